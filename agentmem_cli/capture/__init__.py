@@ -1,0 +1,1 @@
+"""What happened: transcripts, session files and daily logs."""

@@ -1,0 +1,1 @@
+"""The command line: a module per verb, and no rules of its own."""

@@ -1,0 +1,1 @@
+"""Adding, changing, retiring and forgetting assets by hand."""

@@ -1,0 +1,1 @@
+"""Finding memory: the catalog, the engines and the ranking."""

@@ -1,0 +1,1 @@
+"""Files, their frontmatter, git and the access rule: what everything else stands on."""
