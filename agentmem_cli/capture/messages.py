@@ -38,3 +38,4 @@ class Conversation:
     client: str = "plain"
     cwd: str = ""
     messages: list[Message] = field(default_factory=list)
+    skipped: int = 0  # records that could not be understood

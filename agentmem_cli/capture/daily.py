@@ -1,0 +1,98 @@
+"""Daily logs: adding an entry, and reading a log as entries that each may name a project."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from agentmem_cli.errors import UsageError
+from agentmem_cli.workspace import frontmatter, templates
+from agentmem_cli.workspace.actor import Actor, storable
+from agentmem_cli.workspace.text import code_block, one_line
+
+TITLE_WIDTH = 100
+
+_HEADING_OR_FENCE = re.compile(r"^(?:#{1,3} | {0,3}(`{3,}+|~{3,}+)[^`\n]*+$)", re.M)
+_LABEL = re.compile(r"^(?:- )?\*\*(\w++):?\*\*:? ?(.*+)", re.M)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    line: int
+    text: str  # from its heading to the next, verbatim
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The first line of each `**Label:**`, by the label in lower case."""
+        return {name.lower(): value.strip() for name, value in reversed(_LABEL.findall(self.text))}
+
+    @property
+    def project(self) -> str:
+        return self.labels.get("project", "")
+
+
+def entries(body: str, first_line: int = 1) -> Iterator[Entry]:
+    start, fence = 0, ""
+    for mark in _HEADING_OR_FENCE.finditer(body):
+        if mark[1]:
+            fence = mark[1] if not fence else "" if mark[1].startswith(fence) else fence
+        elif mark.start() > start and (not fence or re.match(r"### \d\d:\d\d ", body[mark.start() : mark.end() + 6])):
+            # Our own headings count even after a fence that someone left open, or their project would be lost.
+            yield Entry(first_line, body[start : mark.start()])
+            first_line += body.count("\n", start, mark.start())
+            start, fence = mark.start(), ""
+    yield Entry(first_line, body[start:])
+
+
+def log(
+    actor: Actor,
+    text: str,
+    how: Sequence[str] = (),
+    outcome: str = "",
+    lessons: Sequence[str] = (),
+    tags: Sequence[str] = (),
+    used: str = "",
+) -> str:
+    """Append an entry to today's log, and give the log's path."""
+    if not (text := storable(text)):
+        raise UsageError("there is nothing to log")
+    now, root = datetime.now().astimezone(), actor.workspace.root
+    title = one_line(text, TITLE_WIDTH)
+    values = {
+        "project": actor.project,
+        "task": actor.task,
+        "what": "" if title == text else text,
+        "how": _listed([_command(command) for command in map(storable, how) if command]),
+        "used": used,
+        "outcome": storable(outcome),
+        "lessons": _listed(list(filter(None, map(storable, lessons)))),
+        "tags": " ".join("#" + "-".join(storable(tag).lstrip("#").lower().split()) for tag in tags),
+        "when": now.isoformat(" ", "milliseconds"),  # unique, so a merge never takes two entries' ends for one
+    }
+    # Indented, a line of the text can be taken neither for a heading nor for a label.
+    values = {name: value.replace("\n", "\n    ") for name, value in values.items()}
+    entry = templates.render(root, "entry", time=f"{now:%H:%M}", title=title, **values)
+    if actor.project and Entry(1, entry).project != actor.project:  # a workspace's own template may lack the line
+        entry += f"- **Project:** {actor.project}\n"
+    with actor.workspace.change(f"Log: {title}") as change:
+        path, fields = _file_of(actor, f"{now:%Y-%m-%d}")
+        if change.read_bytes(path) is None:
+            head = templates.render(root, "daily", date=f"{now:%Y-%m-%d}")
+            change.write(path, frontmatter.compose(fields, head) if fields else head)
+        change.append(path, "\n" + re.sub(r" +$", "", entry, flags=re.M))
+    return path
+
+
+def _file_of(actor: Actor, day: str) -> tuple[str, dict[str, str]]:
+    """The name alone cannot say whose a log is: people also keep `2026-02-03-topic.md`."""
+    user, agent = actor.viewer.user, actor.viewer.named_agent
+    fields = ({"agent": agent} if agent else {}) | ({"owner": user} if user != actor.workspace.owner else {})
+    return f"memory/{day}{f'-{agent}' * bool(agent)}{f'~{user}' * ('owner' in fields)}.md", fields
+
+
+def _command(command: str) -> str:
+    return "\n" + code_block(command, "sh") if "\n" in command or "`" in command else f"`{command}`"
+
+
+def _listed(items: list[str]) -> str:
+    return items[0] if len(items) == 1 else "".join("\n- " + item.replace("\n", "\n  ") for item in items)

@@ -1,0 +1,23 @@
+"""A module per transcript format."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Protocol
+
+from agentmem_cli.capture.formats import claude_code, plain
+from agentmem_cli.capture.messages import Conversation, Message
+from agentmem_cli.capture.records import Record
+
+
+class Format(Protocol):
+    NAME: str
+
+    def recognises(self, record: Record) -> bool: ...
+
+    def read(self, records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Message]:
+        """Yield the messages, and fill in the conversation's id and folder.
+
+        `state` is saved as JSON and handed back when the transcript has grown, with only the new records.
+        """
+
+
+FORMATS: tuple[Format, ...] = (claude_code, plain)

@@ -1,0 +1,46 @@
+"""The global options, the `Memory` that they describe, and options that several verbs share."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from agentmem_cli.memory import Memory
+
+chosen: dict[str, str] = {}  # the global options that were given
+
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
+Reference = Annotated[str, Argument(metavar="ID", help="An asset's id or path.")]
+Kinds = Annotated[list[str] | None, Option("--kind", metavar="KIND", help="Only this kind. Repeatable.")]
+Tags = Annotated[list[str] | None, Option("--tag", metavar="TAG", help="Only with this tag. Repeatable.")]
+NewTags = Annotated[list[str] | None, Option("--tag", metavar="TAG", help="Add a tag. Repeatable.")]
+Since = Annotated[str | None, Option(metavar="DATE", help="From this date, or a span back such as 7d.")]
+Until = Annotated[str | None, Option(metavar="DATE", help="Up to this date.")]
+All = Annotated[bool, Option("--all", help="Drafts and what is no longer current, too.")]
+AllProjects = Annotated[bool, Option("--all-projects", help="Other projects' memory too.")]
+Budget = Annotated[int | None, Option(min=1, metavar="TOKENS", help="At most this many tokens.")]
+
+
+def global_options(
+    workspace: Annotated[str | None, Option("--workspace", "-w", metavar="DIR", help="The workspace to use.")] = None,
+    user: Annotated[str | None, Option(metavar="NAME", help="Act as this user, not as the workspace's owner.")] = None,
+    agent: Annotated[str | None, Option(metavar="NAME", help="Act through this agent, and see what it may.")] = None,
+    project: Annotated[
+        str | None, Option(metavar="NAME", help="The project, if not the repository you are in.")
+    ] = None,
+    task: Annotated[str | None, Option(metavar="NAME", help="Mark what is captured with this task.")] = None,
+) -> None:
+    """Only its parameters are used: `app` gives them to every command."""
+
+
+def keep(_context: Any, option: Any, value: str | None) -> None:
+    if value is not None:
+        chosen[option.name.removeprefix("global_")] = value
+
+
+def memory() -> "Memory":
+    from agentmem_cli.memory import Memory
+
+    given = chosen.get
+    return Memory.open(given("workspace"), given("user"), given("agent"), project=given("project"), task=given("task"))

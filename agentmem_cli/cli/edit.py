@@ -1,0 +1,75 @@
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from agentmem_cli.cli import context, output
+from agentmem_cli.errors import AgentmemError, BrokenFileError, UsageError
+from agentmem_cli.memory import Memory
+from agentmem_cli.workspace import yamltext
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.text import readable
+
+_LISTS = ("tags", "acl", "sources", "supersedes", "equip")
+
+
+def command(
+    reference: context.Reference,
+    text: Annotated[str | None, Option(metavar="TEXT", help="The new body. `-` reads stdin.")] = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="FIELD=VALUE", help="Set a field; no value removes it. Repeatable.")
+    ] = None,
+    as_json: context.Json = False,
+) -> None:
+    """Change an asset, in your editor or with options. Only the lines that you change are touched.
+
+    Example: `agentmem edit atom-7f3k2m --set tags=webhooks,payments`
+    """
+    memory = context.memory()
+    if text is None and not settings:
+        asset = _in_editor(memory, reference)
+    else:
+        text = sys.stdin.read() if text == "-" else text
+        asset = memory.edit(reference, text, fields=dict(map(_field, settings or ())))
+    if as_json:
+        output.as_json(asset)
+    else:
+        output.note(f"{asset.id} is at version {asset.version}.")
+
+
+def _field(setting: str) -> tuple[str, object]:
+    name, equals, value = (part.strip() for part in setting.partition("="))
+    if not name or not equals:
+        raise UsageError(f"write --set FIELD=VALUE, not {setting!r}")
+    if name.lower() in _LISTS:
+        return name, yamltext.as_list(value.strip("[]")) or None
+    try:
+        typed = yamltext.load(f"value: {value}", "")["value"]
+    except BrokenFileError:
+        typed = value
+    return name, typed if isinstance(typed, bool | int) and value.isalnum() else value or None
+
+
+def _in_editor(memory: Memory, reference: str) -> Asset:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not editor and not output.is_interactive():
+        raise UsageError("there is no terminal for an editor: give --text or --set")
+    before = memory.source(reference)
+    draft = Path(tempfile.mkdtemp(prefix="agentmem-")) / Path(memory.show(reference).path).name
+    draft.write_text(before, encoding="utf-8")
+    words = shlex.split(editor or ("notepad" if os.name == "nt" else "vi"), posix=os.name != "nt")
+    try:
+        if subprocess.run([*words, str(draft)]).returncode:
+            raise AgentmemError("the editor failed, so nothing was changed")
+        after = readable(draft.read_bytes())
+        asset = memory.show(reference) if after == before else memory.replace_source(reference, before, after)
+    except AgentmemError as error:
+        raise AgentmemError(f"{error}; your text is in {draft}") from error
+    draft.unlink()
+    draft.parent.rmdir()
+    return asset

@@ -1,0 +1,29 @@
+from typing import Annotated
+
+from typer import Option
+
+from agentmem_cli.cli import context, output
+
+
+def command(
+    reference: context.Reference,
+    diffs: Annotated[bool, Option("--diff/--no-diff", help="Show what each version changed.")] = True,
+    as_json: context.Json = False,
+) -> None:
+    """Show an asset's versions, newest first."""
+    revisions = context.memory().history(reference)
+    if as_json:
+        output.as_json(revisions)
+        return
+    for revision in revisions:
+        facts = " · ".join(filter(None, (revision.commit[:8], revision.date[:10], revision.author)))
+        output.out((f"version {revision.version}", "cyan"), (f"  {facts}  ", "dim"), revision.message)
+        if revision.proposed_by:
+            approval = f", approved by {revision.approved_by} on {revision.approved_on[:10]}" * bool(
+                revision.approved_by
+            )
+            output.out((f"proposed by {revision.proposed_by}{approval}", "dim"))
+        if diffs and revision.diff:
+            output.diff(revision.diff + "\n")
+    if not revisions:
+        output.note("Git holds no version of this file.")

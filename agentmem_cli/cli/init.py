@@ -1,0 +1,51 @@
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from agentmem_cli.cli import context, output
+from agentmem_cli.memory import Memory
+from agentmem_cli.workspace import templates, user
+
+
+def command(
+    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="By default ~/agentmem, the personal one.")] = None,
+    commit: Annotated[
+        bool | None,
+        Option("--commit/--no-commit", help="Commit each change, even in a repository that agentmem did not make."),
+    ] = None,
+    semantic: Annotated[
+        bool | None, Option("--semantic/--no-semantic", help="Download the embedding model, and search by meaning too.")
+    ] = None,
+    agents_section: Annotated[
+        bool, Option("--agents-section", help="Only print the wake and flush routine, for an AGENTS.md.")
+    ] = False,
+) -> None:
+    """Create a workspace, or adopt a folder as it is.
+
+    Example: `agentmem init ~/.openclaw/workspace`
+    """
+    if agents_section:
+        output.out(templates.render(context.memory().root, "agents-section").rstrip())
+        return
+    memory = Memory.init(folder or context.chosen.get("workspace"), context.chosen.get("user"), commit=commit)
+    status = memory.status()
+    output.note(
+        f"{memory.root} is {status.owner}'s workspace, with {output.counted(sum(status.counts.values()), 'file')}.",
+        "green",
+    )
+    for problem in status.problems:
+        output.note(f"warning: {problem}", "yellow")
+    if not status.commits:
+        output.note("agentmem makes no commits here. `agentmem init DIR --commit` lets it.")
+    if memory.root != user.personal_workspace().resolve():
+        output.note(f"It is used inside that folder, and elsewhere with AGENTMEM_WORKSPACE={memory.root}.")
+    if semantic is None and not status.embeddings and output.is_interactive() and find_spec("onnxruntime"):
+        semantic = output.confirm("Search by meaning too? That downloads a 23 MB model, once.", yes=False)
+    if semantic:
+        with output.progress("Indexing") as progress:
+            memory.index(semantic=True, progress=progress)
+    elif not status.embeddings:
+        output.note("`agentmem index --semantic` adds search by meaning.")
+    output.note("Next, in a project: `agentmem connect claude-code` (or codex, gemini, opencode).")

@@ -1,0 +1,44 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from agentmem_cli.cli import context, output
+from agentmem_cli.workspace.text import one_line
+
+
+def command(
+    selectors: Annotated[list[str] | None, Argument(metavar="[SELECTOR...]", help="Such as team:shop.")] = None,
+    kinds: context.Kinds = None,
+    tags: context.Tags = None,
+    since: context.Since = None,
+    until: context.Until = None,
+    limit: Annotated[int | None, Option("--limit", "-n", min=1, help="At most this many.")] = None,
+    everything: context.All = False,
+    all_projects: context.AllProjects = False,
+    as_json: context.Json = False,
+) -> None:
+    """List assets, newest first.
+
+    Example: `agentmem list --kind atom --since 7d`
+    """
+    memory = context.memory()
+    assets = memory.list(
+        *selectors or (),
+        kinds=kinds or (),
+        tags=tags or (),
+        since=since,
+        until=until,
+        limit=limit,
+        all=everything,
+        all_projects=all_projects,
+    )
+    if as_json:
+        output.as_json(assets)
+    else:
+        marks = {asset.path: "" if asset.status == "active" else f"[{asset.status}] " for asset in assets}
+        rows = [
+            (asset.id, asset.kind, asset.date, marks[asset.path] + one_line(asset.summary, 120)) for asset in assets
+        ]
+        output.table(rows, ("cyan", "dim", "dim"))
+    for problem in memory.problems():
+        output.note(f"warning: {problem}", "yellow")

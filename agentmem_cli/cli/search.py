@@ -1,0 +1,116 @@
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from agentmem_cli.cli import context, output
+from agentmem_cli.errors import UsageError
+from agentmem_cli.search import analysis
+from agentmem_cli.search.hits import Hit
+from agentmem_cli.workspace.text import readable
+
+SHOWN_LINES = 12
+
+
+def command(
+    words: Annotated[
+        list[str] | None, Argument(metavar="QUERY", help='Words, a question, or a "quoted phrase".')
+    ] = None,
+    kinds: context.Kinds = None,
+    tags: context.Tags = None,
+    since: context.Since = None,
+    until: context.Until = None,
+    limit: Annotated[int, Option("--limit", "-n", min=1, help="At most this many hits.")] = 10,
+    everything: context.All = False,
+    all_projects: context.AllProjects = False,
+    budget: context.Budget = None,
+    exact: Annotated[bool, Option("--exact", help="Only passages that hold the query as it is written.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Only what is very likely relevant, as hooks recall it.")] = False,
+    as_of: Annotated[str | None, Option(metavar="DATE", help="What was current on that day.")] = None,
+    timeout: Annotated[float | None, Option(min=0, metavar="SECONDS", help="Then answer with what there is.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Show each signal behind a score.")] = False,
+    batch: Annotated[
+        str | None, Option(metavar="FILE", help="A JSON string per line in, a JSON array per line out. `-` is stdin.")
+    ] = None,
+    as_json: context.Json = False,
+) -> None:
+    """Find the passages that answer a question.
+
+    Example: `agentmem search "why do duplicate webhooks get a 200" --since 3m`
+    """
+    if bool(words) == bool(batch):
+        raise UsageError("give a query, or --batch FILE")
+    memory = context.memory()
+    queries = _read_batch(batch) if batch else [" ".join(words or ())]
+    for query, hits in zip(
+        queries,
+        memory.search_many(
+            queries,
+            kinds=kinds or (),
+            tags=tags or (),
+            since=since,
+            until=until,
+            limit=limit,
+            all=everything,
+            all_projects=all_projects,
+            budget=budget,
+            exact=exact,
+            strict=strict,
+            as_of=as_of,
+            timeout=timeout,
+        ),
+        strict=True,
+    ):
+        if as_json or batch:
+            output.as_json([hit.to_json(explain) for hit in hits], indent=0 if batch else None)
+        else:
+            print_hits(query, hits, explain)
+
+
+def _read_batch(name: str) -> list[str]:
+    text = readable(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes())
+    queries = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                query = json.loads(line) if line.lstrip().startswith('"') else None
+            except ValueError:
+                query = None
+            if query is None:
+                raise UsageError(f'{name}:{number}: each line must be one JSON string, such as "how do we deploy"')
+            queries.append(query)
+    return queries
+
+
+def print_hits(query: str, hits: list[Hit], explain: bool = False) -> None:
+    wanted = set(analysis.terms(query))
+    for hit in hits:
+        facts = [hit.id if hit.kind == "atom" else hit.kind, hit.role, hit.date, hit.team and f"team {hit.team}"]
+        status = f"  {hit.status}" if hit.status != "active" and not hit.notes else ""
+        output.out(
+            (f"{hit.path}:{hit.line}", "cyan"), (f"  {' · '.join(filter(None, facts))}", "dim"), (status, "yellow")
+        )
+        for remark in hit.notes:
+            output.out((f"  ! {remark}", "yellow"))
+        lines = hit.text.split("\n")
+        for line in lines[:SHOWN_LINES]:
+            output.out("  ", *_highlighted(line, wanted))
+        if len(lines) > SHOWN_LINES:
+            output.out((f"  … {output.counted(len(lines) - SHOWN_LINES, 'more line')}", "dim"))
+        if explain:
+            signals = ", ".join(f"{name} {value:.2f}" for name, value in hit.signals.items())
+            output.out((f"  score {hit.score:.2f}: {signals}", "dim"))
+        output.out()
+    if not hits:
+        output.note("Nothing found.")
+
+
+def _highlighted(line: str, wanted: set[str]) -> list[output.Span]:
+    spans: list[output.Span] = []
+    for word in analysis.tokens(line):
+        if wanted.intersection(analysis.terms_of(word)) and word in line:
+            before, _, line = line.partition(word)
+            spans += [before, (word, "mark")]
+    return [*spans, line]

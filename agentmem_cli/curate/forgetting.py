@@ -1,0 +1,86 @@
+"""Forgetting an asset: its file, what was derived from it, and the lines that it cites."""
+
+from dataclasses import dataclass
+
+from agentmem_cli.capture import sessions
+from agentmem_cli.curate.provenance import SHORTEST_QUOTED_LINE, quoted_lines, sources_of
+from agentmem_cli.search.view import Scope, View
+from agentmem_cli.workspace import ledger
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.change import Change
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    assets: list[Asset]  # the one that was named, then those derived from it alone
+    paths: list[str]  # of every file that was deleted
+    shared_with: list[str]  # teams, whose copies are untouched
+
+
+def forget(view: View, reference: str) -> Forgotten:
+    view.actor.require_person("forget")
+    named = view.own(reference)
+    with view.workspace.change(f"Forget {named.id}") as change:
+        gone = _with_derived(view, named)
+        paths = [path for asset in gone for path in _files_of(view, asset)]
+        for asset in gone:
+            ledger.record(change, ledger.FORGOTTEN, asset.path, _fingerprints(view, asset))
+        for path in paths:
+            change.delete(path)
+        _unlink(view, change, gone)
+    return Forgotten(gone, paths, sorted({team for asset in gone for team in asset.list_field("shared")}))
+
+
+def _with_derived(view: View, named: Asset) -> list[Asset]:
+    gone = {named.path: named}
+    for asset in (queue := [named]):
+        for derived in view.citing(asset.path):
+            if derived.path not in gone and not derived.team and not _other_sources(derived, gone):
+                gone[derived.path] = derived
+                queue.append(derived)
+    return list(gone.values())
+
+
+def _other_sources(asset: Asset, gone: dict[str, Asset]) -> list[str]:
+    return [source for source in asset.sources if source.partition("#")[0] not in gone]
+
+
+def _files_of(view: View, asset: Asset) -> list[str]:
+    if asset.kind != "skill" or not asset.path.endswith("/SKILL.md"):
+        return [asset.path]
+    root = view.workspace.root
+    folder = (root / asset.path).parent
+    return [file.relative_to(root).as_posix() for file in folder.rglob("*") if file.is_file() and not file.is_symlink()]
+
+
+def _fingerprints(view: View, asset: Asset) -> set[str]:
+    if asset.kind == "session":
+        return {sessions.forgotten_mark(str(asset.fields.get("session", asset.name)))}
+    if asset.kind != "atom":
+        return {ledger.fingerprint(asset.id)}
+    # The evidence counts by itself, for a clone that lacks the session now and imports it later.
+    lines = [asset.text, *(line for line in asset.evidence.split("\n") if len(line) >= SHORTEST_QUOTED_LINE)]
+    for source in sources_of(view, asset):
+        written = source.text.split("\n")
+        quoted = [written[number] for number in quoted_lines(written, asset.evidence)]
+        lines += quoted or [line for line in written if len(line.strip()) >= SHORTEST_QUOTED_LINE]
+    return {ledger.fingerprint(line) for line in [*lines, asset.id] if line.strip()}
+
+
+def _unlink(view: View, change: Change, assets: list[Asset]) -> None:
+    """Take the forgotten out of the files that stay and name them."""
+    gone = {asset.path: asset for asset in assets}
+    names = {name for asset in assets for name in (asset.id, asset.path)}
+    linked = {other.path: other for asset in assets for other in view.citing(asset.path) + view.successors(asset)}
+    linked |= {other.path: other for other in view.assets(Scope(["loadout"], all=True, all_projects=True))}
+    for other in linked.values():
+        if other.path in gone or other.team or other.problem:
+            continue
+        kept = {
+            name: [entry for entry in other.list_field(name) if entry not in names] for name in ("equip", "supersedes")
+        }
+        kept["sources"] = _other_sources(other, gone)
+        changes: dict[str, object] = {name: left for name, left in kept.items() if left != other.list_field(name)}
+        if "sources" in changes and any(quoted_lines(asset.text.split("\n"), other.evidence) for asset in assets):
+            changes["evidence"] = None
+        change.edit(other.path, changes)

@@ -1,0 +1,56 @@
+"""An asset's past versions, from git."""
+
+from dataclasses import dataclass
+
+from agentmem_cli.search.view import View
+from agentmem_cli.workspace import assets, layout
+from agentmem_cli.workspace.access import may_read
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.git import Git, literal
+from agentmem_cli.workspace.text import readable
+
+_FORMAT = "%x01%H%x00%an%x00%aI%x00%s%x00%(trailers:unfold,only)%x00"
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    commit: str  # "" for a hand edit that is not committed yet
+    author: str
+    date: str
+    message: str
+    version: int | str
+    diff: str
+    proposed_by: str = ""  # these three for a team's asset
+    approved_by: str = ""
+    approved_on: str = ""
+
+
+def history(view: View, reference: str) -> list[Revision]:
+    """Newest first. A version that the viewer could not have read then is left out, with the diff that follows it."""
+    asset = view.get(reference)
+    team, path = layout.team_of(asset.path)
+    folder = view.workspace.root / layout.TEAMS / team if team else view.workspace.root
+    if team and not (folder / ".git").exists():
+        return []
+    git, plain = Git(folder), ("--no-color", "--no-ext-diff", "--no-textconv")
+    revisions = []
+    if unsaved := git.attempt("diff", *plain, "HEAD", "--", literal(path)):
+        revisions.append(Revision("", "", "", "Edited by hand, not committed yet", asset.version, _hunks(unsaved)))
+    log = git.attempt("log", "--patch", *plain, f"--format={_FORMAT}", "--", literal(path)) or ""
+    for record in ("\n" + log).split("\n\x01")[1:]:
+        commit, author, date, subject, _, patch = record.split("\0", 5)
+        then, before = (_as_of(view, git, revision, asset) for revision in (commit, f"{commit}^"))
+        if then and may_read(view.viewer, then.audience, equipped=True):
+            shown = before is None or may_read(view.viewer, before.audience, equipped=True)
+            revisions.append(Revision(commit, author, date, subject, then.version, _hunks(patch) if shown else ""))
+    return revisions
+
+
+def _as_of(view: View, git: Git, revision: str, asset: Asset) -> Asset | None:
+    data = git.file_at(revision, layout.team_of(asset.path)[1])
+    return None if data is None else assets.parse(asset.path, readable(data), view.workspace.owner)
+
+
+def _hunks(patch: str) -> str:
+    start = patch.find("\n@@")
+    return patch[start:].strip("\n") if start >= 0 else ""

@@ -1,0 +1,402 @@
+"""The one public facade. The CLI, hooks, MCP, the proxy and the Hub all go through it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentmem_cli.search import semantic
+from agentmem_cli.search.gate import HURRIED, Gate
+from agentmem_cli.search.hits import Hit
+from agentmem_cli.search.index import Index
+from agentmem_cli.search.searching import Options, Searcher
+from agentmem_cli.search.view import Scope, View
+from agentmem_cli.workspace import layout, roster
+from agentmem_cli.workspace.access import DEFAULT_AGENT
+from agentmem_cli.workspace.actor import storable
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.dates import parse_day
+from agentmem_cli.workspace.root import Workspace
+from agentmem_cli.workspace.text import one_line
+
+# Whatever a search does not need is imported where it is used: a hook pays for every import.
+if TYPE_CHECKING:
+    from agentmem_cli.capture.importing import Imported
+    from agentmem_cli.capture.messages import Conversation
+    from agentmem_cli.codegraph.api import Code
+    from agentmem_cli.curate.forgetting import Forgotten
+    from agentmem_cli.curate.history import Revision
+    from agentmem_cli.curate.inbox import Inbox
+    from agentmem_cli.curate.provenance import Provenance
+    from agentmem_cli.curate.skills import Skills
+    from agentmem_cli.distill.pipeline import Report
+    from agentmem_cli.live.api import Live
+    from agentmem_cli.loadout.rendering import Loadout
+    from agentmem_cli.team.api import Teams
+    from agentmem_cli.wiki.api import Wiki
+
+Day = str | date | None
+Progress = Callable[[int, int], None]
+# `Memory.list` hides the builtin inside the class.
+Assets = list[Asset]
+Hits = list[Hit]
+Names = list[str]
+
+
+@dataclass(frozen=True)
+class Status:
+    workspace: str
+    owner: str
+    user: str
+    agent: str
+    project: str
+    commits: bool
+    engine: str
+    embeddings: str  # the model, or "" while they are off
+    counts: dict[str, int]
+    problems: list[str]
+
+
+class Memory:
+    """A workspace, as one user sees it, perhaps through an agent. Every call sees the files as they are now."""
+
+    def __init__(self, index: Index, user: str = "", agent: str = "", project: str = "", task: str = "") -> None:
+        self.workspace = index.workspace
+        self.user = layout.checked_name(user.lower(), "user") if user else self.workspace.owner
+        self.agent = layout.checked_name(agent.lower(), "agent") if agent else ""
+        self.project, self.task = one_line(project), one_line(storable(task))
+        self._gate = Gate(index, self.user, self.agent, self.project, self.task)
+
+    @classmethod
+    def open(
+        cls,
+        path: str | Path | None = None,
+        user: str | None = None,
+        agent: str | None = None,
+        *,
+        project: str | None = None,
+        task: str | None = None,
+        cwd: str | Path | None = None,
+    ) -> Memory:
+        """What is not given is found as the command line finds it: from `AGENTMEM_*`, then from the folder."""
+        folder = Path(cwd or Path.cwd())
+        workspace = Workspace.find(path, folder)
+        return cls(
+            Index(workspace),
+            user=_given(user, "AGENTMEM_USER") or "",
+            agent=_given(agent, "AGENTMEM_AGENT") or "",
+            project=workspace.project_at(folder) if (named := _given(project, "AGENTMEM_PROJECT")) is None else named,
+            task=_given(task, "AGENTMEM_TASK") or "",
+        )
+
+    @classmethod
+    def init(cls, path: str | Path | None = None, user: str | None = None, *, commit: bool | None = None) -> Memory:
+        """Create a workspace, or adopt a folder. With no path, it is the personal one, `~/agentmem`."""
+        from agentmem_cli.workspace import setup
+        from agentmem_cli.workspace.user import personal_workspace
+
+        workspace = setup.init(Path(path or personal_workspace()), _given(user, "AGENTMEM_USER") or "", commit)
+        return cls.open(workspace.root, user)
+
+    def as_(self, **changes: str) -> Memory:
+        """The same workspace with another `user`, `agent`, `project` or `task`. The two share their caches."""
+        identity = {"user": self.user, "agent": self.agent, "project": self.project, "task": self.task}
+        return Memory(self._gate.index, **identity | changes)
+
+    @property
+    def root(self) -> Path:
+        return self.workspace.root
+
+    # Parts with verbs of their own
+
+    @property
+    def teams(self) -> Teams:
+        """Sharing with teams: joining, proposing, reviewing and syncing."""
+        from agentmem_cli.team.api import Teams
+
+        return Teams(self._gate)
+
+    @property
+    def live(self) -> Live:
+        """Serving a conversation that is under way: recall per prompt, write-back and the flush."""
+        from agentmem_cli.live.api import Live
+
+        return Live(self._gate)
+
+    @property
+    def inbox(self) -> Inbox:
+        """What waits for a person: drafts, conflicts, stale memories and what looks worth sharing."""
+        from agentmem_cli.curate.inbox import Inbox
+
+        return Inbox(self._gate)
+
+    @property
+    def skills(self) -> Skills:
+        """Agent Skills folders."""
+        from agentmem_cli.curate.skills import Skills
+
+        return Skills(self._gate)
+
+    @property
+    def wiki(self) -> Wiki:
+        """Documents as linked pages."""
+        from agentmem_cli.wiki.api import Wiki
+
+        return Wiki(self._gate)
+
+    @property
+    def code(self) -> Code:
+        """Code graphs, and the memories that are anchored in code."""
+        from agentmem_cli.codegraph.api import Code
+
+        return Code(self._gate)
+
+    # Capture
+
+    def remember(
+        self,
+        text: str,
+        *,
+        type: str = "fact",
+        tags: Sequence[str] = (),
+        supersedes: str | Sequence[str] = (),
+        pinned: bool = False,
+        expires: Day = None,
+    ) -> Asset:
+        from agentmem_cli.curate.creating import remember
+
+        details = (type, _many(tags), _many(supersedes), pinned, parse_day(expires))
+        return self.show(self._gate.write(lambda view: remember(view, text, *details)))
+
+    def log(
+        self,
+        text: str,
+        *,
+        how: str | Sequence[str] = (),
+        outcome: str = "",
+        lessons: str | Sequence[str] = (),
+        tags: Sequence[str] = (),
+        used: str | None = None,
+        worked: bool | None = None,
+    ) -> str:
+        """Add an entry to today's log, and give its path. `used` and `worked` record how an asset served."""
+        from agentmem_cli.capture.daily import log
+
+        if worked is not None:
+            outcome = ": ".join(filter(None, ("worked" if worked else "failed", outcome)))
+        used_id = self.show(used).id if used else ""
+        return log(self._gate.actor(), text, _many(how), outcome, _many(lessons), _many(tags), used_id)
+
+    def new(self, kind: str, name: str = "") -> str:
+        """Start an asset from its template, and give its path."""
+        from agentmem_cli.curate.creating import new
+
+        return self._gate.write(lambda view: new(view, kind, name))
+
+    def import_(self, *paths: str | Path, progress: Progress | None = None) -> Imported:
+        """Store transcripts, given as files or folders, as sessions."""
+        from agentmem_cli.capture.importing import import_paths
+
+        return import_paths(self._gate.actor(), map(Path, paths), progress)
+
+    def capture(self, conversation: Conversation, *, only_new: bool = False) -> tuple[str, int]:
+        """Store messages as a session. Gives its path, and how many of them it did not have."""
+        from agentmem_cli.capture.importing import capture
+
+        return capture(self._gate.actor(), conversation, only_new)
+
+    # Distill
+
+    def distill(
+        self, *, dry_run: bool = False, extractor: str | None = None, progress: Progress | None = None
+    ) -> Report:
+        """Turn what is new in sessions and daily logs into atoms and procedures, in one commit."""
+        from agentmem_cli.distill.pipeline import run
+
+        return run(self._gate, dry_run, extractor, progress)
+
+    def undo_distill(self) -> Report:
+        from agentmem_cli.distill.undoing import undo
+
+        return undo(self._gate)
+
+    def conflicts(self, reference: str) -> Assets:
+        """The current atoms that this one seems to contradict."""
+        from agentmem_cli.distill.reconciling import likely_conflicts
+
+        return self._gate.read(lambda view: likely_conflicts(view, view.get(reference)))
+
+    # Recall
+
+    def search(self, query: str, **options: object) -> Hits:
+        """The best passages first. It takes the options of `search_many`."""
+        return next(self.search_many([query], **options))  # type: ignore[arg-type]
+
+    def search_many(
+        self,
+        queries: Iterable[str],
+        *,
+        kinds: str | Sequence[str] = (),
+        tags: str | Sequence[str] = (),
+        since: Day = None,
+        until: Day = None,
+        limit: int = 10,
+        all: bool = False,
+        all_projects: bool = False,
+        budget: int | None = None,
+        exact: bool = False,
+        strict: bool = False,
+        as_of: Day = None,
+        timeout: float | None = None,
+    ) -> Iterator[Hits]:
+        """A list of hits per query, with one look at the files for them all."""
+        scope = Scope(_many(kinds), _many(tags), parse_day(since), parse_day(until), all, all_projects)
+        options = Options(scope, limit, budget, exact, strict, parse_day(as_of), timeout)
+        searcher = self._gate.read(lambda view: Searcher(view, options), HURRIED)
+        for query in queries:
+            yield searcher.search(query)
+
+    def list(
+        self,
+        *selectors: str,
+        kinds: str | Sequence[str] = (),
+        tags: str | Sequence[str] = (),
+        since: Day = None,
+        until: Day = None,
+        limit: int | None = None,
+        all: bool = False,
+        all_projects: bool = False,
+    ) -> Assets:
+        """Newest first."""
+        scope = Scope(_many(kinds), _many(tags), parse_day(since), parse_day(until), all, all_projects)
+        return self._gate.read(lambda view: view.assets(scope, selectors or None))[:limit]
+
+    def show(self, reference: str) -> Asset:
+        """An asset by id or path."""
+        return self._gate.read(lambda view: view.get(reference))
+
+    def why(self, reference: str) -> Provenance:
+        from agentmem_cli.curate.provenance import why
+
+        return self._gate.read(lambda view: why(view, reference))
+
+    def history(self, reference: str) -> Sequence[Revision]:
+        from agentmem_cli.curate.history import history
+
+        return self._gate.read(lambda view: history(view, reference))
+
+    def problems(self) -> Names:
+        """`path:line: reason` for each broken file."""
+        return self._gate.read(View.problems, HURRIED) + roster.read_all(self.root)[1]
+
+    def status(self) -> Status:
+        return Status(
+            *(str(self.root), self.workspace.owner, self.user, self.agent, self.project, self.workspace.commits),
+            engine=self._gate.index.engine_name,
+            embeddings=semantic.model_name(self.workspace),
+            counts=self._gate.read(View.counts),
+            problems=self.problems(),
+        )
+
+    # Loadouts
+
+    def loadout(self, agent: str | None = None, *, budget: int | None = None, guide: str | None = None) -> Loadout:
+        """What an agent is given: by default the acting one, else the default agent."""
+        from agentmem_cli.loadout.rendering import render
+
+        return self._through(agent)._gate.read(lambda view: render(view, budget, guide))
+
+    def equip(self, agent: str, *selectors: str, budget: int | None = None) -> Loadout:
+        from agentmem_cli.loadout.equipping import equip
+
+        self._gate.write(lambda view: equip(view, layout.checked_name(agent.lower(), "agent"), selectors, budget))
+        return self.loadout(agent)
+
+    def unequip(self, agent: str, *selectors: str) -> Loadout:
+        from agentmem_cli.loadout.equipping import unequip
+
+        self._gate.write(lambda view: unequip(view, layout.checked_name(agent.lower(), "agent"), selectors))
+        return self.loadout(agent)
+
+    def wake(self, *, budget: int | None = None, conversation: str = "") -> str:
+        """The snapshot, the loadout, and the logs of yesterday and today."""
+        from agentmem_cli.loadout.waking import wake
+
+        return self._through(None)._gate.read(lambda view: wake(view, budget, conversation), HURRIED)
+
+    # Curate
+
+    def edit(
+        self,
+        reference: str,
+        text: str | None = None,
+        *,
+        fields: Mapping[str, object] = {},
+        base_version: int | str | None = None,
+    ) -> Asset:
+        """Replace the body, or set fields (None removes one). With `base_version`, only if it is still at that."""
+        from agentmem_cli.curate.editing import edit
+
+        return self._curate(lambda view: edit(view, reference, text, fields, base_version))
+
+    def source(self, reference: str) -> str:
+        """A personal asset's whole file, to be changed and handed to `replace_source`."""
+        from agentmem_cli.workspace.text import readable
+
+        return readable((self.root / self._gate.read(lambda view: view.own(reference)).path).read_bytes())
+
+    def replace_source(self, reference: str, before: str, after: str) -> Asset:
+        from agentmem_cli.curate.editing import replace_source
+
+        return self._curate(lambda view: replace_source(view, reference, before, after))
+
+    def approve(self, reference: str) -> Asset:
+        from agentmem_cli.curate.editing import approve
+
+        return self._curate(lambda view: approve(view, reference))
+
+    def retire(self, reference: str, reason: str = "") -> Asset:
+        from agentmem_cli.curate.editing import retire
+
+        return self._curate(lambda view: retire(view, reference, reason))
+
+    def restore(self, reference: str) -> Asset:
+        from agentmem_cli.curate.editing import restore
+
+        return self._curate(lambda view: restore(view, reference))
+
+    def forget(self, reference: str) -> Forgotten:
+        from agentmem_cli.curate.forgetting import forget
+
+        forgotten = self._gate.write(lambda view: forget(view, reference))
+        self._gate.index.discard()
+        return forgotten
+
+    # Caches
+
+    def index(self, *, semantic: bool | None = None, rebuild: bool = False, progress: Progress | None = None) -> None:
+        """Bring the caches up to date now; a search would otherwise. `semantic` turns vectors on or off."""
+        from agentmem_cli.search.building import build
+
+        build(self._gate.index, semantic, rebuild, progress)
+
+    def _curate(self, work: Callable[[View], Asset]) -> Asset:
+        asset = self._gate.write(work)
+        return self._gate.read(lambda view: view.find(asset.path)) or asset
+
+    def _through(self, agent: str | None) -> Memory:
+        if agent and agent.lower() != self.agent:
+            self._gate.actor().require_person("read another agent's loadout")
+        return self.as_(agent=agent or self.agent or DEFAULT_AGENT)
+
+
+def _given(value: str | None, variable: str) -> str | None:
+    return os.environ.get(variable) or None if value is None else value
+
+
+def _many(values: str | Sequence[str]) -> Sequence[str]:
+    return [values] if isinstance(values, str) else values

@@ -1,0 +1,120 @@
+"""The catalog: every asset and passage of a workspace, in SQLite. It is a cache, rebuilt if missing or damaged."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentmem_cli.workspace.access import Audience
+
+LAYOUT = 1  # raise it whenever the schema, the analyzer or the cut of passages changes
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value);
+CREATE TABLE IF NOT EXISTS shelves (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE);
+CREATE TABLE IF NOT EXISTS files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, stamp INTEGER, shelf INTEGER,
+    asset_id TEXT, name TEXT, date TEXT, expires TEXT, problem TEXT);
+CREATE TABLE IF NOT EXISTS assets (file INTEGER PRIMARY KEY, fields TEXT, text TEXT);
+CREATE TABLE IF NOT EXISTS passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, shelf INTEGER, date TEXT, role TEXT, speaker TEXT, anchor TEXT,
+    length INTEGER, terms TEXT, context TEXT, line INTEGER, end_line INTEGER, message TEXT, text TEXT);
+CREATE TABLE IF NOT EXISTS labels (label TEXT, file INTEGER, PRIMARY KEY (label, file)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS links (file INTEGER, relation TEXT, target TEXT, anchor TEXT, quote TEXT);
+CREATE TABLE IF NOT EXISTS removed (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER);
+CREATE TABLE IF NOT EXISTS vocabulary (kind TEXT, word TEXT, PRIMARY KEY (kind, word)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS files_by_shelf ON files (shelf);
+CREATE INDEX IF NOT EXISTS files_by_id ON files (asset_id);
+CREATE INDEX IF NOT EXISTS files_by_name ON files (name);
+CREATE INDEX IF NOT EXISTS files_expiring ON files (expires) WHERE expires != '';
+CREATE INDEX IF NOT EXISTS files_broken ON files (problem) WHERE problem != '';
+CREATE INDEX IF NOT EXISTS passages_by_file ON passages (file);
+CREATE INDEX IF NOT EXISTS labels_by_file ON labels (file);
+CREATE INDEX IF NOT EXISTS links_by_file ON links (file);
+CREATE INDEX IF NOT EXISTS links_by_target ON links (relation, target);
+"""
+# A list as one parameter: `WHERE id IN {EACH}`, with `each(ids)`.
+EACH = "(SELECT value FROM json_each(?))"
+
+
+class Shelf(NamedTuple):
+    """What files or passages share when every filter treats them alike. Access is decided once per shelf."""
+
+    audience: Audience
+    kind: str
+    status: str
+    project: str
+
+    def key(self) -> str:
+        return json.dumps(self)
+
+    @classmethod
+    def from_key(cls, key: str) -> "Shelf":
+        (team, owner, visibility, acl, agent, sealed), kind, status, project = json.loads(key)
+        return cls(Audience(team, owner, visibility, tuple(acl), agent, sealed), kind, status, project)
+
+
+class Catalog:
+    """A connection per thread. In WAL mode a reader never waits for a writer."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "catalog.db"
+        self._local = threading.local()
+
+    def rows(self, sql: str, *parameters: object) -> list[Any]:
+        return self.db.execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.db.execute(sql, parameters)]
+
+    def meta(self) -> dict[str, Any]:
+        return dict(self.rows("SELECT key, value FROM meta"))
+
+    def set_meta(self, **values: object) -> None:
+        self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
+
+    @contextmanager
+    def transaction(self, write: bool = False) -> Iterator[None]:
+        """Reads inside one see a single state of the catalog."""
+        db = self.db
+        if db.in_transaction:
+            yield
+            return
+        db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        with db:
+            yield
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "db"):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            db = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+            db.execute("PRAGMA synchronous = NORMAL")
+            self._local.db, self._local.inode = db, self._inode()
+        return self._local.db  # type: ignore[no-any-return]
+
+    def exists(self) -> bool:
+        """Also lets go of a file that was deleted or replaced since this thread opened it."""
+        if hasattr(self._local, "db") and self._local.inode != self._inode():
+            self.close()
+        return self.path.exists() and self.column("PRAGMA user_version") == [LAYOUT]
+
+    def create(self) -> None:
+        self.db.execute("PRAGMA journal_mode = WAL")
+        self.db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = {LAYOUT}; COMMIT;")
+
+    def close(self) -> None:
+        if db := vars(self._local).pop("db", None):
+            db.close()
+
+    def _inode(self) -> int:
+        with suppress(OSError):
+            return self.path.stat().st_ino
+        return 0
+
+
+def each(values: Iterable[object]) -> str:
+    return json.dumps(list(values))

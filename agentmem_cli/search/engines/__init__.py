@@ -1,0 +1,74 @@
+"""Keyword engines: BM25 over terms that are already analysed. Whoosh always works; Tantivy takes over if installed."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from agentmem_cli.errors import AgentmemError, UsageError, needs_extra
+
+NAMES = ("tantivy", "whoosh")
+K1, B = 1.2, 0.75  # Tantivy's, which cannot be changed
+
+
+class DamagedIndexError(AgentmemError):
+    pass
+
+
+class Entry(NamedTuple):
+    passage: int
+    file: int
+    shelf: int
+    date: str
+    terms: str  # with spaces between them
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A passage passes if its shelf or its file is listed, its file is not hidden, and its date is within bounds."""
+
+    shelves: Collection[int]
+    files: Collection[int] = ()
+    hidden: Collection[int] = ()
+    since: str = ""
+    until: str = ""
+
+    @property
+    def days(self) -> tuple[int, int] | None:
+        """The bounds as numbers. A passage with no date is outside any."""
+        return (day_number(self.since) or 1, day_number(self.until) or 99_999_999) if self.since or self.until else None
+
+
+class Engine(Protocol):
+    def update(self, removed_files: Collection[int], added: Iterable[Entry]) -> None: ...
+
+    def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
+        """In how many passages each term stands."""
+
+    def search(self, weights: Mapping[str, float], within: Filter, limit: int) -> list[tuple[int, float]]:
+        """The best passages that hold any of the terms, with their scores."""
+
+    def terms_from(self, prefix: str) -> list[str]: ...
+
+
+def chosen() -> str:
+    name = os.environ.get("AGENTMEM_ENGINE", "").lower() or ("tantivy" if find_spec("tantivy") else "whoosh")
+    if name not in NAMES:
+        raise UsageError(f"AGENTMEM_ENGINE must be {' or '.join(NAMES)}")
+    return name
+
+
+def open_engine(name: str, folder: Path, create: bool = False) -> Engine:
+    with needs_extra("fast"):
+        module = import_module(f"{__name__}.{name}")
+    if create:
+        folder.mkdir(parents=True)
+    engine: Engine = module.KeywordEngine(folder, create)
+    return engine
+
+
+def day_number(date: str) -> int:
+    return int(date.replace("-", "") or 0)

@@ -1,0 +1,33 @@
+"""What a search gives back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    id: str
+    kind: str
+    path: str
+    line: int
+    end_line: int
+    text: str  # the passage, verbatim
+    score: float  # 0 to 1
+    status: str
+    date: str
+    owner: str
+    visibility: str
+    team: str = ""
+    project: str = ""
+    session: str = ""  # these three in a session only
+    message: str = ""
+    role: str = ""
+    superseded_by: str = ""
+    notes: tuple[str, ...] = ()  # what a reader should know before trusting the text
+    signals: dict[str, float] = field(default_factory=dict)
+
+    def to_json(self, explain: bool = False) -> dict[str, Any]:
+        always = ("id", "kind", "path", "line", "end_line", "text", "score", "status", "date", "owner", "visibility")
+        if_any = ("team", "project", "session", "message", "role", "superseded_by", "notes", *["signals"] * explain)
+        found = {name: getattr(self, name) for name in always} | {"date": self.date or None}
+        return found | {name: getattr(self, name) for name in if_any if getattr(self, name)}

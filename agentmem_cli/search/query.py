@@ -1,0 +1,79 @@
+"""What a query asks for. Double quotes mark a phrase; no other character is an operator."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+
+from agentmem_cli.errors import UsageError
+from agentmem_cli.search import analysis
+from agentmem_cli.search.periods import Period, find_period
+from agentmem_cli.workspace import limits
+from agentmem_cli.workspace.text import well_formed
+
+SHORT = 300  # characters; a longer query is pasted text, whose quotes and dates are not meant for us
+PART_WEIGHT = 0.5  # of the words inside an identifier, beside the identifier itself
+CHARACTER_WEIGHT = 0.3  # of one CJK character, beside a pair
+
+_PHRASE = re.compile(r'(?<!\w)["“]([^"“”]{2,})["”](?!\w)')
+# What is left of "what did we do last week" or "what happened yesterday" asks for nothing but the period.
+_NO_TOPIC = frozenset(analysis.terms("happened done work worked going went log notes show list everything"))
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    weights: dict[str, float]  # by term
+    phrases: tuple[str, ...] = ()  # folded; a hit holds them all
+    period: Period | None = None
+    period_terms: frozenset[str] = frozenset()
+
+    @property
+    def only_period(self) -> bool:
+        return self.period is not None and self.weights.keys() <= _NO_TOPIC | self.period_terms
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.text) <= SHORT
+
+
+def parse(
+    text: str, languages: Collection[str] = ("english",), exact: bool = False, today: date | None = None
+) -> Query:
+    """`languages` are those of the workspace: a query is too short to tell its own, so it is stemmed in each."""
+    if len(text) > limits.QUERY_CHARACTERS:
+        raise UsageError(f"the query is longer than {limits.QUERY_CHARACTERS:,} characters")
+    text = well_formed(text).strip()
+    is_short = len(text) <= SHORT
+    phrases = [text] if exact else _PHRASE.findall(text) if is_short else []
+    period = find_period(text, today or date.today()) if is_short and not exact else None
+    words = analysis.tokens(text)
+    own_language = analysis.language_of(words)
+    counts: Counter[str] = Counter()
+    weights: dict[str, float] = {}
+    for word, times in Counter(words).items():
+        if own_terms := analysis.terms_of(word, own_language):
+            others = (term for language in languages for term in analysis.terms_of(word, language))
+            for term in dict.fromkeys([*own_terms, *others]):
+                weights[term] = max(weights.get(term, 0), _weight(term, word, own_terms))
+                counts[term] += times
+    return Query(
+        text=text,
+        weights={term: weight * (1 + math.log(counts[term])) for term, weight in weights.items()},
+        phrases=tuple(filter(None, map(folded, phrases))),
+        period=period,
+        period_terms=frozenset(analysis.terms(text[slice(*period.span)]) if period else ()),
+    )
+
+
+def _weight(term: str, word: str, terms: tuple[str, ...]) -> float:
+    if analysis.is_unspaced(word):
+        return CHARACTER_WEIGHT if len(term) < min(2, len(word)) else 1
+    return PART_WEIGHT if len(terms) > 1 and term != terms[0] else 1
+
+
+def folded(text: str) -> str:
+    """For comparing a phrase with a passage."""
+    return " ".join(text.casefold().split())

@@ -1,0 +1,105 @@
+"""Cutting markdown into pieces along its structure. A piece is whole lines, unless one line is too long."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+TARGET = 600  # characters: neighbouring blocks are joined up to here
+LONGEST = 1200  # a longer block is cut
+LONGEST_FENCE = 8000
+
+_BREAK = re.compile(r".*(?:[.!?]\s|[。！？])|.*\s", re.S)
+
+
+class Piece(NamedTuple):
+    first: int  # lines, from 0
+    last: int
+    text: str
+    headings: tuple[str, ...]  # those above it, outermost first
+
+
+class _Block(NamedTuple):
+    first: int
+    end: int
+    type: str
+    level: int = 0  # of a heading
+    title: str = ""
+
+
+def split(text: str) -> Iterator[Piece]:
+    lines = text.split("\n")
+    above: list[_Block] = []
+    run: list[_Block] = []
+    size = 0
+    for block in _blocks(text, len(lines)):
+        length = sum(len(line) + 1 for line in lines[block.first : block.end])
+        # A heading stays with what it names, and a fence with the sentence that introduces it.
+        belongs = bool(run) and (run[-1].level > 0 or (block.type == "fence" and run[-1].type != "fence"))
+        if run and (block.level or block.type == "hr" or (size + length > TARGET and not belongs)):
+            if not (block.level > run[-1].level > 0):  # a heading with only subheadings under it lives on in theirs
+                yield from _pieces(lines, run, above)
+            run, size = [], 0
+        if block.level:
+            above = [*(heading for heading in above if heading.level < block.level), block]
+        if block.type != "hr":
+            run.append(block)
+            size += length
+    if run:
+        yield from _pieces(lines, run, above)
+
+
+def _blocks(text: str, line_count: int) -> Iterator[_Block]:
+    """Top-level blocks and list items, which between them cover every line."""
+    tokens = _parser().parse(text)
+    starts = [
+        _Block(token.map[0], 0, token.type, int(token.tag[1]), tokens[index + 1].content)
+        if token.type == "heading_open"
+        else _Block(token.map[0], 0, token.type)
+        for index, token in enumerate(tokens)
+        if token.map and token.level == (token.type == "list_item_open") and not token.type.endswith("list_open")
+    ]
+    for block, end in zip(starts, [*(following.first for following in starts[1:]), line_count], strict=False):
+        yield block._replace(end=end)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # Only blocks matter here. An underline of dashes is far more often a rule than a heading.
+    return MarkdownIt("commonmark").disable(["inline", "text_join", "reference", "lheading", "html_block"])
+
+
+def _pieces(lines: list[str], run: list[_Block], above: list[_Block]) -> Iterator[Piece]:
+    headings = tuple(heading.title for heading in above)
+    limit = LONGEST_FENCE if any(block.type == "fence" for block in run) else LONGEST
+    first, size = run[0].first, 0
+    for number in range(first, run[-1].end):
+        if size and size + len(lines[number]) > limit:
+            yield from _trimmed(lines, first, number, headings)
+            first, size = number, 0
+        size += len(lines[number]) + 1
+        if size > limit + 1:
+            yield from (Piece(number, number, part, headings) for part in _parts(lines[number]))
+            first, size = number + 1, 0
+    yield from _trimmed(lines, first, run[-1].end, headings)
+
+
+def _trimmed(lines: list[str], first: int, end: int, headings: tuple[str, ...]) -> Iterator[Piece]:
+    if filled := [number for number in range(first, end) if lines[number].strip()]:
+        yield Piece(filled[0], filled[-1], "\n".join(lines[filled[0] : filled[-1] + 1]), headings)
+
+
+def _parts(line: str) -> Iterator[str]:
+    start = 0
+    while start < len(line):
+        end = start + LONGEST
+        if end < len(line) and (cut := _BREAK.match(line, start + TARGET // 2, end)):
+            end = cut.end()
+        if part := line[start:end].strip():
+            yield part
+        start = end

@@ -1,0 +1,30 @@
+"""Short-lived agentmem processes that outlive their caller, so that an agent never waits for them."""
+
+import os
+import subprocess
+import sys
+
+from agentmem_cli.workspace.actor import Actor
+
+LONGEST_LOG = 256 * 1024
+
+
+def start(actor: Actor, *arguments: str) -> None:
+    """Run an agentmem command as this actor. `AGENTMEM_BACKGROUND=off` turns all such work off."""
+    if os.environ.get("AGENTMEM_BACKGROUND", "").lower() == "off":
+        return
+    workspace, viewer = actor.workspace, actor.viewer
+    identity = {"WORKSPACE": str(workspace.root), "USER": viewer.user, "AGENT": viewer.agent, "PROJECT": actor.project}
+    log = workspace.state / "background.log"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("ab" if log.exists() and log.stat().st_size < LONGEST_LOG else "wb") as stream:
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "agentmem_cli", *arguments],  # -P: import nothing from the current folder
+            cwd=workspace.root,
+            env=os.environ | {f"AGENTMEM_{name}": value for name, value in identity.items()},
+            stdin=subprocess.DEVNULL,
+            stdout=stream,
+            stderr=stream,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        )

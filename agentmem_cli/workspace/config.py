@@ -1,0 +1,43 @@
+"""A workspace's agentmem.yaml. It may have been cloned, so nothing in it names an address, a key or a command."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agentmem_cli.errors import BrokenFileError
+from agentmem_cli.workspace import layout, yamltext
+from agentmem_cli.workspace.text import readable
+
+FORMAT = 1
+BUDGETS = {"loadout": 1500, "wake": 2500, "recall": 600, "scenario": 800, "profile": 600}  # tokens
+_SWITCH = {"true": "always", "yes": "always", "on": "always", "false": "never", "no": "never", "off": "never"}
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    owner: str
+    commit: str  # always, never, or own: only in the repository that agentmem made here
+    budgets: dict[str, int]
+
+
+def load(root: Path) -> Config:
+    path = str(root / layout.CONFIG)
+    fields = yamltext.lower_keys(yamltext.load(readable((root / layout.CONFIG).read_bytes()), path))
+    check_format(fields, path)
+    owner = fields.get("owner")
+    if not isinstance(owner, str | int) or not str(owner).strip():
+        raise BrokenFileError(path, 1, "add a line `owner: YOUR-NAME`")
+    commit = str(fields.get("commit", "never")).strip().lower()
+    if (commit := _SWITCH.get(commit, commit)) not in ("own", "always", "never"):
+        raise BrokenFileError(path, 1, "`commit` must be own, always or never")
+    budgets = BUDGETS | yamltext.lower_keys(fields.get("budgets"))
+    for name in BUDGETS:
+        if not str(budgets[name]).isdecimal():
+            raise BrokenFileError(path, 1, f"the `{name}` budget must be a whole number of tokens")
+    return Config(str(owner).strip().lower(), commit, {name: int(budgets[name]) for name in BUDGETS})
+
+
+def check_format(fields: dict[str, Any], path: str) -> None:
+    written = str(fields.get("format", FORMAT)).strip()
+    if written.removesuffix(".0") != str(FORMAT):
+        raise BrokenFileError(path, 1, f"format {written!r} is not one that this agentmem reads: upgrade agentmem")

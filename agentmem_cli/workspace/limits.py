@@ -1,0 +1,13 @@
+"""Sizes past which input is refused at once. Each is well above real use; docs/limits.md lists them."""
+
+KIB, MIB = 1024, 1024 * 1024
+
+FILE_BYTES = 8 * MIB
+SESSION_BYTES = 256 * MIB
+TRANSCRIPT_LINE_BYTES = 32 * MIB
+YAML_CHARACTERS = 256 * KIB
+YAML_DEPTH = 20
+YAML_NODES = 50_000  # with aliases expanded
+TEXT_CHARACTERS = 64 * KIB  # of one atom or log entry
+QUERY_CHARACTERS = 64 * KIB
+HITS = 1000

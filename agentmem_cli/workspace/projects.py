@@ -1,0 +1,44 @@
+"""Which code repository a folder belongs to. It reads git's files itself: a search cannot afford to start git."""
+
+import re
+from pathlib import Path
+
+_REMOTE = re.compile(r'^\s*+\[remote "([^"\n]++)"\][^\[]*?^[ \t]*+url[ \t]*+=[ \t]*+"?([^"\n]++)', re.M | re.I)
+_URL = re.compile(r"\w[\w+]*://(?:[^/]*@)?([^/:]*)(?::\d*)?(/.*)|(?:[^/]*@)?([^/:]{2,}):(.*)")
+
+
+def checkout_of(folder: Path) -> Path | None:
+    """The top of the work tree that holds this folder."""
+    return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)
+
+
+def git_folder(checkout: Path) -> Path:
+    """The repository's own folder, which a worktree shares with its main checkout."""
+    folder = checkout / ".git"
+    if folder.is_file():
+        folder = checkout / folder.read_text(encoding="utf-8", errors="replace").removeprefix("gitdir:").strip()
+    if (folder / "commondir").is_file():
+        folder /= (folder / "commondir").read_text(encoding="utf-8", errors="replace").strip()
+    return folder.resolve()
+
+
+def project_of(folder: Path) -> str:
+    """The normalised remote, else the main checkout's path; "" outside any repository."""
+    checkout = checkout_of(folder.resolve())
+    if checkout is None:
+        return ""
+    shared = git_folder(checkout)
+    config = shared / "config"
+    remotes = dict(_REMOTE.findall(config.read_text(encoding="utf-8", errors="replace"))) if config.is_file() else {}
+    if remotes:
+        return normal_remote(remotes.get("origin") or remotes[min(remotes)])
+    return (shared.parent if shared.name == ".git" else shared).as_posix()
+
+
+def normal_remote(url: str) -> str:
+    """`host/owner/name`, whichever protocol, port or credentials the URL has."""
+    url = url.strip()
+    if parts := _URL.fullmatch(url):
+        host, path = parts[1] or parts[3], parts[2] or parts[4]
+        url = f"{host}/{path.strip('/')}".lower() if host else path
+    return url.rstrip("/").removesuffix(".git").rstrip("/")

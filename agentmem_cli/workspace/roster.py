@@ -1,0 +1,63 @@
+"""A team's team.yaml: who is in it, and in which role."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentmem_cli.errors import BrokenFileError
+from agentmem_cli.workspace import layout, yamltext
+from agentmem_cli.workspace.config import check_format
+from agentmem_cli.workspace.text import readable
+
+ROSTER = "team.yaml"
+ROLES = ("admin", "reviewer", "member")
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    id: str
+    role: str = "member"
+    emails: tuple[str, ...] = ()
+    handle: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Roster:
+    id: str
+    members: dict[str, Member]
+
+    def role_of(self, user: str) -> str | None:
+        return self.members[user].role if user in self.members else None
+
+
+def parse(text: str, path: str = ROSTER) -> Roster:
+    fields = yamltext.lower_keys(yamltext.load(text, path))
+    check_format(fields, path)
+    entries = fields.get("members") or []
+    if not isinstance(entries, list):
+        raise BrokenFileError(path, 1, "`members` must be a list")
+    members = [_member(entry, path) for entry in entries]
+    by_id = {member.id: member for member in members}
+    if len(by_id) < len(members):
+        raise BrokenFileError(path, 1, "a member is listed twice")
+    return Roster(str(fields.get("id") or ""), by_id)
+
+
+def _member(entry: object, path: str) -> Member:
+    fields = yamltext.lower_keys(entry) if isinstance(entry, dict) else {"id": entry}
+    role = str(fields.get("role") or "member").strip().lower()
+    if not isinstance(fields.get("id"), str | int) or role not in ROLES:
+        raise BrokenFileError(path, 1, f"each member needs an `id`, and a `role` among {', '.join(ROLES)}")
+    emails = tuple(email.lower() for email in yamltext.as_list(fields.get("emails")) or [])
+    return Member(str(fields["id"]).strip().lower(), role, emails, str(fields.get("handle") or "").lstrip("@"))
+
+
+def read_all(root: Path) -> tuple[dict[str, Roster], list[str]]:
+    """The rosters of a workspace's teams by name, and what is wrong with the others, which then have no members."""
+    rosters, problems = {}, []
+    for file in sorted((root / layout.TEAMS).glob(f"*/{ROSTER}")):
+        if file.is_file() and not file.is_symlink():
+            try:
+                rosters[file.parent.name] = parse(readable(file.read_bytes()), file.relative_to(root).as_posix())
+            except BrokenFileError as problem:
+                problems.append(str(problem))
+    return rosters, problems

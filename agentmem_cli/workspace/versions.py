@@ -1,0 +1,42 @@
+"""Version numbers. Only a whole number is ours to raise: a file with `1.10`, or with none, keeps what it has."""
+
+from collections.abc import Mapping
+
+from agentmem_cli.workspace import frontmatter, layout
+from agentmem_cli.workspace.text import unix_lines, well_formed
+from agentmem_cli.workspace.yamltext import lower_keys
+
+
+def version_of(text: str) -> int | None:
+    reading = frontmatter.read(unix_lines(well_formed(text)), "")
+    fields = lower_keys(reading.fields)
+    written = str(fields.get("version", lower_keys(fields.get("metadata")).get("version")))
+    return int(written) if written.isdecimal() and not reading.problem else None
+
+
+def bumped(path: str, before: str, after: str) -> str:
+    """`after`, one version past `before` if it differs and has not been raised already."""
+    old, new = version_of(before), version_of(after)
+    if old is None or new is None or new > old or unix_lines(before) == unix_lines(after):
+        return after
+    return with_fields(path, after, {"version": old + 1})
+
+
+def with_fields(path: str, text: str, fields: Mapping[str, object]) -> str:
+    """Set an asset's fields where it keeps them. Agent Skills wants ours under `metadata`, and as strings."""
+    written = lower_keys(frontmatter.read(unix_lines(well_formed(text)), path).fields)
+    is_skill = layout.kind_of(path) == "skill"
+    nested = {
+        key: skill_value(value) if is_skill else value
+        for key, value in fields.items()
+        if key not in written
+        and (key in lower_keys(written.get("metadata")) or (is_skill and key not in ("name", "description")))
+    }
+    text = frontmatter.set_fields(text, {key: fields[key] for key in fields if key not in nested}, path)
+    return frontmatter.set_fields(text, nested, path, under="metadata") if nested else text
+
+
+def skill_value(value: object) -> str | None:
+    if isinstance(value, list | tuple):
+        return ", ".join(value) or None
+    return None if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,130 @@
+"""YAML as people write it: values keep their spelling, and size, depth and aliases are bounded."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import yaml
+
+from agentmem_cli.errors import BrokenFileError
+from agentmem_cli.workspace import limits
+
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_PLAIN = re.compile(r"\w[\w./@+#:-]*(?: [\w(][\w./@+()'-]*)*(?<!:)")
+_OTHER_TYPE = re.compile(r"(?i:yes|no|on|off|true|false|null|0[xob][0-9a-f_]+)|[\d_.:eE+-]+")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+def load(text: str, path: str, first_line: int = 1) -> dict[str, Any]:
+    """Parse a mapping. Only whole numbers, booleans and nulls leave their text, so `1.10` and dates stay as written."""
+    if len(text) > limits.YAML_CHARACTERS:
+        raise BrokenFileError(path, first_line, f"YAML is longer than {limits.YAML_CHARACTERS:,} characters")
+    try:
+        value = _Builder(yaml.parse(text, _Loader)).document()
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        line = first_line + min(mark.line if mark else 0, text.rstrip().count("\n"))
+        raise BrokenFileError(path, line, f"not valid YAML: {error.problem}") from error
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise BrokenFileError(path, first_line, "not valid YAML: it holds a control character") from error
+    if value is not None and not isinstance(value, dict):
+        raise BrokenFileError(path, first_line, "expected `key: value` lines")
+    return value or {}
+
+
+class _Builder:
+    def __init__(self, events: Iterator[Any]) -> None:
+        self._events = events
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._nodes = 0
+
+    def document(self) -> Any:
+        roots = [self._value(event, 0) for event in self._events if isinstance(event, yaml.NodeEvent)]
+        filled = [root for root in roots if root is not None]
+        return filled if len(filled) > 1 else next(iter(filled), None)
+
+    def _value(self, event: Any, depth: int) -> Any:
+        before = self._nodes
+        self._nodes += 1
+        value: Any
+        if isinstance(event, yaml.ScalarEvent):
+            value = event.value if event.style else _typed(event.value)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise _fault(event, "an alias has no anchor; quote a value that starts with *")
+            value, size = self._anchors[event.anchor]
+            self._nodes += size
+        elif depth >= limits.YAML_DEPTH:
+            raise _fault(event, f"nested deeper than {limits.YAML_DEPTH} levels")
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self._value(item, depth + 1) for item in self._children()]
+        else:
+            value = self._mapping(depth + 1)
+        if self._nodes > limits.YAML_NODES:
+            raise _fault(event, f"more than {limits.YAML_NODES:,} values")
+        if event.anchor:
+            self._anchors.setdefault(event.anchor, (value, self._nodes - before))
+        return value
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        mapping, seen = {}, set()
+        for event in self._children():
+            key = str(self._value(event, depth))
+            if key.lower() in seen:
+                raise _fault(event, "a key is given twice")
+            seen.add(key.lower())
+            mapping[key] = self._value(next(self._events), depth)
+        return mapping
+
+    def _children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield event
+
+
+def _fault(event: Any, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+
+
+def _typed(text: str) -> Any:
+    return int(text) if _INTEGER.fullmatch(text) else _CONSTANTS.get(text.lower(), text)
+
+
+def inline(value: object) -> str:
+    """A value on one line. Lists stay on one line because line-based tools read `tags: [a, b]`."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(inline, value))}]"
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{inline(key)}: {inline(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, str) and (
+        _DATE.fullmatch(value) or (_PLAIN.fullmatch(value) and not _OTHER_TYPE.fullmatch(value))
+    ):
+        return value
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def dump(fields: Mapping[str, object], indent: str = "") -> str:
+    """A line per key, and a block for a nested mapping. Keys whose value is None are left out."""
+    return "".join(
+        f"{indent}{inline(key)}:\n{dump(value, indent + '  ')}"
+        if isinstance(value, Mapping) and value
+        else f"{indent}{inline(key)}: {inline(value)}\n"
+        for key, value in fields.items()
+        if value is not None
+    )
+
+
+def lower_keys(mapping: object) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in mapping.items()} if isinstance(mapping, dict) else {}
+
+
+def as_list(value: object) -> list[str] | None:
+    """A list, a single value, or values with commas between them. None if it is none of those."""
+    items = value if isinstance(value, list) else [] if value is None else [value]
+    if not all(isinstance(item, str | int) for item in items):
+        return None
+    words = map(str, items) if isinstance(value, list) else re.split("[,;]", "".join(map(str, items)))
+    return [word.strip() for word in words if word.strip()]
