@@ -1,6 +1,7 @@
 """What belongs to the user rather than to a workspace: folders, trusted settings, and the list of workspaces."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,17 @@ from agentmem_cli.workspace.text import readable
 
 
 def cache_folder() -> Path:
-    return _private(platformdirs.user_cache_path("agentmem", appauthor=False))
+    return _private(_folder("cache", platformdirs.user_cache_path))
 
 
 def state_folder() -> Path:
-    return _private(platformdirs.user_state_path("agentmem", appauthor=False))
+    return _private(_folder("state", platformdirs.user_state_path))
+
+
+def _folder(name: str, of_platform: Callable[..., Path]) -> Path:
+    """`AGENTMEM_HOME` moves all three, on systems that have no XDG variables too."""
+    home = os.environ.get("AGENTMEM_HOME")
+    return Path(home) / name if home else of_platform("agentmem", appauthor=False)
 
 
 def _private(folder: Path) -> Path:
@@ -29,7 +36,7 @@ def personal_workspace() -> Path:
 
 
 def config_path() -> Path:
-    return platformdirs.user_config_path("agentmem", appauthor=False) / "config.yaml"
+    return _folder("config", platformdirs.user_config_path) / "config.yaml"
 
 
 def settings(section: str) -> dict[str, Any]:
