@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentmem_cli.errors import BrokenFileError
-from agentmem_cli.workspace import layout, yamltext
+from agentmem_cli.workspace import layout, merged, yamltext
 from agentmem_cli.workspace.config import check_format
 from agentmem_cli.workspace.text import readable
 
@@ -24,9 +24,23 @@ class Member:
 class Roster:
     id: str
     members: dict[str, Member]
+    name: str = ""  # what a joiner's clone is called, unless they choose
 
     def role_of(self, user: str) -> str | None:
         return self.members[user].role if user in self.members else None
+
+    def with_role(self, *roles: str) -> list[Member]:
+        return [member for member in self.members.values() if member.role in roles]
+
+    def by_email(self, email: str) -> str:
+        """The member who commits with this address, which may be the one that a git host makes from a handle."""
+        local, _, host = email.lower().partition("@")
+        listed = (member.id for member in self.members.values() if email.lower() in member.emails)
+        return next(listed, self.by_handle(local.rpartition("+")[2]) if host.startswith("users.noreply.") else "")
+
+    def by_handle(self, handle: str) -> str:
+        found = (member.id for member in self.members.values() if handle and member.handle.lower() == handle.lower())
+        return next(found, "")
 
 
 def parse(text: str, path: str = ROSTER) -> Roster:
@@ -35,14 +49,14 @@ def parse(text: str, path: str = ROSTER) -> Roster:
     entries = fields.get("members") or []
     if not isinstance(entries, list):
         raise BrokenFileError(path, 1, "`members` must be a list")
-    members = [_member(entry, path) for entry in entries]
+    members = [parse_member(entry, path) for entry in entries]
     by_id = {member.id: member for member in members}
     if len(by_id) < len(members):
         raise BrokenFileError(path, 1, "a member is listed twice")
-    return Roster(str(fields.get("id") or ""), by_id)
+    return Roster(str(fields.get("id") or ""), by_id, str(fields.get("name") or ""))
 
 
-def _member(entry: object, path: str) -> Member:
+def parse_member(entry: object, path: str = ROSTER) -> Member:
     fields = yamltext.lower_keys(entry) if isinstance(entry, dict) else {"id": entry}
     role = str(fields.get("role") or "member").strip().lower()
     if not isinstance(fields.get("id"), str | int) or role not in ROLES:
@@ -54,10 +68,17 @@ def _member(entry: object, path: str) -> Member:
 def read_all(root: Path) -> tuple[dict[str, Roster], list[str]]:
     """The rosters of a workspace's teams by name, and what is wrong with the others, which then have no members."""
     rosters, problems = {}, []
-    for file in sorted((root / layout.TEAMS).glob(f"*/{ROSTER}")):
+    for folder in folders(root):
+        synced = folder / merged.RECORDS / ROSTER  # not the work tree's, which may have been edited
+        file = synced if synced.is_file() else folder / ROSTER
         if file.is_file() and not file.is_symlink():
             try:
-                rosters[file.parent.name] = parse(readable(file.read_bytes()), file.relative_to(root).as_posix())
+                rosters[folder.name] = parse(readable(file.read_bytes()), f"{layout.TEAMS}/{folder.name}/{ROSTER}")
             except BrokenFileError as problem:
                 problems.append(str(problem))
     return rosters, problems
+
+
+def folders(root: Path) -> list[Path]:
+    """The folder of each of a workspace's teams."""
+    return sorted(folder for folder in (root / layout.TEAMS).glob("[!.]*") if folder.is_dir())
