@@ -24,7 +24,8 @@ _HARNESS_BLOCK = re.compile(rf"<({_HARNESS_TAGS})(?: [^<>\n]{{0,200}})?>.*?(?:</
 _HARNESS_MESSAGE = re.compile(
     r"HEARTBEAT_OK\W*\Z|NO_REPLY\Z|Read HEARTBEAT\.md|Pre-compaction memory flush|\[Request interrupted by user|"
     r"This session is being continued from a previous conversation|Caveat: The messages below were generated|"
-    r"Stop hook feedback:|No response requested\.\Z|# AGENTS\.md instructions for "
+    r"Stop hook feedback:|No response requested\.\Z|# AGENTS\.md instructions for |"
+    r"Another language model started to solve this problem|What did we do so far\?\Z|Continue if you have next steps"
 )
 _RECALLS = re.compile(r"\bagentmem\b[^\n|;&]{0,200}?\b(?:search|show|why|wake|list|equip|history|inbox)\b")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|\x00")

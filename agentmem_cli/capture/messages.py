@@ -39,3 +39,6 @@ class Conversation:
     cwd: str = ""
     messages: list[Message] = field(default_factory=list)
     skipped: int = 0  # records that could not be understood
+    tokens: int = 0  # in the context window at the last reply, where the transcript says
+    window: int = 0
+    subagents: list[str] = field(default_factory=list)  # the tasks of those that are still running

@@ -37,6 +37,17 @@ class Records:
                     self.skipped += 1
 
 
+def document(path: Path) -> list[Record]:
+    """The records of a file that is one JSON value over many lines; none if it is not that."""
+    if path.stat().st_size > limits.SESSION_BYTES:
+        return []
+    try:
+        value = json.loads(readable(path.read_bytes()), strict=False)
+    except (ValueError, RecursionError):
+        return []
+    return mappings(value if isinstance(value, list) else [value])
+
+
 def _parsed(line: str) -> Record | None:
     try:
         record = json.loads(line, strict=False)
@@ -55,6 +66,14 @@ def text_of(content: object) -> str:
 
 def string(value: object) -> str:
     return str(value) if isinstance(value, str | int | float) else ""
+
+
+def count(value: object) -> int:
+    return value if isinstance(value, int) and value > 0 else 0
+
+
+def mappings(value: object) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def mapping(value: object) -> Record:

@@ -85,7 +85,7 @@ def store(
     The messages must be clean already. With `only_new` they are known to follow what is stored, so a repeated
     "yes" without an id is a new message.
     """
-    messages, name = conversation.messages, _file_name(conversation.id, viewer, change.workspace.owner)
+    messages, name = conversation.messages, file_name(conversation.id, viewer, change.workspace.owner)
     path = find(change, viewer, conversation.id)
     if not path and (not messages or forgotten_mark(conversation.id) in ledger.forgotten(change.workspace.root)):
         return "", 0
@@ -110,7 +110,7 @@ def store(
 
 def find(change: "Change", viewer: Viewer, session: str) -> str:
     """The path of this viewer's file for a conversation, or ""."""
-    name = _file_name(session, viewer, change.workspace.owner)
+    name = file_name(session, viewer, change.workspace.owner)
     found = glob.glob(f"{FOLDER}/*/*/[0-9][0-9]-{name}.md", root_dir=change.workspace.root)
     return min(found, default="").replace("\\", "/")
 
@@ -121,7 +121,7 @@ def _identity(message: Message) -> str:
     return digest(said.role, said.id, said.name, said.timestamp, said.target.strip(), said.text.strip())
 
 
-def _file_name(session: str, viewer: Viewer, workspace_owner: str) -> str:
+def file_name(session: str, viewer: Viewer, workspace_owner: str) -> str:
     """Distinct for distinct ids, users and agents, on a file system that ignores case too."""
     plain = re.sub(r"[^\w-]+", "-", session.lower()).strip("-")[:60]
     user = viewer.user if viewer.user != workspace_owner else ""

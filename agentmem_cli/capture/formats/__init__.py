@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
-from agentmem_cli.capture.formats import claude_code, plain
+from agentmem_cli.capture.formats import claude_code, codex, gemini, opencode, plain
 from agentmem_cli.capture.messages import Conversation, Message
 from agentmem_cli.capture.records import Record
 
@@ -14,10 +14,10 @@ class Format(Protocol):
     def recognises(self, record: Record) -> bool: ...
 
     def read(self, records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Message]:
-        """Yield the messages, and fill in the conversation's id and folder.
+        """Yield the messages, and fill in the conversation's id, folder and usage.
 
         `state` is saved as JSON and handed back when the transcript has grown, with only the new records.
         """
 
 
-FORMATS: tuple[Format, ...] = (claude_code, plain)
+FORMATS: tuple[Format, ...] = (claude_code, codex, gemini, opencode, plain)

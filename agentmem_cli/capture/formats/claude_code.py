@@ -1,33 +1,21 @@
 """Claude Code's transcripts. Most of their lines are the harness's own, and a tool's result comes as a `user` line."""
 
-import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from agentmem_cli.capture.cleaning import LONGEST_TARGET, shortened
+from agentmem_cli.capture.formats.tools import Call, call, checklist
 from agentmem_cli.capture.messages import Conversation, Message, Role, Tool
-from agentmem_cli.capture.records import Record, mapping, string, text_of
+from agentmem_cli.capture.records import Record, count, mapping, mappings, string, text_of
 from agentmem_cli.workspace.redaction import redact
 
 NAME = "claude-code"
 
-# The tool's name, what it does, and the input that says to what.
-_TOOLS = {
-    "Bash": (Tool.RUN, "command"),
-    "Read": (Tool.READ, "file_path"),
-    "Edit": (Tool.EDIT, "file_path"),
-    "MultiEdit": (Tool.EDIT, "file_path"),
-    "Write": (Tool.EDIT, "file_path"),
-    "NotebookEdit": (Tool.EDIT, "notebook_path"),
-    "Grep": (Tool.SEARCH, "pattern"),
-    "Glob": (Tool.SEARCH, "pattern"),
-    "WebFetch": (Tool.FETCH, "url"),
-    "WebSearch": (Tool.FETCH, "query"),
-    "Task": (Tool.SUBAGENT, "description"),
-    "Agent": (Tool.SUBAGENT, "description"),
-    "TodoWrite": (Tool.PLAN, ""),
-}
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage", "repeatsCompactSummary")
+_USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_FINISHED_TASK = re.compile(r"<task-id>([\w-]{1,100})</task-id>")
+_CREATED_TASK = re.compile(r"Task #(\w{1,20}) created")
 
 
 def recognises(record: Record) -> bool:
@@ -35,38 +23,66 @@ def recognises(record: Record) -> bool:
 
 
 def read(records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Message]:
-    calls = state.setdefault("calls", {})  # those whose result has not come yet
-    for record in filter(recognises, records):
+    # Calls whose result has not come yet, the todo list, and subagents that were sent to the background.
+    for name in ("calls", "tasks", "background"):
+        state.setdefault(name, {})
+    for record in records:
+        if record.get("subtype") == "compact_boundary":
+            state["tokens"] = 0
+        if state["background"]:
+            _note_finished(record, state["background"])
+        if not recognises(record):
+            continue
         if "id" not in state:
             subagent = string(record.get("agentId")) if record.get("isSidechain") else ""
             state["id"] = "-".join(filter(None, (string(record["sessionId"]), subagent))) or conversation.id
             state["cwd"] = string(record.get("cwd"))
+        usage = mapping(mapping(record["message"]).get("usage"))
+        state["tokens"] = sum(count(usage.get(name)) for name in _USAGE) or state.get("tokens", 0)
         if not any(record.get(flag) for flag in _NOT_SAID):
-            yield from _messages(record, calls)
+            yield from _messages(record, state)
     conversation.id, conversation.cwd = state.get("id", conversation.id), state.get("cwd", "")
+    conversation.tokens = state.get("tokens", 0)
+    waiting = [target for tool, target, *_ in state["calls"].values() if tool == Tool.SUBAGENT]
+    conversation.subagents = [*state["background"].values(), *waiting]
 
 
-def _messages(record: Record, calls: dict[str, list[str]]) -> Iterator[Message]:
+def _note_finished(record: Record, background: dict[str, str]) -> None:
+    """The notice is a user's line, or an attachment if it came in the middle of a turn."""
+    notice = mapping(record.get("message")).get("content") or mapping(record.get("attachment")).get("prompt")
+    for task in _FINISHED_TASK.findall(text_of(notice)):
+        background.pop(task, None)
+
+
+def _messages(record: Record, state: dict[str, Any]) -> Iterator[Message]:
     content, timestamp = mapping(record["message"]).get("content"), string(record.get("timestamp"))
     if text := text_of(content):
         # In a subagent's transcript the `user` is the parent agent, not a person.
         role: Role = "assistant" if record.get("isSidechain") else record["type"]
         yield Message(role, text, string(record.get("uuid")), timestamp=timestamp)
-    for block in map(mapping, content if isinstance(content, list) else []):
+    for block in mappings(content):
         if block.get("type") == "tool_use":
-            calls[string(block.get("id"))] = _call(string(block.get("name")), mapping(block.get("input")))
-        elif block.get("type") == "tool_result" and (call_id := string(block.get("tool_use_id"))) in calls:
-            name, target, gist = calls.pop(call_id)
-            failed = bool(block.get("is_error"))
-            output = text_of(block.get("content")) if failed or name not in (Tool.EDIT, Tool.PLAN) else gist
-            yield Message("tool", output, call_id, name, timestamp, target, failed)
+            state["calls"][string(block.get("id"))] = _pending(string(block.get("name")), mapping(block.get("input")))
+        elif block.get("type") == "tool_result" and (call_id := string(block.get("tool_use_id"))) in state["calls"]:
+            *made, task = state["calls"].pop(call_id)
+            done, output, failed = Call(*made), text_of(block.get("content")), bool(block.get("is_error"))
+            if task and not failed:
+                done = done._replace(gist=_updated_tasks(state["tasks"], task, output))
+            if (result := mapping(record.get("toolUseResult"))).get("status") == "async_launched":
+                state["background"][string(result.get("agentId"))], output = done.target, ""
+            yield done.answered(output, call_id, timestamp, failed)
 
 
-def _call(name: str, given: Record) -> list[str]:
-    """The tool, its target, and what to keep in place of a result that only says "done". Redacted: state is saved."""
-    tool, key = _TOOLS.get(name, (name, None))
-    target = json.dumps(given, ensure_ascii=False) if key is None else string(given.get(key))
-    todos = map(mapping, given["todos"] if isinstance(given.get("todos"), list) else [])
-    checklist = (f"- [{'x' if todo.get('status') == 'completed' else ' '}] {todo.get('content')}" for todo in todos)
-    gist = string(given.get("new_string")) or "\n".join(checklist)
-    return [str(tool), redact(target), shortened(redact(gist), LONGEST_TARGET)]
+def _pending(name: str, given: Record) -> list[Any]:
+    """The call, and the change to one task that it asks for. Redacted, because state is saved."""
+    tool, target, gist = call(name, given)
+    keys = ("taskId", "subject", "status") if name in ("TaskCreate", "TaskUpdate") else ()
+    task = {key: redact(string(given[key])) for key in keys if key in given}
+    return [tool, redact(target), shortened(redact(gist), LONGEST_TARGET), task]
+
+
+def _updated_tasks(tasks: dict[str, Record], task: Record, output: str) -> str:
+    created = _CREATED_TASK.search(output)
+    tasks.setdefault(task.get("taskId") or (created[1] if created else str(len(tasks) + 1)), {}).update(task)
+    done = [todo for todo in tasks.values() if todo.get("status") == "completed"]
+    return checklist([*done[-5:], *(todo for todo in tasks.values() if todo.get("status") != "completed")])

@@ -1,0 +1,155 @@
+"""`memory.live`: serving a conversation that is under way. A conversation is known by the id its client gave it."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentmem_cli.errors import AgentmemError, UsageError
+from agentmem_cli.live import conversations, recalling
+from agentmem_cli.search.gate import HURRIED, Gate
+from agentmem_cli.workspace.access import DEFAULT_AGENT
+from agentmem_cli.workspace.text import BYTES_PER_TOKEN
+
+# A prompt hook pays for every import, so the rest are made where they are used.
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from agentmem_cli.capture.messages import Conversation
+    from agentmem_cli.live.flushing import Flushed
+    from agentmem_cli.live.usage import Usage
+
+
+class Live:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._agents_gate = replace(gate, agent=gate.agent or DEFAULT_AGENT)
+
+    # What goes into the context
+
+    def wake(self, conversation: str = "", *, largest: int | None = None, listener: str | None = None) -> str:
+        """The wake text in at most `largest` bytes. What it holds is not recalled again.
+
+        `listener` is who gets it, if not the conversation itself: a subagent has a context of its own.
+        """
+        from agentmem_cli.loadout.waking import wake
+
+        budget = self._gate.workspace.config.budgets["wake"]
+        budget = min(budget, int(largest / BYTES_PER_TOKEN)) if largest else budget
+        text = self._agents_gate.read(lambda view: wake(view, budget, conversation), HURRIED)
+        self.note_given(listener or conversation, text)
+        conversations.prune()
+        return text
+
+    def recall(self, prompt: str, conversation: str = "", *, budget: int | None = None) -> str:
+        """The few memories that matter to a prompt, fenced; "" if there are none that the conversation lacks."""
+        budget = self._gate.workspace.config.budgets["recall"] if budget is None else budget
+        return recalling.recall(self._agents_gate, prompt, conversation, budget)
+
+    def note_given(self, conversation: str, text: str) -> None:
+        """The conversation has this text in its context, so `recall` leaves it out."""
+        given = conversations.state_of(conversation).get("given", [])
+        conversations.update(conversation, given=sorted(recalling.marks(text).union(given)))
+
+    def compacted(self, conversation: str) -> None:
+        """The conversation has lost what it was given, which may now be recalled again."""
+        conversations.update(conversation, given=[], files=[], nudged=False, compacting=False)
+
+    # What comes out of it
+
+    def write_back(self, source: str | Path | Conversation) -> Conversation:
+        """Store the new turns of a transcript or a conversation. Gives its id and usage, without its messages."""
+        from agentmem_cli.capture import transcripts
+
+        if isinstance(source, str | Path):
+            return transcripts.store_file(self._gate.actor(), Path(source)).conversation
+        return transcripts.store_conversation(self._gate.actor(), source).conversation
+
+    def flush(
+        self,
+        source: str | Path | Conversation | None = None,
+        *,
+        conversation: str = "",
+        reason: str = "on request",
+        if_worked: bool = False,
+        **stated: str | Sequence[str],
+    ) -> Flushed:
+        """Save the session, write the snapshot, log what was done, and start distilling.
+
+        `source` is a transcript or its messages. Without one, `conversation` names one that is stored, by default the
+        one under way. `stated` are the agent's own words: `focus`, and lists of `decisions`, `subagents`,
+        `next_actions`, `wins`, `blockers`, `files` and `notes`. With `if_worked`, mere talk gets no snapshot.
+        """
+        from agentmem_cli.capture.messages import Conversation
+        from agentmem_cli.live import flushing, snapshots
+
+        lists = {name: [value] if isinstance(value, str) else value for name, value in stated.items() if value}
+        own_words = snapshots.Snapshot(**lists | {"focus": stated.get("focus", "")})  # type: ignore[arg-type]
+        if source is None:
+            conversation = conversation or self.current()
+            source = self._transcript_of(conversation)
+        if source is None and not conversation and not own_words.filled():
+            raise UsageError("no conversation is under way here: give --transcript, or say where you are with --focus")
+        stored = Conversation(conversation) if source is None else self.write_back(source)
+        flushed = flushing.flush(self._gate.actor(), stored, own_words, reason, if_worked)
+        self.distill_soon()
+        return flushed
+
+    def usage(self, transcript: str | Path | None = None, *, conversation: str = "", window: int = 0) -> Usage:
+        """How full the context window is, by the transcript's own figures."""
+        from agentmem_cli.capture.transcripts import latest_usage
+        from agentmem_cli.live.usage import Usage
+
+        conversation = conversation or ("" if transcript else self.current())
+        if not (transcript := transcript or self._transcript_of(conversation)):
+            raise AgentmemError("no transcript is known for a conversation here: give --transcript")
+        found = latest_usage(Path(transcript))
+        known = conversations.state_of(conversation or found.id).get("window", 0)
+        return Usage.of(found.tokens, window or known or found.window)
+
+    def nudge(self, conversation: Conversation) -> str:
+        """What to ask of the agent once its window is nearly full: once between compactions, and else ""."""
+        from agentmem_cli.live import usage
+
+        state = conversations.state_of(conversation.id)
+        spent = usage.Usage.of(conversation.tokens, state.get("window") or conversation.window)
+        if not spent.due or state.get("nudged") or not usage.nudges():
+            return ""
+        conversations.update(conversation.id, nudged=True)
+        agent = self._gate.actor().viewer.named_agent
+        return usage.NUDGE.format(share=spent.share, command=f"agentmem --agent {agent}" if agent else "agentmem")
+
+    def distill_soon(self) -> None:
+        """Distill in a background process, of which one runs at a time."""
+        self.in_background("distill", "--background")
+
+    def in_background(self, *command: str) -> None:
+        from agentmem_cli.workspace import background
+
+        background.start(self._gate.actor(), *command)
+
+    # Which conversations there are
+
+    def serve(self, conversation: str, transcript: str = "", window: int = 0) -> None:
+        """Note that hooks serve this conversation, and where its transcript is."""
+        known = {name: value for name, value in (("transcript", transcript), ("window", window)) if value}
+        place = conversations.place_of(self._gate.actor())
+        conversations.update(conversation, id=conversation, place=place, ended=False, **known)
+
+    def served_by_hooks(self, conversation: str) -> bool:
+        """Whether hooks already wake and capture this conversation, so that a proxy should not."""
+        return "place" in conversations.state_of(conversation)
+
+    def current(self) -> str:
+        """The conversation that this process runs in, else the one last heard from here, else ""."""
+        under_way = conversations.under_way(self._gate.actor())
+        named = [os.environ.get(name) for name in conversations.ID_VARIABLES]
+        return next((known for known in under_way if known in named), under_way[0] if under_way else "")
+
+    def _transcript_of(self, conversation: str) -> Path | None:
+        """Only for the user, agent and project that it was served to."""
+        state = conversations.state_of(conversation)
+        is_ours = state.get("place") == conversations.place_of(self._gate.actor())
+        return Path(state["transcript"]) if is_ours and os.path.isfile(state.get("transcript", "")) else None

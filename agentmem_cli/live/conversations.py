@@ -1,0 +1,54 @@
+"""What we remember about a conversation from one hook to the next. Losing it costs a repeat, never a memory."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from agentmem_cli.workspace import user
+from agentmem_cli.workspace.actor import Actor
+from agentmem_cli.workspace.files import read_state, write_state
+from agentmem_cli.workspace.text import digest
+
+KEPT_SECONDS = 30 * 24 * 3600
+UNDER_WAY_SECONDS = 6 * 3600
+# Set in the commands that these clients run for their agent.
+ID_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID")
+
+
+def state_of(conversation: str) -> dict[str, Any]:
+    return read_state(_file(conversation)) if conversation else {}
+
+
+def update(conversation: str, **values: object) -> None:
+    """Without a lock: when two hooks of one conversation race, a memory may be given twice, and that is all."""
+    if conversation:
+        write_state(_file(conversation), state_of(conversation) | values)
+
+
+def place_of(actor: Actor) -> str:
+    return digest(str(actor.workspace.root), actor.viewer.user, actor.viewer.named_agent, actor.project)
+
+
+def under_way(actor: Actor) -> list[str]:
+    """The conversations that hooks have lately served for this actor, the latest first."""
+    states = [read_state(file) for age, file in _by_age() if age < UNDER_WAY_SECONDS]
+    return [state["id"] for state in states if state.get("place") == place_of(actor) and not state.get("ended")]
+
+
+def prune() -> None:
+    for age, file in _by_age():
+        if age > KEPT_SECONDS:
+            file.unlink(missing_ok=True)
+
+
+def _by_age() -> list[tuple[float, Path]]:
+    found = []
+    for file in _file("").parent.glob("*.json"):
+        with suppress(FileNotFoundError):
+            found.append((time.time() - file.stat().st_mtime, file))
+    return sorted(found)
+
+
+def _file(conversation: str) -> Path:
+    return user.state_folder() / "conversations" / f"{digest(conversation)}.json"

@@ -1,0 +1,108 @@
+"""The flush: a snapshot to come back to, and the log of what was done since the last one."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from agentmem_cli.capture import daily, sessions
+from agentmem_cli.capture.messages import Conversation
+from agentmem_cli.live import conversations, snapshots
+from agentmem_cli.live.snapshots import Event, Snapshot
+from agentmem_cli.workspace import assets, frontmatter, layout, ledger, templates, versions
+from agentmem_cli.workspace.actor import Actor, storable
+from agentmem_cli.workspace.text import digest, one_line
+
+if TYPE_CHECKING:
+    from agentmem_cli.workspace.change import Change
+
+MOST_EVENTS = 20
+
+
+@dataclass(frozen=True)
+class Flushed:
+    conversation: str = ""
+    snapshot: str = ""  # these three are paths, and empty where there was nothing to write
+    session: str = ""
+    log: str = ""
+    events: int = 0  # the entries that the log gained, beside the note of the flush
+
+
+def flush(actor: Actor, conversation: Conversation, stated: Snapshot, reason: str, if_worked: bool = False) -> Flushed:
+    """The conversation's messages are stored already. With `if_worked`, one that was only talk is left alone."""
+    with actor.workspace.change("") as change:
+        session = sessions.find(change, actor.viewer, conversation.id) if conversation.id else ""
+        stored = frontmatter.read(change.read(session) or "" if session else "", session)
+        turns = sessions.parse(ledger.masked(stored.body, ledger.forgotten(actor.workspace.root)))
+        messages = [turn.message for turn in turns]
+        # A conversation stays its own project's, wherever the flush is run from.
+        actor = replace(actor, project=str(stored.fields.get("project") or "")) if session else actor
+        name = sessions.file_name(
+            conversation.id or f"by-hand-{digest(actor.project, length=8)}", actor.viewer, actor.workspace.owner
+        )
+        path = f"{layout.FOLDERS['snapshot']}/{name}.md"
+        before = frontmatter.read(change.read(path) or "", path).fields
+        logged, flushes = _number(before.get("logged")), _number(before.get("flushes"))
+        work = [event for event in snapshots.events(messages[logged:]) if event.commands or event.files][-MOST_EVENTS:]
+        if not stated.filled() and (len(messages) <= logged or (if_worked and not work and not before)):
+            return Flushed(conversation.id, path if before else "", session)
+
+        found = replace(snapshots.read(messages), subagents=[storable(task) for task in conversation.subagents])
+        stated, since = _stated_so_far(conversation.id, _storable(stated), len(messages))
+        snapshot = snapshots.with_stated(found, stated, not any(map(snapshots.is_request, messages[since:])))
+        progress = {"session": conversation.id, "logged": len(messages), "flushes": flushes + 1}
+        _write(change, actor, path, snapshot, progress)
+        if _may_write_shared(change, actor):
+            _write(change, actor, layout.SNAPSHOT, snapshot, progress)
+        for event in work:
+            _log(actor, event)
+        log = daily.log(actor, f"Flush {flushes + 1}, {reason}", outcome=f"snapshot in {path}", tags=["flush"])
+        change.message = f"Flush: {one_line(snapshot.focus.partition(chr(10))[0]) or reason}"
+    return Flushed(conversation.id, path, session, log, len(work))
+
+
+def _number(value: object) -> int:
+    return int(str(value)) if str(value).isdecimal() else 0
+
+
+def _storable(stated: Snapshot) -> Snapshot:
+    cleaned = {
+        name: storable(value) if isinstance(value, str) else list(filter(None, map(storable, value)))
+        for name, value in stated.filled().items()
+    }
+    return Snapshot(**cleaned)  # type: ignore[arg-type]
+
+
+def _stated_so_far(conversation: str, stated: Snapshot, position: int) -> tuple[Snapshot, int]:
+    """What the agent has said of itself, and at which message, so that a later flush by a hook keeps it."""
+    state = conversations.state_of(conversation)
+    earlier = Snapshot(**state.get("stated", {}))
+    if not stated.filled():
+        return earlier, state.get("stated_at", 0)
+    stated = replace(stated, decisions=[*earlier.decisions, *stated.decisions], notes=stated.notes or earlier.notes)
+    conversations.update(conversation, stated=stated.filled(), stated_at=position)
+    return stated, position
+
+
+def _write(change: "Change", actor: Actor, path: str, snapshot: Snapshot, progress: dict[str, object]) -> None:
+    now, before = datetime.now(UTC), change.read(path) or ""
+    body = templates.render(
+        actor.workspace.root, "snapshot", updated=f"{now.astimezone():%Y-%m-%d %H:%M}", **snapshot.sections()
+    )
+    asset_id = str(frontmatter.read(before, path).fields.get("id") or assets.new_id("snapshot"))
+    more = {"version": (versions.version_of(before) or 0) + 1, "updated": now.isoformat(timespec="milliseconds")}
+    change.write(path, frontmatter.compose(actor.new_fields(asset_id, "snapshot", **more | progress), body))
+
+
+def _may_write_shared(change: "Change", actor: Actor) -> bool:
+    """Never for a named agent. A project's text goes there under that project's name, and over no one's own words."""
+    if actor.viewer.named_agent or actor.viewer.user != actor.workspace.owner:
+        return False
+    shared = change.read(layout.SNAPSHOT)
+    return not actor.project or shared is None or "flushes" in frontmatter.read(shared, layout.SNAPSHOT).fields
+
+
+def _log(actor: Actor, event: Event) -> None:
+    title = one_line(event.request, daily.TITLE_WIDTH) or "Went on with the last request"
+    changed = [f"Changed {', '.join(event.files)}."] if event.files else []
+    outcome = " ".join([one_line(event.outcome, 2 * snapshots.WIDTH), *changed])
+    daily.log(actor, title, how=event.commands, outcome=outcome, tags=["flush"])

@@ -1,0 +1,76 @@
+"""Recall that nobody asked for: only what is very likely to matter, and nothing that the agent has already."""
+
+import re
+from collections.abc import Iterable
+
+from agentmem_cli.capture.cleaning import clean, shortened
+from agentmem_cli.capture.messages import Message
+from agentmem_cli.live import conversations
+from agentmem_cli.search.gate import HURRIED, Gate
+from agentmem_cli.search.hits import Hit
+from agentmem_cli.search.searching import Options, Searcher
+from agentmem_cli.search.view import Scope
+from agentmem_cli.workspace import layout
+from agentmem_cli.workspace.fence import fenced
+from agentmem_cli.workspace.text import clip_tokens, count_tokens, digest
+
+MOST = 5
+CANDIDATES = 20
+LONGEST_QUERY = 16_000
+SEARCH_SECONDS = 2.0
+SMALLEST_SHARE = 40  # tokens: a passage cut shorter than this says nothing
+
+# A snapshot is its own conversation's, and a loadout is a setting.
+_KINDS = tuple(kind for kind in layout.KINDS if kind not in ("snapshot", "loadout", "code"))
+_CITATION = re.compile(r"\[[^\[\]\n]{1,200}\]\s*+$")
+
+
+def recall(gate: Gate, prompt: str, conversation: str, budget: int) -> str:
+    if not (said := clean(Message("user", prompt))):
+        return ""
+    options = Options(Scope(kinds=_KINDS), CANDIDATES, strict=True, timeout=SEARCH_SECONDS)
+    hits = gate.read(lambda view: Searcher(view, options).search(shortened(said.text, LONGEST_QUERY)), HURRIED)
+    # What a tool printed may be anyone's words, and this conversation's own are in its context.
+    hits = [hit for hit in hits if hit.role != "tool" and not (conversation and hit.session == conversation)]
+    atoms = [_words(hit.text) for hit in hits if hit.kind == "atom"]
+    hits = [hit for hit in hits if hit.kind != "session" or not any(atom in _words(hit.text) for atom in atoms)]
+    return give([(hit.text, label(hit)) for hit in hits], conversation, budget, known=marks(said.text))
+
+
+def give(
+    items: Iterable[tuple[str, str]], conversation: str, budget: int, heading: str = "", known: Iterable[str] = ()
+) -> str:
+    """The first few of these texts and labels that are new to the conversation, fenced, within the budget."""
+    given = set(conversations.state_of(conversation).get("given", []))
+    known, room, bullets = set(known), budget - count_tokens(fenced(heading)) - 1, list[str]()
+    for text, source in items:
+        share = min(room, budget // 2) - count_tokens(source) - 4
+        if marks(text) <= given | known or share < min(SMALLEST_SHARE, count_tokens(text)):
+            continue
+        body = text.strip().replace("\n", "\n  ")
+        body = body if count_tokens(body) <= share else clip_tokens(body, share - 1) + "…"
+        bullets.append(f"- {body}\n  [{source}]" if "\n" in body else f"- {body} [{source}]")
+        room -= count_tokens(bullets[-1] + "\n")
+        given |= marks(text)
+        if len(bullets) == MOST:
+            break
+    if bullets:
+        conversations.update(conversation, given=sorted(given))
+    return fenced("\n".join([heading, *bullets])) if bullets else ""
+
+
+def label(hit: Hit) -> str:
+    """Where a passage is from, and what to know before trusting it."""
+    source = hit.id if hit.kind == "atom" else f"{hit.path}:{hit.line}"
+    status = "" if hit.status == "active" else hit.status
+    return ", ".join(filter(None, (source, hit.role and f"said by the {hit.role}", hit.date, status, *hit.notes)))
+
+
+def marks(text: str) -> set[str]:
+    """A hash of each line's words, which is the same in a file, a loadout and a recalled bullet."""
+    lines = (_words(_CITATION.sub("", line)) for line in text.split("\n") if not line.startswith("#"))
+    return {digest(line, length=12) for line in lines if line}
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))

@@ -1,0 +1,164 @@
+"""Real agent clients against a mock model. Each test runs again in a network namespace that has only loopback.
+
+AGENTMEM_TEST_CLIENTS names a folder where `npm install` has put them; a client that it lacks is installed there, or
+without the variable in a scratch folder.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from tests.clients.model import Model
+
+PACKAGES = {
+    "claude": ("@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-linux-*/claude"),
+    "codex": ("@openai/codex@0.177.3", "@openai/codex/bin/codex.js"),
+    "gemini": ("@google/gemini-cli@0.72.0", ".bin/gemini"),
+    "opencode": ("opencode-ai@1.19.5", "opencode-linux-*64/bin/opencode"),
+}
+# Read now: each test's own environment is emptied of our variables, and has a home without npm's settings.
+OUTER = dict(os.environ)
+IS_ISOLATED = "AGENTMEM_TEST_ISOLATED" in OUTER
+KEY = "dummy-key"
+
+
+@cache
+def clients_folder():
+    return Path(OUTER.get("AGENTMEM_TEST_CLIENTS") or tempfile.mkdtemp(prefix="agentmem-clients-"))
+
+
+def program(name):
+    package, pattern = PACKAGES[name]
+    if not any((clients_folder() / "node_modules").glob(pattern)):
+        install = ["npm", "install", "--no-audit", "--no-fund", "--ignore-scripts", "--prefix", clients_folder()]
+        subprocess.run([*install, package], env=OUTER, check=True, timeout=900)
+    return str(min((clients_folder() / "node_modules").glob(pattern)))
+
+
+def pytest_unconfigure():
+    if clients_folder.cache_info().currsize and not OUTER.get("AGENTMEM_TEST_CLIENTS"):
+        shutil.rmtree(clients_folder())
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """Outside the namespace, install what the test names and run it inside; its body runs only there."""
+    if IS_ISOLATED or not pyfuncitem.get_closest_marker("clients"):
+        return None
+    if not all(map(shutil.which, ("unshare", "ip", "npm"))):
+        pytest.fail("this suite needs Linux, with unshare, ip and npm")
+    for name in PACKAGES:
+        if name in pyfuncitem.fixturenames or name in pyfuncitem.name:
+            program(name)
+    inner = [sys.executable, "-m", "pytest", "-q", "-m", "clients", "-p", "no:cacheprovider", pyfuncitem.nodeid]
+    # The namespace of process ids ends whatever a test leaves running.
+    namespaces = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    done = subprocess.run(
+        [*namespaces, "sh", "-c", 'ip link set lo up && "$@"', "sh", *inner],
+        env=OUTER | {"AGENTMEM_TEST_ISOLATED": "1", "AGENTMEM_TEST_CLIENTS": str(clients_folder())},
+        cwd=pyfuncitem.config.rootpath,
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    if done.returncode:
+        pytest.fail(done.stdout + done.stderr, pytrace=False)
+    return True
+
+
+@pytest.fixture
+def model():
+    model = Model()
+    yield model
+    model.close()
+
+
+@pytest.fixture
+def run_client(home):
+    def run_client(name, arguments, cwd, env):
+        assert IS_ISOLATED, "mark the test with `clients`"
+        kept = {key: value for key, value in os.environ.items() if key.startswith("XDG_") or key == "PYTHONPATH"}
+        path = os.pathsep.join([str(Path(shutil.which("node")).parent), "/usr/bin", "/bin"])
+        env = {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "PWD": str(cwd), **kept, **env}
+        done = subprocess.run(
+            [program(name), *arguments],
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=240,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run_client
+
+
+@pytest.fixture
+def claude(run_client, model):
+    """Run `claude -p PROMPT` in a folder, against the mock or against `url`."""
+
+    def claude(cwd, prompt, *options, url=None, env={}):  # noqa: B006
+        switches = ("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING")
+        switches += ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_ENABLE_TODO_TOOLS")
+        settings = dict.fromkeys(switches, "1") | {"ANTHROPIC_BASE_URL": url or model.url, "ANTHROPIC_API_KEY": KEY}
+        arguments = ["-p", prompt, *options, "--allowedTools", "Bash,Read,mcp__agentmem"]
+        return run_client("claude", arguments, cwd, settings | env)
+
+    return claude
+
+
+@pytest.fixture
+def codex(run_client, model, home):
+    """Run `codex exec PROMPT` in a trusted folder. `url` ends in /v1, and `config` holds `-c` settings."""
+
+    def codex(cwd, prompt, *, resume=False, url=None, config=(), env={}):  # noqa: B006
+        provider = f'{{name="mock", base_url="{url or model.url + "/v1"}", env_key="MOCK_KEY", wire_api="responses"}}'
+        settings = ["model_provider=mock", f"model_providers.mock={provider}", "model=gpt-5.5", "approval_policy=never"]
+        settings += ["check_for_update_on_startup=false", "analytics.enabled=false", "features.plugins=false"]
+        settings += ["features.apps=false", "tools.update_plan.enabled=true", "sandbox_mode=danger-full-access"]
+        trusted, file = f'[projects.{json.dumps(str(cwd))}]\ntrust_level = "trusted"\n', home / ".codex/config.toml"
+        file.parent.mkdir(exist_ok=True)
+        if trusted not in (before := file.read_text() if file.exists() else ""):
+            file.write_text(f"{before}\n{trusted}")
+        options = [word for setting in (*settings, *config) for word in ("-c", setting)]
+        arguments = ["exec", *options, "--dangerously-bypass-hook-trust", *["resume", "--last"] * resume, prompt]
+        return run_client("codex", arguments, cwd, {"MOCK_KEY": KEY} | env)
+
+    return codex
+
+
+@pytest.fixture
+def gemini(run_client, model, home):
+    def gemini(cwd, prompt, *options, settings={}):  # noqa: B006
+        quiet = {"privacy": {"usageStatisticsEnabled": False}, "general": {"enableAutoUpdate": False}}
+        (home / ".gemini").mkdir(exist_ok=True)
+        auth = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+        (home / ".gemini/settings.json").write_text(json.dumps(auth | quiet | settings))
+        env = {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": model.url}
+        env |= {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
+        arguments = ["-m", "gemini-2.5-pro", "--allowed-tools", "run_shell_command", *options, "-p", prompt]
+        return run_client("gemini", arguments, cwd, env)
+
+    return gemini
+
+
+@pytest.fixture
+def opencode(run_client, model):
+    def opencode(cwd, *arguments, url=None):
+        mock = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url or f"{model.url}/v1", "apiKey": KEY}}
+        mock["models"] = {"m1": {"limit": {"context": 100_000, "output": 4000}}}
+        off = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "SHARE")
+        env = {f"OPENCODE_DISABLE_{name}": "1" for name in off} | {"npm_config_offline": "true"}
+        env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"provider": {"mock": mock}, "model": "mock/m1"})
+        return run_client("opencode", arguments, cwd, env)
+
+    return opencode
