@@ -13,7 +13,7 @@ from agentmem_cli.search import semantic
 from agentmem_cli.search.gate import HURRIED, Gate
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.index import Index
-from agentmem_cli.search.searching import Options, Searcher
+from agentmem_cli.search.searching import Options, search_each
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import layout, roster
 from agentmem_cli.workspace.access import DEFAULT_AGENT
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from agentmem_cli.curate.forgetting import Forgotten
     from agentmem_cli.curate.history import Revision
     from agentmem_cli.curate.inbox import Inbox
+    from agentmem_cli.curate.layers import Layers
     from agentmem_cli.curate.provenance import Provenance
     from agentmem_cli.curate.skills import Skills
     from agentmem_cli.distill.pipeline import Report
@@ -155,6 +156,13 @@ class Memory:
 
         return Code(self._gate)
 
+    @property
+    def layers(self) -> Layers:
+        """Single messages, scenarios and profiles, as the Memory Core API addresses them."""
+        from agentmem_cli.curate.layers import Layers
+
+        return Layers(self._gate)
+
     # Capture
 
     def remember(
@@ -216,8 +224,12 @@ class Memory:
     ) -> Report:
         """Turn what is new in sessions and daily logs into atoms and procedures, in one commit."""
         from agentmem_cli.distill.pipeline import run
+        from agentmem_cli.search.building import catch_up
 
-        return run(self._gate, dry_run, extractor, progress)
+        report = run(self._gate, dry_run, extractor, progress)
+        if semantic.model_name(self.workspace) and not dry_run:
+            catch_up(self._gate.index, seconds=5)  # so that the next search finds the new atoms by meaning
+        return report
 
     def undo_distill(self) -> Report:
         from agentmem_cli.distill.undoing import undo
@@ -256,9 +268,14 @@ class Memory:
         """A list of hits per query, with one look at the files for them all."""
         scope = Scope(_many(kinds), _many(tags), parse_day(since), parse_day(until), all, all_projects)
         options = Options(scope, limit, budget, exact, strict, parse_day(as_of), timeout)
-        searcher = self._gate.read(lambda view: Searcher(view, options), HURRIED)
-        for query in queries:
-            yield searcher.search(query)
+        for _, hits in search_each(self._gate, options, queries):
+            yield hits
+
+    def suggest(self, query: str) -> str:
+        """The query with its unknown words respelled, or "" if there is nothing to offer."""
+        from agentmem_cli.search.spelling import corrected
+
+        return self._gate.read(lambda view: corrected(view, Scope(), query), HURRIED)
 
     def list(
         self,

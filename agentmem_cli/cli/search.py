@@ -12,6 +12,7 @@ from agentmem_cli.search.hits import Hit
 from agentmem_cli.workspace.text import readable
 
 SHOWN_LINES = 12
+UNSURE = 0.6  # below this score, a word of the query may be misspelled
 
 
 def command(
@@ -67,6 +68,8 @@ def command(
             output.as_json([hit.to_json(explain) for hit in hits], indent=0 if batch else None)
         else:
             print_hits(query, hits, explain)
+            if not exact and (not hits or hits[0].score < UNSURE) and (better := memory.suggest(query)):
+                output.note(f"Did you mean: {better}", "yellow")
 
 
 def _read_batch(name: str) -> list[str]:

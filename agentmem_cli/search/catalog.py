@@ -32,6 +32,7 @@ CREATE INDEX IF NOT EXISTS files_by_name ON files (name);
 CREATE INDEX IF NOT EXISTS files_expiring ON files (expires) WHERE expires != '';
 CREATE INDEX IF NOT EXISTS files_broken ON files (problem) WHERE problem != '';
 CREATE INDEX IF NOT EXISTS passages_by_file ON passages (file);
+CREATE INDEX IF NOT EXISTS passages_by_date ON passages (date);
 CREATE INDEX IF NOT EXISTS labels_by_file ON labels (file);
 CREATE INDEX IF NOT EXISTS links_by_file ON links (file);
 CREATE INDEX IF NOT EXISTS links_by_target ON links (relation, target);

@@ -1,6 +1,7 @@
 """Reading changed files into the catalog."""
 
 import json
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -16,14 +17,19 @@ from agentmem_cli.workspace.text import readable, well_formed
 Progress = Callable[[int, int], None]
 
 
-def update(catalog: Catalog, workspace: Workspace, stamps: dict[str, int], progress: Progress | None = None) -> None:
-    """Make the catalog match the files. A changed file gets a new id, which is how the engines learn of it."""
+def update(
+    catalog: Catalog, workspace: Workspace, stamps: dict[str, int], progress: Progress | None, deadline: float | None
+) -> bool:
+    """Make the catalog match the files, and say whether that was finished by the deadline.
+
+    A changed file gets a new id, which is how the engines learn of it.
+    """
     stamps = {path: stamp for path, stamp in stamps.items() if path == well_formed(path)}
     known = dict(catalog.rows("SELECT path, stamp FROM files"))
     _remove(catalog, [path for path, stamp in known.items() if stamps.get(path) != stamp])
     changed = sorted(path for path, stamp in stamps.items() if known.get(path) != stamp)
     forgotten = ledger.forgotten(workspace.root) if changed else set()
-    writer = _Writer(catalog)
+    writer, done = _Writer(catalog), 0
     for done, path in enumerate(changed, 1):
         if layout.is_memory(path):
             writer.add(read_asset(workspace, path, forgotten), stamps[path])
@@ -31,7 +37,10 @@ def update(catalog: Catalog, workspace: Workspace, stamps: dict[str, int], progr
             catalog.db.execute("INSERT INTO files (path, stamp, shelf) VALUES (?, ?, 0)", (path, stamps[path]))
         if progress:
             progress(done, len(changed))
+        if deadline is not None and time.monotonic() > deadline:
+            break
     writer.finish()
+    return done == len(changed)
 
 
 def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from agentmem_cli.search import engines
 from agentmem_cli.search.catalog import EACH, Catalog, each
@@ -30,19 +30,21 @@ class Index:
         self.engine_name = engines.chosen()
         self._engine: tuple[object, Engine] | None = None
 
-    def refresh(self, wait: float = PATIENT, progress: "Progress | None" = None) -> set[int]:
+    def refresh(
+        self, wait: float = PATIENT, progress: "Progress | None" = None, deadline: float | None = None
+    ) -> set[int]:
         """Catch up with the files.
 
         If another process is at it for longer than `wait`, this gives the ids of the files that are out of date, for
-        the caller to leave out. Otherwise it gives none.
+        the caller to leave out. Otherwise it gives none. At `deadline` it stops, and leaves the rest for next time.
         """
         stamps, basis = scan.scan(self.workspace.root), self._basis()
         meta = self.catalog.meta() if self.catalog.exists() else {}
         if meta.get("listing") == _signature(stamps) and meta.get("basis") == basis:
             return set()
         try:
-            with self.lock(wait if meta.get("basis") == basis else PATIENT):
-                self._update(progress)
+            with self.lock(wait if meta.get("basis") == basis or deadline else PATIENT):
+                self._update(progress, deadline)
         except BusyError:
             if wait == PATIENT or meta.get("basis") != basis:
                 raise
@@ -50,7 +52,7 @@ class Index:
             return {file for file, path, stamp in known if stamps.get(path) != stamp}
         return set()
 
-    def _update(self, progress: "Progress | None") -> None:
+    def _update(self, progress: "Progress | None", deadline: float | None) -> None:
         from agentmem_cli.search.cataloguing import update
 
         stamps, basis = scan.scan(self.workspace.root), self._basis()  # again: they may have moved while we waited
@@ -59,14 +61,14 @@ class Index:
             self.catalog.create()
         with self.catalog.transaction(write=True):
             build = self.catalog.meta().get("build") or os.urandom(8).hex()
-            update(self.catalog, self.workspace, stamps, progress)
-            self.catalog.set_meta(listing=_signature(stamps), basis=basis, build=build)
+            is_whole = update(self.catalog, self.workspace, stamps, progress, deadline)
+            self.catalog.set_meta(listing=_signature(stamps) if is_whole else "", basis=basis, build=build)
 
     def _basis(self) -> str:
         """What every file's reading depends on. When it moves, the catalog starts over."""
         return f"{self.workspace.owner} {scan.forgotten_stamp(self.workspace.root)}"
 
-    def position(self) -> dict[str, object]:
+    def position(self) -> dict[str, Any]:
         """How far the catalog has come. Whatever is built from it remembers this, to know what it lacks."""
         counters = dict(self.catalog.rows("SELECT name, seq FROM sqlite_sequence"))
         build = self.catalog.meta().get("build")

@@ -15,9 +15,11 @@ from agentmem_cli.workspace.text import well_formed
 
 SHORT = 300  # characters; a longer query is pasted text, whose quotes and dates are not meant for us
 PART_WEIGHT = 0.5  # of the words inside an identifier, beside the identifier itself
+TITLE_WEIGHT = 2  # of the first line of pasted text
 CHARACTER_WEIGHT = 0.3  # of one CJK character, beside a pair
 
 _PHRASE = re.compile(r'(?<!\w)["“]([^"“”]{2,})["”](?!\w)')
+_TEMPLATE_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)  # as in a pasted issue form
 # What is left of "what did we do last week" or "what happened yesterday" asks for nothing but the period.
 _NO_TOPIC = frozenset(analysis.terms("happened done work worked going went log notes show list everything"))
 
@@ -29,10 +31,15 @@ class Query:
     phrases: tuple[str, ...] = ()  # folded; a hit holds them all
     period: Period | None = None
     period_terms: frozenset[str] = frozenset()
+    other_stems: frozenset[str] = frozenset()  # the same words, as another language would stem them
+
+    @property
+    def only_phrases(self) -> bool:
+        return not analysis.terms(_PHRASE.sub("", self.text))
 
     @property
     def only_period(self) -> bool:
-        return self.period is not None and self.weights.keys() <= _NO_TOPIC | self.period_terms
+        return self.period is not None and self.weights.keys() <= _NO_TOPIC | self.period_terms | self.other_stems
 
     @property
     def is_short(self) -> bool:
@@ -49,6 +56,8 @@ def parse(
     is_short = len(text) <= SHORT
     phrases = [text] if exact else _PHRASE.findall(text) if is_short else []
     period = find_period(text, today or date.today()) if is_short and not exact else None
+    if not is_short:
+        text = _TEMPLATE_COMMENT.sub("", text).strip() or text
     words = analysis.tokens(text)
     own_language = analysis.language_of(words)
     counts: Counter[str] = Counter()
@@ -59,12 +68,16 @@ def parse(
             for term in dict.fromkeys([*own_terms, *others]):
                 weights[term] = max(weights.get(term, 0), _weight(term, word, own_terms))
                 counts[term] += times
+    title = analysis.terms(first) if not is_short and len(first := text.partition("\n")[0]) <= SHORT else []
+    for term in weights.keys() & title:
+        weights[term] *= TITLE_WEIGHT
     return Query(
         text=text,
         weights={term: weight * (1 + math.log(counts[term])) for term, weight in weights.items()},
         phrases=tuple(filter(None, map(folded, phrases))),
         period=period,
         period_terms=frozenset(analysis.terms(text[slice(*period.span)]) if period else ()),
+        other_stems=frozenset(weights).difference(*(analysis.terms_of(word, own_language) for word in set(words))),
     )
 
 

@@ -1,12 +1,39 @@
-"""A search from end to end."""
+"""A search from end to end: nominate, rank, and cut to what was asked for."""
 
-from dataclasses import dataclass
+import heapq
+import logging
+import math
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
+from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.search import query as queries
-from agentmem_cli.search.catalog import EACH, each
+from agentmem_cli.search import ranking, semantic
+from agentmem_cli.search.candidates import Candidate, Pool
+from agentmem_cli.search.engines import DamagedIndexError
+from agentmem_cli.search.gate import HURRIED, Gate
 from agentmem_cli.search.hits import Hit
+from agentmem_cli.search.keywords import Keywords
+from agentmem_cli.search.lineage import Lineage
+from agentmem_cli.search.presenting import Presenter
+from agentmem_cli.search.query import Query
 from agentmem_cli.search.view import Scope, View
-from agentmem_cli.workspace.text import count_tokens
+from agentmem_cli.workspace import limits
+from agentmem_cli.workspace.files import BusyError
+
+if TYPE_CHECKING:
+    from agentmem_cli.search.vectors import Similarities, Space
+
+log = logging.getLogger("agentmem")
+
+NOMINEES = 50  # from each source at least, or three for each hit asked for
+LEAST_SIMILARITY = 0.22  # for a passage that shares no word with the query
+SURE_SIMILARITY = 0.6
+STRICT = 0.5  # the least relevance of a hit in strict mode,
+STRICT_SHARE = 0.5  # and its least share of the best score
 
 
 @dataclass(frozen=True)
@@ -20,26 +47,135 @@ class Options:
     timeout: float | None = None  # seconds
 
 
+def search_each(gate: Gate, options: Options, texts: Iterable[str]) -> Iterator[tuple[View, list[Hit]]]:
+    """One look at the files serves all the queries, for as long as the catalog stays the same."""
+    searcher: Searcher | None = None
+
+    def search(text: str) -> list[Hit]:
+        nonlocal searcher
+        reused, searcher = searcher, None  # so that an attempt after healing starts afresh
+        deadline = None if options.timeout is None else time.monotonic() + options.timeout / 2
+        if reused is None or not reused.is_current():
+            reused = Searcher(View(gate.actor(), gate.index, HURRIED, deadline), options)
+        hits = reused.search(text)
+        searcher = reused
+        return hits
+
+    for text in texts:
+        hits = gate.index.healing(lambda: search(text))  # noqa: B023
+        assert searcher is not None
+        yield searcher.view, hits
+
+
 class Searcher:
     def __init__(self, view: View, options: Options) -> None:
-        self._view, self._options = view, options
-        self._selection = view.select(options.scope)
+        if not 0 < options.limit <= limits.HITS:
+            raise UsageError(f"the limit must be between 1 and {limits.HITS:,}")
+        scope = options.scope
+        if options.as_of:
+            scope = replace(scope, all=True, until=min(filter(None, (scope.until, options.as_of))))
+        self.view, self._options = view, options
+        self._started = time.monotonic()
+        self._selection = view.select(scope)
+        self._engine = view.index.engine(HURRIED)
+        self._position, self._meta = view.index.position(), view.catalog.meta()
+        vocabulary = view.catalog.rows("SELECT kind, word FROM vocabulary")
+        self._languages = [word for kind, word in vocabulary if kind == "language"]
+        self._speakers = {word for kind, word in vocabulary if kind == "speaker"}
+        self._lineage = Lineage(view, options.as_of)
+        self._presenter = Presenter(view, self._lineage, options.as_of)
+
+    def is_current(self) -> bool:
+        return self.view.catalog.exists() and self.view.index.position() == self._position
 
     def search(self, text: str) -> list[Hit]:
-        view = self._view
-        query = queries.parse(text, exact=self._options.exact)
-        scores = dict(view.index.engine().search(query.weights, self._selection.as_filter(), 200))
-        columns = "id, file, shelf, date, line, end_line, text, message, role"
-        rows = view.catalog.rows(f"SELECT {columns} FROM passages WHERE id IN {EACH}", each(scores))
-        rows = sorted((r for r in rows if self._selection.admits(r[2], r[1], r[3])), key=lambda r: -scores[r[0]])
-        assets = view.load({row[1] for row in rows}, text=False)
-        hits, left = [], self._options.budget or 10**9
-        for passage, file, _, date, line, end, words, message, role in rows[: self._options.limit]:
-            asset, score = assets[file], scores[passage] / max(scores.values())
-            if (left := left - count_tokens(words)) >= 0:
-                where = (asset.id, asset.kind, asset.path, line, end, words, score, asset.status, date)
-                session = str(asset.fields.get("session", ""))
-                hits.append(
-                    Hit(*where, asset.owner, asset.visibility, asset.team, asset.project, session, message, role)
-                )
+        options = self._options
+        query = queries.parse(text, self._languages, options.exact)
+        if options.strict and not options.exact:
+            query = replace(query, phrases=())  # quotes in a prompt are not meant for us
+        frequencies = self._engine.frequencies(query.weights)
+        keywords = Keywords(query, frequencies, self._meta["passages"], self._meta["length"], self._speakers)
+        similarities = self._compare(query)
+        with self.view.catalog.transaction():
+            query, pool = self._nominate(query, keywords, similarities)
+            if similarities:
+                found = similarities.of(list(pool.by_id))
+                for candidate in pool:
+                    candidate.similarity = found.get(candidate.id)
+            ranking.rank(pool, query, keywords, similarities.noise() if similarities else None)
+            leading = heapq.nlargest(max(20, 2 * options.limit), pool, key=lambda candidate: candidate.score)
+            for candidate in leading:
+                candidate.relevance = 1 if query.phrases or query.only_period else _relevance(candidate, keywords)
+            self._lineage.apply(pool, keywords, leading, widen=not query.phrases and not query.only_period)
+            hits = self._presenter.hits(self._worth_showing(pool), options.limit, options.budget)
+        self._started = time.monotonic()
         return hits
+
+    def _nominate(self, query: Query, keywords: Keywords, similar: "Similarities | None") -> tuple[Query, Pool]:
+        pool, count = Pool(self.view, self._selection), max(NOMINEES, 3 * self._options.limit)
+        if query.phrases:
+            pool.add_holding(query.phrases)
+            if pool.by_id or self._options.exact or query.only_phrases:
+                return query, pool
+            query = replace(query, phrases=())  # the quotes were part of a command or a sentence
+        allowed, weights = self._selection.as_filter(), {term: query.weights[term] for term in keywords.weights}
+        if query.period:
+            first, last = str(query.period.first), str(query.period.last)
+            if query.only_period:
+                pool.add_dated(first, last, count)
+                if pool.by_id or not any(map(str.isdigit, query.text)):
+                    return query, pool
+            then = replace(allowed, since=max(first, allowed.since), until=min(last, allowed.until or last))
+            pool.add(passage for passage, _ in self._engine.search(weights, then, count // 2))
+        pool.add(passage for passage, _ in self._engine.search(weights, allowed, count))
+        if similar:
+            pool.add(similar.best(count // 2, LEAST_SIMILARITY))
+        pool.add_neighbours(1)
+        return query, pool
+
+    def _worth_showing(self, pool: Pool) -> list[Candidate]:
+        found = [candidate for candidate in pool if candidate.score > 0]
+        if self._options.strict:
+            found = [candidate for candidate in found if candidate.relevance >= STRICT and not candidate.outdated_by]
+            least = STRICT_SHARE * max((candidate.score for candidate in found), default=0)
+            found = [candidate for candidate in found if candidate.score >= least]
+        return found
+
+    def _compare(self, query: Query) -> "Similarities | None":
+        timeout = self._options.timeout
+        if self._options.exact or query.only_period or not query.weights:
+            return None
+        if timeout is not None and time.monotonic() - self._started + semantic.seconds_to_start() > timeout:
+            return None
+        try:
+            return self._space.compare(query.text) if self._space else None
+        except DamagedIndexError:
+            raise
+        except AgentmemError as error:
+            log.warning("searching by keywords only: %s", error)
+            self.__dict__["_space"] = None
+            return None
+
+    @cached_property
+    def _space(self) -> "Space | None":
+        if (model := semantic.model(self.view.workspace)) is None:
+            return None
+        from agentmem_cli.search.vectors import Matrix
+
+        matrix = Matrix(self.view.index, model)
+        if matrix.is_behind():
+            try:
+                matrix.catch_up(seconds=0.05)  # enough for what was just remembered
+                if matrix.is_behind():
+                    self.view.index_soon()
+            except BusyError:
+                pass
+        return matrix.within(self._selection.as_filter())
+
+
+def _relevance(candidate: Candidate, keywords: Keywords) -> float:
+    by_words = keywords.relevance(candidate)
+    if candidate.similarity is None:
+        return by_words
+    by_meaning = min(1, max(0, candidate.similarity) / SURE_SIMILARITY)
+    return max(by_words * by_words, math.sqrt(by_meaning * (by_words + by_meaning) / 2) ** 1.5)

@@ -3,7 +3,7 @@
 import os
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from agentmem_cli.workspace import user
 from agentmem_cli.workspace.files import read_state, write_state
@@ -11,6 +11,24 @@ from agentmem_cli.workspace.root import Workspace
 
 if TYPE_CHECKING:
     from agentmem_cli.search.embeddings import Embedder
+
+# Models differ in how alike they find texts that have nothing in common. These show it.
+_UNRELATED = (
+    "The nightly build failed on a missing certificate.",
+    "How long should rye dough rise?",
+    "She sold her bicycle before moving to the coast.",
+    "Invoices are numbered by calendar year.",
+    "Which moons of Saturn have an atmosphere?",
+    "Rename the helper and add a test for it.",
+    "The second movement is in a minor key.",
+    "Tulips are planted in autumn.",
+)
+
+
+class Model(NamedTuple):
+    name: str
+    embedder: "Embedder"
+    unrelated: float  # its usual cosine between unrelated texts
 
 
 def turn_on(workspace: Workspace) -> None:
@@ -25,8 +43,9 @@ def turn_on(workspace: Workspace) -> None:
         choice = dict.fromkeys(("model", "folder"), str(Path(model).expanduser().resolve()))
     else:
         choice = {"model": model, "folder": str(download(model))}
-    _embedder(**choice).embed(["ready"])
-    write_state(_switch(workspace), choice)
+    vectors = _embedder(**choice).embed(_UNRELATED)
+    likeness = (float((vectors @ vectors.T).sum()) - len(vectors)) / (len(vectors) * (len(vectors) - 1))
+    write_state(_switch(workspace), choice | {"unrelated": min(likeness, 0.95)})
 
 
 def turn_off(workspace: Workspace) -> None:
@@ -40,8 +59,18 @@ def model_name(workspace: Workspace) -> str:
 
 def embedder(workspace: Workspace) -> "Embedder | None":
     """None while vectors are off. Raises AgentmemError if they are on and the model cannot be loaded."""
+    return chosen.embedder if (chosen := model(workspace)) else None
+
+
+def model(workspace: Workspace) -> Model | None:
     choice = read_state(_switch(workspace))
-    return _embedder(**choice) if choice else None
+    unrelated = choice.pop("unrelated", 0)
+    return Model(choice["model"], _embedder(**choice), unrelated) if choice else None
+
+
+def seconds_to_start() -> float:
+    """About how long the first vector of this process takes."""
+    return 0 if _embedder.cache_info().currsize else 0.4
 
 
 @cache

@@ -1,6 +1,7 @@
 """A workspace as one viewer may see it. Every read goes through here, and so through the access rule."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,7 @@ class Scope:
     until: str = ""
     all: bool = False  # drafts, and what is no longer current, too
     all_projects: bool = False
+    paths: Collection[str] = ()  # only these files
 
 
 EVERYTHING = Scope(all=True, all_projects=True)
@@ -64,10 +66,18 @@ class Use(NamedTuple):
 class View:
     """True to the files as they were when it was made. After a write, go on with `refreshed()`."""
 
-    def __init__(self, actor: Actor, index: Index, wait: float = PATIENT) -> None:
+    def __init__(self, actor: Actor, index: Index, wait: float = PATIENT, deadline: float | None = None) -> None:
         self.actor, self.index, self.catalog = actor, index, index.catalog
         self.workspace, self.viewer, self.project = actor.workspace, actor.viewer, actor.project
-        self._outdated = index.healing(lambda: index.refresh(wait))
+        self._outdated = index.healing(lambda: index.refresh(wait, deadline=deadline))
+        if deadline is not None and time.monotonic() > deadline:
+            self.index_soon()
+
+    def index_soon(self) -> None:
+        """Leave a backlog to a process of its own."""
+        from agentmem_cli.workspace import background
+
+        background.start(self.actor, "index")
 
     def refreshed(self) -> "View":
         return View(self.actor, self.index)
@@ -104,7 +114,7 @@ class View:
         reference = well_formed(reference).strip().removeprefix("./").removeprefix(f"{self.workspace.root}/")
         if selectors.is_group(reference):
             return None
-        readable = self._readable
+        readable = self.readable
         by_label = "SELECT id, shelf, path FROM files WHERE id IN (SELECT file FROM labels WHERE label = ?)"
         for query in (by_label, "SELECT id, shelf, path FROM files WHERE name = ?"):
             rows = [row for row in self.catalog.rows(query, reference) if readable.admits(row[1], row[0])]
@@ -127,7 +137,7 @@ class View:
     def problems(self) -> list[str]:
         """`path:line: reason` for each broken file that the viewer may know of."""
         rows = self.catalog.rows("SELECT shelf, id, problem FROM files WHERE problem != '' ORDER BY problem")
-        return [problem for shelf, file, problem in rows if self._readable.admits(shelf, file)]
+        return [problem for shelf, file, problem in rows if self.readable.admits(shelf, file)]
 
     def citing(self, path: str) -> list[Asset]:
         """The assets that name this file among their sources."""
@@ -144,7 +154,7 @@ class View:
             "SELECT shelf, file, target, anchor, relation FROM links JOIN files ON files.id = file"
             " WHERE relation IN ('worked', 'failed') ORDER BY anchor, links.rowid"
         ):
-            if self._readable.admits(shelf, file):
+            if self.readable.admits(shelf, file):
                 uses[target].append(Use(date, relation == "worked"))
         return dict(uses)
 
@@ -169,11 +179,13 @@ class View:
             and (scope.all or shelf.status == "active")
             and (projects is None or shelf.project in projects)
         }
-        readable = self._readable
+        readable = self.readable
         shelves, files, reachable = readable.shelves & wanted, readable.files, readable.reachable & wanted
-        if scope.tags:
-            tagged = set.intersection(*(self.index.files_labelled([selectors.normal(f"tag:{t}")]) for t in scope.tags))
-            rows = self.catalog.rows(f"SELECT id, shelf FROM files WHERE id IN {EACH}", each(tagged))
+        if required := [[selectors.normal(f"tag:{tag}")] for tag in scope.tags] + [list(scope.paths)] * bool(
+            scope.paths
+        ):
+            listed = set.intersection(*map(self.index.files_labelled, required))
+            rows = self.catalog.rows(f"SELECT id, shelf FROM files WHERE id IN {EACH}", each(listed))
             shelves, files = set(), {file for file, shelf in rows if readable.admits(shelf, file)}
         hidden = self._outdated | self._shadowed | (set() if scope.all else set(self.lapsed))
         return Selection(shelves, files, reachable, hidden, scope.since, scope.until)
@@ -212,7 +224,8 @@ class View:
         return lapsed
 
     @cached_property
-    def _readable(self) -> Selection:
+    def readable(self) -> Selection:
+        """All that the viewer may read, in any project and of any status."""
         audiences = {number: shelf.audience for number, shelf in self.shelves.items()}
         return Selection(
             shelves={number for number, audience in audiences.items() if may_read(self.viewer, audience)},
@@ -238,7 +251,7 @@ class View:
             "SELECT links.file, copy.id, copy.shelf FROM links CROSS JOIN labels ON label = target"
             " CROSS JOIN files copy ON copy.id = labels.file WHERE relation = 'shared' AND copy.path LIKE 'teams/%'"
         )
-        return {own for own, copy, shelf in rows if self._readable.admits(shelf, copy)}
+        return {own for own, copy, shelf in rows if self.readable.admits(shelf, copy)}
 
     @cached_property
     def _ambiguous(self) -> set[str]:
@@ -247,7 +260,7 @@ class View:
             " CROSS JOIN files other ON other.asset_id = copy.asset_id AND other.id != copy.id WHERE label = ?",
             selectors.EVERY_TEAM,
         )
-        return {name for name, file, shelf in rows if self._readable.admits(shelf, file) and file not in self._shadowed}
+        return {name for name, file, shelf in rows if self.readable.admits(shelf, file) and file not in self._shadowed}
 
     def _files(self, scope: Scope) -> set[int]:
         selection = self.select(scope)
@@ -260,7 +273,7 @@ class View:
             relation,
             target,
         )
-        found = self.load({file for shelf, file in rows if self._readable.admits(shelf, file)})
+        found = self.load({file for shelf, file in rows if self.readable.admits(shelf, file)})
         return sorted(found.values(), key=lambda asset: (asset.date, asset.path))
 
     def _load_as_written(self, files: Collection[int], text: bool = True) -> dict[int, Asset]:

@@ -63,6 +63,8 @@ class KeywordEngine:
 
     @_reporting_damage()
     def search(self, weights: Mapping[str, float], within: Filter, limit: int) -> list[tuple[int, float]]:
+        if not weights:
+            return []
         words = [
             (Occur.Should, Query.boost_query(Query.term_query(self._schema, "terms", term, "freq"), weight))
             for term, weight in weights.items()
