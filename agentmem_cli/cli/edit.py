@@ -40,6 +40,8 @@ def command(
         output.as_json(asset)
     else:
         output.note(f"{asset.id} is at version {asset.version}.")
+    if asset.list_field("shared"):
+        output.note(f"The team's copy is what is recalled: `agentmem share {asset.id}` proposes this version.")
 
 
 def _field(setting: str) -> tuple[str, object]:

@@ -9,7 +9,7 @@ from agentmem_cli.capture import daily
 from agentmem_cli.search import analysis
 from agentmem_cli.search.catalog import EACH, Catalog, Shelf, each
 from agentmem_cli.search.passages import passages_of
-from agentmem_cli.workspace import assets, layout, ledger, limits, selectors
+from agentmem_cli.workspace import assets, layout, ledger, limits, merged, selectors
 from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import readable, well_formed
@@ -31,7 +31,7 @@ def update(
     forgotten = ledger.forgotten(workspace.root) if changed else set()
     writer, done = _Writer(catalog), 0
     for done, path in enumerate(changed, 1):
-        if layout.is_memory(path):
+        if layout.is_memory(path) and merged.holds(workspace.root, path):
             writer.add(read_asset(workspace, path, forgotten), stamps[path])
         else:
             catalog.db.execute("INSERT INTO files (path, stamp, shelf) VALUES (?, ?, 0)", (path, stamps[path]))
@@ -46,9 +46,8 @@ def update(
 def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:
     limit = limits.SESSION_BYTES if layout.kind_of(path) == "session" else limits.FILE_BYTES
     try:
-        file = workspace.root / path
-        if file.stat().st_size <= limit:
-            asset = assets.parse(path, readable(file.read_bytes()), workspace.owner)
+        if (workspace.root / path).stat().st_size <= limit:
+            asset = assets.parse(path, readable(merged.read(workspace.root, path)), workspace.owner)
             if forgotten and asset.kind != "atom" and not asset.team:
                 title = asset.title if asset.title in (text := ledger.masked(asset.text, forgotten)) else ""
                 return replace(asset, text=text, title=title if asset.title in asset.text else asset.title)

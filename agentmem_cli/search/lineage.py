@@ -68,8 +68,8 @@ class Lineage:
     def _citations(self, files: set[int]) -> dict[int, list[_Citation]]:
         rows = self._view.catalog.rows(
             "SELECT cited.id, atom.id, atom.shelf, anchor, quote FROM files cited"
-            " CROSS JOIN links ON relation = 'cites' AND target = cited.path CROSS JOIN files atom ON atom.id = links.file"
-            f" WHERE cited.id IN {EACH}",
+            " CROSS JOIN links ON relation = 'cites' AND target = cited.path"
+            f" CROSS JOIN files atom ON atom.id = links.file WHERE cited.id IN {EACH}",
             each(files),
         )
         citations = defaultdict(list)

@@ -57,7 +57,10 @@ def parse(
     phrases = [text] if exact else _PHRASE.findall(text) if is_short else []
     period = find_period(text, today or date.today()) if is_short and not exact else None
     if not is_short:
-        text = _TEMPLATE_COMMENT.sub("", text).strip() or text
+        text = (
+            _TEMPLATE_COMMENT.sub(lambda comment: "" if comment[0].endswith("-->") else comment[0], text).strip()
+            or text
+        )
     words = analysis.tokens(text)
     own_language = analysis.language_of(words)
     counts: Counter[str] = Counter()

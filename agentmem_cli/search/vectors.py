@@ -96,7 +96,8 @@ class Matrix:
         shelves = self._catalog.rows("SELECT id, key FROM shelves")
         atoms = [number for number, key in shelves if Shelf.from_key(key).kind == "atom"]
         wanted = self._catalog.column(
-            f"SELECT id FROM passages WHERE id > ? AND role != 'tool' ORDER BY shelf IN {EACH} DESC, role != '', id DESC",
+            f"SELECT id FROM passages WHERE id > ? AND role != 'tool'"
+            f" ORDER BY shelf IN {EACH} DESC, role != '', id DESC",
             after,
             each(atoms),
         )

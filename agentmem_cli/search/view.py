@@ -128,9 +128,11 @@ class View:
         return None
 
     def own(self, reference: str) -> Asset:
-        """A personal asset that this viewer may change."""
+        """A personal asset that this viewer may change. Of one that was shared, that is the original."""
         asset = self.get(reference)
         if asset.team:
+            if originals := self._linking("shared", f"{asset.team}/{asset.id.removeprefix(asset.team + '/')}"):
+                return originals[0]
             raise DeniedError(f"{asset.id} belongs to the team {asset.team}: propose a change with `agentmem share`")
         return asset
 

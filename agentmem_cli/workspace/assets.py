@@ -84,6 +84,8 @@ def parse(path: str, text: str, workspace_owner: str) -> Asset:
     team, kind = layout.team_of(path)[0], layout.kind_of(path)
     if kind == "note" and _scalar(fields.get("kind")).lower() in set(layout.KINDS) - {"session", "loadout"}:
         kind = fields["kind"].strip().lower()
+    if team and kind in ("session", "daily", "snapshot", "profile"):  # these would pass for the reader's own
+        kind = "note"
     body = reading.body
     prose = "" if kind in ("session", "atom") else _FENCED.sub("", body)
     heading = _HEADING.search(body[:2000] if kind == "session" else prose)

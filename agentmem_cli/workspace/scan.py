@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from agentmem_cli.workspace import layout, ledger
+from agentmem_cli.workspace import layout, ledger, merged
 from agentmem_cli.workspace.text import readable
 
 _IGNORE_FILES = (".gitignore", ".agentmemignore")
@@ -24,9 +24,9 @@ def scan(root: Path) -> dict[str, int]:
     This runs before every search, so it touches each file once, and builds no `Path`.
     """
     stamps: dict[str, int] = {}
-    pending: list[tuple[str, _Rules]] = [("", [])]
+    pending: list[tuple[str, _Rules, int]] = [("", [], 0)]
     while pending:
-        folder, rules = pending.pop()
+        folder, rules, synced = pending.pop()
         try:
             with os.scandir(f"{root}/{folder}") as listing:
                 entries = {entry.name: entry for entry in listing}
@@ -42,13 +42,20 @@ def scan(root: Path) -> dict[str, int]:
                         status = entry.stat(follow_symlinks=False)
                     except OSError:
                         continue
-                    stamps[folder + name] = hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+                    stamps[folder + name] = hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, synced))
             elif entry.is_dir(follow_symlinks=False) and name not in _SKIPPED:
                 child = f"{folder}{name}/"
                 inherited = [rule for rule in rules if rule[0] != ".gitignore"] if child in _OWN_FOLDERS else rules
                 if not _is_ignored(child, inherited):
-                    pending.append((child, inherited))
+                    pending.append((child, inherited, _synced(entry.path) if folder == _OWN_FOLDERS[1] else synced))
     return stamps
+
+
+def _synced(clone: str) -> int:
+    """A sync changes how a team's files are read, even those that it leaves as they were."""
+    with suppress(OSError):
+        return os.stat(f"{clone}/{merged.MANIFEST}").st_mtime_ns
+    return 0
 
 
 def forgotten_stamp(root: Path) -> int:

@@ -20,8 +20,12 @@ def state_folder() -> Path:
     return _private(_folder("state", platformdirs.user_state_path))
 
 
+def data_folder() -> Path:
+    return _private(_folder("data", platformdirs.user_data_path))
+
+
 def _folder(name: str, of_platform: Callable[..., Path]) -> Path:
-    """`AGENTMEM_HOME` moves all three, on systems that have no XDG variables too."""
+    """`AGENTMEM_HOME` moves them all, on systems that have no XDG variables too."""
     home = os.environ.get("AGENTMEM_HOME")
     return Path(home) / name if home else of_platform("agentmem", appauthor=False)
 
