@@ -1,0 +1,81 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from agentmem_cli import __version__
+from agentmem_cli.cli.app import GROUPS
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        (["search", "nothing"], 0),
+        (["search", "--window 7d"], 0),
+        (["show", "atom-none"], 1),
+        (["import", "missing.jsonl"], 1),
+        (["search"], 2),
+        (["search", "x", "--since", "soon"], 2),
+        (["list", "--kind", "atoms"], 2),
+        (["remember", " "], 2),
+    ],
+)
+def test_exit_codes_and_one_line_errors(memory, cli, arguments, code):
+    result = cli(*arguments)
+    assert (result.code, result.out, result.err.count("\n")) == (code, "", 1)
+
+
+def test_help_lists_every_verb_in_its_group(cli):
+    text = cli("--help").out
+    assert all(group in text and all(f" {verb} " in text for verb in verbs) for group, verbs in GROUPS.items())
+    assert cli("--version").out == f"agentmem {__version__}\n"
+    assert cli("serch").code == 2
+
+
+def test_escapes_and_markup_in_memory_are_printed_as_text(memory, write, cli):
+    write(
+        "memory/atoms/a.md",
+        '---\nid: a\nevidence: "\\e[2J"\n---\nThe \x1b[31mred\x1b]0;title\x07 [bold]flag[/bold] [/x]',
+    )
+    memory.equip("bot", "a")
+    for arguments in (["search", "flag"], ["list"], ["show", "a"], ["why", "a"], ["equip", "bot"]):
+        printed = cli(*arguments).out
+        assert "\x1b" not in printed
+        assert "[bold]flag[/bold] [/x]" in printed
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_hits_are_highlighted_on_a_terminal_unless_no_color(memory, no_color):
+    memory.remember("The caches are warm")
+    ours, theirs = os.openpty()
+    environment = os.environ | {"NO_COLOR": no_color, "TERM": "xterm"}
+    subprocess.run(
+        [sys.executable, "-m", "agentmem_cli", "search", "cache"], stdout=theirs, env=environment, check=True
+    )
+    printed = os.read(ours, 4096).decode()
+    assert ("The caches are warm" if no_color else "The \x1b[1;33mcaches\x1b[0m are warm") in printed
+
+
+def test_a_closed_pipe_ends_quietly(memory, write):
+    write("long.md", "A line of text.\n" * 20_000)
+    command = [sys.executable, "-m", "agentmem_cli", "show", "long"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_the_shell_completes_verbs(spawn):
+    environment = os.environ | {"_AGENTMEM_COMPLETE": "complete_bash", "COMP_WORDS": "agentmem rem", "COMP_CWORD": "1"}
+    assert spawn(env=environment).out.split() == ["remember"]
+
+
+def test_a_search_imports_nothing_that_it_does_not_use(memory):
+    memory.remember("The cache is warm")
+    memory.index()
+    command = [sys.executable, "-X", "importtime", "-m", "agentmem_cli", "search", "cache", "--json"]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "sqlite3" in imported
+    assert not imported & {"rich", "markdown_it", "numpy", "filelock", "whoosh", "pathspec"}
