@@ -98,7 +98,8 @@ def run(arguments: list[str]) -> int:
     logging.getLogger("agentmem").handlers = [output.Warnings()]
     context.chosen.clear()
     try:
-        command_line()([_as_text(argument) for argument in arguments], prog_name="agentmem")
+        ours = arguments.index("--") if "--" in arguments else len(arguments)
+        command_line()([*map(_as_text, arguments[:ours]), *arguments[ours:]], prog_name="agentmem")
     except SystemExit as done:
         return int(done.code or 0)
     except AgentmemError as error:

@@ -21,7 +21,7 @@ def forget(view: View, reference: str) -> Forgotten:
     view.actor.require_person("forget")
     named = view.own(reference)
     with view.workspace.change(f"Forget {named.id}") as change:
-        gone = _with_derived(view, named)
+        gone = with_derived(view, named)
         paths = [path for asset in gone for path in _files_of(view, asset)]
         for asset in gone:
             ledger.record(change, ledger.FORGOTTEN, asset.path, _fingerprints(view, asset))
@@ -31,7 +31,7 @@ def forget(view: View, reference: str) -> Forgotten:
     return Forgotten(gone, paths, sorted({team for asset in gone for team in asset.list_field("shared")}))
 
 
-def _with_derived(view: View, named: Asset) -> list[Asset]:
+def with_derived(view: View, named: Asset) -> list[Asset]:
     gone = {named.path: named}
     for asset in (queue := [named]):
         for derived in view.citing(asset.path):

@@ -64,6 +64,13 @@ def register(root: Path, project: str = "") -> None:
         write_state(state_folder() / "registry.json", registry)
 
 
+def unregister(project: str) -> None:
+    with locked(state_folder() / "registry.lock"):
+        registry = _registry()
+        registry.get("projects", {}).pop(project, None)
+        write_state(state_folder() / "registry.json", registry)
+
+
 def is_registered(root: Path) -> bool:
     return str(root) in _registry().get("workspaces", [])
 
