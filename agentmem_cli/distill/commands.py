@@ -1,0 +1,101 @@
+"""Reading shell commands and their output: what explores, what does something, what checks, and what failed."""
+
+import re
+
+from agentmem_cli.capture.messages import Message, Tool
+from agentmem_cli.distill.sources import Turn
+
+LONGEST_COMMAND = 300
+
+_EXPLORING = re.compile(
+    r"(?:ls|ll|cat|head|tail|less|find|fd|[ef]?grep|rg|ag|pwd|cd|echo|printf|which|whereis|type|wc|tree|stat|file|du|"
+    r"df|"
+    r"ps|env|printenv|diff|sed|awk|sort|uniq|cut|jq|xargs|tee|test|\[|true|sleep|date|whoami|uname|man|mkdir|rm|cp|mv|"
+    r"touch|od|xxd|nl|tr|for|do|done|if|then|else|fi|dir|Get-\w++|"
+    r"git(?: -C \S++)? (?:status|log|diff|show|branch|blame|grep|ls-\w++|rev-\w++|remote|add|stash|reset|restore|"
+    r"checkout|clone|fetch|merge-base|describe|tag$|config|init|apply|commit|clean|rm|cat-file)|"
+    r"(?:\S++ -m )?(?:pip3?|npm|pnpm|brew|conda|docker|kubectl|helm) (?:list|ls|show|info|freeze|ps|images|get|"
+    r"describe|"
+    r"logs|env list)|agentmem|.* (?:--version|--help|-V|-h)$)(?:\s|$)"
+)
+_INLINE = re.compile(r"<<|\b(?:python[\d.]*+|node|ruby|perl|bash|sh) -[ce]\b|\[… |\[forgotten\]")
+_SCRATCH = re.compile(
+    r"(?i)(?:^|[/_.\\-])(?:tests?|spec|repro\w*|debug|verify|check|tmp|scratch|demo)(?:[/_.\\-]|$)|\.(?:json|md|patch|"
+    r"diff|txt)$"
+)
+_CHECKING = re.compile(
+    r"(?i)(?<![a-z])(?:(?:py|unit|run|doc|c)?tests?|tox|nox|jest|vitest|rspec|check|verify|lint|mypy|tsc|smoke|"
+    r"health\w*|repro\w*|status)(?![a-z])"
+)
+_ERROR = re.compile(
+    r"(?m)^(?:E +)?(?:[\w.]*(?:Error|Exception)\b.*|(?i:error|fatal|npm err!?)\b.*|FAILED\b.*|.*(?:command not found|"
+    r"No such file|No module named|[Pp]ermission denied|[Cc]onnection refused|\b[1-9]\d* (?:failed|errors?)\b).*)"
+)
+_PASSED = re.compile(
+    r"(?m)^.*(?:\b[1-9]\d*+ pass(?:ed|ing)\b|^OK\b|^ok\s|(?i:\ball\b.{0,30}\bpass(?:ed)?\b)|\bPASS(?:ED)?\b).*"
+)
+_PLUMBING = re.compile(r"(?: 2>&1| 2>/dev/null)?(?: ?\| ?(?:head|tail|grep)\b[^|;&]*+)*+\s*+$")
+
+
+def parts(command: str) -> list[str]:
+    """The simple commands in a line, without what only filters their output."""
+    unquoted = re.sub(r"\"[^\"]*+\"|'[^']*+'", "''", command)
+    return [piece.partition("|")[0].strip() for piece in re.split(r"&&|\|\||[;\n]", unquoted) if piece.strip()]
+
+
+def core(command: str) -> str:
+    """What it does, without where it does it or how its output is trimmed."""
+    return _PLUMBING.sub("", re.sub(r"^(?:cd \S++ && )++", "", command.strip())).strip()
+
+
+def is_repeatable(command: str) -> bool:
+    """Whether it does something, and could be typed again: it is no look around and no inline script."""
+    if len(command) > LONGEST_COMMAND or _INLINE.search(command):
+        return False
+    return any(not _EXPLORING.match(part) for part in parts(command))
+
+
+def is_check(command: str) -> bool:
+    return any(
+        _CHECKING.search(part) and not _EXPLORING.match(part) and " install " not in part for part in parts(command)
+    )
+
+
+def is_scratch(path: str) -> bool:
+    """A test, a throwaway script or a report, as opposed to the code that was mended."""
+    return bool(_SCRATCH.search("/".join(path.replace("\\", "/").split("/")[-2:])))
+
+
+def error_in(message: Message) -> str:
+    """The line that says what went wrong, or "" if it worked. A pipe hides the exit code, so the output counts too."""
+    hidden = "|" in message.target or not message.target
+    if not message.failed and not hidden:
+        return ""
+    if lines := _ERROR.findall(message.text):
+        return "" if not message.failed and passed_in(message) else str(lines[-1]).strip()
+    return (message.text.strip().rpartition("\n")[2] or "it failed") if message.failed else ""
+
+
+def passed_in(message: Message) -> str:
+    """The line that reports success, if there is one and nothing reports a failure."""
+    lines = (
+        []
+        if message.failed or re.search(r"\b[1-9]\d*+ (?:failed|errors?)\b|\bFAIL", message.text)
+        else _PASSED.findall(message.text)
+    )
+    return str(lines[-1]).strip(" =") if lines else ""
+
+
+def proof_in(work: list[Turn]) -> Turn | None:
+    """The check that passed after the last change to the code."""
+    edits = [n for n, turn in enumerate(work) if turn.message.name == Tool.EDIT and not is_scratch(turn.message.target)]
+    runs = [turn for turn in work[edits[-1] if edits else 0 :] if turn.message.name == Tool.RUN]
+    checks = [turn for turn in runs if is_check(turn.message.target) or passed_in(turn.message)]
+    return next(
+        (
+            turn
+            for turn in reversed(checks)
+            if not error_in(turn.message) and not (_ERROR.search(turn.message.text) and not passed_in(turn.message))
+        ),
+        None,
+    )

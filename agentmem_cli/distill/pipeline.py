@@ -1,0 +1,145 @@
+"""One distill run: extract outside the lock, then reconcile, summarise and commit under it."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+
+from agentmem_cli.distill import classifier, sources, summaries
+from agentmem_cli.distill.builtin import Builtin
+from agentmem_cli.distill.candidates import Extracted, Extractor
+from agentmem_cli.distill.reconciling import Atom, Pool
+from agentmem_cli.distill.report import Report
+from agentmem_cli.distill.undoing import Journal
+from agentmem_cli.errors import AgentmemError, UsageError
+from agentmem_cli.search import semantic
+from agentmem_cli.search.gate import Gate
+from agentmem_cli.search.view import Scope, View
+from agentmem_cli.workspace import assets, frontmatter, ledger
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.change import Change
+from agentmem_cli.workspace.files import BusyError, locked
+from agentmem_cli.workspace.redaction import redact
+from agentmem_cli.workspace.text import digest
+
+__all__ = ["Report", "run", "run_in_background"]
+
+log = logging.getLogger("agentmem")
+
+EXTRACTORS = ("builtin", "llm")
+MOST_ROUNDS = 20
+
+
+def run(
+    gate: Gate, dry_run: bool = False, extractor: str | None = None, progress: Callable[[int, int], None] | None = None
+) -> Report:
+    report = Report()
+    reader = _extractor(gate, extractor, report)
+    pending = gate.read(lambda view: list(sources.pending(view)))
+    extracted: list[Extracted] = []
+    for done, source in enumerate(pending, 1):
+        extracted += reader.extract(source)
+        if progress:
+            progress(done, len(pending))
+    extracted += reader.finish()
+    read = {(part.source.asset.path, turn.mark) for part in extracted for turn in part.read}
+    new = {(source.asset.path, turn.mark) for source in pending for turn in source.turns if turn.new}
+    report.sources, report.pending = len({path for path, _ in new}), len({path for path, _ in new - read})
+    with gate.workspace.change("", dry_run) as change:
+        _store(gate.read(lambda view: view), change, extracted, report)
+    return report
+
+
+def run_in_background(gate: Gate, extractor: str | None = None) -> None:
+    """Distill until nothing is pending. If another process is at it, ask that one to look again instead."""
+    name = f"distilling-{digest(gate.user, gate.agent)}"
+    wanted = gate.workspace.state / f"{name}.wanted"
+    wanted.parent.mkdir(parents=True, exist_ok=True)
+    wanted.touch()
+    with suppress(BusyError):
+        for _ in range(MOST_ROUNDS):
+            with locked(wanted.with_suffix(".lock"), timeout=0):
+                wanted.unlink(missing_ok=True)
+                report = run(gate, extractor=extractor)
+            for problem in report.problems:
+                log.warning("%s", problem)
+            # What a model left pending met a failure or the cap on calls, and another round would defeat the cap.
+            if report.pending or not (report.sources or wanted.exists()):
+                return
+
+
+def _extractor(gate: Gate, name: str | None, report: Report) -> Extractor:
+    if name not in (None, *EXTRACTORS):
+        raise UsageError(f"{name!r} is not an extractor: choose from {', '.join(EXTRACTORS)}")
+    report.extractor = "builtin"
+    try:
+        usable = classifier.knows_vectors_of(semantic.model_name(gate.workspace))
+        return Builtin(semantic.embedder(gate.workspace) if usable else None)
+    except AgentmemError as error:
+        log.warning("distilling without embeddings: %s", error)
+        return Builtin()
+
+
+def _store(view: View, change: Change, extracted: list[Extracted], report: Report) -> None:
+    journal, root = Journal(), view.workspace.root
+    extracted = _still_pending(view, extracted)
+    candidates = [candidate for part in extracted for candidate in part.candidates]
+    known = view.assets(Scope(["atom"], all=True, all_projects=True)) if candidates else []
+    pool = Pool(known, ledger.forgotten(root))
+    for candidate in sorted(candidates, key=lambda candidate: candidate.time):
+        pool.take(candidate)
+    for atom in pool.atoms.values():
+        if atom.is_new or atom.changes:
+            _count(report, atom, _write(change, journal, atom))
+    report.repeats = pool.repeats
+    marks: dict[str, list[str]] = defaultdict(list)
+    for part in extracted:
+        marks[part.source.asset.path] += [turn.mark for turn in part.read]
+    for path, read in marks.items():
+        ledger.record(change, ledger.DISTILLED, path, read)
+    journal.marks = dict(marks)
+    report.summaries = summaries.refresh(view, own_only=True)
+    change.message = _subject(report)
+    if change.dry_run:
+        report.diff = change.diff()
+    else:
+        change.save()
+        journal.save(view, change)
+
+
+def _still_pending(view: View, extracted: list[Extracted]) -> list[Extracted]:
+    """Without what another run distilled, or a person forgot, while this one was reading."""
+    root, paths = view.workspace.root, {part.source.asset.path for part in extracted}
+    done = {path: ledger.distilled(root, path) for path in paths if (root / path).is_file()}
+    return [
+        part
+        for part in extracted
+        if part.source.asset.path in done and any(turn.mark not in done[part.source.asset.path] for turn in part.read)
+    ]
+
+
+def _write(change: Change, journal: Journal, atom: Atom) -> Asset:
+    asset = atom.asset
+    if atom.is_new:
+        fields = {name: value for name, value in (asset.fields | atom.changes).items() if value}
+        # A log is written by hand, so it has not been through redaction.
+        fields |= {name: redact(str(fields[name])) for name in ("evidence", "topic") if name in fields}
+        change.write(asset.path, frontmatter.compose(fields, asset.text))
+        journal.created.append(asset.path)
+    else:
+        change.edit(asset.path, atom.changes)
+        journal.fields[asset.path] = {name: asset.fields.get(name) for name in atom.changes}
+    return assets.parse(asset.path, change.read(asset.path) or "", change.workspace.owner)
+
+
+def _count(report: Report, atom: Atom, written: Asset) -> None:
+    if written.kind == "procedure":
+        report.procedures += [written] * atom.is_new
+    elif atom.is_new or written.status != atom.asset.status:
+        {"draft": report.drafts, "superseded": report.superseded}.get(written.status, report.atoms).append(written)
+
+
+def _subject(report: Report) -> str:
+    made = {"atom": report.atoms, "draft": report.drafts, "procedure": report.procedures}
+    counts = [f"{len(found)} {noun}{'s' * (len(found) != 1)}" for noun, found in made.items() if found]
+    return f"Distill: {', '.join(counts) or 'no new atoms'}"
