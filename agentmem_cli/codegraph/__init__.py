@@ -1,0 +1,1 @@
+"""Code graphs, and the memories that are anchored in code."""

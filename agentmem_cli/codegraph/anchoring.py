@@ -1,0 +1,83 @@
+"""Which memories are about which code. Nothing is written into a memory: its words are its anchors."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import partial
+from pathlib import Path
+
+from agentmem_cli.codegraph.checkouts import Anchor, Checkout
+from agentmem_cli.codegraph.facts import last_name
+from agentmem_cli.codegraph.graph import Graph
+from agentmem_cli.codegraph.mentions import Mentions, mentions_in
+from agentmem_cli.codegraph.registry import Graphs, repository_of
+from agentmem_cli.codegraph.results import Symbol
+from agentmem_cli.search.view import Scope, View
+from agentmem_cli.workspace import projects
+from agentmem_cli.workspace.assets import Asset
+
+KINDS = ("atom", "procedure", "skill")
+_WORD = re.compile(r"[\w$]++")
+_MOST_PRESSING = ("constraint", "lesson", "decision")
+
+
+def checkouts(graphs: Graphs) -> dict[str, Checkout]:
+    """By repository: those of the graphs that the viewer may use, and the project's that the viewer is in."""
+    found: dict[str, Checkout] = {}
+    for asset in graphs.registered(all_projects=True):
+        if (root := graphs.root_of(asset)) and root.is_dir():
+            top, repository = projects.checkout_of(root) or root, repository_of(asset)
+            if top == root:
+                found[repository] = Checkout(top, repository, partial(graphs.open, asset))
+            found.setdefault(repository, Checkout(top, repository))
+    project = graphs.view.project
+    if project and project not in found and projects.project_of(graphs.here) == project:
+        found[project] = Checkout(projects.checkout_of(graphs.here.resolve()) or graphs.here, project)
+    return found
+
+
+def attached_to_file(graphs: Graphs, file: Path) -> list[Asset]:
+    holding = [checkout for checkout in checkouts(graphs).values() if file.is_relative_to(checkout.root)]
+    if not holding:
+        return []
+    checkout = max(holding, key=lambda checkout: len(checkout.root.parts))
+    path = file.relative_to(checkout.root).as_posix()
+    return _pressing_first(
+        [asset for asset, anchors in _anchored(graphs.view, checkout, [path]) if any(a.covers(path) for a in anchors)]
+    )
+
+
+def attached_to_symbols(graphs: Graphs, graph: Graph, symbols: list[Symbol], base: str = "") -> list[Asset]:
+    """Those that name one of the symbols, its class or its file. The order of the symbols is kept."""
+    top = projects.checkout_of(graph.root) or graph.root
+    known = (checkout for checkout in checkouts(graphs).values() if checkout.root == top)
+    checkout = next(known, None) or Checkout(top, projects.project_of(top))
+    start = "".join(f"{part}/" for part in graph.root.relative_to(top).parts)
+
+    def is_about(anchor: Anchor, symbol: Symbol) -> bool:
+        is_inside = not anchor.symbol or symbol.is_file or f"{symbol.name}.".startswith(f"{anchor.symbol}.")
+        return is_inside and anchor.covers(start + symbol.path)
+
+    paths, places = {start + symbol.path for symbol in symbols}, {}
+    # What the work tree has deleted is found only in the commit, and its memories matter most of all.
+    for state in [checkout, *([checkout.as_committed(base)] if base else [])]:
+        for asset, anchors in _anchored(graphs.view, state, paths):
+            about = (n for n, symbol in enumerate(symbols) if any(is_about(anchor, symbol) for anchor in anchors))
+            if (place := next(about, None)) is not None:
+                places[asset.path] = (place, asset)
+    return [asset for _, asset in sorted(places.values(), key=lambda pair: pair[0])]
+
+
+def _anchored(view: View, checkout: Checkout, paths: Collection[str]) -> Iterator[tuple[Asset, list[Anchor]]]:
+    """The memories that may be about these files, with their anchors. Looking up a name is slow, so few are."""
+    in_paths = set(_WORD.findall(" ".join(paths)))
+    in_code = {word for path in paths for word in _WORD.findall(checkout.text(path) or "")}
+    for asset in view.assets(Scope(KINDS, all_projects=True)):
+        if asset.project in ("", view.project, checkout.repository):
+            paths_named, modules, symbols = mentions_in(asset.text)
+            symbols = [name for name in symbols if last_name(name) in in_code]
+            if symbols or not in_paths.isdisjoint(_WORD.findall(" ".join(paths_named + modules))):
+                yield asset, checkout.anchors(Mentions(paths_named, modules, symbols))
+
+
+def _pressing_first(found: list[Asset]) -> list[Asset]:
+    return sorted(found, key=lambda asset: (not asset.pinned, (*_MOST_PRESSING, asset.type).index(asset.type)))

@@ -1,0 +1,266 @@
+"""`memory.code`, and what search and loadouts ask of code. A hook pays for every import, so most are made late."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from agentmem_cli.codegraph.results import Edge, GraphInfo, Impact, Source, Stale, Symbol
+from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
+from agentmem_cli.search.gate import HURRIED, Gate
+from agentmem_cli.search.hits import Hit
+from agentmem_cli.search.view import View
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.dates import today
+from agentmem_cli.workspace.text import count_tokens, well_formed
+
+if TYPE_CHECKING:
+    from agentmem_cli.codegraph.graph import Graph
+    from agentmem_cli.codegraph.registry import Graphs
+    from agentmem_cli.codegraph.store import Progress
+
+T = TypeVar("T")
+MOST_NAMESAKES = 8
+# `Code.list` hides the builtin inside the class.
+Many = list
+
+
+class Code:
+    """A query takes `graph`, a graph's name. Without it, it asks those in scope, this project's first."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    def add(self, source: str | Path, name: str | None = None, *, progress: Progress | None = None) -> GraphInfo:
+        """Index a folder, or a clone of a git URL. Adding it again brings it up to date."""
+        from agentmem_cli.codegraph import languages, registry
+
+        languages.require()
+        found = registry.fetched_or_found(self._gate.workspace, str(source))
+        path = self._gate.write(lambda view: registry.register(view, found, name))
+        if (asset := self._gate.read(lambda view: view.get(path))).status != "active":
+            raise AgentmemError(f"its graph is retired: run `agentmem restore {asset.id}`")
+        return self._with(lambda graphs: _refreshed(graphs, asset, progress, False), here=Path(found["root"]))
+
+    def refresh(
+        self, graph: str | None = None, *, checkout: Path | None = None, progress: Progress | None = None
+    ) -> Many[GraphInfo]:
+        """Fetch what was added by URL, and catch up now; a query would otherwise."""
+        return self._with(
+            lambda graphs: [_refreshed(graphs, asset, progress, True) for asset in graphs.registered(graph)], checkout
+        )
+
+    def list(self) -> Many[GraphInfo]:
+        return self._with(lambda graphs: [_info(graphs, asset) for asset in graphs.registered(all_projects=True)])
+
+    def info(self, graph: str) -> GraphInfo:
+        return self._with(lambda graphs: _info(graphs, graphs.registered(graph)[0]))
+
+    def files(self, pattern: str = "", *, graph: str | None = None) -> Many[str]:
+        """The indexed files: all, those in a folder, or those that match a glob."""
+        paths = self._with(lambda graphs: [path for one in graphs.usable(graph) for path in one.store.paths()])
+        globs = (pattern or "*", f"{pattern.rstrip('/')}/*", pattern.replace("**/", ""))
+        return [path for path in paths if any(fnmatchcase(path, glob) for glob in globs)]
+
+    def search(self, query: str, kind: str | None = None, limit: int = 20, *, graph: str | None = None) -> Many[Symbol]:
+        from agentmem_cli.codegraph import ranking
+        from agentmem_cli.codegraph.facts import KINDS
+
+        if kind and kind not in KINDS:
+            raise UsageError(f"{kind!r} is not a kind of symbol: choose from {', '.join(KINDS)}")
+        query = _checked(query)
+        scored = self._with(lambda graphs: [hit for one in graphs.usable(graph) for hit in ranking.search(one, query)])
+        ordered = sorted(scored, key=lambda hit: (-hit[0], hit[1].path, hit[1].line))
+        return [symbol for _, symbol in ordered if kind in (None, "", symbol.kind)][:limit]
+
+    def show(self, symbol: str, *, graph: str | None = None) -> Many[Source]:
+        """The source of each definition that has this name."""
+        from agentmem_cli.codegraph.sources import text_of
+        from agentmem_cli.workspace.redaction import redact
+
+        home, found = self._with(lambda graphs: _find(graphs, graph, symbol))
+        texts = {path: text_of(home.root, path).split("\n") for path in {one.path for one in found}}
+        return [Source(one, redact("\n".join(texts[one.path][one.line - 1 : one.end_line]))) for one in found]
+
+    def callers(self, symbol: str, limit: int | None = None, *, graph: str | None = None) -> Many[Edge]:
+        """Where it is called, referred to or inherited from. Guesses come last."""
+        return self._edges(symbol, graph, lambda home, one: home.callers(one))[:limit]
+
+    def callees(self, symbol: str, limit: int | None = None, *, graph: str | None = None) -> Many[Edge]:
+        return self._edges(symbol, graph, lambda home, one: home.callees(one))[:limit]
+
+    def impact(self, *symbols: str, depth: int = 2, diff: str | None = None, graph: str | None = None) -> Impact:
+        """What a change to these symbols reaches; or, with `diff`, what has changed since that revision."""
+        if not symbols and diff is None:
+            raise UsageError("name a symbol or a file, or give --diff")
+        if depth < 1:
+            raise UsageError("the depth must be 1 or more")
+        return self._with(lambda graphs: _impact(graphs, graph, symbols, depth, diff))
+
+    def map(self, budget: int = 1000, *, graph: str | None = None) -> str:
+        """The most central symbols, within a budget of tokens."""
+        from agentmem_cli.codegraph import ranking
+
+        return self._with(lambda graphs: ranking.as_map(ranking.central(graphs.usable(graph)[0]), budget))
+
+    def attached(self, path: str | Path) -> Many[Asset]:
+        """The memories that name this file, its folder or a symbol in it. It needs no graph, and builds none."""
+        from agentmem_cli.codegraph.anchoring import attached_to_file
+        from agentmem_cli.codegraph.registry import Graphs
+
+        file = Path(path).resolve()
+        return self._gate.read(
+            lambda view: Graphs(view, True, file.parent).run(lambda graphs: attached_to_file(graphs, file)), HURRIED
+        )
+
+    def stale(self, *, days: int | None = None, all_projects: bool = False) -> Many[Stale]:
+        """The memories that may no longer hold. A procedure counts as untested after `days`."""
+        from agentmem_cli.codegraph.staleness import UNTESTED_DAYS, Inspector
+
+        return self._with(lambda graphs: Inspector(graphs, UNTESTED_DAYS if days is None else days).stale(all_projects))
+
+    def confirm(self, reference: str) -> Asset:
+        """Record that a memory holds today, for the code as it is now."""
+
+        def mark(view: View) -> str:
+            asset = view.own(reference)
+            with view.workspace.change(f"Confirm {asset.id}") as change:
+                change.edit(
+                    asset.path, {"verified": today()} | ({"expires": None} if asset.status == "expired" else {})
+                )
+            return asset.path
+
+        path = self._gate.write(mark)
+        return self._gate.read(lambda view: anchor(view, view.get(path)))
+
+    def _edges(self, symbol: str, graph: str | None, ask: Callable[[Graph, Symbol], Many[Edge]]) -> Many[Edge]:
+        def work(graphs: Graphs) -> Many[Edge]:
+            home, found = _find(graphs, graph, symbol)
+            return [edge for one in _chosen(found, symbol) for edge in ask(home, one)]
+
+        return sorted(self._with(work), key=lambda edge: edge.guess)
+
+    def _with(self, work: Callable[[Graphs], T], here: Path | None = None) -> T:
+        from agentmem_cli.codegraph.registry import Graphs
+
+        return self._gate.read(lambda view: Graphs(view, here=here).run(work))
+
+
+def anchor(view: View, asset: Asset) -> Asset:
+    """Take the code as it is now for a memory's baseline: for one that was just written or confirmed."""
+    from agentmem_cli.codegraph.registry import Graphs
+    from agentmem_cli.codegraph.staleness import Inspector
+
+    Graphs(view, hurried=True).run(lambda graphs: Inspector(graphs).reasons(asset, renew=True))
+    return asset
+
+
+def label_stale(view: View, hits: list[Hit]) -> list[Hit]:
+    """The same hits, with a note on each that may no longer hold."""
+    from agentmem_cli.codegraph.mentions import mentions_in
+
+    current = (hit for hit in hits if hit.status == "active")
+    doubtful = {
+        h.path for h in current if h.kind in ("procedure", "skill") or (h.kind == "atom" and mentions_in(h.text))
+    }
+    if not doubtful:
+        return hits
+    from agentmem_cli.codegraph.registry import Graphs
+    from agentmem_cli.codegraph.staleness import Inspector
+
+    def notes_by_path(graphs: Graphs) -> dict[str, tuple[str, ...]]:
+        inspector = Inspector(graphs)
+        found = {path: inspector.reasons(asset) for path in sorted(doubtful) if (asset := view.find(path))}
+        return {path: (f"stale: {'; '.join(r.text for r in found[path][:3])}",) for path in found if found[path]}
+
+    notes = Graphs(view, hurried=True).run(notes_by_path)
+    return [replace(hit, notes=hit.notes + notes.get(hit.path, ())) for hit in hits]
+
+
+def loadout_map(view: View, asset: Asset, tokens: int) -> str:
+    """The map as it was last worked out, or "". An agent is waiting, so a new one is made in the background."""
+    from agentmem_cli.codegraph import ranking
+    from agentmem_cli.codegraph.registry import Graphs
+
+    def work(graphs: Graphs) -> str:
+        if (graph := graphs.open(asset)) is None:
+            return ""
+        if graph.store.recall("ranked") != graph.store.recall("revision"):
+            graphs.refresh_later(asset, graph.root)
+        heading = f"### Map of {asset.name} [{asset.id}]\n"
+        body = ranking.as_map(ranking.remembered(graph), tokens - count_tokens(heading))
+        return heading + body if body else ""
+
+    try:
+        return Graphs(view, hurried=True).run(work)
+    except AgentmemError:
+        return ""
+
+
+def _refreshed(graphs: Graphs, asset: Asset, progress: Progress | None, fetch: bool) -> GraphInfo:
+    from agentmem_cli.codegraph import ranking
+
+    if graph := graphs.open(asset, progress, fetch):
+        ranking.central(graph)
+    return _info(graphs, asset)
+
+
+def _info(graphs: Graphs, asset: Asset) -> GraphInfo:
+    from agentmem_cli.codegraph.languages import language_of
+    from agentmem_cli.codegraph.registry import repository_of
+
+    if (graph := graphs.open(asset)) is None:
+        return GraphInfo(asset.name, asset.id, repository_of(asset))
+    paths = graph.store.paths()
+    counts = (len(paths), len(graph.symbols("1")), dict(Counter(map(language_of, paths)).most_common()))
+    return GraphInfo(asset.name, asset.id, repository_of(asset), str(graph.root), *counts, graph.store.skipped())
+
+
+def _checked(text: str) -> str:
+    if not text.strip() or len(text) > 1000:
+        raise UsageError("give a name or a few words, in up to 1,000 characters")
+    return well_formed(text).replace("\0", "")
+
+
+def _find(graphs: Graphs, name: str | None, written: str) -> tuple[Graph, list[Symbol]]:
+    """The definitions in the first graph that has any. A path may be given from the current folder, or in full."""
+    from agentmem_cli.codegraph import ranking
+
+    usable, written = graphs.usable(name), _checked(written)
+    for graph in usable:
+        if found := graph.find(graph.relative(written, graphs.here)):
+            return graph, found
+    near = sorted(
+        (hit for graph in usable for hit in ranking.search(graph, written)), key=lambda hit: (-hit[0], hit[1].key)
+    )
+    names = ", ".join(list(dict.fromkeys(symbol.name for _, symbol in near))[:3])
+    hint = f"did you mean {names}?" if names else "`agentmem code search` finds symbols by their words"
+    raise NotFoundError(f"no symbol or indexed file is called {written!r}: {hint}")
+
+
+def _chosen(found: list[Symbol], written: str) -> list[Symbol]:
+    """Overloads count once. A name that is defined all over is refused, since the answer would mix them all."""
+    distinct = list({symbol.key: symbol for symbol in reversed(found)}.values())[::-1]
+    if len(distinct) > MOST_NAMESAKES:
+        some = ", ".join(one.path if one.is_file else f"{one.path}:{one.name}" for one in distinct[:4])
+        raise UsageError(f"{written!r} has {len(distinct)} definitions: name one, such as {some}")
+    return distinct
+
+
+def _impact(graphs: Graphs, name: str | None, written: tuple[str, ...], depth: int, diff: str | None) -> Impact:
+    from agentmem_cli.codegraph import impact
+    from agentmem_cli.codegraph.anchoring import attached_to_symbols
+
+    graph = _find(graphs, name, written[0])[0] if written else graphs.usable(name)[0]
+    named = [one for text in written for one in _chosen(_find(graphs, graph.name, text)[1], text)]
+    base = "" if diff is None else impact.base_of(graph, diff or "HEAD")
+    edited, deleted = impact.in_diff(graph, base) if base else ([], [])
+    starts = [inner for one in named for inner in graph.within(one)] + edited
+    reached = impact.reach(graph, starts, depth, deleted)
+    memories = attached_to_symbols(graphs, graph, starts + deleted + [entry.symbol for entry in reached], base)
+    code, tests = ([entry for entry in reached if entry.symbol.in_tests == wanted] for wanted in (False, True))
+    return Impact(named + edited + deleted, code, tests, memories)

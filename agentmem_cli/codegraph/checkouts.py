@@ -1,0 +1,200 @@
+"""A checkout as anchors see it: its files and definitions, as they are now or as they were at some moment."""
+
+import posixpath
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from agentmem_cli.codegraph import languages, sources
+from agentmem_cli.codegraph.facts import IMPL, last_name
+from agentmem_cli.codegraph.graph import Graph, is_spelled, module_name
+from agentmem_cli.codegraph.languages import UnusableError
+from agentmem_cli.codegraph.mentions import Mentions
+from agentmem_cli.codegraph.results import is_test_path
+from agentmem_cli.errors import MissingExtraError
+from agentmem_cli.workspace.git import Git, literal
+from agentmem_cli.workspace.text import digest
+from agentmem_cli.workspace.walking import files_under
+
+MOST_DEFINITIONS = 3  # a name with more than this does not say which is meant
+MOST_PARSED = 40  # files, to find one name without a graph
+
+
+class Anchor(NamedTuple):
+    path: str  # a folder's ends in a slash
+    symbol: str = ""
+
+    def covers(self, path: str) -> bool:
+        return path == self.path or (self.path.endswith("/") and path.startswith(self.path))
+
+
+class Checkout:
+    def __init__(self, root: Path, repository: str, graph: Callable[[], Graph | None] = lambda: None) -> None:
+        """A graph of the whole checkout makes finding a symbol quicker. Without one, git finds it."""
+        self.root, self.repository, self._graph = root, repository, graph
+        self.git = Git(root) if (root / ".git").exists() else None
+        self._definitions: dict[str, dict[str, str] | None] = {}
+        self._holders: dict[str, list[str]] = {}
+        self._differing: dict[str, list[str]] = {}
+
+    @cached_property
+    def paths(self) -> set[str]:
+        return set(files_under(self.root))
+
+    def text(self, path: str) -> str | None:
+        """None if the file is gone, and "" if it cannot be read."""
+        return sources.text_of(self.root, path) if (self.root / path).exists() else None
+
+    def definitions(self, path: str) -> dict[str, str] | None:
+        """The fingerprint of each symbol in a file, or None if it does not parse."""
+        if path not in self._definitions:
+            self._definitions[path] = _definitions(path, self.text(path) or "")
+        return self._definitions[path]
+
+    def holders(self, name: str) -> list[str]:
+        """The files that may define a name."""
+        if name not in self._holders:
+            graph = self._graph()
+            self._holders[name] = sorted({s.path for s in graph.called(name)}) if graph else self.grep(name)
+        return self._holders[name]
+
+    def grep(self, name: str, commit: str = "", paths: list[str] | None = None) -> list[str]:
+        among = [f"*{suffix}" for suffix in languages.SUFFIXES] if paths is None else map(literal, paths)
+        options = ("grep", "-lzwIF", "--no-textconv", "--no-color", "-e", name)
+        found = self.git and self.git.attempt(*options, *([commit] if commit else []), "--", *among)
+        return [path.removeprefix(f"{commit}:") for path in (found or "").split("\0") if path]
+
+    def at(self, moment: float) -> "Checkout":
+        commit = self.git and self.git.attempt("rev-list", "-1", "--first-parent", f"--before=@{int(moment)}", "HEAD")
+        return self.as_committed(commit, moment) if commit else self
+
+    def as_committed(self, commit: str, moment: float = -1) -> "Checkout":
+        """With a moment, the files that have not been touched since then stay as they are."""
+        if self.git is None:
+            return self
+        if commit not in self._differing:
+            names = self.git.attempt("diff", "--name-only", "--no-renames", "--diff-filter=a", "-z", commit) or ""
+            self._differing[commit] = list(filter(None, names.split("\0")))
+        return Earlier(self, commit, {path for path in self._differing[commit] if self._touched(path, moment)})
+
+    def _touched(self, path: str, moment: float) -> bool:
+        try:
+            return (self.root / path).lstat().st_mtime > moment
+        except OSError:
+            return True
+
+    def anchors(self, mentions: Mentions) -> list[Anchor]:
+        """What the mentions name here. One that could be many things names nothing."""
+        files = [found for path in mentions.paths if (found := self._named_path(path))]
+        files += [found for module in mentions.modules if (found := self._named_module(module))]
+        symbols = [found for name in mentions.symbols for found in self._named_symbols(name, files)]
+        return list(dict.fromkeys(symbols + files))
+
+    def _named_path(self, written: str) -> Anchor | None:
+        written = written.removeprefix(f"{self.root.as_posix()}/").rstrip("/")
+        found = [entry for entry in self._by_last_name.get(posixpath.basename(written), ()) if _ends(entry, written)]
+        return _only([entry for entry in found if entry.rstrip("/") == written] or found)
+
+    def _named_module(self, written: str) -> Anchor | None:
+        for spelling in written.split("|"):
+            entries = self._by_last_name.get(last_name(spelling), ())
+            found = [e for e in entries if f".{module_name(e.rstrip('/'))}".endswith(f".{spelling}")]
+            if found := [entry for entry in found if languages.language_of(entry) or entry in self._packages]:
+                return _only(found)
+        return None
+
+    def _named_symbols(self, written: str, files: list[Anchor]) -> list[Anchor]:
+        def defined_in(paths: list[str]) -> list[Anchor]:
+            names = ((path, name) for path in paths for name in self.definitions(path) or ())
+            return [Anchor(path, name) for path, name in names if is_spelled(path, name, written)]
+
+        if last_name(written) in ("py", "js", "ts", "go", "rs", "java", "md", "sh", "json", "yaml", "toml"):
+            return []
+        if beside := defined_in([file.path for file in files if not file.path.endswith("/")]):
+            return beside[:MOST_DEFINITIONS]
+        holders = self.holders(last_name(written))
+        if len(holders) > MOST_PARSED and "." in written:
+            holders = [path for path in holders if path in self.holders(written.split(".")[-2])]
+        found = defined_in(holders) if len(holders) <= MOST_PARSED else []
+        found = [anchor for anchor in found if not is_test_path(anchor.path)] or found
+        return found if len(found) <= MOST_DEFINITIONS else []
+
+    @cached_property
+    def _packages(self) -> set[str]:
+        return {posixpath.dirname(path) + "/" for path in self.paths if languages.language_of(path)}
+
+    @cached_property
+    def _by_last_name(self) -> dict[str, set[str]]:
+        """Files by name and by stem, and folders by name."""
+        entries: dict[str, set[str]] = {}
+        for path in self.paths:
+            folder, _, name = path.rpartition("/")
+            for key in (name, name.rpartition(".")[0]):
+                entries.setdefault(key, set()).add(path)
+            while folder and f"{folder}/" not in entries.setdefault(folder.rpartition("/")[2], set()):
+                entries[folder.rpartition("/")[2]].add(f"{folder}/")
+                folder = folder.rpartition("/")[0]
+        return entries
+
+
+class Earlier(Checkout):
+    """A checkout in which the files that have moved on are read from a commit."""
+
+    def __init__(self, now: Checkout, commit: str, moved_on: set[str]) -> None:
+        super().__init__(now.root, now.repository)
+        self._now, self._commit, self._moved_on = now, commit, moved_on
+
+    @cached_property
+    def paths(self) -> set[str]:
+        return self._now.paths.union(self._moved_on)
+
+    @cached_property
+    def _by_last_name(self) -> dict[str, set[str]]:
+        return self._now._by_last_name if self._now.paths.issuperset(self._moved_on) else super()._by_last_name
+
+    def text(self, path: str) -> str | None:
+        if self.git and path in self._moved_on and (data := self.git.file_at(self._commit, path)) is not None:
+            with suppress(UnusableError):
+                return sources.decoded(data) if len(data) <= sources.LARGEST else ""
+            return ""
+        return self._now.text(path)
+
+    def definitions(self, path: str) -> dict[str, str] | None:
+        return super().definitions(path) if path in self._moved_on else self._now.definitions(path)
+
+    def holders(self, name: str) -> list[str]:
+        code = [path for path in self._moved_on if languages.language_of(path)]
+        before = self.grep(name, self._commit, code if len(code) <= 200 else None) if code else []
+        return sorted({*self._now.holders(name), *before})
+
+
+def fingerprint(text: str) -> str:
+    """The same for code that was only laid out anew."""
+    return digest("".join(text.split()))
+
+
+def _definitions(path: str, text: str) -> dict[str, str] | None:
+    if not languages.language_of(path) or sources.is_minified(path, text):
+        return None
+    try:
+        scopes = languages.parse(path, text).scopes
+    except (UnusableError, MissingExtraError):
+        return None
+    lines = text.split("\n")
+    found: dict[str, str] = {}
+    for scope in scopes:
+        if scope.name and scope.kind != IMPL:
+            found[scope.name] = fingerprint(found.get(scope.name, "") + "".join(lines[scope.line - 1 : scope.end_line]))
+    return found
+
+
+def _ends(entry: str, written: str) -> bool:
+    whole = f"/{entry.rstrip('/')}"
+    return whole.endswith(f"/{written}") or ("/" in written and posixpath.splitext(whole)[0].endswith(f"/{written}"))
+
+
+def _only(entries: list[str]) -> Anchor | None:
+    entries = [entry for entry in entries if not is_test_path(entry)] or entries
+    return Anchor(entries[0]) if len(entries) == 1 else None

@@ -1,0 +1,91 @@
+"""What a change reaches: its callers, their callers, and so on."""
+
+import re
+from collections.abc import Iterator
+
+from agentmem_cli.codegraph import languages, sources
+from agentmem_cli.codegraph.facts import IMPL, last_name
+from agentmem_cli.codegraph.graph import MOST_GUESSES, Graph
+from agentmem_cli.codegraph.results import Reached, Symbol
+from agentmem_cli.errors import AgentmemError, UsageError
+from agentmem_cli.workspace.git import Git, literal
+from agentmem_cli.workspace.projects import checkout_of
+
+_HUNK = re.compile(r"^@@ -[\d,]++ \+(\d++)(?:,(\d++))?", re.M)
+
+
+def reach(graph: Graph, changed: list[Symbol], depth: int, deleted: list[Symbol]) -> list[Reached]:
+    found = {symbol.key: Reached(symbol, 0, False) for symbol in changed}
+    frontier = list(found.values())
+    for level in range(1, depth + 1):
+        callers = [Reached(caller, 1, True) for symbol in deleted * (level == 1) for caller in _users(graph, symbol)]
+        for source in frontier:
+            if source.symbol.is_file:
+                continue
+            is_distinctive = len(graph.called(last_name(source.symbol.name))) <= MOST_GUESSES
+            edges = graph.callers(source.symbol, guesses=is_distinctive)
+            callers += [Reached(edge.caller, level, edge.guess or source.guess) for edge in edges]
+        frontier = []
+        for caller in sorted(callers, key=lambda caller: caller.guess):
+            if caller.symbol.key not in found:
+                found[caller.symbol.key] = caller
+                frontier.append(caller)
+    reached = [entry for entry in found.values() if entry.depth]
+    return sorted(reached, key=lambda entry: (entry.depth, entry.guess, entry.symbol.path, entry.symbol.line))
+
+
+def _users(graph: Graph, deleted: Symbol) -> Iterator[Symbol]:
+    """Whatever still uses the name of a deleted symbol, and finds no definition for it."""
+    for name in graph.spellings(last_name(deleted.name)):
+        for path, use in graph.store.uses("name", name):
+            if not graph.targets(path, use) and (len(use.chain) == 1 or graph.targets(path, use) is None):
+                yield graph.at(path, use.line)
+
+
+def base_of(graph: Graph, revision: str) -> str:
+    """The commit at which the work tree parted from a revision."""
+    if checkout_of(graph.root) is None:
+        raise AgentmemError(f"{graph.root} is not in a git repository, so it has no diff: name a symbol")
+    if revision.startswith("-") or not (base := Git(graph.root).attempt("merge-base", revision, "HEAD")):
+        raise UsageError(f"{revision!r} is not a commit of {graph.name}: give a branch, a tag or a hash")
+    return base
+
+
+def in_diff(graph: Graph, base: str) -> tuple[list[Symbol], list[Symbol]]:
+    """The symbols that the work tree has changed since a commit, and those that it has deleted."""
+    git = Git(graph.root)
+    options = ("diff", "--relative", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+    untracked = git("ls-files", "-z", "--others", "--exclude-standard").split("\0")
+    indexed = set(graph.store.paths())
+    changed: list[Symbol] = []
+    deleted: list[Symbol] = []
+    for path in filter(None, git(*options, "--name-only", "-z", base).split("\0")):
+        if path in indexed:
+            for start, count in _HUNK.findall(git(*options, "--unified=0", base, "--", literal(path))):
+                changed += _touched(graph, path, int(start), int(count or 1))
+        else:
+            changed.append(Symbol(path, "module", path, 1, 1, graph=graph.name))
+        if path in indexed or not (graph.root / path).exists():
+            now = {symbol.name for symbol in graph.symbols("path = ?", path)}
+            deleted += [symbol for symbol in _defined_at(graph, base, path) if symbol.name not in now]
+    for path in indexed.intersection(untracked):
+        changed += graph.symbols("path = ?", path)
+    distinct = {symbol.key: symbol for symbol in changed}.values()
+    return sorted(distinct, key=lambda symbol: (symbol.path, symbol.line)), deleted
+
+
+def _touched(graph: Graph, path: str, start: int, count: int) -> list[Symbol]:
+    if not count:  # lines were removed after `start`: that changes a symbol only if it goes on past them
+        around = [graph.at(path, start), graph.at(path, start + 1)]
+        return [s for s in around if s.line <= start < s.end_line and not s.is_file][:1] or [graph.at(path, 0)]
+    return [graph.at(path, line) for line in range(start, start + count)]
+
+
+def _defined_at(graph: Graph, commit: str, path: str) -> list[Symbol]:
+    data = Git(graph.root).file_at(commit, path) if languages.language_of(path) else None
+    try:
+        scopes = languages.parse(path, sources.decoded(data)).scopes if data and len(data) <= sources.LARGEST else []
+    except languages.UnusableError:
+        return []
+    named = [scope for scope in scopes if scope.name and scope.kind != IMPL]
+    return [Symbol(s.name, s.kind, path, s.line, s.end_line, s.signature, graph.name) for s in named]
