@@ -1,8 +1,10 @@
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from agentmem_cli.cli import context, output
+from agentmem_cli.errors import UsageError
 
 
 def command(
@@ -13,16 +15,30 @@ def command(
     ] = None,
     budget: context.Budget = None,
     explain: Annotated[bool, Option("--explain", help="Show why each item is in, and what it costs.")] = False,
+    export: Annotated[
+        bool, Option("--export", help="Write the loadout into AGENTS.md or CLAUDE.md, and install its skills.")
+    ] = False,
+    to: Annotated[Path | None, Option(metavar="FILE", help="For --export: the file to write into.")] = None,
+    client: Annotated[str | None, Option(metavar="NAME", help="For --export: whose file and skills folder.")] = None,
     as_json: context.Json = False,
 ) -> None:
     """Add to an agent's loadout; with no selector, print the loadout.
 
     Example: `agentmem equip reviewer tag:webhooks kind:procedure`
     """
+    if (to or client) and not export:
+        raise UsageError("--to and --client go with --export")
+    if export and budget and not selectors:
+        raise UsageError("an export has the loadout's own budget: set `budget` in the agent's file")
     memory = context.memory()
     loadout = memory.equip(agent, *selectors, budget=budget) if selectors else memory.loadout(agent, budget=budget)
     included = sum(item.included for item in loadout.items)
-    if as_json:
+    if export:
+        exported = memory.live.clients.export(agent, client=client, file=to)
+        if as_json:
+            output.as_json(exported)
+        output.note(f"Wrote {exported.file}, and installed {output.counted(len(exported.skills), 'skill')}.")
+    elif as_json:
         output.as_json(loadout)
     elif explain:
         rows = [

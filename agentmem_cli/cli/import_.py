@@ -1,29 +1,44 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from agentmem_cli.cli import context, output
 from agentmem_cli.cli.output import counted
+from agentmem_cli.errors import UsageError
+
+_FROM_HELP = "Find this project's past in claude-code, codex, gemini, opencode, cursor or cline."
 
 
 def command(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Transcripts, or folders of them.")],
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="[PATH...]", help="Transcripts, memory files, or folders of them.")
+    ] = None,
+    client: Annotated[str | None, Option("--from", metavar="CLIENT", help=_FROM_HELP)] = None,
     as_json: context.Json = False,
 ) -> None:
-    """Store conversations as sessions. The format is told by content, and only what is new is added.
+    """Store conversations as sessions, and other tools' memory as notes. Only what is new is added.
 
-    Example: `agentmem import monday.jsonl`
+    Example: `agentmem import --from claude-code`
     """
+    if bool(paths) == bool(client):
+        raise UsageError("give either paths or --from CLIENT")
+    memory = context.memory()
     with output.progress("Importing") as progress:
-        report = context.memory().import_(*paths, progress=progress)
+        if client:
+            report = memory.live.clients.import_from(client, progress=progress)
+        else:
+            report = memory.import_(*paths or (), progress=progress)
     if as_json:
         output.as_json(report)
     for problem in report.problems:
         output.note(f"skipped {problem}", "yellow")
     summary = f"Imported {counted(report.messages, 'message')} into {counted(len(report.sessions), 'session')}"
+    summary += f", and {counted(len(report.notes), 'note')}" if report.notes else ""
     summary += f"; {report.unchanged:,} had nothing new" if report.unchanged else ""
     summary += f"; skipped {counted(report.skipped_lines, 'unreadable line')}" if report.skipped_lines else ""
     output.note(summary + ".", "")
-    if report.problems and not report.sessions and not report.unchanged:
+    if report.sessions:
+        output.note("`agentmem distill` turns them into memories.")
+    if report.problems and not (report.sessions or report.notes or report.unchanged):
         raise Exit(1)

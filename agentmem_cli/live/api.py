@@ -11,7 +11,7 @@ from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.live import conversations, recalling
 from agentmem_cli.search.gate import HURRIED, Gate
 from agentmem_cli.workspace.access import DEFAULT_AGENT
-from agentmem_cli.workspace.text import BYTES_PER_TOKEN
+from agentmem_cli.workspace.text import BYTES_PER_TOKEN, digest
 
 # A prompt hook pays for every import, so the rest are made where they are used.
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from agentmem_cli.capture.messages import Conversation
     from agentmem_cli.live.flushing import Flushed
+    from agentmem_cli.live.setup import Clients
     from agentmem_cli.live.usage import Usage
 
 
@@ -26,6 +27,13 @@ class Live:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._agents_gate = replace(gate, agent=gate.agent or DEFAULT_AGENT)
+
+    @property
+    def clients(self) -> Clients:
+        """Connecting clients, and moving memory from and to them."""
+        from agentmem_cli.live.setup import Clients
+
+        return Clients(self._gate)
 
     # What goes into the context
 
@@ -36,26 +44,49 @@ class Live:
         """
         from agentmem_cli.loadout.waking import wake
 
-        budget = self._gate.workspace.config.budgets["wake"]
-        budget = min(budget, int(largest / BYTES_PER_TOKEN)) if largest else budget
+        budget = self._budget("wake", largest)
         text = self._agents_gate.read(lambda view: wake(view, budget, conversation), HURRIED)
         self.note_given(listener or conversation, text)
         conversations.prune()
         return text
 
-    def recall(self, prompt: str, conversation: str = "", *, budget: int | None = None) -> str:
+    def recall(self, prompt: str, conversation: str = "", *, largest: int | None = None) -> str:
         """The few memories that matter to a prompt, fenced; "" if there are none that the conversation lacks."""
-        budget = self._gate.workspace.config.budgets["recall"] if budget is None else budget
-        return recalling.recall(self._agents_gate, prompt, conversation, budget)
+        return recalling.recall(self._agents_gate, prompt, conversation, self._budget("recall", largest))
+
+    def attached(self, files: Sequence[Path], conversation: str = "", *, largest: int | None = None) -> str:
+        """The memories that name these files, the first time that the conversation touches each."""
+        touched = conversations.state_of(conversation).get("files", [])
+        if not (new := [file for file in files if digest(str(file)) not in touched]):
+            return ""
+        conversations.update(conversation, files=touched + [digest(str(file)) for file in new])
+        return recalling.attached(self._agents_gate, new, conversation, self._budget("recall", largest))
 
     def note_given(self, conversation: str, text: str) -> None:
         """The conversation has this text in its context, so `recall` leaves it out."""
         given = conversations.state_of(conversation).get("given", [])
         conversations.update(conversation, given=sorted(recalling.marks(text).union(given)))
 
-    def compacted(self, conversation: str) -> None:
-        """The conversation has lost what it was given, which may now be recalled again."""
-        conversations.update(conversation, given=[], files=[], nudged=False, compacting=False)
+    def compacted(self, conversation: str, *, is_done: bool = True) -> None:
+        """The conversation has lost what it was given, or is about to, so that may be recalled again."""
+        conversations.update(conversation, given=[], files=[], nudged=False, compacting=not is_done)
+
+    def is_compacting(self, conversation: str) -> bool:
+        """True once after a compaction has begun, unless it has been reported done."""
+        is_compacting = bool(conversations.state_of(conversation).get("compacting"))
+        conversations.update(conversation, compacting=False)
+        return is_compacting
+
+    def has_new_summary(self, conversation: str) -> bool:
+        """Whether a Gemini CLI transcript has gained a compression since the last time this was asked."""
+        from agentmem_cli.capture.formats.gemini import was_compressed
+
+        if not (transcript := self._transcript_of(conversation)):
+            return False
+        size = transcript.stat().st_size
+        seen = conversations.state_of(conversation).get("seen", size)
+        conversations.update(conversation, seen=size)
+        return was_compressed(transcript, seen)
 
     # What comes out of it
 
@@ -138,6 +169,9 @@ class Live:
         place = conversations.place_of(self._gate.actor())
         conversations.update(conversation, id=conversation, place=place, ended=False, **known)
 
+    def end(self, conversation: str) -> None:
+        conversations.update(conversation, ended=True)
+
     def served_by_hooks(self, conversation: str) -> bool:
         """Whether hooks already wake and capture this conversation, so that a proxy should not."""
         return "place" in conversations.state_of(conversation)
@@ -147,6 +181,10 @@ class Live:
         under_way = conversations.under_way(self._gate.actor())
         named = [os.environ.get(name) for name in conversations.ID_VARIABLES]
         return next((known for known in under_way if known in named), under_way[0] if under_way else "")
+
+    def _budget(self, name: str, largest: int | None) -> int:
+        budget = self._gate.workspace.config.budgets[name]
+        return min(budget, int(largest / BYTES_PER_TOKEN)) if largest else budget
 
     def _transcript_of(self, conversation: str) -> Path | None:
         """Only for the user, agent and project that it was served to."""

@@ -1,7 +1,8 @@
 """Recall that nobody asked for: only what is very likely to matter, and nothing that the agent has already."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from agentmem_cli.capture.cleaning import clean, shortened
 from agentmem_cli.capture.messages import Message
@@ -35,6 +36,14 @@ def recall(gate: Gate, prompt: str, conversation: str, budget: int) -> str:
     atoms = [_words(hit.text) for hit in hits if hit.kind == "atom"]
     hits = [hit for hit in hits if hit.kind != "session" or not any(atom in _words(hit.text) for atom in atoms)]
     return give([(hit.text, label(hit)) for hit in hits], conversation, budget, known=marks(said.text))
+
+
+def attached(gate: Gate, files: Sequence[Path], conversation: str, budget: int) -> str:
+    from agentmem_cli.codegraph.api import Code
+
+    found = {asset.path: asset for file in files for asset in Code(gate).attached(file)}.values()
+    items = [(asset.text if asset.kind == "atom" else asset.summary, f"{asset.id}, {asset.date}") for asset in found]
+    return give(items, conversation, budget, heading=f"About {', '.join(file.name for file in files)}:")
 
 
 def give(

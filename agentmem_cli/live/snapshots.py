@@ -10,8 +10,13 @@ from agentmem_cli.workspace.text import one_line
 WIDTH = 240
 MOST = 6
 MOST_FILES = 15
-SHORTEST_REQUEST = 4  # words; "yes" and "go on" continue the request before them
 
+# "Yes" and "go on, please" continue the request before them.
+_ASSENT = re.compile(
+    r"(?:(?:y|yes|yep|no|ok|okay|sure|go|on|ahead|continue|proceed|next|please|do|it|that|thanks|thank|you|good|great"
+    r"|sounds|looks|lgtm|keep|going|again|try|\d+)\b\W*+)++",
+    re.I,
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.S)
 _DECISION = re.compile(
@@ -103,9 +108,7 @@ def events(messages: Iterable[Message]) -> list[Event]:
 
 
 def is_request(message: Message) -> bool:
-    # Scripts without spaces say as much in a few characters as others do in a few words.
-    is_long = len(message.text.split(None, SHORTEST_REQUEST)) >= SHORTEST_REQUEST or len(message.text.encode()) > 30
-    return message.role == "user" and is_long
+    return message.role == "user" and not _ASSENT.fullmatch(message.text)
 
 
 def _is_work(message: Message) -> bool:

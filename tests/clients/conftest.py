@@ -110,7 +110,7 @@ def claude(run_client, model):
         switches = ("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING")
         switches += ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_ENABLE_TODO_TOOLS")
         settings = dict.fromkeys(switches, "1") | {"ANTHROPIC_BASE_URL": url or model.url, "ANTHROPIC_API_KEY": KEY}
-        arguments = ["-p", prompt, *options, "--allowedTools", "Bash,Read,mcp__agentmem"]
+        arguments = ["-p", prompt, *options, "--allowedTools", "Bash,Read,Agent,mcp__agentmem"]
         return run_client("claude", arguments, cwd, settings | env)
 
     return claude
@@ -161,4 +161,5 @@ def opencode(run_client, model):
         env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"provider": {"mock": mock}, "model": "mock/m1"})
         return run_client("opencode", arguments, cwd, env)
 
+    opencode.folder = str(Path(program("opencode")).parent)
     return opencode

@@ -30,7 +30,11 @@ class Request:
     @property
     def is_compaction(self):
         last = json.dumps((self.body.get("messages") or self.body.get("input") or [])[-2:])
-        return "Respond with TEXT ONLY" in last or "CONTEXT CHECKPOINT COMPACTION" in last
+        if "Respond with TEXT ONLY" in last or "CONTEXT CHECKPOINT COMPACTION" in last:
+            return True
+        # opencode and Gemini CLI ask for a summary, as for a title, without tools.
+        asks_title = "title generator" in self.text
+        return not (self.body.get("tools") or "input" in self.body or asks_title) and "summar" in self.text.lower()
 
     @property
     def is_turn(self):

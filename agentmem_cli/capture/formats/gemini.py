@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from agentmem_cli.capture.formats.tools import call
 from agentmem_cli.capture.messages import Conversation, Message, Role, Tool
-from agentmem_cli.capture.records import Record, count, mapping, mappings, string, text_of
+from agentmem_cli.capture.records import Record, Records, count, mapping, mappings, string, text_of
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import one_line
 
@@ -44,6 +45,11 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
     yield from asked
     conversation.id, conversation.subagents = state.get("id") or conversation.id, state.get("subagents", [])
     conversation.tokens, conversation.window = state.get("tokens", 0), WINDOW
+
+
+def was_compressed(transcript: Path, offset: int) -> bool:
+    replies = (record for record in Records(transcript, offset) if record.get("type") == "gemini")
+    return any(text_of(reply.get("content")) == AFTER_SUMMARY for reply in replies)
 
 
 def _entries(records: Iterable[Record], state: dict[str, Any]) -> Iterator[Record]:

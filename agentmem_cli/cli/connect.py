@@ -1,0 +1,40 @@
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from agentmem_cli.cli import context, output
+from agentmem_cli.live import clients
+
+if TYPE_CHECKING:
+    from agentmem_cli.live.connecting import Connection
+
+ClientName = Annotated[str, Argument(metavar="CLIENT", help="claude-code, codex, gemini or opencode.")]
+Global = Annotated[bool, Option("--global", help="In your own settings, not this project's untracked ones.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, and make none.")]
+
+
+def command(
+    client: ClientName, is_global: Global = False, dry_run: DryRun = False, as_json: context.Json = False
+) -> None:
+    """Give a client's agent memory in this project: hooks and the MCP server. With `--agent`, as that agent.
+
+    Example: `agentmem connect claude-code`
+    """
+    connection = context.memory().live.clients.connect(client, is_global=is_global, dry_run=dry_run)
+    done = f"{clients.named(client).title} is connected to {connection.workspace}."
+    report(connection, done, dry_run, as_json)
+    if connection.diffs and not dry_run:
+        output.note(f"`agentmem import --from {connection.client}` brings in this project's past conversations.")
+
+
+def report(connection: "Connection", done: str, dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        output.as_json(connection)
+    for file, diff in connection.diffs.items():
+        if not dry_run:
+            output.note(f"Changed {file}")
+        elif not as_json:
+            output.diff(diff)
+    output.note(f"{output.counted(len(connection.diffs), 'file')} would change." if dry_run else done, "green")
+    for step in connection.next_steps if not dry_run else ():
+        output.note(step, "yellow")

@@ -1,0 +1,22 @@
+from pathlib import Path
+
+from agentmem_cli.cli import context
+from agentmem_cli.cli.connect import ClientName, DryRun, Global, report
+from agentmem_cli.live import clients
+
+
+def command(
+    client: ClientName, is_global: Global = False, dry_run: DryRun = False, as_json: context.Json = False
+) -> None:
+    """Take agentmem out of a client's settings. Your memory stays.
+
+    Example: `agentmem disconnect claude-code`
+    """
+    # Not through a `Memory`: this must work when the workspace is gone.
+    from agentmem_cli.live.connecting import disconnect
+
+    chosen = clients.named(client)
+    connection = disconnect(chosen, Path.cwd(), is_global, dry_run)
+    where = "your own settings" if is_global else "this project's settings"
+    done = f"{chosen.title} is disconnected." if connection.diffs else f"{chosen.title} has no hooks in {where}."
+    report(connection, done, dry_run, as_json)

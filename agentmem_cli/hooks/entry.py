@@ -1,0 +1,115 @@
+"""The hook's process. Whatever it is given and whatever fails, it exits 0 in time, and writes down why."""
+
+import json
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+from agentmem_cli.errors import UsageError
+from agentmem_cli.live import failures
+from agentmem_cli.live.clients import CLIENTS, DEADLINES, named
+
+INPUT_SECONDS = 5.0
+LARGEST_INPUT = 256 * 1024 * 1024
+
+_OPTIONS = {"-w": "workspace"} | {f"--{name}": name for name in ("workspace", "user", "agent", "project", "task")}
+
+
+def main(arguments: list[str]) -> NoReturn:
+    try:
+        client, options = _parsed(arguments)
+    except UsageError as error:
+        failures.record("hook", error)
+        sys.stderr.write(f"agentmem: {error}\n")
+        _leave()  # to a client, the usual 2 would mean "block the agent"
+    serve(client, options)
+
+
+def serve(client: str, options: dict[str, str]) -> NoReturn:
+    deadline = _Deadline(client)
+    logging.getLogger("agentmem").handlers = [failures.Recorder(client)]
+    try:
+        deadline.set(INPUT_SECONDS)
+        if sys.stdin.isatty():
+            sys.stderr.write("agentmem: a client runs this, with its event on stdin: see `agentmem connect --help`\n")
+            _leave()
+        payload = sys.stdin.buffer.read(LARGEST_INPUT)  # even when off, or the client would write to a closed pipe
+        if os.environ.get("AGENTMEM_HOOKS", "").lower() != "off" and (
+            reply := _reply(client, payload, options, deadline)
+        ):
+            deadline.cancel()
+            sys.stdout.write(json.dumps(reply) + "\n")
+    except BaseException as error:
+        failures.record(deadline.where, error)
+    _leave()
+
+
+def _reply(client: str, payload: bytes, options: dict[str, str], deadline: "_Deadline") -> dict[str, object]:
+    from agentmem_cli.hooks import events
+
+    if (event := events.parse(named(client), payload)) is None:
+        return {}
+    deadline.where += f" {event.name}"
+    deadline.set(DEADLINES[event.stage])
+
+    from agentmem_cli.live import registry
+
+    if (root := registry.workspace_at(event.folder, options.get("workspace"))) is None:
+        return {}
+
+    from agentmem_cli.hooks import handlers
+
+    memory = handlers.memory_for(event, root, options)
+    deadline.hand_over = lambda: handlers.finish_in_background(memory, event)
+    return handlers.handle(memory, event)
+
+
+class _Deadline:
+    """Ends the process from another thread. Every write is atomic, so it may come at any moment."""
+
+    def __init__(self, where: str) -> None:
+        self.where = where
+        self.hand_over: Callable[[], None] | None = None
+        self._timer: threading.Timer | None = None
+
+    def set(self, seconds: float) -> None:
+        self.cancel()
+        self._timer = threading.Timer(seconds, self._expire, [seconds])
+        self._timer.start()
+
+    def cancel(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    def _expire(self, seconds: float) -> None:
+        try:
+            failures.record(self.where, f"gave up after {seconds:.0f} s")
+            if self.hand_over:
+                self.hand_over()
+        finally:
+            os._exit(0)
+
+
+def _parsed(arguments: list[str]) -> tuple[str, dict[str, str]]:
+    words = (part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word]))
+    names, options = [], {}
+    for word in words:
+        if word in _OPTIONS:
+            options[_OPTIONS[word]] = next(words, "")
+        else:
+            names.append(word)
+    if len(names) != 1:
+        raise UsageError(f"usage: agentmem hook {'|'.join(CLIENTS)} [--agent NAME]")
+    return names[0], options
+
+
+def _leave() -> NoReturn:
+    """Without the interpreter's shutdown, which would wait for any thread that a search has left behind."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError, AttributeError):
+            stream.flush()
+    os._exit(0)

@@ -1,0 +1,151 @@
+"""What each stage of a conversation asks of memory."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentmem_cli.hooks.events import Event
+from agentmem_cli.live import failures
+from agentmem_cli.live.clients import Stage
+from agentmem_cli.memory import Memory
+from agentmem_cli.workspace.access import DEFAULT_AGENT
+
+if TYPE_CHECKING:
+    from agentmem_cli.capture.messages import Conversation
+
+BEFORE_COMPACTION, AT_THE_END = "before compaction", "at the end"
+GEMINI_COMPRESSES_AT = 0.5  # of the window, unless its user has chosen otherwise
+
+
+def memory_for(event: Event, root: Path, options: dict[str, str]) -> Memory:
+    given = options.get
+    memory = Memory.open(
+        root, given("user"), given("agent"), project=given("project"), task=given("task"), cwd=event.folder
+    )
+    return memory if memory.agent else memory.as_(agent=DEFAULT_AGENT)
+
+
+def handle(memory: Memory, event: Event) -> dict[str, object]:
+    if not event.subagent:
+        memory.live.serve(event.conversation, event.text("transcript_path"), event.window)
+    if not (text := _HANDLERS[event.stage](memory, event)):
+        return {}
+    if event.stage == Stage.STOP:
+        return {"decision": "block", "reason": text}
+    return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+
+
+def finish_in_background(memory: Memory, event: Event) -> None:
+    """What a hook had no time for: the next one then finds the index built, and no turn is lost."""
+    transcript = event.text("transcript_path")
+    if event.stage == Stage.COMPACT and transcript:
+        memory.live.in_background("flush", f"--transcript={transcript}", f"--reason={BEFORE_COMPACTION}")
+    elif event.stage == Stage.STOP and transcript:
+        memory.live.in_background("import", "--", transcript)
+    else:
+        memory.live.in_background("index")
+
+
+def _start(memory: Memory, event: Event) -> str:
+    live, source = memory.live, event.text("source")
+    if source == "resume" and live.is_compacting(event.conversation):
+        return ""  # Codex says so at once again, as "compact"
+    if source != "resume":
+        live.compacted(event.listener)
+    _was_compressed(memory, event)
+    text = live.wake(event.conversation, largest=event.client.largest_context, listener=event.listener)
+    _sync_soon(memory, event)
+    return text
+
+
+def _prompt(memory: Memory, event: Event) -> str:
+    woken = _wake_after_compression(memory, event)
+    recalled = memory.live.recall(event.text("prompt"), event.listener, largest=event.client.largest_context)
+    return "\n".join(filter(None, (woken, recalled)))
+
+
+def _tool(memory: Memory, event: Event) -> str:
+    woken = _wake_after_compression(memory, event)
+    attached = memory.live.attached(event.files, event.listener, largest=event.client.largest_context)
+    return "\n".join(filter(None, (woken, attached)))
+
+
+def _stop(memory: Memory, event: Event) -> str:
+    if (source := _source(event)) is None:
+        return ""
+    conversation = memory.live.write_back(source)
+    memory.live.distill_soon()
+    _sync_soon(memory, event)
+    can_ask = event.client.can_hold_stop and not event.payload.get("stop_hook_active")
+    return memory.live.nudge(conversation) if can_ask else ""
+
+
+def _subagent_stop(memory: Memory, event: Event) -> str:
+    # One with no type is Claude Code's own summariser.
+    if event.text("agent_type") and os.path.isfile(transcript := event.text("agent_transcript_path")):
+        memory.live.write_back(transcript)
+    return ""
+
+
+def _compact(memory: Memory, event: Event) -> str:
+    live, source = memory.live, _source(event)
+    if event.client.name == "gemini" and event.text("trigger") != "manual":
+        # It asks before every call of the model, whether or not it will compress.
+        if not isinstance(source, Path) or live.usage(source).share < GEMINI_COMPRESSES_AT:
+            return ""
+    else:
+        live.compacted(event.listener, is_done=False)
+    if source or event.conversation:
+        live.flush(source, conversation=event.conversation, reason=BEFORE_COMPACTION)
+    return ""
+
+
+def _end(memory: Memory, event: Event) -> str:
+    """Clients wait a second at most here, so the flush is left to a process of its own."""
+    memory.live.end(event.conversation)
+    if os.path.isfile(transcript := event.text("transcript_path")):
+        memory.live.in_background("flush", f"--transcript={transcript}", f"--reason={AT_THE_END}", "--if-worked")
+    return ""
+
+
+def _sync_soon(memory: Memory, event: Event) -> None:
+    """A team's trouble must not cost the agent its own memory."""
+    try:
+        memory.teams.sync_soon()
+    except Exception as error:
+        failures.record(f"{event.client.name} {event.name}", error)
+
+
+def _source(event: Event) -> "Path | Conversation | None":
+    if "messages" in event.payload:  # opencode keeps no transcript file, so its plugin sends the conversation
+        from agentmem_cli.capture.formats import opencode
+        from agentmem_cli.capture.transcripts import conversation_in
+
+        return conversation_in(opencode, [event.payload])
+    transcript = event.text("transcript_path")
+    return Path(transcript) if os.path.isfile(transcript) and os.path.getsize(transcript) else None
+
+
+def _wake_after_compression(memory: Memory, event: Event) -> str:
+    """Gemini CLI has no event after a compression, but its transcript keeps all that came before one."""
+    if not _was_compressed(memory, event):
+        return ""
+    memory.live.compacted(event.conversation)
+    memory.live.flush(event.text("transcript_path"), reason="after compaction")
+    return memory.live.wake(event.conversation, largest=event.client.largest_context // 2)
+
+
+def _was_compressed(memory: Memory, event: Event) -> bool:
+    return event.client.name == "gemini" and memory.live.has_new_summary(event.conversation)
+
+
+_HANDLERS = {
+    Stage.START: _start,
+    Stage.PROMPT: _prompt,
+    Stage.CALL: lambda memory, event: "",  # being served marks the conversation as the one that a tool call is from
+    Stage.TOOL: _tool,
+    Stage.STOP: _stop,
+    Stage.SUBAGENT_STOP: _subagent_stop,
+    Stage.COMPACT: _compact,
+    Stage.END: _end,
+}

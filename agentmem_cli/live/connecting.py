@@ -1,0 +1,197 @@
+"""`connect` and `disconnect`. Every edit is worked out before any file is written, so a refusal changes nothing."""
+
+import difflib
+import re
+import shutil
+import sys
+import sysconfig
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+
+from agentmem_cli.errors import AgentmemError, UsageError
+from agentmem_cli.live import registry, settings
+from agentmem_cli.live.clients import CLIENTS, Client
+from agentmem_cli.live.settings import Commands
+from agentmem_cli.workspace import projects, user
+from agentmem_cli.workspace.actor import Actor
+from agentmem_cli.workspace.files import read_state, write_atomic, write_state
+from agentmem_cli.workspace.git import Git, literal
+from agentmem_cli.workspace.redaction import redact
+from agentmem_cli.workspace.text import Encoding, digest, line_end_of, readable, unix_lines
+
+_EXCLUDED_BY_US = "# agentmem connect"
+_LEFT_TO_DO = {
+    "claude-code": ["Start a new Claude Code conversation. It asks before it first uses a memory tool."],
+    "codex": ["Codex skips hooks until you approve them: start it, trust this folder, and review them with /hooks."],
+    "gemini": ["Start Gemini CLI and trust this folder: it loads no hooks or servers in an untrusted one."],
+    "opencode": ["Restart opencode."],
+}
+
+
+@dataclass
+class Connection:
+    client: str
+    folder: str  # "" for the user's own settings
+    workspace: str = ""
+    diffs: dict[str, str] = field(default_factory=dict)  # by the path of each file that changes
+    next_steps: list[str] = field(default_factory=list)
+
+
+def project_folder(folder: Path) -> Path:
+    return projects.checkout_of(folder.resolve()) or folder.resolve()
+
+
+def hook_of(client: Client, folder: Path | None) -> list[str]:
+    """The hook command in a project's settings, or without one in the user's; none if it is not connected."""
+    file = next(iter(settings.files_of(client, folder)))
+    with suppress(OSError, ValueError):
+        return settings.hook_in(readable(file.read_bytes()))
+    return []
+
+
+def connect(actor: Actor, client: Client, cwd: Path, is_global: bool, dry_run: bool) -> Connection:
+    folder, root, agent = project_folder(cwd), actor.workspace.root, actor.viewer.named_agent
+    if folder == Path.home().resolve() and not is_global:
+        raise UsageError("this is your home folder: run this in a project, or add --global")
+    who = ["--agent", agent] * bool(agent) + ["--user", actor.viewer.user] * (
+        actor.viewer.user != actor.workspace.owner
+    )
+    # Some clients start a server without the variables by which it would find the project's workspace.
+    mcp = [*_program(), "mcp", *who, *["--workspace", str(root)] * (not is_global)]
+    commands = Commands([*_program(), "hook", client.name, *who], mcp if find_spec("mcp") else None)
+    connection = Connection(client.name, "" if is_global else str(folder), str(root))
+    if is_global or not (everywhere := hook_of(client, None)):
+        _apply(connection, client, None if is_global else folder, commands, dry_run)
+    elif everywhere[everywhere.index("hook") + 2 :] != who:
+        raise AgentmemError(
+            f"{client.title} is connected for every project as another agent, and both would answer each prompt: "
+            f"run `agentmem disconnect {client.name} --global` first, or start it with AGENTMEM_AGENT set"
+        )
+    if is_global and hook_of(client, folder) and folder != Path.home().resolve():
+        _apply(connection, client, folder, Commands(), dry_run)  # or each hook would run twice here
+    if not dry_run:
+        is_project = not is_global or projects.checkout_of(folder)
+        user.register(root, registry.project_key(folder) if is_project else "")
+    connection.next_steps += _LEFT_TO_DO[client.name]
+    if is_global:
+        connection.next_steps.append(
+            f"Hooks work only in registered projects: in each, run `agentmem connect {client.name}`."
+        )
+    if not commands.mcp:
+        connection.next_steps.append("For the memory tools, reinstall agentmem with [mcp] or [all], and connect again.")
+    return connection
+
+
+def disconnect(client: Client, cwd: Path, is_global: bool, dry_run: bool) -> Connection:
+    folder = project_folder(cwd)
+    connection = Connection(client.name, "" if is_global else str(folder))
+    _apply(connection, client, None if is_global else folder, Commands(), dry_run)
+    if is_global:
+        return connection
+    others = [other.title for other in CLIENTS.values() if other != client and hook_of(other, folder)]
+    if hook_of(client, None):
+        if others:
+            step = f"Its hooks in your own settings go on working here until you also disconnect {', '.join(others)}."
+        else:
+            step = "This project is no longer registered. With --global, the hooks leave your own settings too."
+            if not dry_run:
+                user.unregister(registry.project_key(folder))
+        connection.next_steps.append(step)
+    return connection
+
+
+def _program() -> list[str]:
+    """By its full path: a client that was started from a desktop has another PATH."""
+    script = shutil.which("agentmem", path=sysconfig.get_path("scripts"))
+    return [Path(script).as_posix()] if script else [Path(sys.executable).as_posix(), "-P", "-m", "agentmem_cli"]
+
+
+def _apply(connection: Connection, client: Client, folder: Path | None, commands: Commands, dry_run: bool) -> None:
+    edits, planned = settings.files_of(client, folder), {}
+    for file, edit in edits.items():
+        data = file.read_bytes() if file.exists() else None
+        before = Encoding.of(data or b"").decode(data or b"")
+        try:
+            after = _edited(file, before, edit, commands)
+        except ValueError as error:
+            raise AgentmemError(f"{file} was left as it is ({error}): mend it, and try again") from None
+        if after != (before if data is not None else None):
+            if folder and commands.hook:
+                _require_own(file, folder, client)
+            planned[file] = (data, after)
+            connection.diffs[str(file)] = _diff(file, before, after or "")
+    if dry_run:
+        return
+    for file, (data, after) in planned.items():
+        _save(file, data, after, is_connecting=bool(commands.hook))
+    if folder and projects.checkout_of(folder):
+        inside = [file.relative_to(folder).as_posix() for file in edits if file.is_relative_to(folder)]
+        _exclude(folder, inside, is_wanted=bool(commands.hook))
+
+
+def _edited(file: Path, before: str, edit: settings.Edit, commands: Commands) -> str | None:
+    """The file's next text, or None for no file. One that only we have changed goes back to its very bytes."""
+    text = edit(unix_lines(before), commands)
+    if text == unix_lines(before):
+        return before if file.exists() else None
+    original = read_state(_backup(file))
+    if not commands.hook and original.get("written") == digest(before):
+        kept: str | None = original["text"]
+        if edit(unix_lines(kept or ""), commands) == unix_lines(kept or ""):
+            return kept
+    return text.replace("\n", line_end_of(before)) or None
+
+
+def _save(file: Path, data: bytes | None, after: str | None, is_connecting: bool) -> None:
+    encoding, backup = Encoding.of(data or b""), _backup(file)
+    before = None if data is None else encoding.decode(data)
+    if not is_connecting:
+        backup.unlink(missing_ok=True)
+    else:
+        earlier = read_state(backup)
+        original = earlier["text"] if earlier.get("written") == digest(before or "") else before
+        write_state(backup, {"text": original, "written": digest(after or "")})
+    if after is not None:
+        write_atomic(file.resolve(), encoding.encode(after))  # through a link, as dotfiles often are
+        return
+    file.unlink()
+    with suppress(OSError):  # each goes only if it is empty
+        file.parent.rmdir()
+        if file.parent.name == "plugins":
+            file.parent.parent.rmdir()
+
+
+def _backup(file: Path) -> Path:
+    return user.state_folder() / "connections" / f"{digest(str(file))}.json"
+
+
+def _require_own(file: Path, folder: Path, client: Client) -> None:
+    if not file.is_relative_to(folder):
+        return
+    if not file.resolve().is_relative_to(folder):
+        raise AgentmemError(f"{file} is a link that leads out of the project: remove it, or add --global")
+    if projects.checkout_of(folder) and Git(folder).attempt("ls-files", "--", literal(str(file.resolve()))):
+        raise AgentmemError(
+            f"git tracks {file}, so teammates would get these hooks too: use `agentmem connect {client.name} --global`"
+        )
+
+
+def _exclude(folder: Path, paths: list[str], is_wanted: bool) -> None:
+    """In the clone's own ignore file, which is never committed."""
+    file = projects.git_folder(folder) / "info" / "exclude"
+    text = before = file.read_bytes().decode("utf-8", "surrogateescape") if file.exists() else ""
+    for path in paths:
+        entry = f"{_EXCLUDED_BY_US}\n/{path}\n"
+        if not is_wanted:
+            text = text.replace(entry, "")
+        elif entry not in text and Git(folder).attempt("check-ignore", "--", path) is None:
+            text = re.sub(r"(?<=[^\n])\Z", "\n", text) + entry
+    if text != before:
+        write_atomic(file, text.encode("utf-8", "surrogateescape"))
+
+
+def _diff(file: Path, before: str, after: str) -> str:
+    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), str(file), str(file), lineterm="", n=1)
+    return redact("\n".join(lines))

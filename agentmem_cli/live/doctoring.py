@@ -1,0 +1,126 @@
+"""`agentmem doctor`: what could keep memory from an agent, each with its fix."""
+
+import os
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+from agentmem_cli.errors import AgentmemError
+from agentmem_cli.live import connecting, failures, registry, settings
+from agentmem_cli.live.clients import CLIENTS, Client
+from agentmem_cli.search import semantic
+from agentmem_cli.search.building import build
+from agentmem_cli.search.gate import Gate
+from agentmem_cli.search.view import View
+from agentmem_cli.workspace import roster, user
+from agentmem_cli.workspace.text import readable
+
+# By extra: a module that it brings, and what is missing without it.
+EXTRAS = {
+    "mcp": ("mcp", "memory tools for agents"),
+    "semantic": ("onnxruntime", "search by meaning"),
+    "fast": ("tantivy", "the faster keyword engine"),
+    "llm": ("openai", "distilling through a model's API"),
+    "code": ("tree_sitter", "code graphs"),
+    "documents": ("pdfminer", "PDF, Word and HTML in the wiki"),
+    "proxy": ("mitmproxy", "the proxy"),
+    "hub": ("starlette", "the Hub and its HTTP API"),
+}
+ERROR_DAYS, MOST_ERRORS = 7, 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Literal["ok", "warning", "error"]
+    detail: str
+    fix: str = ""
+
+
+def of_workspace(gate: Gate) -> Iterator[Finding]:
+    root = gate.workspace.root
+    if not os.access(root, os.W_OK):
+        yield Finding("workspace", "error", f"{root} cannot be written", "give yourself write access to it")
+    elif not user.is_registered(root):
+        yield Finding("workspace", "warning", f"{root} is not registered, so hooks ignore it", f"agentmem init {root}")
+    else:
+        yield Finding("workspace", "ok", str(root))
+    try:
+        build(gate.index, None, False, None)
+        counts, problems = gate.read(View.counts), gate.read(View.problems) + roster.read_all(root)[1]
+    except (AgentmemError, OSError, sqlite3.Error) as error:
+        yield Finding("index", "error", str(error), "agentmem index --rebuild")
+        return
+    model = semantic.model_name(gate.workspace) or "keywords only"
+    yield Finding("index", "ok", f"{sum(counts.values()):,} files; {gate.index.engine_name}, {model}")
+    yield from (Finding("file", "error", problem, "mend that line by hand") for problem in problems)
+
+
+def of_machine(cwd: Path) -> Iterator[Finding]:
+    """These need no workspace."""
+    if not shutil.which("git"):
+        yield Finding("git", "error", "git is not on PATH, so nothing is committed", "install git")
+    try:
+        user.settings("hooks")
+    except AgentmemError as error:
+        yield Finding("settings", "error", str(error), "mend that line by hand")
+    folder = connecting.project_folder(cwd)
+    connections = [finding for client in CLIENTS.values() for finding in _of_client(client, folder)]
+    yield from connections or [Finding("clients", "warning", "none is connected here", "agentmem connect CLIENT")]
+    for name in ("AGENTMEM_HOOKS", "AGENTMEM_BACKGROUND"):
+        if os.environ.get(name, "").lower() == "off":
+            yield Finding("environment", "warning", f"{name} is off", f"unset {name}")
+    missing = {extra: use for extra, (module, use) in EXTRAS.items() if not find_spec(module)}
+    yield Finding("extras", "ok", ", ".join(extra for extra in EXTRAS if extra not in missing) or "none")
+    for extra, use in missing.items():
+        yield Finding("extras", "warning", f"without `{extra}`: {use}", f"reinstall agentmem with [{extra}] or [all]")
+    for line in failures.recent(ERROR_DAYS, MOST_ERRORS):
+        fix = "agentmem index" if "gave up after" in line else f"once it is mended, delete {failures.log_path()}"
+        yield Finding("hook error", "warning", line, fix)
+
+
+def _of_client(client: Client, folder: Path) -> Iterator[Finding]:
+    scopes = [scope for scope in (folder, None) if connecting.hook_of(client, scope)]
+    if len(scopes) > 1 and folder != Path.home().resolve():
+        detail = "connected both here and for every project, so each hook runs twice"
+        yield Finding(client.name, "warning", detail, f"agentmem connect {client.name} --global")
+    if scopes:
+        yield _of_connection(client, folder, scopes[-1])
+
+
+def _of_connection(client: Client, folder: Path, scope: Path | None) -> Finding:
+    hook, files = connecting.hook_of(client, scope), settings.files_of(client, scope)
+    again = " ".join(["agentmem connect", *hook[hook.index("hook") + 1 :], *["--global"] * (scope is None)])
+    if not shutil.which(hook[0]):
+        return Finding(client.name, "error", f"its hooks run {hook[0]}, which is gone", again)
+    if not registry.workspace_at(folder):
+        detail = f"{folder} is not registered, so its hooks do nothing here"
+        return Finding(client.name, "error" if scope else "warning", detail, f"agentmem connect {client.name}")
+    texts = {file: readable(file.read_bytes()) if file.is_file() else "" for file in files}
+    for file, edit in files.items():
+        try:
+            has_ours = edit(texts[file], settings.Commands()) != texts[file]
+        except ValueError as error:
+            return Finding(client.name, "error", f"{file}: {error}", "mend it by hand")
+        if not has_ours and "mcp_servers.agentmem" not in texts[file] and find_spec("mcp"):
+            return Finding(client.name, "warning", f"{file} lacks the MCP server", again)
+    hooks_file = next(iter(files))
+    if client.name == "codex" and not _codex_has_approved(client, hooks_file):
+        return Finding(
+            client.name, "warning", "its hooks are not approved yet", "start Codex, and review them with /hooks"
+        )
+    return Finding(client.name, "ok", f"connected in {hooks_file}")
+
+
+def _codex_has_approved(client: Client, hooks_file: Path) -> bool:
+    """It keeps a hash for each approved hook, under a key that starts with the file's path."""
+    with suppress(OSError):
+        return f"{hooks_file}:" in readable((settings.home_of(client) / "config.toml").read_bytes()).replace(
+            "\\\\", "\\"
+        )
+    return False

@@ -1,0 +1,75 @@
+"""A loadout for a client without hooks: a marked block in its instructions file, and skills where it looks."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentmem_cli.capture.notes import BEGIN, END, EXPORTED
+from agentmem_cli.errors import AgentmemError, DeniedError
+from agentmem_cli.loadout.rendering import Loadout, render
+from agentmem_cli.search.view import Scope, View
+from agentmem_cli.workspace import projects
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.files import write_atomic
+from agentmem_cli.workspace.git import Git
+from agentmem_cli.workspace.text import Encoding, line_end_of
+
+MARKER = ".agentmem-export"  # in each skill folder that an export made, and may therefore replace or remove
+
+
+@dataclass(frozen=True)
+class Exported:
+    file: str
+    tokens: int
+    skills: list[str]
+
+
+def export(view: View, file: Path, skills_folder: Path) -> Exported:
+    """`view` is the agent's own. Nothing is written unless all of it may be."""
+    loadout = render(view)
+    by_id = {asset.id: asset for asset in view.assets(Scope())}
+    # What did not fit is still named in the text.
+    shown = [asset for item in loadout.items if (asset := by_id.get(item.id) or view.loadout)]
+    skills = {skills_folder / asset.name: asset for asset in shown if asset.kind == "skill"}
+    _require_shareable(file, shown)
+    for folder, skill in skills.items():
+        _require_shareable(folder / "SKILL.md", [skill])
+        if folder.is_symlink() or (folder.exists() and not (folder / MARKER).exists()):
+            raise AgentmemError(f"{folder} is a skill that agentmem did not put there: rename one of the two")
+    _write_block(file, loadout)
+    for marker in skills_folder.glob(f"*/{MARKER}"):
+        if not marker.parent.is_symlink() and marker.read_text(encoding="utf-8") == view.viewer.agent:
+            shutil.rmtree(marker.parent)
+    for folder, skill in skills.items():
+        source = (view.workspace.root / skill.path).parent
+        shutil.copytree(source, folder, ignore=_links_and_hidden, dirs_exist_ok=True)
+        (folder / MARKER).write_text(view.viewer.agent, encoding="utf-8")
+    return Exported(str(file), loadout.tokens, [str(folder) for folder in skills])
+
+
+def _require_shareable(file: Path, assets: list[Asset]) -> None:
+    private = [asset.id for asset in assets if not (asset.team and asset.visibility == "team")]
+    checkout = projects.checkout_of((file := file.resolve()).parent)
+    if private and checkout and Git(checkout).attempt("check-ignore", "--", str(file)) is None:
+        raise DeniedError(
+            f"git would track {file}, and {', '.join(private[:3])}{' and more' * (len(private) > 3)} "
+            "may not be read by the whole team: export to an ignored file with --to, or share that memory first"
+        )
+
+
+def _write_block(file: Path, loadout: Loadout) -> None:
+    data = file.read_bytes() if file.exists() else b""
+    encoding = Encoding.of(data)
+    before = encoding.decode(data)
+    if before.count(BEGIN) != len(EXPORTED.findall(before)) or before.count(BEGIN) > 1:
+        raise AgentmemError(f"{file} must have one {BEGIN} line and one {END} line, or neither: mend it by hand")
+    newline, text = line_end_of(before), loadout.text.replace("<!-- agentmem:", "&lt;!-- agentmem:")
+    block = f"{BEGIN}\n{text}\n{END}".replace("\n", newline)
+    gap = newline * (1 if before.endswith(newline) else 2) if before else ""
+    after = EXPORTED.sub(lambda _: block, before) if BEGIN in before else before + gap + block + newline
+    if after != before:
+        write_atomic(file.resolve(), encoding.encode(after))
+
+
+def _links_and_hidden(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if name.startswith(".") or Path(folder, name).is_symlink()]

@@ -1,0 +1,1 @@
+"""`agentmem mcp`: memory as tools, on the official SDK."""

@@ -1,0 +1,165 @@
+"""The tools. Their docstrings are what a model reads. None of them shares, approves or changes access."""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, Literal
+
+from agentmem_cli.errors import needs_extra
+from agentmem_cli.live.recalling import label
+from agentmem_cli.memory import Memory
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.fence import fenced
+from agentmem_cli.workspace.text import clip_tokens, count_tokens
+
+with needs_extra("mcp"):
+    from pydantic import Field
+
+REPLY_TOKENS = 6000
+
+Kind = Literal["atom", "procedure", "skill", "scenario", "profile", "daily", "session", "snapshot", "wiki", "note"]
+AtomType = Literal["fact", "decision", "constraint", "preference", "lesson", "howto"]
+Reference = Annotated[str, Field(description="An id or a path, as search gives them.")]
+Texts = tuple[str, ...]
+
+
+class Tools:
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+
+    def reading(self) -> list[Callable[..., str]]:
+        return [self.search, self.read, self.why, self.wake, self.code]
+
+    def writing(self) -> list[Callable[..., str]]:
+        return [self.remember, self.log, self.snapshot]
+
+    def search(
+        self,
+        query: Annotated[str, Field(description="A question, keywords, an error message or a command.")],
+        kinds: Annotated[tuple[Kind, ...], Field(description="Only these. An atom is one distilled fact.")] = (),
+        since: Annotated[str, Field(description="A date, or a span back such as 7d.")] = "",
+        limit: Annotated[int, Field(ge=1, le=50)] = 8,
+        history: Annotated[bool, Field(description="What is no longer current, too.")] = False,
+    ) -> str:
+        """Search the user's and the team's memory: decisions, lessons, procedures, past conversations and wiki pages.
+        Use it before work that may have been done before. Gives the best passages, each with its source and date.
+        """
+        hits = self._memory.search(
+            query, kinds=kinds, since=since or None, limit=limit, all=history, budget=REPLY_TOKENS
+        )
+        return _reply(f"[{label(hit)}]\n{hit.text.strip()}\n" for hit in hits) or "Nothing in memory matches."
+
+    def read(self, id: Reference, line: Annotated[int, Field(ge=1, description="Start at this line.")] = 1) -> str:
+        """Read a whole memory, procedure, skill, conversation or wiki page, with the pages that it links to."""
+        path, _, cited = id.rpartition(":")
+        reference, line = (path, max(line, int(cited))) if path and cited.isdecimal() else (id, line)
+        asset = self._memory.show(reference)
+        first = max(line, asset.line)
+        text = "\n".join(asset.text.split("\n")[first - asset.line :])
+        shown = clip_tokens(text, REPLY_TOKENS - 500)
+        if shown != text:
+            shown = shown.rpartition("\n")[0] or shown
+            shown += f"\n[… it goes on at line {first + shown.count(chr(10)) + 1}]"
+        return _reply([f"[{_about(asset)}]", shown, *self._links(asset)])
+
+    def why(self, id: Reference) -> str:
+        """Show the words that a memory came from, and what it replaced or was replaced by. Use it before relying on
+        a memory that surprises you.
+        """
+        found = self._memory.why(id)
+        lines = [f"[{_about(found.asset)}]", found.asset.summary]
+        lines += [f"\nIn their words: {found.asset.evidence}"] if found.asset.evidence else []
+        lines += [f"\n[{s.path}:{s.line}, {s.speaker or 'written'} on {s.date}]\n{s.text}" for s in found.sources]
+        lines += ["\nIt cites no source: it was written directly."] if len(lines) == 2 else []
+        lines += [f"\nReplaces {older.id}: {older.summary}" for older in found.supersedes]
+        lines += [f"\nReplaced by {newer.id}: {newer.summary}" for newer in found.superseded_by]
+        return _reply(lines)
+
+    def wake(self) -> str:
+        """Get your bearings: where you left off, your standing memory, and the last two days. Call it at the start
+        and after a compaction, unless your context already holds an <agentmem-memory> block.
+        """
+        return self._memory.wake(conversation=self._memory.live.current()) or "Memory is empty."
+
+    def code(
+        self,
+        query: Literal["search", "show", "callers", "callees", "impact", "map"],
+        symbol: Annotated[str, Field(description="name, Class.method, path:name or a path; none for map.")] = "",
+    ) -> str:
+        """Ask the code graph of an indexed repository: find a symbol, show its source, list its callers or callees,
+        or map the most central symbols. Before changing a symbol, `impact` gives what it reaches, the tests to run,
+        and the memories attached to that code.
+        """
+        code = self._memory.code
+        if query in ("map", "impact"):
+            return _reply([code.map() if query == "map" else str(code.impact(symbol))])
+        ask = {"search": code.search, "show": code.show, "callers": code.callers, "callees": code.callees}[query]
+        return _reply(map(str, ask(symbol))) or "None found."  # type: ignore[operator]
+
+    def remember(
+        self,
+        text: Annotated[str, Field(description="One self-contained sentence that names its subject.")],
+        type: AtomType = "fact",
+        tags: Texts = (),
+        supersedes: Annotated[Texts, Field(description="Ids of the memories that this one corrects.")] = (),
+    ) -> str:
+        """Keep one lasting fact, decision, constraint, preference or lesson for later conversations, with commands
+        and numbers verbatim. Not for what holds only for this task, what the code itself says, or secrets.
+        """
+        atom = self._memory.remember(text, type=type, tags=tags, supersedes=supersedes)
+        conflicts = [f"{other.summary} [{other.id}]" for other in self._memory.conflicts(atom.path)]
+        warning = f" It may contradict these; if so, tell the user:\n{_reply(conflicts)}" if conflicts else ""
+        return f"Remembered as {atom.id}.{warning}"
+
+    def log(
+        self,
+        text: Annotated[str, Field(description="What happened.")],
+        how: Annotated[Texts, Field(description="The commands that worked, verbatim and in order.")] = (),
+        outcome: str = "",
+        lessons: Texts = (),
+        used: Annotated[str, Field(description="The id of a procedure, skill or memory that you followed.")] = "",
+        worked: Annotated[bool | None, Field(description="Whether it worked.")] = None,
+    ) -> str:
+        """Record hard-won work in today's log, with the commands that worked, so that it can be done again."""
+        path = self._memory.log(text, how=how, outcome=outcome, lessons=lessons, used=used or None, worked=worked)
+        return f"Logged in {path}."
+
+    def snapshot(
+        self,
+        focus: Annotated[str, Field(description="What you are working on, and how far you are.")],
+        next_actions: Texts = (),
+        decisions: Texts = (),
+        blockers: Texts = (),
+        wins: Texts = (),
+        subagents: Annotated[Texts, Field(description="Those still running, and their tasks.")] = (),
+        notes: Annotated[Texts, Field(description="What you would otherwise have to find out again.")] = (),
+    ) -> str:
+        """Save where you are, to get it back after a compaction or in the next conversation. Use it when the context
+        is nearly full, and before you leave work unfinished.
+        """
+        flushed = self._memory.live.flush(
+            focus=focus,
+            next_actions=next_actions,
+            decisions=decisions,
+            blockers=blockers,
+            wins=wins,
+            subagents=subagents,
+            notes=notes,
+        )
+        return f"Saved in {flushed.snapshot}." if flushed.snapshot else "There was nothing to save."
+
+    def _links(self, asset: Asset) -> list[str]:
+        if asset.kind != "wiki":
+            return []
+        found = self._memory.wiki.links(asset.path)
+        sides = (("Links to", found.links), ("Linked from", found.backlinks))
+        return [f"{side}: {', '.join(page.path for page in pages[:20])}" for side, pages in sides if pages]
+
+
+def _about(asset: Asset) -> str:
+    return ", ".join(filter(None, (asset.id, asset.type or asset.kind, asset.status, asset.date, asset.team)))
+
+
+def _reply(lines: Iterable[str]) -> str:
+    text = "\n".join(lines)
+    if count_tokens(text) > REPLY_TOKENS:
+        text = clip_tokens(text, REPLY_TOKENS) + "\n[… cut short: ask for less]"
+    return fenced(text) if text else ""
