@@ -1,0 +1,1 @@
+"""A mitmproxy addon that gives memory to any client of a model API."""

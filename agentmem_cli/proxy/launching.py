@@ -1,0 +1,62 @@
+"""Pointing a client at the proxy, and running one that is."""
+
+import asyncio
+import json
+import os
+import shutil
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import certifi
+
+from agentmem_cli.errors import AgentmemError
+from agentmem_cli.proxy.serving import certificate, on_signals
+from agentmem_cli.proxy.settings import authority
+from agentmem_cli.workspace.files import write_atomic
+
+
+def variables(host: str, port: int, intercept: bool, token: str = "") -> dict[str, str]:
+    address = authority({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
+    if not intercept:
+        base = f"http://{address}" + f"/token/{token}" * bool(token)
+        return {"ANTHROPIC_BASE_URL": base, "OPENAI_BASE_URL": f"{base}/v1"}
+    # Some variables replace the authorities that a client trusts, and it needs those for the hosts that are tunnelled.
+    bundle, trusted = certificate().with_name("bundle.pem"), Path(os.environ.get("SSL_CERT_FILE") or certifi.where())
+    if trusted != bundle:
+        write_atomic(bundle, trusted.read_bytes() + b"\n" + certificate().read_bytes(), durable=False)
+    return {
+        "HTTPS_PROXY": f"http://{f'agentmem:{token}@' * bool(token)}{address}",
+        **dict.fromkeys(
+            ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"), str(bundle)
+        ),
+    }
+
+
+def located(command: Sequence[str]) -> list[str]:
+    if (program := shutil.which(command[0])) is None:
+        raise AgentmemError(f"there is no command {command[0]!r} to run")
+    return [program, *command[1:]]
+
+
+async def run(command: Sequence[str], pointing: Mapping[str, str], chosen: Mapping[str, str]) -> int:
+    """Gives the client's exit code. Its own `agentmem` commands act as the proxy does."""
+    environment = {"CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1", **os.environ, **pointing}
+    environment |= {f"AGENTMEM_{name.upper()}": value for name, value in chosen.items()}
+    if "workspace" in chosen:
+        environment["AGENTMEM_WORKSPACE"] = str(Path(chosen["workspace"]).expanduser().resolve())
+    if "HTTPS_PROXY" in pointing:
+        environment["https_proxy"] = pointing["HTTPS_PROXY"]
+    elif Path(command[0]).stem == "codex":  # it reads no variable for this
+        command = [command[0], "-c", f"openai_base_url={json.dumps(pointing['OPENAI_BASE_URL'])}", *command[1:]]
+    client = await asyncio.create_subprocess_exec(*command, env=environment)
+
+    def pass_on(number: int) -> None:
+        if number != signal.SIGINT or not os.isatty(0):  # a terminal has sent Ctrl-C to the client itself
+            with suppress(ProcessLookupError, ValueError):
+                client.send_signal(number)
+
+    on_signals(pass_on)
+    code = await client.wait()
+    return 128 - code if code < 0 else code

@@ -1,0 +1,116 @@
+"""How the proxy is set up: by its options, else by the user's own config. Never by a workspace."""
+
+import ipaddress
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from agentmem_cli.errors import UsageError
+from agentmem_cli.workspace import user
+
+PORT = 8096
+ANTHROPIC, OPENAI = "https://api.anthropic.com", "https://api.openai.com"
+
+_VERSION = re.compile(r"/v\d")
+_HOST = re.compile(r"[\w.-]{1,253}(?::\d{1,5})?")
+_TOKEN = re.compile(r"[\w.~-]{16,}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Upstream:
+    scheme: str
+    host: str
+    port: int
+    path: str
+
+    @classmethod
+    def at(cls, url: str) -> "Upstream":
+        try:
+            parts = urlsplit(url)
+            if parts.scheme in ("http", "https") and parts.hostname and not (parts.username or parts.query):
+                port = parts.port or (443 if parts.scheme == "https" else 80)
+                return cls(parts.scheme, parts.hostname, port, parts.path.rstrip("/"))
+        except ValueError:
+            pass
+        raise UsageError("an upstream must look like https://HOST[:PORT][/PATH], with no credentials and no query")
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{authority(self.host, self.port)}"
+
+    def path_to(self, path: str) -> str:
+        """An address that names its own API version, as an OpenAI base URL does, stands in for `/v1`."""
+        return self.path + (path[3:] if _VERSION.search(self.path) and path.startswith("/v1/") else path)
+
+
+@dataclass(frozen=True)
+class Settings:
+    host: str = "127.0.0.1"
+    port: int | None = None
+    anthropic_upstream: Upstream | None = None  # None leaves the choice to mitmproxy's reverse mode
+    openai_upstream: Upstream | None = None
+    intercept_hosts: tuple[str, ...] = ()
+    token: str = field(default="", repr=False)
+    recall: bool = False
+    window: int | None = None
+
+    @classmethod
+    def read(cls, options: Mapping[str, object] = {}) -> "Settings":
+        given = {**user.settings("proxy"), **{name: value for name, value in options.items() if value is not None}}
+        anthropic, openai = (given.get(f"{vendor}_upstream") for vendor in ("anthropic", "openai"))
+        token = str(given.get("token") or "")
+        if token and not _TOKEN.fullmatch(token):
+            raise UsageError("the proxy's token must be 16 or more letters, digits, dots, hyphens or underscores")
+        return cls(
+            str(given.get("host") or cls.host),
+            _whole_number(given, "port", 0, 65535),
+            Upstream.at(str(anthropic)) if anthropic else None,
+            Upstream.at(str(openai)) if openai else None,
+            _hosts(given.get("intercept_hosts")) or (_host(anthropic or ANTHROPIC), _host(openai or OPENAI)),
+            token,
+            str(given.get("recall")).lower() in ("true", "yes", "on", "1"),
+            _whole_number(given, "window", 1, 10**9),
+        )
+
+    def check_listening_on(self, host: str) -> None:
+        if not self.token and not is_loopback(host):
+            raise UsageError(f"listening on {host}, beyond loopback, needs a token: set AGENTMEM_PROXY_TOKEN")
+
+    @property
+    def host_patterns(self) -> list[str]:
+        """The intercepted hosts, as patterns for `host:port`."""
+        return [f"^{re.escape(host)}$" if ":" in host else rf"^{re.escape(host)}:\d+$" for host in self.intercept_hosts]
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.lower() == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def authority(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _whole_number(given: Mapping[str, object], name: str, least: int, most: int) -> int | None:
+    if (value := given.get(name)) is None:
+        return None
+    if not str(value).isdecimal() or not least <= int(str(value)) <= most:
+        raise UsageError(f"the proxy's {name} must be a whole number from {least} to {most:,}")
+    return int(str(value))
+
+
+def _host(url: object) -> str:
+    upstream = Upstream.at(str(url))
+    return f"{upstream.host}:{upstream.port}"
+
+
+def _hosts(value: object) -> tuple[str, ...]:
+    hosts = map(str, value) if isinstance(value, list) else str(value or "").replace(",", " ").split()
+    for host in (listed := tuple(hosts)):
+        if not _HOST.fullmatch(host):
+            raise UsageError(f"{host!r} cannot be intercepted: give HOST or HOST:PORT")
+    return listed

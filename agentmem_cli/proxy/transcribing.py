@@ -1,0 +1,38 @@
+"""The parts of a request and its reply, as the messages of a session."""
+
+import re
+from collections.abc import Container, Iterator, Mapping
+from datetime import UTC, datetime
+
+from agentmem_cli.capture.formats import tools
+from agentmem_cli.capture.messages import Message, Role
+from agentmem_cli.proxy.protocols.parts import Part
+from agentmem_cli.proxy.turns import Turn, ids_of
+
+_FAILED_COMMAND = re.compile(r'^Process exited with code [1-9]|"exit_code":[1-9]', re.M)  # Codex has no flag for it
+
+
+def messages_of(
+    turn: Turn, reply: list[Part], start: int, known: Container[str], earlier_calls: Mapping[str, Part]
+) -> Iterator[Message]:
+    """From the part at `start` on, but for those whose id is known."""
+    parts, now = [*_said(turn), *reply], datetime.now(UTC).isoformat(timespec="seconds")
+    calls = {part.call_id: part for part in parts if part.kind == "call"}
+    for part, part_id in list(zip(parts, ids_of(parts, turn.salt), strict=True))[start:]:
+        if not part_id or part_id in known:
+            continue
+        if part.kind == "result":
+            call = calls.get(part_id) or earlier_calls.get(part_id) or Part("call", name="tool")
+            failed = part.failed or bool(_FAILED_COMMAND.search(part.text[:400]))
+            yield tools.call(call.name, call.arguments).answered(part.text, part_id, now, failed)
+        elif part.kind != "call":
+            # To a subagent the `user` is the parent agent, not a person.
+            role: Role = "user" if part.kind == "user" and not turn.parent else "assistant"
+            yield Message(role, part.text, part_id, timestamp=now)
+
+
+def _said(turn: Turn) -> list[Part]:
+    """The last words of a compaction request are the client's, not the user's."""
+    if turn.purpose != "compaction" or turn.parts[-1].kind == "compaction":
+        return turn.parts
+    return turn.parts[: max((at for at, part in enumerate(turn.parts) if part.kind == "user"), default=0)]

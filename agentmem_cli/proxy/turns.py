@@ -1,0 +1,127 @@
+"""One request to a model, understood: whose conversation it belongs to, and what it is for."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from agentmem_cli.capture.records import Record, mapping, string
+from agentmem_cli.proxy.protocols import Api
+from agentmem_cli.proxy.protocols.parts import Part
+from agentmem_cli.proxy.routing import Address
+from agentmem_cli.proxy.splicing import Body
+from agentmem_cli.workspace.text import digest, one_line
+
+Purpose = Literal["turn", "compaction", "side"]
+Headers = Mapping[str, str]
+
+_CLIENTS = {"x-claude-code-session-id": "claude-code", "x-codex-turn-metadata": "codex"}
+_CLIENTS |= {"x-opencode-session-id": "opencode"}
+_SESSION_HEADERS = ("x-claude-code-session-id", "thread-id", "x-opencode-session-id", "x-session-id", "session-id")
+_SESSION_HEADERS_OF_OTHERS = ("session_id", "x-conversation-id", "x-openwebui-chat-id")
+# How clients open the instructions that they send in the user's name.
+_COMPACTING = re.compile(
+    r"CRITICAL: Respond with TEXT ONLY|You are performing a CONTEXT CHECKPOINT COMPACTION|"
+    r"Your task is to create a detailed summary of the conversation|You are a context summarization agent"
+)
+_ASIDE = re.compile(
+    r"\[SUGGESTION MODE|### Task:\s{1,5}(?:Generate|Suggest|Analyze)\b|You are a title generator|"
+    r"(?:Generate|Create|Write) an? [^.\n]{0,40}title (?:for|of) (?:this|the) (?:conversation|chat)"
+)
+_FOLDER = re.compile(r"(?:<cwd>|[Ww]orking directory: )([^<\n]{1,1000})")
+
+
+@dataclass(frozen=True)
+class Turn:
+    api: Api
+    body: Body
+    address: Address
+    parts: list[Part]
+    client: str
+    session: str  # "" if the client names none
+    parent: str  # a subagent's: the session that started it
+    purpose: Purpose
+    has_tools: bool
+
+    @property
+    def follows(self) -> str:
+        """The reply that stands in for the history, which the server then keeps."""
+        return string(self.body.fields.get("previous_response_id"))
+
+    @property
+    def salt(self) -> str:
+        """Tells repeated words apart where a request holds only what is new."""
+        fields = self.body.fields
+        return self.follows or (digest(json.dumps(fields.get("input"))) if fields.get("conversation") else "")
+
+    @property
+    def folder(self) -> str:
+        """Where a coding agent says that it works."""
+        opening = self.parts[: next((at for at, part in enumerate(self.parts) if part.is_models), None)]
+        told = (part.text for part in opening if part.kind == "system" or part.text.startswith("<"))
+        return next((found[1].strip() for text in told if (found := _FOLDER.search(text))), "")
+
+
+def understand(api: Api, body: Body, address: Address, path: str, headers: Headers) -> Turn:
+    fields, parts = body.fields, list(api.history(body.fields))
+    client = next((name for header, name in _CLIENTS.items() if header in headers), "proxy")
+    has_tools = bool(fields.get("tools") or fields.get("functions")) or any(part.kind == "tools" for part in parts)
+    session, parent = _sessions(fields, headers)
+    purpose = "compaction" if "/responses/compact" in path else _declared_purpose(headers)
+    purpose = purpose or _apparent_purpose(parts, client != "proxy" and not has_tools)
+    session = one_line(address.conversation or session, 200)
+    return Turn(api, body, address, parts, client, session, parent, purpose, has_tools)
+
+
+def ids_of(parts: list[Part], salt: str = "") -> list[str]:
+    """An id for each part that is the same in every request that holds it, be it as a reply or as history."""
+    seen: Counter[str] = Counter()
+    ids = []
+    for part in parts:
+        is_said = part.kind in ("user", "assistant") and part.text.strip()
+        words = digest(part.kind, part.text.strip(), salt, length=12) if is_said else ""
+        seen[words] += 1
+        ids.append(f"{words}-{seen[words]}" if words else part.call_id)
+    return ids
+
+
+def _sessions(fields: Record, headers: Headers) -> tuple[str, str]:
+    named = (headers.get(header) for header in (*_SESSION_HEADERS, *_SESSION_HEADERS_OF_OTHERS))
+    stored = fields.get("conversation")
+    session = (
+        next(filter(None, named), "")
+        or string(_embedded(mapping(fields.get("metadata")).get("user_id")).get("session_id"))
+        or string(mapping(stored).get("id") or stored)
+    )
+    if subagent := headers.get("x-claude-code-agent-id"):
+        return f"{session}-{subagent}", session
+    if "x-openai-subagent" in headers:
+        return session, headers.get("session-id", "")
+    return session, headers.get("x-parent-session-id", "")
+
+
+def _declared_purpose(headers: Headers) -> Purpose | None:
+    kind = headers.get("x-claude-code-request-class") or _embedded(headers.get("x-codex-turn-metadata")).get(
+        "request_kind"
+    )
+    if not kind:
+        return None
+    return "turn" if kind in ("main", "subagent", "turn") else "compaction" if kind == "compaction" else "side"
+
+
+def _apparent_purpose(parts: list[Part], is_bare_agent: bool) -> Purpose:
+    """A coding agent's own turns always offer tools."""
+    latest = max((at for at, part in enumerate(parts) if part.is_models), default=0)
+    texts = [part.text.lstrip() for part in [*parts[:1], *parts[latest:]] if part.kind in ("system", "user")]
+    if any(part.kind == "compaction" for part in parts) or any(map(_COMPACTING.match, texts)):
+        return "compaction"
+    return "side" if is_bare_agent or any(map(_ASIDE.match, texts)) else "turn"
+
+
+def _embedded(text: object) -> Record:
+    with suppress(ValueError, RecursionError):
+        return mapping(json.loads(string(text)))
+    return {}
