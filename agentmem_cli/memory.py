@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from agentmem_cli.search import semantic
 from agentmem_cli.search.gate import HURRIED, Gate
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from agentmem_cli.team.api import Teams
     from agentmem_cli.wiki.api import Wiki
 
+T = TypeVar("T")
 Day = str | date | None
 Progress = Callable[[int, int], None]
 # `Memory.list` hides the builtin inside the class.
@@ -178,7 +180,7 @@ class Memory:
         from agentmem_cli.curate.creating import remember
 
         details = (type, _many(tags), _many(supersedes), pinned, parse_day(expires))
-        return self.show(self._gate.write(lambda view: remember(view, text, *details)))
+        return self.show(self._change_atoms(lambda view: remember(view, text, *details)))
 
     def log(
         self,
@@ -224,12 +226,17 @@ class Memory:
     ) -> Report:
         """Turn what is new in sessions and daily logs into atoms and procedures, in one commit."""
         from agentmem_cli.distill.pipeline import run
-        from agentmem_cli.search.building import catch_up
 
         report = run(self._gate, dry_run, extractor, progress)
-        if semantic.model_name(self.workspace) and not dry_run:
-            catch_up(self._gate.index, seconds=5)  # so that the next search finds the new atoms by meaning
+        self._embed_new_atoms()
         return report
+
+    def distill_in_background(self, *, extractor: str | None = None) -> None:
+        """Distill until nothing is pending, unless another process is at it."""
+        from agentmem_cli.distill.pipeline import run_in_background
+
+        run_in_background(self._gate, extractor)
+        self._embed_new_atoms()
 
     def undo_distill(self) -> Report:
         from agentmem_cli.distill.undoing import undo
@@ -311,12 +318,13 @@ class Memory:
         return self._gate.read(View.problems, HURRIED) + roster.read_all(self.root)[1]
 
     def status(self) -> Status:
+        counts, problems = self._gate.read(lambda view: (view.counts(), view.problems()))
         return Status(
             *(str(self.root), self.workspace.owner, self.user, self.agent, self.project, self.workspace.commits),
             engine=self._gate.index.engine_name,
             embeddings=semantic.model_name(self.workspace),
-            counts=self._gate.read(View.counts),
-            problems=self.problems(),
+            counts=counts,
+            problems=problems + roster.read_all(self.root)[1],
         )
 
     # Loadouts
@@ -389,7 +397,7 @@ class Memory:
     def forget(self, reference: str) -> Forgotten:
         from agentmem_cli.curate.forgetting import forget
 
-        forgotten = self._gate.write(lambda view: forget(view, reference))
+        forgotten = self._change_atoms(lambda view: forget(view, reference))
         self._gate.index.discard()
         return forgotten
 
@@ -401,8 +409,23 @@ class Memory:
 
         build(self._gate.index, semantic, rebuild, progress)
 
+    def one_look(self) -> AbstractContextManager[None]:
+        """Within this, the thread's reads share one look at the files: for requests that are all waiting already."""
+        return self._gate.index.one_look()
+
+    def _embed_new_atoms(self) -> None:
+        from agentmem_cli.search.building import catch_up
+
+        if semantic.model_name(self.workspace):
+            catch_up(self._gate.index, seconds=5)
+
+    def _change_atoms(self, work: Callable[[View], T]) -> T:
+        from agentmem_cli.curate.editing import keeping_summaries
+
+        return self._gate.write(lambda view: keeping_summaries(view, work))
+
     def _curate(self, work: Callable[[View], Asset]) -> Asset:
-        asset = self._gate.write(work)
+        asset = self._change_atoms(work)
         return self._gate.read(lambda view: view.find(asset.path)) or asset
 
     def _through(self, agent: str | None) -> Memory:

@@ -12,7 +12,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import corpus
@@ -37,7 +36,8 @@ print(f"p50 {times[len(times) // 2] * 1000:.1f} ms, p95 {times[len(times) * 95 /
 LAUNCHER = """
 import os, sys, time
 started = time.perf_counter()
-child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)])
+silence = (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[silence])
 _, status, usage = os.wait4(child, 0)
 print(time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 sys.exit(status != 0)
@@ -94,7 +94,8 @@ def agentmem(folder, size, engine, hybrid=False):
         edited.write_bytes(edited.read_bytes())
         edits.append(timed([*AGENTMEM, "index"], env)[0])
     print(
-        f"{name}: index {seconds:.1f} s, {memory:.0f} MiB; after one edit {statistics.median(edits):.2f} s; warm {warm.stdout.strip()}",
+        f"{name}: index {seconds:.1f} s, {memory:.0f} MiB; after one edit {statistics.median(edits):.2f} s;",
+        f"warm {warm.stdout.strip()}",
         flush=True,
     )
     return name, ([*AGENTMEM, "search", "--json"], env)

@@ -1,110 +1,30 @@
-"""The command table, the global options and the one error boundary. A verb's module loads only when it is called."""
+"""Running a command line, inside the one error boundary."""
 
 import logging
-import os
-from collections.abc import Callable
-from importlib import import_module
-from typing import Annotated, Any
 
-import typer
-from typer.core import TyperGroup
-
-from agentmem_cli import __version__
-from agentmem_cli.cli import context, output
+from agentmem_cli.cli import output, shortcut
 from agentmem_cli.errors import AgentmemError, UsageError
-
-# Each verb is the `command` of the module of its name: a function, or a `typer.Typer` if it has verbs of its own.
-GROUPS = {
-    "Set up": ("init", "demo", "status", "doctor", "connect", "disconnect"),
-    "Capture": ("remember", "log", "new", "import", "flush"),
-    "Distill": ("distill", "skill", "wiki", "code"),
-    "Recall": ("search", "list", "show", "why", "history", "wake", "equip", "unequip"),
-    "Curate": ("inbox", "edit", "approve", "retire", "restore", "forget", "stale", "check"),
-    "Share": ("team", "share", "unshare", "review", "sync"),
-    "Run": ("index", "watch", "hook", "mcp", "proxy", "serve"),
-}
-EXAMPLES = """Start with `agentmem demo`, then `agentmem init`.
-
-Every command takes the global options, before or after its name. Each has a variable, such as AGENTMEM_WORKSPACE."""
-
-
-class Verbs(TyperGroup):
-    def list_commands(self, ctx: Any) -> list[str]:
-        return [verb for verbs in GROUPS.values() for verb in verbs if os.path.exists(_module_file(verb))]
-
-    def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        group = next((group for group, verbs in GROUPS.items() if cmd_name in verbs), None)
-        if group is None:
-            self.commands = dict.fromkeys(self.list_commands(ctx), self)  # for "did you mean"
-            return None
-        verb = import_module(f"agentmem_cli.cli.{_module_name(cmd_name)}").command
-        command: Any = typer.main.get_group(verb) if isinstance(verb, typer.Typer) else _as_command(verb)
-        command.name, command.rich_help_panel, command.rich_markup_mode = cmd_name, group, "markdown"
-        _add_global_options(command, hidden=True)
-        return command
-
-
-def _module_file(verb: str) -> str:
-    return os.path.join(os.path.dirname(__file__), _module_name(verb) + ".py")
-
-
-def _module_name(verb: str) -> str:
-    return f"{verb}_" if verb in ("import", "list") else verb
-
-
-def _as_command(function: Callable[..., None]) -> Any:
-    single = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-    single.command()(function)
-    return typer.main.get_command(single)
-
-
-def _add_global_options(command: Any, hidden: bool) -> None:
-    taken = {flag for parameter in command.params for flag in parameter.opts}
-    for option in _as_command(context.global_options).params:
-        if option.opts[0] not in taken:
-            option.name = f"global_{option.name}"  # apart from an argument of the same name
-            option.expose_value, option.callback, option.hidden = False, context.keep, hidden
-            command.params.append(option)
-    for inner in getattr(command, "commands", {}).values():
-        _add_global_options(inner, hidden)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        output.out(f"agentmem {__version__}")
-        raise typer.Exit
-
-
-app = typer.Typer(cls=Verbs, no_args_is_help=True, rich_markup_mode="markdown", pretty_exceptions_enable=False)
-
-
-@app.callback(epilog=EXAMPLES, context_settings={"help_option_names": ["--help", "-h"]})
-def root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    """Team memory for AI coding agents, in plain, git-versioned markdown."""
-
-
-def command_line() -> Any:
-    command = typer.main.get_command(app)
-    _add_global_options(command, hidden=False)
-    return command
 
 
 def run(arguments: list[str]) -> int:
     output.prepare_streams()
     logging.getLogger("agentmem").handlers = [output.Warnings()]
-    context.chosen.clear()
+    ours = arguments.index("--") if "--" in arguments else len(arguments)
+    arguments = [*map(_as_text, arguments[:ours]), *arguments[ours:]]
     try:
-        ours = arguments.index("--") if "--" in arguments else len(arguments)
-        command_line()([*map(_as_text, arguments[:ours]), *arguments[ours:]], prog_name="agentmem")
+        if not shortcut.search(arguments):
+            from agentmem_cli.cli.verbs import dispatch
+
+            dispatch(arguments)
     except SystemExit as done:
         return int(done.code or 0)
     except AgentmemError as error:
         output.note(f"agentmem: {error}", "red")
         return 2 if isinstance(error, UsageError) else 1
+    except BrokenPipeError:
+        return 1
+    except KeyboardInterrupt:
+        return 130
     except OSError as error:
         output.note(f"agentmem: {error.filename or 'a file'}: {error.strerror or error}", "red")
         return 1

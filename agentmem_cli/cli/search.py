@@ -6,13 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from agentmem_cli.cli import context, output
+from agentmem_cli.cli.hits import answer
 from agentmem_cli.errors import UsageError
-from agentmem_cli.search import analysis
-from agentmem_cli.search.hits import Hit
 from agentmem_cli.workspace.text import readable
-
-SHOWN_LINES = 12
-UNSURE = 0.6  # below this score, a word of the query may be misspelled
 
 
 def command(
@@ -64,12 +60,10 @@ def command(
         ),
         strict=True,
     ):
-        if as_json or batch:
-            output.as_json([hit.to_json(explain) for hit in hits], indent=0 if batch else None)
+        if batch:
+            output.as_json([hit.to_json(explain) for hit in hits], indent=0)
         else:
-            print_hits(query, hits, explain)
-            if not exact and (not hits or hits[0].score < UNSURE) and (better := memory.suggest(query)):
-                output.note(f"Did you mean: {better}", "yellow")
+            answer(memory, query, hits, as_json, explain)
 
 
 def _read_batch(name: str) -> list[str]:
@@ -85,35 +79,3 @@ def _read_batch(name: str) -> list[str]:
                 raise UsageError(f'{name}:{number}: each line must be one JSON string, such as "how do we deploy"')
             queries.append(query)
     return queries
-
-
-def print_hits(query: str, hits: list[Hit], explain: bool = False) -> None:
-    wanted = set(analysis.terms(query))
-    for hit in hits:
-        facts = [hit.id if hit.kind == "atom" else hit.kind, hit.role, hit.date, hit.team and f"team {hit.team}"]
-        status = f"  {hit.status}" if hit.status != "active" and not hit.notes else ""
-        output.out(
-            (f"{hit.path}:{hit.line}", "cyan"), (f"  {' · '.join(filter(None, facts))}", "dim"), (status, "yellow")
-        )
-        for remark in hit.notes:
-            output.out((f"  ! {remark}", "yellow"))
-        lines = hit.text.split("\n")
-        for line in lines[:SHOWN_LINES]:
-            output.out("  ", *_highlighted(line, wanted))
-        if len(lines) > SHOWN_LINES:
-            output.out((f"  … {output.counted(len(lines) - SHOWN_LINES, 'more line')}", "dim"))
-        if explain:
-            signals = ", ".join(f"{name} {value:.2f}" for name, value in hit.signals.items())
-            output.out((f"  score {hit.score:.2f}: {signals}", "dim"))
-        output.out()
-    if not hits:
-        output.note("Nothing found.")
-
-
-def _highlighted(line: str, wanted: set[str]) -> list[output.Span]:
-    spans: list[output.Span] = []
-    for word in analysis.tokens(line):
-        if wanted.intersection(analysis.terms_of(word)) and word in line:
-            before, _, line = line.partition(word)
-            spans += [before, (word, "mark")]
-    return [*spans, line]

@@ -1,9 +1,10 @@
 """Changing an asset's text, fields or status."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
-from agentmem_cli.search.view import View
+from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import assets
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import RETIRED, Asset
@@ -13,6 +14,7 @@ from agentmem_cli.workspace.frontmatter import ACCESS_FIELDS
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import line_end_of, unix_lines
 
+T = TypeVar("T")
 _FIXED_FIELDS = ("id", "kind", "version")
 
 
@@ -60,7 +62,7 @@ def approve(view: View, reference: str) -> Asset:
     if asset.status != "draft":
         raise AgentmemError(f"{asset.id} is {asset.status}, not a draft")
     with view.workspace.change(f"Approve {asset.id}") as change:
-        change.edit(asset.path, {"status": "active", "conflicts": None})
+        change.edit(asset.path, {"status": "active", "conflicts": None, "doubt": None})
         for older in filter(None, map(view.find, asset.supersedes)):
             if not older.team and older.status not in RETIRED:
                 change.edit(older.path, {"status": "superseded"})
@@ -89,6 +91,20 @@ def restore(view: View, reference: str) -> Asset:
         for newer in view.successors(asset):
             change.edit(newer.path, {"supersedes": [name for name in newer.supersedes if name != asset.id] or None})
     return asset
+
+
+def keeping_summaries(view: View, work: Callable[[View], T]) -> T:
+    """Do `work`. If it changes an atom that a scenario or profile lists, they change in the same commit."""
+    with view.workspace.change("") as change:
+        result = work(view)
+        person = view.acting_as("") if view.viewer.agent else view
+        changed = person.assets(Scope(["atom"], all=True, all_projects=True), change.paths)
+        listing = person.assets(Scope(["scenario", "profile"], all=True, all_projects=True)) if changed else []
+        if any(f"[[{atom.id}]]" in summary.text for atom in changed for summary in listing):
+            from agentmem_cli.distill import summaries
+
+            summaries.refresh(view)
+    return result
 
 
 def _as_it_stands(change: Change, asset: Asset) -> Asset:

@@ -1,5 +1,6 @@
 """A loadout as text within a token budget. The same memory always gives the same bytes."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,10 +8,13 @@ from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.loadout.items import SECTIONS, Item, items_for
 from agentmem_cli.search.view import View
 from agentmem_cli.workspace.fence import defused, fenced
+from agentmem_cli.workspace.templates import filled_in
 from agentmem_cli.workspace.text import count_tokens
 
 NAMES_SHARE = 0.12  # of the budget, kept for naming what did not fit
 LARGEST_SHARE = 0.5  # of the budget, for an item that has a shorter form
+
+_LISTED_ATOM = re.compile(r"\[(atom-\w++)\]\]?$", re.M)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +60,7 @@ def render(view: View, budget: int | None = None, guide: str | None = None) -> L
     sections = [
         "\n".join([f"## {section}", *texts])
         for section in SECTIONS
-        if (texts := [item.text for item in placed if item.included and item.section == section])
+        if (texts := [item.text for item in placed if item.text and item.section == section])
     ]
     body = "\n\n".join([*sections, guide])
     body += _left_out([defused(item.id) for item in placed if not item.included], budget - count_tokens(fenced(body)))
@@ -81,9 +85,13 @@ def search_guide(view: View) -> str:
 
 def _place(items: list[Item], room: int) -> list[Placed]:
     largest, opened, placed = room * LARGEST_SHARE, set(), []
+    listed: set[str] = set()  # an atom may stand in the profile, in a scenario and by itself: once is enough
     for item in items:
+        forms = [defused(form) for form in (_without(listed, form) for form in item.forms)]
+        if not forms[0]:
+            placed += [Placed(item.asset.id, item.section, item.reason, 0, True, "")] * (item.asset.kind == "atom")
+            continue
         heading = 0 if item.section in opened else count_tokens(f"## {item.section}\n\n")
-        forms = [defused(form) for form in item.forms]
         forms = [form for form in forms[:-1] if count_tokens(form) <= largest] + forms[-1:]
         if item.section in ("Role", "Profile") and count_tokens(forms[0]) > room - heading:
             forms += _abridged(forms[0], item.asset.id, int(min(largest, room - heading)))
@@ -93,7 +101,14 @@ def _place(items: list[Item], room: int) -> list[Placed]:
         if text:
             room -= cost + heading
             opened.add(item.section)
+            listed.update(_LISTED_ATOM.findall(text))
     return placed
+
+
+def _without(listed: set[str], text: str) -> str:
+    lines = text.split("\n")
+    kept = [line for line in lines if not (line.startswith("- ") and listed.intersection(_LISTED_ATOM.findall(line)))]
+    return text if kept == lines else filled_in("\n".join(kept))
 
 
 def _abridged(text: str, asset_id: str, tokens: int) -> list[str]:

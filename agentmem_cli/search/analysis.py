@@ -5,6 +5,7 @@ import threading
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain, repeat
 
 import Stemmer
 
@@ -13,14 +14,15 @@ from agentmem_cli.search.stopwords import STOPWORDS
 LONGEST_TERM = 80
 
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"  # and Thai: scripts cut without spaces
+# Patterns with these ranges take 15 ms to compile, so that is left until a text needs them.
 _MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0b82-\u0bcd"
 _WORD = rf"(?:[^\W_{_CJK}]|[{_MARKS}])++"
-_TOKEN = re.compile(rf"[{_CJK}]++|(?:(?<![\w-])--?)?{_WORD}(?:[-_./:@=]{{1,3}}+{_WORD})*+(?:\+\+|#)?")
+_TOKEN = rf"[{_CJK}]++|(?:(?<![\w-])--?)?{_WORD}(?:[-_./:@=]{{1,3}}+{_WORD})*+(?:\+\+|#)?"
 _ASCII_TOKEN = re.compile(r"(?:(?<![\w-])--?)?[a-z0-9]++(?:[-_./:@=]{1,3}+[a-z0-9]++)*+(?:\+\+|#)?", re.I | re.A)
-_UNSPACED = re.compile(f"[{_CJK}]")
 _JOINER = re.compile(r"[-_./:@=+#]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SCRIPT_LANGUAGE = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
+_FOREIGN = frozenset().union(*STOPWORDS.values()) - STOPWORDS["english"]
 _stemming = threading.Lock()  # a Snowball stemmer keeps state between calls
 
 
@@ -28,12 +30,14 @@ def tokens(text: str) -> list[str]:
     """Words as written. A flag, path or identifier is one token, and so is a run of CJK."""
     if text.isascii():
         return _ASCII_TOKEN.findall(text)
-    return _TOKEN.findall(unicodedata.normalize("NFKC", text))
+    return re.findall(_TOKEN, unicodedata.normalize("NFKC", text))
 
 
 def language_of(words: Iterable[str]) -> str:
     """The language with most function words among these; English unless another clearly leads."""
     present = set(map(str.lower, words))
+    if len(present & _FOREIGN) < 2:
+        return "english"
     counts = {language: len(present & stopwords) for language, stopwords in STOPWORDS.items() if language != "russian"}
     best = max(counts, key=counts.__getitem__)
     return best if counts[best] > max(1, counts["english"]) else "english"
@@ -43,7 +47,8 @@ def analyse(text: str) -> tuple[list[str], str]:
     """The text's terms in order, and the language they were stemmed in."""
     words = tokens(text)
     language = language_of(words)
-    return [term for word in words for term in terms_of(word, language)], language
+    stems = map(terms_of, words) if language == "english" else map(terms_of, words, repeat(language))
+    return list(chain.from_iterable(stems)), language
 
 
 def terms(text: str) -> list[str]:
@@ -53,7 +58,9 @@ def terms(text: str) -> list[str]:
 @lru_cache(maxsize=100_000)
 def terms_of(token: str, language: str = "english") -> tuple[str, ...]:
     """A word gives its stem. A compound gives itself, then its path segments, then the stems of its parts."""
-    if _UNSPACED.match(token):
+    if token.isascii() and token.isalpha() and token[1:].islower():  # most words, so they skip the rest
+        return (stem,) if (stem := _stem(token.lower(), language)) else ()
+    if is_unspaced(token):
         return (*(token[i : i + 2] for i in range(len(token) - 1)), *token)
     parts = [part for piece in _JOINER.split(token) for part in _HUMP.split(piece) if part]
     stems = [stem for part in parts if (stem := _stem(part.lower(), language))]
@@ -74,7 +81,7 @@ def is_compound(term: str) -> bool:
 
 
 def is_unspaced(token: str) -> bool:
-    return _UNSPACED.match(token) is not None
+    return not token.isascii() and re.match(f"[{_CJK}]", token) is not None
 
 
 def _stem(word: str, language: str) -> str:
@@ -91,4 +98,4 @@ def _stem(word: str, language: str) -> str:
 
 @lru_cache
 def _stemmer(language: str) -> "Stemmer.Stemmer":
-    return Stemmer.Stemmer(language)
+    return Stemmer.Stemmer(language, 0)

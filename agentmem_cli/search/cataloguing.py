@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from agentmem_cli.capture import daily
 from agentmem_cli.search import analysis
@@ -98,8 +99,7 @@ class _Writer:
     def _passage_rows(self, asset: Asset) -> Iterator[tuple[object, ...]]:
         for passage in passages_of(asset):
             terms, language = analysis.analyse(passage.words)
-            speaker = " ".join(analysis.terms(passage.speaker)) if passage.speaker else ""
-            context = " ".join(dict.fromkeys(analysis.terms(passage.context))) if passage.context else ""
+            speaker, context = _distinct_terms(passage.speaker), _distinct_terms(passage.context)
             self._vocabulary.add(("language", language))
             self._vocabulary.update(("speaker", term) for term in speaker.split())
             self._passages += 1
@@ -115,6 +115,11 @@ class _Writer:
             self._db.execute("INSERT OR IGNORE INTO shelves (key) VALUES (?)", (shelf.key(),))
             [self._shelves[shelf]] = self._catalog.column("SELECT id FROM shelves WHERE key = ?", shelf.key())
         return self._shelves[shelf]
+
+
+@lru_cache(maxsize=256)
+def _distinct_terms(text: str) -> str:
+    return " ".join(dict.fromkeys(analysis.terms(text)))
 
 
 def _links(asset: Asset) -> Iterator[tuple[str, str, str, str]]:

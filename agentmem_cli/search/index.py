@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -28,6 +29,7 @@ class Index:
         self.folder = workspace.cache / "index"
         self.catalog = Catalog(self.folder)
         self.engine_name = engines.chosen()
+        self._look = threading.local()
         self._engine: tuple[object, Engine] | None = None
 
     def refresh(
@@ -38,13 +40,17 @@ class Index:
         If another process is at it for longer than `wait`, this gives the ids of the files that are out of date, for
         the caller to leave out. Otherwise it gives none. At `deadline` it stops, and leaves the rest for next time.
         """
+        meta = self._meta()
+        if meta.get("listing") and getattr(self._look, "is_held", False):
+            return set()
         stamps, basis = scan.scan(self.workspace.root), self._basis()
-        meta = self.catalog.meta() if self.catalog.exists() else {}
         if meta.get("listing") == _signature(stamps) and meta.get("basis") == basis:
             return set()
         try:
             with self.lock(wait if meta.get("basis") == basis or deadline else PATIENT):
-                self._update(progress, deadline)
+                if self._meta() != meta:  # another process has been here since, and may have seen newer files
+                    stamps, basis = scan.scan(self.workspace.root), self._basis()
+                self._update(stamps, basis, progress, deadline)
         except BusyError:
             if wait == PATIENT or meta.get("basis") != basis:
                 raise
@@ -52,17 +58,31 @@ class Index:
             return {file for file, path, stamp in known if stamps.get(path) != stamp}
         return set()
 
-    def _update(self, progress: "Progress | None", deadline: float | None) -> None:
+    @contextmanager
+    def one_look(self) -> Iterator[None]:
+        self.healing(self.refresh)
+        self._look.is_held = True
+        try:
+            yield
+        finally:
+            self._look.is_held = False
+
+    def _update(self, stamps: dict[str, int], basis: str, progress: "Progress | None", deadline: float | None) -> None:
         from agentmem_cli.search.cataloguing import update
 
-        stamps, basis = scan.scan(self.workspace.root), self._basis()  # again: they may have moved while we waited
-        if not self.catalog.exists() or self.catalog.meta().get("basis") != basis:
+        meta, listing = self._meta(), _signature(stamps)
+        if meta.get("basis") == basis and meta.get("listing") == listing:
+            return
+        if meta.get("basis") != basis:
             self._discard()
             self.catalog.create()
         with self.catalog.transaction(write=True):
             build = self.catalog.meta().get("build") or os.urandom(8).hex()
             is_whole = update(self.catalog, self.workspace, stamps, progress, deadline)
-            self.catalog.set_meta(listing=_signature(stamps) if is_whole else "", basis=basis, build=build)
+            self.catalog.set_meta(listing=listing if is_whole else "", basis=basis, build=build)
+
+    def _meta(self) -> dict[str, Any]:
+        return self.catalog.meta() if self.catalog.exists() else {}
 
     def _basis(self) -> str:
         """What every file's reading depends on. When it moves, the catalog starts over."""

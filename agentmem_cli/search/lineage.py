@@ -124,7 +124,7 @@ class Lineage:
 
     def _drop_summaries(self, pool: Pool) -> None:
         """A scenario or a profile that lists an atom adds nothing to that atom."""
-        texts = [candidate.text.rstrip(".") for candidate in pool if candidate.kind == "atom" and candidate.matches]
+        texts = [candidate.text.rstrip(".") for candidate in pool if candidate.kind == "atom"]
         for summary in [candidate for candidate in pool if candidate.kind in _SUMMARIES]:
             if any(text in summary.text for text in texts):
                 del pool.by_id[summary.id]

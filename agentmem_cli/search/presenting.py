@@ -20,7 +20,9 @@ class Presenter:
 
     def hits(self, candidates: list[Candidate], limit: int, budget: int | None) -> list[Hit]:
         """A score is the candidate's share of the best, times how relevant the most relevant one is."""
-        ranked = sorted(candidates, key=_order)[: None if self._as_of else 2 * limit + 10]
+        ranked = sorted(candidates, key=_order)
+        if not self._as_of:  # a few more than are asked for only if the order can still change
+            ranked = ranked[: limit + (10 if self._uses else 0) + sum(c.kind == "snapshot" for c in ranked)]
         assets = self._view.load({candidate.file for candidate in ranked}, text=False)
         if self._as_of:
             ranked = [candidate for candidate in ranked if self._lineage.was_current(assets[candidate.file])]

@@ -36,11 +36,11 @@ def rank(pool: Pool, query: Query, keywords: Keywords, noise: float | None) -> N
     if noise is not None:
         _add_meaning(pool, noise)
     newest = max((candidate.date for candidate in pool), default="")
-    verbatim = _verbatim_pattern(query)
+    verbatim = folded(query.text) if query.is_short and len(query.weights.keys() - query.other_stems) > 1 else ""
     for candidate in pool:
         signals = candidate.signals
         factors = _factors(candidate, query, keywords, newest)
-        if verbatim and candidate.matches and verbatim.search(folded(candidate.text)):
+        if verbatim and candidate.matches and _holds(folded(candidate.text), verbatim):
             factors["verbatim"] = VERBATIM
         if "period" in factors or query.phrases:  # evidence even where no word matches
             signals["asked for"] = 0.2 * (factors.get("period", 2) - 1)
@@ -108,7 +108,6 @@ def _factors(candidate: Candidate, query: Query, keywords: Keywords, newest: str
     return factors
 
 
-def _verbatim_pattern(query: Query) -> re.Pattern[str] | None:
-    if not query.is_short or len(query.weights.keys() - query.other_stems) < 2:
-        return None
-    return re.compile(rf"(?<![a-z0-9_]){re.escape(folded(query.text))}(?![a-z0-9_])")
+def _holds(text: str, words: str) -> bool:
+    """`DEC-00541` does not hold `DEC-0054`."""
+    return words in text and re.search(rf"(?<![a-z0-9_]){re.escape(words)}(?![a-z0-9_])", text) is not None

@@ -279,6 +279,8 @@ class View:
         return sorted(found.values(), key=lambda asset: (asset.date, asset.path))
 
     def _load_as_written(self, files: Collection[int], text: bool = True) -> dict[int, Asset]:
+        if not files:
+            return {}
         query = f"SELECT file, fields, {'text' if text else repr('')} FROM assets WHERE file IN {EACH}"
         return {
             file: Asset(text=body, **json.loads(fields)) for file, fields, body in self.catalog.rows(query, each(files))

@@ -18,7 +18,7 @@ NOT_CURRENT = ("draft", *RETIRED)  # any other status, known or not, is current
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _HEADING = re.compile(r"^#{1,6}[ \t]++(.++)", re.M)
 _FENCED = re.compile(r"^ {0,3}(`{3,}+|~{3,}+).*?(?:^ {0,3}\1|\Z)", re.M | re.S)
-_HASHTAG = re.compile(r"(?<!\S)#([a-z][a-z0-9-]*+)")
+_HASHTAG = re.compile(r"#(?<!\S#)([a-z][a-z0-9-]*+)")
 _TAG_REFERENCE = re.compile(r"^#{1,6} [^\w\n]{0,5}Tag Reference.*?(?=^#{1,2} |\Z)", re.M | re.S)
 _KIT_DEPRECATED = re.compile(r"^[*_]{1,2}Status:?[*_: ]{1,5}DEPRECATED[*_ ]*+$", re.M)
 
@@ -87,7 +87,7 @@ def parse(path: str, text: str, workspace_owner: str) -> Asset:
     if team and kind in ("session", "daily", "snapshot", "profile"):  # these would pass for the reader's own
         kind = "note"
     body = reading.body
-    prose = "" if kind in ("session", "atom") else _FENCED.sub("", body)
+    prose = "" if kind in ("session", "atom") else _FENCED.sub("", body) if "```" in body or "~~~" in body else body
     heading = _HEADING.search(body[:2000] if kind == "session" else prose)
     title = _scalar(fields.get("title")) or (heading[1].strip() if heading else "")
     acl = _acl(fields.get("acl"))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import lru_cache
 
 from agentmem_cli.errors import UsageError
 
@@ -57,6 +58,7 @@ def month_number(name: str) -> int:
     return [month[:3] for month in MONTHS].index(name[:3].lower()) + 1
 
 
+@lru_cache(maxsize=256)
 def find_date(text: str, day_first: bool | None = None) -> str:
     """The first date in the text in ISO form, or "" if there is none."""
     return next((found.isoformat() for found, _ in spelled_dates(text, day_first)), "")
@@ -64,6 +66,8 @@ def find_date(text: str, day_first: bool | None = None) -> str:
 
 def writes_day_first(text: str) -> bool | None:
     """How a file means `3/4/2026`, if its other dates give that away."""
+    if not re.search(r"[-/]\d{4}", text):
+        return None
     pairs = [(int(a), int(b)) for a, b in re.findall(r"(?<!\d)(\d\d?)[-/](\d\d?)[-/]\d{4}", text)]
     orders = {first > 12 for first, second in pairs if max(first, second) > 12}
     return orders.pop() if len(orders) == 1 else None

@@ -21,7 +21,7 @@ def fingerprint(text: str) -> str:
 
 
 def distilled(root: Path, source: str) -> set[str]:
-    return _hashes(root / _file(DISTILLED, source))
+    return _hashes(root / path_of(DISTILLED, source))
 
 
 def forgotten(root: Path) -> set[str]:
@@ -31,7 +31,7 @@ def forgotten(root: Path) -> set[str]:
 
 def record(change: "Change", book: str, source: str, fingerprints: Iterable[str]) -> None:
     """Add to `DISTILLED` or `FORGOTTEN`."""
-    path = _file(book, source)
+    path = path_of(book, source)
     if new := sorted(set(fingerprints) - set((change.read(path) or "").split())):
         change.append(path, "".join(f"{entry}\n" for entry in new))
 
@@ -43,7 +43,7 @@ def masked(text: str, hidden: set[str]) -> str:
     return "\n".join(MASK if fingerprint(line) in hidden else line for line in text.split("\n"))
 
 
-def _file(book: str, source: str) -> str:
+def path_of(book: str, source: str) -> str:
     return f"{book}/{digest(source)}.txt"
 
 

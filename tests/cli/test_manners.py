@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from agentmem_cli import __version__
-from agentmem_cli.cli.app import GROUPS
+from agentmem_cli.cli.verbs import GROUPS
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,25 @@ def test_the_shell_completes_verbs(spawn):
     assert spawn(env=environment).out.split() == ["remember"]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--kind atom --kind daily --tag ops -n 1",
+        "--agent scout --all --all-projects",
+        "--user ravi --strict",
+        "--project web --since 7d --until today --budget 9",
+        "--exact --as-of yesterday",
+    ],
+)
+def test_the_shortcut_for_search_agrees_with_the_full_parser(memory, cli, options):
+    memory.remember("The cache is warm", tags="ops")
+    memory.as_(agent="scout", project="api").remember("The cache is cold")
+    memory.log("Filled the cache")
+    assert cli("search", *options.split(), "--json", "cache") == cli(
+        "search", *options.split(), "--json", "--", "cache"
+    )
+
+
 def test_a_search_imports_nothing_that_it_does_not_use(memory):
     memory.remember("The cache is warm")
     memory.index()
@@ -78,4 +97,4 @@ def test_a_search_imports_nothing_that_it_does_not_use(memory):
     report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "sqlite3" in imported
-    assert not imported & {"rich", "markdown_it", "numpy", "filelock", "whoosh", "pathspec"}
+    assert not imported & {"typer", "rich", "markdown_it", "numpy", "filelock", "whoosh", "pathspec"}

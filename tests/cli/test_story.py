@@ -8,7 +8,8 @@ QUESTION = "webhook restart duplicate payouts"
 LESSONS = ("30 days", "HTTP 200", "scripts/reconcile_settlements.py --window 7d")
 OPENING = ["After the webhook worker restart we sent duplicate payouts. Why?", "It had lost its processed event IDs."]
 AS_A_LIST = [
-    "Closing the incident. Lessons:\n- Keep processed event IDs for 30 days.\n- Answer duplicates with HTTP 200, never 409.\n"
+    "Closing the incident. Lessons:\n- Keep processed event IDs for 30 days.\n"
+    "- Answer duplicates with HTTP 200, never 409.\n"
     "- Run `scripts/reconcile_settlements.py --window 7d` after the fix."
 ]
 IN_TURNS = [

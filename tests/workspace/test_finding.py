@@ -7,12 +7,12 @@ from agentmem_cli.workspace.projects import normal_remote, project_of
 KIT = {
     "MEMORY.md": "# Memory\r\n\r\n## People\r\n- Ravi owns the storefront.",
     ".gitignore": "drafts/\nmemory/sessions\n",
-    "memory/2026-02-03.md": "---\ntags: [ops]\nstatus: planning\n---\n# Daily Log — 2026-02-03\n\n## Decisions Made #decision\n"
-    "Moved the storefront to blue-green.\n\n## Tag Reference\n- #win #blocker storefront\n",
+    "memory/2026-02-03.md": "---\ntags: [ops]\nstatus: planning\n---\n# Daily Log — 2026-02-03\n\n"
+    "## Decisions Made #decision\nMoved the storefront to blue-green.\n\n## Tag Reference\n- #win #x storefront\n",
     "memory/procedures/deploy.md": "# Procedure: Deploy\n*Status: DEPRECATED*\n\n## Steps\nPush the storefront.\n",
     "memory/procedures/_TEMPLATE.md": "# Procedure: [storefront]\n",
     "memory/daily-template-v2.md": "---\ntitle: [Name]\ndate: YYYY-MM-DD\n---\nstorefront\n",
-    "memory/context-snapshot.md": "# Context Snapshot\n*Last updated: [YYYY-MM-DD]*\n## Current Focus\n[What are you on?]\n",
+    "memory/context-snapshot.md": "# Context Snapshot\n*Last updated: [YYYY-MM-DD]*\n## Focus\n[What are you on?]\n",
     "memory/heartbeat-state.json": "{}",
     "memory/empty.md": "",
     "drafts/idea.md": "storefront",
