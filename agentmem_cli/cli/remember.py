@@ -32,3 +32,7 @@ def command(
     else:
         output.out(atom.id)
         output.note(f"Saved as {atom.path}")
+    for other in memory.conflicts(atom.path):
+        mend = f"agentmem share {atom.id}" if other.team else f"agentmem retire {other.id}"
+        output.note(f"It may contradict {other.id}: {other.summary}", "yellow")
+        output.note(f"If that no longer holds: `{mend}`. Next time, `--supersedes {other.id}` links the two.")

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 # In log odds. The classifier reads one sentence; the conversation around it shifts the result.
 KEEP, DRAFT = 0.3, -0.7
-ANNOUNCED, ANSWERING, CORRECTING, ASSISTANT, LOGGED = 4.0, 0.7, 0.7, -0.7, -0.7
+ANNOUNCED, FLAGGED, ANSWERING, CORRECTING = 4.0, 1.5, 0.7, 0.7
+ASSISTANT, LOGGED, EVENT = -0.7, -0.7, -2.5
 TOPIC_TURNS = 12
 
 _PLANS = re.compile(r"tomorrow|next (?:action|step)|to-?do|mood|blocker|tag reference|wins|^how$|^outcome$")
@@ -140,11 +141,7 @@ def _could_be_kept(sentence: Sentence) -> bool:
     text = masked(sentence.text)
     if cues.is_question(text) or text.endswith((":", "：")) or len(analysis.terms(sentence.text)) < 2:
         return False
-    return (
-        not cues.PASSING.search(text)
-        or sentence.announced
-        or bool(cues.STANDING.search(sentence.evidence) or cues.CHANGE.search(text))
-    )
+    return sentence.announced or not cues.is_passing(masked(sentence.evidence))
 
 
 def _limits_the_rest(text: str) -> bool:
@@ -155,7 +152,9 @@ def _limits_the_rest(text: str) -> bool:
 def _shift_of(sentence: Sentence) -> float:
     if sentence.announced:
         return ANNOUNCED if len(analysis.terms(sentence.text)) > 2 else 0
-    return 1.5 if cues.STANDING.search(sentence.evidence) and not cues.STANDING.search(sentence.text) else 0
+    if cues.STANDING.search(sentence.evidence):
+        return FLAGGED
+    return EVENT * cues.is_event(masked(sentence.text))
 
 
 def _can_lead(sentence: Sentence, score: float) -> bool:

@@ -34,6 +34,10 @@ _ERROR = re.compile(
 _PASSED = re.compile(
     r"(?m)^.*(?:\b[1-9]\d*+ pass(?:ed|ing)\b|^OK\b|^ok\s|(?i:\ball\b.{0,30}\bpass(?:ed)?\b)|\bPASS(?:ED)?\b).*"
 )
+_LAUNCHER = re.compile(
+    r"^(?:\w++=\S*+ |sudo |time |timeout \d++ |npx |(?:uv|poetry|pipenv) run |bundle exec |"
+    r"(?:\S*/)?(?:python[\d.]*+|node|bash|sh) (?:-m )?)++"
+)
 _PLUMBING = re.compile(r"(?: 2>&1| 2>/dev/null)?(?: ?\| ?(?:head|tail|grep)\b[^|;&]*+)*+\s*+$")
 
 
@@ -99,3 +103,36 @@ def proof_in(work: list[Turn]) -> Turn | None:
         ),
         None,
     )
+
+
+def has_worked(message: Message) -> bool:
+    if error_in(message) or re.search(r"(?i)running in (?:the )?background", message.text):
+        return False
+    return bool(passed_in(message)) or not (is_check(message.target) and _ERROR.search(message.text))
+
+
+def is_test_failure(message: Message) -> bool:
+    """The tests ran and found a fault: that is the work itself, and no obstacle to it."""
+    return bool(re.search(r"\b[1-9]\d*+ failed\b|AssertionError|failures=", message.text))
+
+
+def goal(command: str) -> str:
+    """What is being run, however it is launched: `pytest` for `TZ=UTC python3 -m pytest -x tests/`."""
+    doing = [part for part in parts(command) if not _EXPLORING.match(part)]
+    words = _LAUNCHER.sub("", doing[-1] if doing else command).split() or [""]
+    program = re.split(r"[/\\]", words[0])[-1].rstrip("3")
+    verb = words[1] if len(words) > 1 and re.fullmatch(r"[a-z][a-z:-]++", words[1]) and not is_check(program) else ""
+    return f"{program} {verb}".strip()
+
+
+def shape(command: str) -> str:
+    """The command without the tests that it selects, nor the flags that only change how much it prints."""
+    words = [word for word in core(command).split() if not re.fullmatch(r"-[xvsq]++|--(?:verbos|quiet|tb).*", word)]
+    if not is_check(command):
+        return " ".join(words)
+    program = goal(command).partition(" ")[0]
+    last = max(
+        (n for n, word in enumerate(words) if program in word and word[0] != "-" and "::" not in word), default=0
+    )
+    first = next((n for n, word in enumerate(words) if word.endswith(program)), last)
+    return " ".join([*words[:first], goal(command), *(word for word in words[first:] if word.startswith("--"))])

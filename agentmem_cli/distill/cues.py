@@ -53,6 +53,7 @@ CHANGE = _cue(
     r"вместо",
     "改为|改成|改用|换成|现在|不再|迁移|変更|移行|今後",
 )
+CHANGED = _cue(r"(?:as of|from|starting|since) (?:today|tomorrow|this week)|moved|switched|migrated|took over|changed")
 PREFERENCE = _cue(
     r"prefers?|preference|i (?:really )?(?:like|hate|love|dislike|can'?t stand)|likes|hates|rather|prefiero|préfère|"
     r"bevorzuge|lieber|prefiro|предпочитаю",
@@ -166,6 +167,17 @@ FEATURES = {
 
 def is_question(sentence: str) -> bool:
     return sentence.rstrip(" !)\"'*").endswith(("?", "？", "吗", "ですか")) or bool(QUESTION.match(sentence))
+
+
+def is_passing(sentence: str) -> bool:
+    """Whether it is about this once or this day, and announces nothing that lasts."""
+    return bool(PASSING.search(sentence)) and not (STANDING.search(sentence) or CHANGED.search(sentence))
+
+
+def is_event(sentence: str) -> bool:
+    """Whether it only tells what happened."""
+    lasting = (RULE, STANDING, CHANGE, DECISION, LESSON, HABIT, PREFERENCE)
+    return bool(PAST.search(sentence)) and not any(cue.search(sentence) for cue in lasting)
 
 
 def type_of(text: str, context: str = "") -> str:

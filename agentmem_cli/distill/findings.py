@@ -88,7 +88,7 @@ def proved(source: Source) -> list[Candidate]:
 
 def _lesson(source: Source, report: Turn, work: list[Turn]) -> Candidate | None:
     said = [sentence for sentence in sentences(report.message.text) if _is_whole(sentence.text)]
-    causes = [sentence for sentence in said if _explains(sentence)]
+    causes = [sentence for sentence in said if explains(sentence)]
     if not causes:
         return None
     cause = max(causes, key=lambda s: bool(cues.CAUSE.search(s.text)) + ("cause" in s.lead_in.lower()))
@@ -111,7 +111,7 @@ def _is_whole(text: str) -> bool:
     return 40 < len(text) < 330 and not text.endswith((":", "?")) and ": `" not in text[-120:]
 
 
-def _explains(sentence: Sentence) -> bool:
+def explains(sentence: Sentence) -> bool:
     prose = masked(sentence.text)
     if _POINTING.match(prose) or is_narration(prose) or sentence.listed or not subjects.names_in(sentence.text):
         return False

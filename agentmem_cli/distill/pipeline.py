@@ -5,21 +5,21 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 
-from agentmem_cli.distill import classifier, sources, summaries
+from agentmem_cli.distill import classifier, llm, procedures, recurring, sources, summaries
 from agentmem_cli.distill.builtin import Builtin
 from agentmem_cli.distill.candidates import Extracted, Extractor
-from agentmem_cli.distill.reconciling import Atom, Pool
+from agentmem_cli.distill.prompted import Prompted
+from agentmem_cli.distill.reconciling import Pool, Record
 from agentmem_cli.distill.report import Report
 from agentmem_cli.distill.undoing import Journal
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.search import semantic
 from agentmem_cli.search.gate import Gate
 from agentmem_cli.search.view import Scope, View
-from agentmem_cli.workspace import assets, frontmatter, ledger
+from agentmem_cli.workspace import assets, frontmatter, ledger, user
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.files import BusyError, locked
-from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import digest
 
 __all__ = ["Report", "run", "run_in_background"]
@@ -71,6 +71,11 @@ def run_in_background(gate: Gate, extractor: str | None = None) -> None:
 def _extractor(gate: Gate, name: str | None, report: Report) -> Extractor:
     if name not in (None, *EXTRACTORS):
         raise UsageError(f"{name!r} is not an extractor: choose from {', '.join(EXTRACTORS)}")
+    if name != "builtin" and (model := llm.configured()):
+        report.extractor = "llm"
+        return Prompted(model, report)
+    if name == "llm":
+        raise AgentmemError(f"no model is set up: add llm.url and llm.model, or llm.command, to {user.config_path()}")
     report.extractor = "builtin"
     try:
         usable = classifier.knows_vectors_of(semantic.model_name(gate.workspace))
@@ -85,12 +90,13 @@ def _store(view: View, change: Change, extracted: list[Extracted], report: Repor
     extracted = _still_pending(view, extracted)
     candidates = [candidate for part in extracted for candidate in part.candidates]
     known = view.assets(Scope(["atom"], all=True, all_projects=True)) if candidates else []
-    pool = Pool(known, ledger.forgotten(root))
+    pool = Pool(known, forgotten := ledger.forgotten(root))
     for candidate in sorted(candidates, key=lambda candidate: candidate.time):
         pool.take(candidate)
-    for atom in pool.atoms.values():
-        if atom.is_new or atom.changes:
-            _count(report, atom, _write(change, journal, atom))
+    drafted = [found for part in extracted for found in procedures.found_in(part.source) if found.turn in part.read]
+    for record in [*pool.atoms.values(), *recurring.reconciled(view, drafted, forgotten, change.dry_run)]:
+        if record.is_new or record.changes:
+            _count(report, record, _write(change, journal, record))
     report.repeats = pool.repeats
     marks: dict[str, list[str]] = defaultdict(list)
     for part in extracted:
@@ -118,24 +124,22 @@ def _still_pending(view: View, extracted: list[Extracted]) -> list[Extracted]:
     ]
 
 
-def _write(change: Change, journal: Journal, atom: Atom) -> Asset:
-    asset = atom.asset
-    if atom.is_new:
-        fields = {name: value for name, value in (asset.fields | atom.changes).items() if value}
-        # A log is written by hand, so it has not been through redaction.
-        fields |= {name: redact(str(fields[name])) for name in ("evidence", "topic") if name in fields}
+def _write(change: Change, journal: Journal, record: Record) -> Asset:
+    asset = record.asset
+    if record.is_new:
+        fields = {name: value for name, value in (asset.fields | record.changes).items() if value}
         change.write(asset.path, frontmatter.compose(fields, asset.text))
         journal.created.append(asset.path)
     else:
-        change.edit(asset.path, atom.changes)
-        journal.fields[asset.path] = {name: asset.fields.get(name) for name in atom.changes}
+        change.edit(asset.path, record.changes)
+        journal.fields[asset.path] = {name: asset.fields.get(name) for name in record.changes}
     return assets.parse(asset.path, change.read(asset.path) or "", change.workspace.owner)
 
 
-def _count(report: Report, atom: Atom, written: Asset) -> None:
+def _count(report: Report, record: Record, written: Asset) -> None:
     if written.kind == "procedure":
-        report.procedures += [written] * atom.is_new
-    elif atom.is_new or written.status != atom.asset.status:
+        report.procedures += [written] * record.is_new
+    elif record.is_new or written.status != record.asset.status:
         {"draft": report.drafts, "superseded": report.superseded}.get(written.status, report.atoms).append(written)
 
 

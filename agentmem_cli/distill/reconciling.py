@@ -15,8 +15,8 @@ MOST_COMPARED = 40
 
 
 @dataclass(eq=False)
-class Atom:
-    """An atom, and the fields that this run sets on it."""
+class Record:
+    """An atom or a procedure, and the fields that this run sets on it."""
 
     asset: Asset
     is_new: bool = False
@@ -43,15 +43,15 @@ class Pool:
     """Atoms, found by their words, so that a statement is compared with a few and not with all."""
 
     def __init__(self, known: Iterable[Asset], forgotten: set[str]) -> None:
-        self.atoms: dict[str, Atom] = {}
+        self.atoms: dict[str, Record] = {}
         self.repeats = 0
         self._forgotten = forgotten
-        self._by_term: dict[str, list[Atom]] = defaultdict(list)
+        self._by_term: dict[str, list[Record]] = defaultdict(list)
         for asset in known:
-            self._add(Atom(asset))
+            self._add(Record(asset))
 
-    def near(self, text: str) -> list[Atom]:
-        weights: Counter[Atom] = Counter()
+    def near(self, text: str) -> list[Record]:
+        weights: Counter[Record] = Counter()
         for term in sorted(claim_of(text).terms):
             holders = self._by_term.get(term, [])
             for atom in holders[-500:]:
@@ -65,7 +65,7 @@ class Pool:
             return
         others = [atom for atom in self.near(candidate.text) if _meets(new.asset, atom.asset)][:MOST_COMPARED]
         related = [(atom, _relation(atom, new)) for atom in others]
-        rivals: list[tuple[Atom, Relation]] = [
+        rivals: list[tuple[Record, Relation]] = [
             (atom, relation)
             for atom, relation in related
             if relation in (Relation.CHANGED, Relation.UNCLEAR)
@@ -83,12 +83,12 @@ class Pool:
         for rival, relation in rivals:
             _settle(rival, new, relation)
 
-    def _add(self, atom: Atom) -> None:
+    def _add(self, atom: Record) -> None:
         self.atoms[atom.asset.id] = atom
         for term in claim_of(atom.asset.text).terms:
             self._by_term[term].append(atom)
 
-    def _repeat(self, twin: Atom, new: Atom, rivals: list[tuple[Atom, Relation]]) -> bool:
+    def _repeat(self, twin: Record, new: Record, rivals: list[tuple[Record, Relation]]) -> bool:
         """Count the statement towards its twin, unless it has to stand by itself."""
         if twin.asset.project not in ("", new.asset.project) or twin.status == "expired":
             return False
@@ -114,7 +114,7 @@ class Pool:
         return True
 
 
-def _atom_of(candidate: Candidate) -> Atom:
+def _atom_of(candidate: Candidate) -> Record:
     source, citations = candidate.source.asset, candidate.citations
     # The anchor of a line moves when a log is edited, so only a message's is part of the id.
     place = citations[0] if source.kind == "session" else source.path
@@ -137,7 +137,7 @@ def _atom_of(candidate: Candidate) -> Atom:
     }
     more = {"topic": candidate.topic, "last_said": candidate.time, "doubt": candidate.doubt}
     path = assets.atom_path(atom_id, candidate.text)
-    return Atom(replace(Asset(path, text=candidate.text, **fields), fields=fields | more), is_new=True)  # type: ignore[arg-type]
+    return Record(replace(Asset(path, text=candidate.text, **fields), fields=fields | more), is_new=True)  # type: ignore[arg-type]
 
 
 def _meets(new: Asset, known: Asset) -> bool:
@@ -147,19 +147,19 @@ def _meets(new: Asset, known: Asset) -> bool:
     return not new.agent if known.team else (known.owner, known.agent) == (new.owner, new.agent)
 
 
-def _relation(known: Atom, new: Atom) -> Relation:
+def _relation(known: Record, new: Record) -> Relation:
     before, after = claim_of(known.asset.text), claim_of(new.asset.text)
     if (relation := relate(before, after)) is Relation.SAME or known.last_said <= new.last_said:
         return relation
     return relate(after, before)
 
 
-def _said_together(known: Atom, new: Atom) -> bool:
+def _said_together(known: Record, new: Record) -> bool:
     """What one message says side by side is meant to hold side by side."""
     return new.asset.sources[0] in known.listed("sources")[:1]
 
 
-def _settle(known: Atom, new: Atom, relation: Relation) -> None:
+def _settle(known: Record, new: Record, relation: Relation) -> None:
     older, newer = (known, new) if known.last_said <= new.last_said else (new, known)
     if known.asset.team:  # only a proposal can change it
         if newer is new:

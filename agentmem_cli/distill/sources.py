@@ -9,16 +9,18 @@ from agentmem_cli.capture import daily, sessions
 from agentmem_cli.capture.messages import Message
 from agentmem_cli.search.catalog import EACH, each
 from agentmem_cli.search.view import Scope, View
-from agentmem_cli.workspace import ledger
+from agentmem_cli.workspace import fence, ledger
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import find_date, today
 from agentmem_cli.workspace.files import read_state, write_state
+from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import digest
 
 _HEADING = re.compile(r"(#{1,6}) ++(?:\d\d?:\d\d[ \-–—]*+)?(.*)")
 _LABEL = re.compile(r"(?:[-*] )?\*\*([^*:：\n]{1,30})(?:[:：]\*\*|\*\*[:：]) ?(.*)")
 _ITEM = re.compile(r" *+(?:[-*+]|\d{1,3}[.)]) ++(.*)")
 _FENCE = re.compile(r" *+(?:```|~~~)")
+_UNSAID = re.compile(rf"<!--.*?(?:-->|\Z)|<(private|{fence.TAG})>.*?(?:</\1>|\Z)", re.S | re.I)
 _BOOKKEEPING = ("when", "project", "task", "tags", "used", "agent", "who", "status")
 
 
@@ -102,9 +104,11 @@ def _session(asset: Asset, done: set[str]) -> Source:
 
 def _entries(asset: Asset, done: set[str]) -> Iterator[Source]:
     section, day = "", asset.date
-    for entry in daily.entries(asset.text, asset.line):
+    # A log may be written by hand, so it has not been cleaned as a session has. Its line numbers must hold.
+    visible = _UNSAID.sub(lambda hidden: "\n" * hidden[0].count("\n"), asset.text)
+    for entry in daily.entries(visible, asset.line):
         heading = _HEADING.match(entry.text)
-        title = re.sub(r" #[a-z][\w-]*+", "", heading[2]).strip() if heading else ""
+        title = re.sub(r" #[a-z][\w-]*+", "", redact(heading[2])).strip() if heading else ""
         is_event = bool(heading and len(heading[1]) > 2)
         if not is_event:
             section, day = title, find_date(title) or day
@@ -115,7 +119,7 @@ def _entries(asset: Asset, done: set[str]) -> Iterator[Source]:
         for line, label, text in _blocks(entry):
             if label.lower() not in _BOOKKEEPING and (label != "title" or (is_event and not text.endswith("…"))):
                 mark = ledger.fingerprint(f"{entry.project} {when} {title} {label} {text}")
-                message = Message("user", text, timestamp=time)
+                message = Message("user", redact(text), timestamp=time)
                 turns.append(Turn(f"L{line}", message, mark, mark not in done, (label or section).lower()))
         tags = tuple(re.findall(r"#([\w-]++)", labels.get("tags", "")))
         project, task = entry.project or asset.project, labels.get("task", asset.task)
@@ -126,8 +130,7 @@ def _blocks(entry: daily.Entry) -> Iterator[tuple[int, str, str]]:
     """Each heading, paragraph and list item, with its line and its label. A fence stays with what it follows."""
     blocks: list[tuple[int, str, list[str]]] = []
     label, fenced, open_block = "", False, False
-    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), entry.text)
-    for number, line in enumerate(text.split("\n"), entry.line):
+    for number, line in enumerate(entry.text.split("\n"), entry.line):
         is_fence = bool(_FENCE.match(line))
         if blocks and (fenced or is_fence):
             fenced ^= is_fence

@@ -1,0 +1,81 @@
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from agentmem_cli.cli import context, output
+from agentmem_cli.errors import UsageError
+
+if TYPE_CHECKING:
+    from agentmem_cli.curate.inbox import Inbox, Item
+
+_DONE = {"approve": "Approved", "keep": "Kept", "reject": "Rejected", "private": "Kept private:"}
+
+
+def command(
+    action: Annotated[
+        str | None,
+        Argument(
+            metavar="[ACTION]",
+            help="approve (in place of what it conflicts with), keep (beside that), reject, or private (do not "
+            "suggest sharing it).",
+        ),
+    ] = None,
+    references: Annotated[list[str] | None, Argument(metavar="[ID]...", help="What to settle.")] = None,
+    limit: Annotated[
+        int | None, Option(min=1, metavar="N", help="At most this many. By default 20; all with --json.")
+    ] = None,
+    listing: Annotated[bool, Option("--list", help="Only list, even on a terminal.")] = False,
+    all_projects: context.AllProjects = False,
+    as_json: context.Json = False,
+) -> None:
+    """Review drafts, conflicts, stale memories and what looks worth sharing. On a terminal it asks about each.
+
+    Example: `agentmem inbox approve atom-7f3k2m`
+    """
+    memory = context.memory()
+    if action:
+        if not references:
+            raise UsageError("give an action and what to settle, such as `agentmem inbox approve ID`")
+        for reference in references:
+            settled = memory.inbox.settle(reference, action)
+            output.note(f"{_DONE[action]} {settled.id}.")
+        return
+    items = memory.inbox.items(all_projects=all_projects)
+    if as_json:
+        output.as_json(items[:limit])
+        return
+    asking = output.is_interactive() and not listing and not memory.agent
+    shown = items[: limit or 20]
+    for item in shown:
+        _show(item, with_actions=not asking)
+        if asking and item.actions and not _ask(memory.inbox, item):
+            return
+    left = Counter(item.kind for item in items[len(shown) :])
+    if left:
+        output.note(f"Not shown: {', '.join(output.counted(n, kind) for kind, n in left.items())}. --limit shows more.")
+    elif not items:
+        output.note("The inbox is empty.")
+
+
+def _show(item: "Item", with_actions: bool) -> None:
+    output.out((f"{item.kind:9}", "yellow"), (item.id, "cyan"), "  ", (item.reason, "dim"))
+    output.out("  ", item.summary)
+    for other in item.others:
+        output.out(("  against ", "dim"), (other.id, "cyan"), f" ({other.date}) {other.summary}")
+    settling = f"agentmem inbox {'|'.join(item.actions)} {item.id}" if with_actions and item.actions else ""
+    if hints := "  or  ".join(filter(None, (item.command, settling))):
+        output.out((f"  {hints}", "dim"))
+    output.out("")
+
+
+def _ask(inbox: "Inbox", item: "Item") -> bool:
+    """Whether to go on."""
+    choices = {choice[0]: choice for choice in (*item.actions, "skip", "quit")}
+    question = ", ".join(f"[{key}]{choice[1:]}" for key, choice in choices.items())
+    while (key := typer.prompt(question, default="s", err=True).strip().lower()[:1]) not in choices:
+        output.note(f"Type one of {', '.join(choices)}.")
+    if choices[key] in item.actions:
+        inbox.settle(item.id, choices[key])
+    return choices[key] != "quit"

@@ -1,0 +1,118 @@
+"""What waits for a person: drafts, conflicts, stale memories, proposals, and what looks worth sharing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from agentmem_cli.curate import editing
+from agentmem_cli.distill import summaries
+from agentmem_cli.errors import AgentmemError, UsageError
+from agentmem_cli.search.gate import Gate
+from agentmem_cli.search.view import Scope, View
+from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
+
+KINDS = ("conflict", "proposal", "stale", "draft", "share")  # the most urgent first
+MOST_SUGGESTIONS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    kind: str
+    id: str  # what `settle` takes
+    summary: str
+    reason: str
+    actions: tuple[str, ...]  # those that `settle` takes for it
+    asset: Asset | None = None  # a proposal has none
+    others: list[Asset] = field(default_factory=list)  # what it conflicts with
+    command: str = ""  # for what is done elsewhere, such as sharing
+
+
+class Inbox:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    def items(self, *, all_projects: bool = False) -> list[Item]:
+        """The most urgent first, and within a kind the newest."""
+        found = self._gate.read(lambda view: list(_own_items(view, all_projects)))
+        return sorted(found, key=lambda item: KINDS.index(item.kind))
+
+    def settle(self, reference: str, action: str) -> Asset:
+        """`approve` it in place of its rivals, `keep` it beside them, `reject` it, or keep it `private`."""
+        self._gate.actor().require_person("settle the inbox")
+        path = self._gate.write(lambda view: _settle(view, reference, action))
+        return self._gate.read(lambda view: view.get(path))
+
+
+def _own_items(view: View, all_projects: bool) -> Iterator[Item]:
+    kinds = ["atom", "procedure", "skill", "wiki", "scenario", "note"]
+    assets = [asset for asset in view.assets(Scope(kinds, all=True, all_projects=all_projects)) if not asset.team]
+    yield from filter(None, (_unsettled(view, asset) for asset in assets))
+    if view.viewer.roles and not view.viewer.agent:
+        worked = {name for name, uses in view.uses().items() if uses[-1].worked}
+        suggestions = [item for asset in assets if (item := _suggestion(asset, worked))]
+        yield from suggestions[:MOST_SUGGESTIONS]
+
+
+def _unsettled(view: View, asset: Asset) -> Item | None:
+    if asset.status not in ("draft", "active"):
+        return None
+    others = _rivals(view, asset)
+    if theirs := [other for other in others if other.team]:
+        reason = f"the team {theirs[0].team} holds otherwise, and only a proposal changes that"
+        command = f"agentmem share {asset.id} --team {theirs[0].team}"
+        actions = ("approve",) * (asset.status == "draft") + ("keep", "reject")
+        return Item("conflict", asset.id, asset.summary, reason, actions, asset, others, command)
+    if others:
+        actions = ("approve", "keep", "reject")
+        return Item("conflict", asset.id, asset.summary, "it may contradict what is known", actions, asset, others)
+    if asset.status == "draft":
+        reason = str(asset.fields.get("doubt") or f"a drafted {asset.kind}")
+        return Item("draft", asset.id, asset.summary, reason, ("approve", "reject"), asset)
+    return None
+
+
+def _rivals(view: View, asset: Asset) -> list[Asset]:
+    found = filter(None, map(view.find, asset.list_field("conflicts")))
+    return [other for other in found if other.status not in (*NOT_CURRENT, "expired")]
+
+
+def _suggestion(asset: Asset, worked: set[str]) -> Item | None:
+    is_settled = any(asset.fields.get(name) for name in ("shared", "keep_private", "conflicts"))
+    if asset.status != "active" or is_settled or asset.type == "preference":
+        return None
+    conversations = len({source.partition("#")[0] for source in asset.sources})
+    if asset.id in worked:
+        reason = "it has worked in use"
+    elif conversations > 1:
+        reason = f"it came up in {conversations} conversations"
+    elif asset.type == "lesson":
+        reason = "a lesson that could spare a teammate"
+    else:
+        return None
+    return Item("share", asset.id, asset.summary, reason, ("private",), asset, command=f"agentmem share {asset.id}")
+
+
+def _settle(view: View, reference: str, action: str) -> str:
+    if action not in ("approve", "keep", "reject", "private"):
+        raise UsageError(f"{action!r} is not an action: choose from approve, keep, reject and private")
+    asset = view.own(reference)
+    rivals = _rivals(view, asset)
+    apart = [name for name in asset.supersedes if name not in asset.list_field("conflicts")]
+    settled: dict[str, object] = {"conflicts": None, "doubt": None, "supersedes": apart or None}
+    with view.workspace.change(f"Inbox: {action} {asset.id}") as change:
+        if action == "private":
+            change.edit(asset.path, {"keep_private": True})
+        elif action == "reject":
+            editing.retire(view, asset.path, "rejected in the inbox")
+            change.edit(asset.path, settled | ({"supersedes": None} if asset.status == "draft" else {}))
+        elif asset.status != "draft" and not asset.list_field("conflicts"):
+            raise AgentmemError(f"{asset.id} is {asset.status}, with nothing to settle")
+        else:
+            if asset.status == "draft" and not rivals:
+                editing.approve(view, asset.path)
+            if action == "approve" and rivals:
+                settled["supersedes"] = [*apart, *(rival.id for rival in rivals)]
+                for rival in (rival for rival in rivals if not rival.team):
+                    change.edit(rival.path, {"status": "superseded"})
+            change.edit(asset.path, settled | {"status": "active"})
+        summaries.refresh(view)
+    return asset.path

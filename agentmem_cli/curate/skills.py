@@ -1,0 +1,178 @@
+"""Agent Skills folders: starting one, importing one, and making one from a procedure."""
+
+import logging
+import os
+import re
+import stat
+from pathlib import Path
+
+from agentmem_cli.curate import creating
+from agentmem_cli.errors import AgentmemError, UsageError
+from agentmem_cli.search.gate import Gate
+from agentmem_cli.search.view import Scope, View
+from agentmem_cli.workspace import assets, frontmatter, layout, limits, versions
+from agentmem_cli.workspace.actor import storable
+from agentmem_cli.workspace.assets import RETIRED, Asset
+from agentmem_cli.workspace.change import Change
+from agentmem_cli.workspace.redaction import redact
+from agentmem_cli.workspace.text import one_line, readable, slug
+
+log = logging.getLogger("agentmem")
+
+LONGEST_NAME, LONGEST_DESCRIPTION = 64, 1024  # by the Agent Skills specification
+MOST_FILES, MOST_BYTES = 500, 32 * limits.MIB
+
+_OURS = ("id", "kind", "owner", "agent", "project", "task", "version", "status", "visibility", "acl", "date", "shared")
+_UNWANTED = ("__pycache__", "node_modules")
+
+Assets = list[Asset]  # `Skills.list` hides the builtin inside the class
+Names = list[str]
+
+
+class Skills:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    def list(self, *, all: bool = False, all_projects: bool = False) -> Assets:
+        return self._gate.read(lambda view: view.assets(Scope(["skill"], all=all, all_projects=all_projects)))
+
+    def resources(self, reference: str) -> Names:
+        """The files beside a skill's SKILL.md, relative to its folder."""
+        skill = self._get(reference)
+        if not skill.path.endswith("/SKILL.md"):
+            return []
+        return [name for name in _files_in((self._gate.workspace.root / skill.path).parent) if name != "SKILL.md"]
+
+    def new(self, name: str, description: str = "") -> Asset:
+        """Start a skill from the template."""
+        described = _checked_description(description or name)
+
+        def start(view: View) -> str:
+            with view.workspace.change("") as change:
+                path = creating.new(view, "skill", name)
+                change.edit(path, {"description": described})
+            return path
+
+        return self._get(self._gate.write(start))
+
+    def add(self, folder: str | Path, *, name: str = "") -> Asset:
+        """Import a skill's folder with its resource files. Importing it again makes a new version."""
+        self._gate.actor().require_person("import a skill")
+        source = Path(folder).expanduser()
+        source = source.parent if source.name == "SKILL.md" else source
+        files = _read_folder(source)
+        return self._get(self._gate.write(lambda view: _add(view, source, files, name)))
+
+    def promote(self, reference: str, *, name: str = "", description: str = "") -> Asset:
+        """Make a skill of a procedure, which it then supersedes."""
+        self._gate.actor().require_person("promote a procedure")
+        return self._get(self._gate.write(lambda view: _promote(view, reference, name, description)))
+
+    def _get(self, reference: str) -> Asset:
+        return self._gate.read(lambda view: view.get(reference))
+
+
+def _checked_name(name: str) -> str:
+    if not name or name != slug(name, LONGEST_NAME):
+        raise UsageError(
+            f"{name!r} cannot name a skill: give --name up to {LONGEST_NAME} lower-case letters, digits and hyphens"
+        )
+    return name
+
+
+def _checked_description(description: object) -> str:
+    if not isinstance(description, str) or not 0 < len(text := one_line(storable(description))) <= LONGEST_DESCRIPTION:
+        raise UsageError(f"a skill needs a `description` of up to {LONGEST_DESCRIPTION:,} characters")
+    return text
+
+
+def _files_in(folder: Path) -> Names:
+    """Links may lead anywhere, and dot files hold settings and secrets: neither is part of a skill."""
+    found = []
+    for top, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if name[0] != "." and name not in _UNWANTED]
+        paths = (Path(top, name) for name in files if name[0] != ".")
+        found += [path.relative_to(folder).as_posix() for path in paths if path.is_file() and not path.is_symlink()]
+        if len(found) > MOST_FILES:
+            raise AgentmemError(f"{folder} holds more than {MOST_FILES} files, which is too many for a skill")
+    return sorted(found)
+
+
+def _read_folder(folder: Path) -> dict[str, bytes]:
+    if not (folder / "SKILL.md").is_file() or "SKILL.md" not in (names := _files_in(folder)):
+        raise AgentmemError(f"{folder} has no SKILL.md: name a skill's folder")
+    if sum((folder / name).stat().st_size for name in names) > MOST_BYTES:
+        raise AgentmemError(f"{folder} is larger than {MOST_BYTES // limits.MIB} MiB, which is too much for a skill")
+    return {name: _without_secrets(name, (folder / name).read_bytes()) for name in names}
+
+
+def _without_secrets(name: str, data: bytes) -> bytes:
+    if name != "SKILL.md" and b"\0" in data[:8000]:
+        return data
+    if (redacted := redact(text := readable(data))) == text:
+        return data
+    log.warning("%s held a secret, which was left out of the copy", name)
+    return redacted.encode()
+
+
+def _add(view: View, source: Path, files: dict[str, bytes], name: str) -> str:
+    text = readable(files["SKILL.md"])
+    reading = frontmatter.read(text, str(source / "SKILL.md"))
+    if reading.problem:
+        raise reading.problem
+    _checked_description(reading.fields.get("description"))
+    name = _checked_name(name or str(reading.fields.get("name") or source.resolve().name))
+    path = layout.path_for("skill", name)
+    folder = path.removesuffix("SKILL.md")
+    with view.workspace.change(f"Add the skill {name}") as change:
+        exists = change.read_bytes(path) is not None
+        fields = view.own(path).fields if exists else view.actor.new_fields(assets.new_id("skill"), "skill")
+        # Whose it is and who may read it is ours to say, whatever the folder claims.
+        text = frontmatter.set_fields(text, {"name": name, **dict.fromkeys(_OURS)}, path)
+        text = versions.with_fields(path, text, {key: fields.get(key) for key in _OURS})
+        before = {name: change.read_bytes(folder + name) for name in _files_in(view.workspace.root / folder)}
+        resources = {name: data for name, data in files.items() if name != "SKILL.md"}
+        for gone in before.keys() - files.keys():
+            change.delete(folder + gone)
+        for resource, data in resources.items():
+            change.write(folder + resource, data)
+        change.rewrite(path, text)
+        if exists and resources | {"SKILL.md": before["SKILL.md"]} != before:
+            change.edit(path, {"version": (versions.version_of(readable(before["SKILL.md"] or b"")) or 0) + 1})
+        _keep_executable(change, source, folder, list(resources))
+    return path
+
+
+def _keep_executable(change: Change, source: Path, folder: str, names: Names) -> None:
+    change.save()
+    for name in names:
+        if (source / name).stat().st_mode & stat.S_IXUSR:
+            copy = change.workspace.root / folder / name
+            copy.chmod(copy.stat().st_mode | stat.S_IXUSR)
+
+
+def _promote(view: View, reference: str, name: str, description: str) -> str:
+    procedure = view.own(reference)
+    if procedure.kind != "procedure" or procedure.status in RETIRED:
+        raise UsageError(f"{procedure.id} is no current procedure: `agentmem list --kind procedure --all` shows them")
+    title = re.sub(r"(?i)^procedure: *", "", procedure.title) or procedure.name
+    name = _checked_name(name or slug(title))
+    path = layout.path_for("skill", name)
+    inherited = {"agent": procedure.agent, "project": procedure.project, "task": procedure.task, "tags": procedure.tags}
+    links = {
+        "sources": procedure.sources,
+        "supersedes": [procedure.id],
+        "last_tested": procedure.fields.get("last_tested"),
+    }
+    fields = view.actor.new_fields(assets.new_id("skill"), "skill", **inherited, **links)
+    head = {
+        "name": name,
+        "description": _checked_description(description or procedure.fields.get("description") or title),
+        "metadata": {key: versions.skill_value(value) for key, value in fields.items()},
+    }
+    with view.workspace.change(f"Promote {procedure.id} to the skill {name}") as change:
+        if change.read_bytes(path) is not None:
+            raise AgentmemError(f"{path} exists already: choose another name with --name")
+        change.write(path, frontmatter.compose(head, re.sub(r"(?im)\A\s*+# procedure: *", "# ", procedure.text)))
+        change.edit(procedure.path, {"status": "superseded"})
+    return path
