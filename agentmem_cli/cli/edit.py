@@ -35,7 +35,7 @@ def command(
         asset = _in_editor(memory, reference)
     else:
         text = sys.stdin.read() if text == "-" else text
-        asset = memory.edit(reference, text, fields=dict(map(_field, settings or ())))
+        asset = memory.edit(reference, text, fields=dict(map(parse_setting, settings or ())))
     if as_json:
         output.as_json(asset)
     else:
@@ -44,7 +44,7 @@ def command(
         output.note(f"The team's copy is what is recalled: `agentmem share {asset.id}` proposes this version.")
 
 
-def _field(setting: str) -> tuple[str, object]:
+def parse_setting(setting: str) -> tuple[str, object]:
     name, equals, value = (part.strip() for part in setting.partition("="))
     if not name or not equals:
         raise UsageError(f"write --set FIELD=VALUE, not {setting!r}")

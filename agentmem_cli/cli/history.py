@@ -19,10 +19,8 @@ def command(
         facts = " · ".join(filter(None, (revision.commit[:8], revision.date[:10], revision.author)))
         output.out((f"version {revision.version}", "cyan"), (f"  {facts}  ", "dim"), revision.message)
         if revision.proposed_by:
-            approval = f", approved by {revision.approved_by} on {revision.approved_on[:10]}" * bool(
-                revision.approved_by
-            )
-            output.out((f"proposed by {revision.proposed_by}{approval}", "dim"))
+            landed = f"approved by {revision.approved_by}" if revision.approved_by else "merged"
+            output.out((f"proposed by {revision.proposed_by}, {landed} on {revision.approved_on[:10]}", "dim"))
         if diffs and revision.diff:
             output.diff(revision.diff + "\n")
     if not revisions:

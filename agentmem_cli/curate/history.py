@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 
 from agentmem_cli.search.view import View
-from agentmem_cli.workspace import assets, layout
+from agentmem_cli.team import authors
+from agentmem_cli.team.clones import MERGED
+from agentmem_cli.workspace import assets, layout, roster
 from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.git import Git, literal
 from agentmem_cli.workspace.text import readable
 
-_FORMAT = "%x01%H%x00%an%x00%aI%x00%s%x00%(trailers:unfold,only)%x00"
+_FORMAT = "%x01%H%x00%an%x00%aI%x00%s%x00"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,15 +36,20 @@ def history(view: View, reference: str) -> list[Revision]:
         return []
     git, plain = Git(folder), ("--no-color", "--no-ext-diff", "--no-textconv")
     revisions = []
-    if unsaved := git.attempt("diff", *plain, "HEAD", "--", literal(path)):
+    if not team and (unsaved := git.attempt("diff", *plain, "HEAD", "--", literal(path))):
         revisions.append(Revision("", "", "", "Edited by hand, not committed yet", asset.version, _hunks(unsaved)))
-    log = git.attempt("log", "--patch", *plain, f"--format={_FORMAT}", "--", literal(path)) or ""
+    # A team's versions are the steps of its default branch, not the drafts inside a proposal.
+    line = ("--first-parent", "-m", MERGED if git.attempt("rev-parse", "--verify", MERGED) else "HEAD") if team else ()
+    members = roster.read_all(view.workspace.root)[0].get(team, roster.Roster("", {}))
+    log = git.attempt("log", "--patch", *plain, f"--format={_FORMAT}", *line, "--", literal(path)) or ""
     for record in ("\n" + log).split("\n\x01")[1:]:
-        commit, author, date, subject, _, patch = record.split("\0", 5)
+        commit, author, date, subject, patch = record.split("\0", 4)
         then, before = (_as_of(view, git, revision, asset) for revision in (commit, f"{commit}^"))
         if then and may_read(view.viewer, then.audience, equipped=True):
             shown = before is None or may_read(view.viewer, before.audience, equipped=True)
-            revisions.append(Revision(commit, author, date, subject, then.version, _hunks(patch) if shown else ""))
+            approval = authors.approval(git, commit, members) if team else ()
+            diff = _hunks(patch) if shown else ""
+            revisions.append(Revision(commit, author, date, subject, then.version, diff, *approval))
     return revisions
 
 

@@ -1,0 +1,72 @@
+"""What the team verbs have in common: their options, and showing and sending a proposal."""
+
+from collections.abc import Sequence
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from agentmem_cli.cli import output
+
+if TYPE_CHECKING:
+    from agentmem_cli.memory import Memory
+    from agentmem_cli.team.effects import Effect
+    from agentmem_cli.team.findings import Finding
+    from agentmem_cli.team.proposing import Preview
+
+Team = Annotated[str | None, Option("--team", metavar="NAME", help="Which team, if you are in several.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would be sent, and send nothing.")]
+
+_COLOURS = {"added": "green", "changed": "yellow", "retired": "red", "removed": "red"}
+
+
+def show_changes(changes: Sequence["Effect"], in_full: bool) -> None:
+    for change in changes:
+        successor = f"  replaced by {change.replaced_by}" * bool(change.replaced_by)
+        summary = "" if in_full and change.text else f"  {change.summary}".rstrip()
+        head = ((change.action.ljust(8), _COLOURS[change.action]), f"{change.kind} ", (change.id, "cyan"))
+        output.out(*head, summary, (successor, "dim"), ("  audience widened" * change.widened, "mark"))
+        if not in_full:
+            continue
+        if change.diff and not change.widened:
+            output.diff(change.diff)
+        elif change.text:
+            output.out(indent(change.text, "    "))
+            if change.diff:
+                output.diff(change.diff)
+        facts = [f"evidence: {change.evidence}"] * bool(change.evidence) + change.details
+        for fact in facts + [f"visible to {change.audience}"] * bool(change.audience):
+            output.out((indent(fact, "    "), "dim"))
+
+
+def show_findings(findings: Sequence["Finding"]) -> None:
+    for finding in findings:
+        output.out((f"{finding.severity}: ", "red" if finding.severity == "error" else "yellow"), str(finding))
+
+
+def show_preview(preview: "Preview") -> None:
+    for path, text in preview.files.items():
+        output.out((f"{preview.team}: {path}", "cyan"), " is removed" * (text is None))
+        output.out(indent(text or "", "    "))
+    output.out((f"On the branch {preview.branch}, described as:", "cyan"))
+    output.out(indent(f"{preview.title}\n\n{preview.description}", "    "))
+    show_findings(preview.findings)
+
+
+def send(memory: "Memory", preview: "Preview", dry_run: bool, confirmed: bool, as_json: bool) -> None:
+    """Show all that would leave, and then, unless that was all that was asked for, send it."""
+    if preview.files and not as_json:
+        show_preview(preview)
+    for note in preview.notes:
+        output.note(note)
+    outcome = {}
+    if not preview.files:
+        output.note(f"There is nothing to propose: {preview.team} has all of this as it is.", "")
+    elif dry_run or not output.confirm(f"Propose this to {preview.team}?", confirmed):
+        output.note("Nothing was sent.", "")
+    else:
+        proposed = memory.teams.propose(preview)
+        outcome = {"id": proposed.id, "branch": proposed.branch, "url": proposed.url or None}
+        output.note(f"Proposed to {proposed.team}, on the branch {proposed.branch}. {proposed.next_step}", "green")
+    if as_json:
+        output.as_json({"id": None, "url": None} | preview.to_json() | outcome)

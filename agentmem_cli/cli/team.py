@@ -1,0 +1,117 @@
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from agentmem_cli.cli import context, output, proposals
+
+if TYPE_CHECKING:
+    from agentmem_cli.team.standing import Team
+
+command = Typer(help="Create or join a team, and propose changes to its roster.", no_args_is_help=True)
+
+Url = Annotated[str, Argument(metavar="URL", help="A git remote, or the path of a bare repository.")]
+Users = Annotated[list[str], Argument(metavar="USER...", help="As `agentmem status` names them.")]
+Handle = Annotated[str, Option(metavar="LOGIN", help="The login on the git host, for CODEOWNERS and CI.")]
+
+
+@command.command()
+def create(
+    name: Annotated[str, Argument(metavar="NAME", help="The team's name.")],
+    url: Url,
+    install_from: Annotated[str, Option(metavar="URL", help="Where the team's CI installs agentmem from.")] = "",
+    email: Annotated[str, Option(metavar="ADDRESS", help="Another address that you commit with.")] = "",
+    handle: Handle = "",
+    as_json: context.Json = False,
+) -> None:
+    """Start a team on an empty remote, with you as its admin.
+
+    Example: `agentmem team create payments git@github.com:shop/memory.git --handle asha`
+    """
+    team = context.memory().teams.create(name, url, install_from=install_from, email=email, handle=handle)
+    _joined(team, f"Created {team.name}, with you as its admin. Next: `agentmem team add USER`.", as_json)
+    if not install_from:
+        output.note("For its CI check, set the repository variable AGENTMEM_INSTALL_URL to where agentmem is.")
+
+
+@command.command()
+def join(
+    url: Url,
+    name: Annotated[str, Option("--name", metavar="NAME", help="Call it this here.")] = "",
+    as_json: context.Json = False,
+) -> None:
+    """Clone a team's memory into your workspace.
+
+    Example: `agentmem team join git@github.com:shop/memory.git`
+    """
+    team = context.memory().teams.join(url, name)
+    _joined(team, f"Joined {team.name}" + f" as {team.role}" * bool(team.role) + ".", as_json)
+
+
+def _joined(team: "Team", message: str, as_json: bool) -> None:
+    if as_json:
+        output.as_json(team)
+    output.note(message, "green")
+    if team.problem:
+        output.note(team.problem, "yellow")
+
+
+@command.command()
+def add(
+    users: Users,
+    role: Annotated[str, Option("--role", metavar="ROLE", help="admin, reviewer or member (the default).")] = "",
+    emails: Annotated[
+        list[str] | None, Option("--email", metavar="ADDRESS", help="An address that they commit with. Repeatable.")
+    ] = None,
+    handle: Handle = "",
+    team: proposals.Team = None,
+    dry_run: proposals.DryRun = False,
+    yes: context.Yes = False,
+    as_json: context.Json = False,
+) -> None:
+    """Propose new members, or a new role for old ones.
+
+    Example: `agentmem team add ravi --role reviewer --email ravi@example.com`
+    """
+    memory = context.memory()
+    preview = memory.teams.preview_add(*users, team=team, role=role, emails=emails or (), handle=handle)
+    proposals.send(memory, preview, dry_run, yes or not output.is_interactive(), as_json)
+
+
+@command.command()
+def remove(
+    users: Users,
+    transfer_to: Annotated[str, Option(metavar="USER", help="The new owner of what they shared.")] = "",
+    team: proposals.Team = None,
+    dry_run: proposals.DryRun = False,
+    yes: context.Yes = False,
+    as_json: context.Json = False,
+) -> None:
+    """Propose taking members off the roster, and off every ACL.
+
+    Example: `agentmem team remove ravi --transfer-to asha`
+    """
+    memory = context.memory()
+    preview = memory.teams.preview_remove(*users, team=team, transfer_to=transfer_to)
+    proposals.send(memory, preview, dry_run, yes or not output.is_interactive(), as_json)
+
+
+@command.command()
+def leave(name: Annotated[str, Argument(metavar="NAME", help="The team's name.")]) -> None:
+    """Stop recalling a team's memory in this workspace. Its roster does not change."""
+    folder = context.memory().teams.leave(name)
+    output.note(f"Left {name}. Its clone is now {folder}, which you can delete.", "")
+
+
+@command.command("list")
+def list_(as_json: context.Json = False) -> None:
+    """Show your teams, their members, and when each was last synced."""
+    teams = context.memory().teams.list()
+    if as_json:
+        output.as_json(teams)
+        return
+    for team in teams:
+        output.out((team.name, "cyan"), (f"  {team.url}  ", "dim"), team.summary)
+        contacts = [" ".join([*one.emails, f"@{one.handle}" * bool(one.handle)]).strip() for one in team.members]
+        output.table([(f"  {one.id}", one.role, how) for one, how in zip(team.members, contacts, strict=True)], ())
+    if not teams:
+        output.note("You are in no team yet: `agentmem team join URL`, or `agentmem team create NAME URL`.")

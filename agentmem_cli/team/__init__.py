@@ -1,0 +1,1 @@
+"""Team memory: joining, proposing, reviewing, checking and syncing, over plain git remotes."""

@@ -1,0 +1,227 @@
+"""`memory.teams`. Only `list` and `sync_soon` are on a hook's path, so all else is imported when it is used."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from agentmem_cli.errors import AgentmemError
+from agentmem_cli.search.gate import Gate
+from agentmem_cli.team import audiences, standing
+from agentmem_cli.team.audiences import Reader
+from agentmem_cli.team.standing import Team
+from agentmem_cli.workspace import layout, roster
+
+if TYPE_CHECKING:
+    from agentmem_cli.team.clones import Clone
+    from agentmem_cli.team.findings import Finding
+    from agentmem_cli.team.proposing import Base, Preview, Proposed
+    from agentmem_cli.team.reviewing import Proposal
+    from agentmem_cli.team.syncing import Synced
+
+log = logging.getLogger("agentmem")
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    id: str
+    team: str
+    visibility: str
+    acl: Sequence[str]
+    readers: Sequence[Reader]
+    note: str  # what the list does not promise
+
+
+class Teams:
+    """Wherever `team` is optional, it is needed only by someone who is in several."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate, self._root, self._user = gate, gate.workspace.root, gate.user
+
+    # Belonging
+
+    def list(self) -> Sequence[Team]:
+        return standing.teams(self._root, self._user)
+
+    def create(self, name: str, url: str, *, install_from: str = "", email: str = "", handle: str = "") -> Team:
+        """Start a team on an empty remote, with the user as its admin. Its CI installs agentmem from `install_from`."""
+        from agentmem_cli.team import joining
+
+        self._require_person("create a team")
+        return self._joined(joining.create(self._gate.actor(), name, url, install_from, email, handle))
+
+    def join(self, url: str, name: str = "") -> Team:
+        from agentmem_cli.team import joining
+
+        self._require_person("join a team")
+        return self._joined(joining.join(self._gate.actor(), url, name))
+
+    def leave(self, team: str) -> Path:
+        """Stop recalling a team's memory here. Gives the folder that its clone was moved to."""
+        from agentmem_cli.team import joining
+
+        self._require_person("leave a team")
+        return joining.leave(self._clone(team))
+
+    def access(self, reference: str) -> Access:
+        """Who can read an asset, and why."""
+        asset = self._gate.read(lambda view: view.get(reference))
+        members = roster.read_all(self._root)[0].get(asset.team, roster.Roster("", {}))
+        note = (
+            f"Whoever can clone the repository of {asset.team} can read the file itself."
+            if asset.team
+            else "It is in no team's repository, so its visibility lets nobody else in."
+        )
+        return Access(asset.id, asset.team, asset.visibility, asset.acl, audiences.readers(asset, members), note)
+
+    # Proposing: each `preview` sends nothing, and `propose` sends exactly what one of them showed
+
+    def preview(
+        self,
+        *selectors: str,
+        team: str | None = None,
+        visibility: str = "",
+        acl: Sequence[str] = (),
+        evidence: bool = True,
+        overwrite: bool = False,
+        text: str | None = None,
+        fields: Mapping[str, object] = {},
+    ) -> Preview:
+        """Of sharing personal assets, or of changing one of the team's with `text`, `fields` or a new audience."""
+        from agentmem_cli.team import sharing
+
+        self._require_person("share")
+        options = sharing.Options(visibility, [acl] if isinstance(acl, str) else acl, evidence, overwrite, text, fields)
+        chosen = self._gate.read(lambda view: sharing.selected(view, selectors))
+        base = self._base(team or sharing.team_of(chosen, self._names()))
+        return self._gate.read(lambda view: sharing.share(view, base, chosen, options))
+
+    def preview_unshare(self, *selectors: str, team: str | None = None) -> Preview:
+        from agentmem_cli.team import sharing
+
+        self._require_person("unshare")
+        chosen = self._gate.read(lambda view: sharing.selected(view, selectors))
+        return sharing.unshare(self._base(team or sharing.team_of(chosen, self._names())), chosen)
+
+    def preview_add(
+        self, *users: str, team: str | None = None, role: str = "", emails: Sequence[str] = (), handle: str = ""
+    ) -> Preview:
+        """Of adding members, or of changing their role, addresses or handle."""
+        from agentmem_cli.team import membership
+
+        self._require_person("change a roster")
+        return membership.add(self._base(team), users, role, emails, handle)
+
+    def preview_remove(self, *users: str, team: str | None = None, transfer_to: str = "") -> Preview:
+        from agentmem_cli.team import membership
+
+        self._require_person("change a roster")
+        return membership.remove(self._base(team), users, transfer_to)
+
+    def propose(self, preview: Preview) -> Proposed:
+        from agentmem_cli.team import proposing, sharing
+
+        self._require_person("share")
+        proposed = proposing.send(self._clone(preview.team), preview, self._user)
+        if preview.originals:
+            self._gate.write(lambda view: sharing.mark_shared(view, preview))
+        return proposed
+
+    def share(self, *selectors: str, **options: Any) -> Proposed:
+        """`preview`, then `propose`. So are the next three."""
+        return self.propose(self.preview(*selectors, **options))
+
+    def unshare(self, *selectors: str, team: str | None = None) -> Proposed:
+        return self.propose(self.preview_unshare(*selectors, team=team))
+
+    def add(self, *users: str, **options: Any) -> Proposed:
+        return self.propose(self.preview_add(*users, **options))
+
+    def remove(self, *users: str, **options: Any) -> Proposed:
+        return self.propose(self.preview_remove(*users, **options))
+
+    # Reviewing
+
+    def proposals(self, team: str | None = None, *, fetch: bool = True) -> Sequence[Proposal]:
+        """What is open, in every team unless one is named. Without `fetch`, as of the last sync."""
+        from agentmem_cli.team import reviewing
+        from agentmem_cli.team.proposing import Base
+
+        self._require_person("review")
+        bases = (Base.latest(clone, self._user, fetch) for clone in self._clones(team))
+        return [proposal for base in bases for proposal in reviewing.proposals(base)]
+
+    def proposal(self, name: str | None = None, team: str | None = None) -> Proposal:
+        """By its id, its branch, or the id of an asset in it; with no name, the only one."""
+        from agentmem_cli.team import reviewing
+
+        return reviewing.pick(self.proposals(team), name)
+
+    def accept(self, name: str | None = None, team: str | None = None) -> Proposal:
+        """Merge it into the default branch, and sync."""
+        from agentmem_cli.team import reviewing, syncing
+
+        chosen = self.proposal(name, team)
+        clone = self._clone(chosen.team)
+        reviewing.accept(clone, self._user, chosen.commit)
+        if failure := syncing.sync(clone, self._gate.actor().viewer, report=False).error:
+            log.warning("accepted, but not synced: %s", failure)
+        return chosen
+
+    def reject(self, name: str | None = None, team: str | None = None) -> Proposal:
+        from agentmem_cli.team import reviewing
+
+        chosen = self.proposal(name, team)
+        reviewing.reject(self._base(chosen.team, fetch=False), chosen)
+        return chosen
+
+    def check(self, base: str | None = None) -> Sequence[Finding]:
+        """The personal workspace's own files. `team.checking.of_checkout` checks a team's, and needs no workspace."""
+        from agentmem_cli.team import checking
+
+        return self._gate.read(lambda view: checking.of_workspace(view, base))
+
+    # Syncing
+
+    def sync(self, team: str | None = None, *, report: bool = True) -> Sequence[Synced]:
+        """Every team unless one is named. One that fails has its `error`, and does not stop the others."""
+        from agentmem_cli.team import syncing
+
+        return [syncing.sync(clone, self._gate.actor().viewer, report) for clone in self._clones(team)]
+
+    def sync_soon(self) -> bool:
+        """Start a sync in the background, unless one was tried lately. It never raises, and never waits."""
+        try:
+            return (self._root / layout.TEAMS).is_dir() and standing.sync_soon(self._gate.actor())
+        except (AgentmemError, OSError) as error:
+            log.warning("could not start a sync: %s", error)
+            return False
+
+    def _require_person(self, action: str) -> None:
+        self._gate.actor().require_person(action)
+
+    def _names(self) -> Sequence[str]:
+        return [clone.name for clone in self._clones(None)]
+
+    def _clone(self, team: str | None) -> Clone:
+        from agentmem_cli.team import clones
+
+        return clones.chosen(self._root, team)
+
+    def _clones(self, team: str | None) -> Sequence[Clone]:
+        from agentmem_cli.team import clones
+
+        return [self._clone(team)] if team else clones.clones(self._root)
+
+    def _base(self, team: str | None, fetch: bool = True) -> Base:
+        from agentmem_cli.team.proposing import Base
+
+        return Base.latest(self._clone(team), self._user, fetch)
+
+    def _joined(self, clone: Clone) -> Team:
+        if failure := self.sync(clone.name)[0].error:
+            raise AgentmemError(f"joined {clone.name}, but could not sync it: {failure}")
+        return next(team for team in self.list() if team.name == clone.name)

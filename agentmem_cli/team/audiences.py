@@ -1,0 +1,45 @@
+"""Who an asset reaches, worked out with the one access rule."""
+
+from dataclasses import dataclass
+
+from agentmem_cli.workspace.access import Viewer, grant
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.roster import ROLES, Roster
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    user: str
+    agent: str  # "" unless they read it only through this agent
+    reason: str
+
+
+def viewer_in(team: str, roster: Roster, user: str, agent: str = "") -> Viewer:
+    role = roster.role_of(user)
+    return Viewer(user, agent, {team: role} if role else {})
+
+
+def readers(asset: Asset, roster: Roster) -> list[Reader]:
+    found = []
+    for user in dict.fromkeys(filter(None, (asset.owner, *roster.members))):
+        ways = {agent: grant(viewer_in(asset.team, roster, user, agent), asset.audience) for agent in _agents(asset)}
+        found += [Reader(user, agent, why) for agent, why in ways.items() if why and not (agent and ways[""])]
+    return found
+
+
+def reaches_beyond(asset: Asset, other: Asset, roster: Roster) -> bool:
+    """Whether a member of today, or one who joins later, may read `asset` and not `other`."""
+    roles = {member.id: member.role for member in roster.members.values()} | {f"a new {role}": role for role in ROLES}
+    viewers = [Viewer(user, agent, {asset.team: role}) for user, role in roles.items() for agent in _agents(asset)]
+    return any(grant(viewer, asset.audience) and not grant(viewer, other.audience) for viewer in viewers)
+
+
+def in_words(asset: Asset, roster: Roster) -> str:
+    if asset.visibility == "team":
+        return f"everyone in {asset.team}"
+    names = [reader.user + f" through {reader.agent}" * bool(reader.agent) for reader in readers(asset, roster)]
+    return f"{', '.join(names) or 'nobody'} ({asset.visibility}: {', '.join(asset.acl) or 'the owner alone'})"
+
+
+def _agents(asset: Asset) -> list[str]:
+    return ["", *(subject.removeprefix("agent:") for subject in asset.acl if subject.startswith("agent:"))]

@@ -1,0 +1,96 @@
+"""A proposal's title and description. A host mails both to every watcher, so neither quotes restricted text."""
+
+from collections.abc import Iterable
+
+from agentmem_cli.team import contradictions
+from agentmem_cli.team.effects import Effect
+from agentmem_cli.team.trees import Tree
+from agentmem_cli.workspace.text import code_block, one_line
+
+LONGEST_QUOTE = 1500
+LONGEST_SECTION = 7000  # four of them fit on a command line everywhere
+_VERBS = {"added": "Add", "changed": "Change", "retired": "Retire", "removed": "Remove"}
+_WITHHELD = "Its audience is limited, so it is not quoted here: read it with `agentmem review`."
+
+
+def title(effects: list[Effect]) -> str:
+    members = [effect for effect in effects if effect.kind == "member"]
+    main = members or [one for one in effects if one.kind != "file" and not one.replaced_by] or effects
+    verbs = {_VERBS[effect.action] for effect in main}
+    verb = verbs.pop() if len(verbs) == 1 else "Change"
+    if members:
+        return one_line(f"{verb} member{'s' * (len(main) > 1)} {', '.join(effect.id for effect in main)}", 72)
+    if len(main) != 1:
+        return f"{verb} {len(main)} assets"
+    [only] = main
+    return one_line(
+        f"{verb}: {only.summary}" if only.visibility == "team" and only.summary else f"{verb} {only.id}", 72
+    )
+
+
+def description(effects: list[Effect], after: Tree) -> str:
+    claims = [effect for effect in effects if effect.action in ("added", "changed") and effect.kind != "file"]
+    ending = [effect for effect in effects if effect.action in ("retired", "removed") and effect.kind != "file"]
+    assets = [asset for effect in claims if (asset := after.asset(effect.path))]
+    sections = {
+        "What is claimed": [
+            *map(_claim, claims),
+            *(f"{_name(one)} is {one.action}." for one in effects if one.kind == "file"),
+        ],
+        "What it replaces": [_replaced(effect) for effect in ending + claims if effect in ending or effect.diff],
+        "What it may contradict": [
+            f"{_code(new.id)} may contradict {_code(old.id)}.\n\n{_quote(old.text, old.visibility)}"
+            for new, old in contradictions.pairs(after, assets)
+        ],
+        "Who will see it": [
+            f"- {_code(effect.id)}: {_code(effect.audience)}"
+            + " **The audience is wider than before.**" * effect.widened
+            for effect in claims
+            if effect.audience
+        ],
+    }
+    return "\n\n".join(f"## {heading}\n\n{_fitted(parts)}" for heading, parts in sections.items()) + "\n"
+
+
+def _claim(effect: Effect) -> str:
+    if effect.kind == "member":
+        return f"{_name(effect)} is {effect.action}: {_code(effect.summary)}"
+    parts = [f"{_name(effect)} is {effect.action}, as version {_code(str(effect.version))}."]
+    parts.append(_quote(effect.text, effect.visibility))
+    if effect.visibility == "team":
+        parts += [f"- {_code(detail)}" for detail in effect.details]
+        parts += ["In the words of its source:", _quote(effect.evidence)] if effect.evidence else []
+    return "\n\n".join(parts)
+
+
+def _replaced(effect: Effect) -> str:
+    if effect.action == "changed":
+        return f"The earlier text of {_code(effect.id)}.\n\n{_quote(effect.diff, effect.visibility, 'diff')}"
+    successor = f", in favour of {_code(effect.replaced_by)}" * bool(effect.replaced_by)
+    # What is taken back is not published once more.
+    quote = f"\n\n{_quote(effect.text, effect.visibility)}" * (effect.action == "retired")
+    return f"{_name(effect)} is {effect.action}{successor}.{quote}"
+
+
+def _name(effect: Effect) -> str:
+    return f"The {effect.kind} {_code(effect.id)}"
+
+
+def _quote(text: str, visibility: str = "team", language: str = "text") -> str:
+    """In a fence, where it can neither mention anyone nor pass for the description's own words."""
+    text = text.strip("\n")
+    clipped = text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + "…"
+    return code_block(clipped, language) if visibility == "team" else _WITHHELD
+
+
+def _code(text: str) -> str:
+    return f"`{one_line(text, 300).replace('`', chr(39))}`"
+
+
+def _fitted(parts: Iterable[str]) -> str:
+    kept, length = [], 0
+    for part in parts:
+        if (length := length + len(part)) > LONGEST_SECTION:
+            return "\n\n".join([*kept, "There is more: `agentmem review` shows all of it."])
+        kept.append(part)
+    return "\n\n".join(kept) or "Nothing."

@@ -1,0 +1,160 @@
+"""The difference between two trees as memory rather than as text, and how much of it someone may see."""
+
+import difflib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+from agentmem_cli.team import audiences
+from agentmem_cli.team.trees import Tree, inner
+from agentmem_cli.workspace.access import Viewer, grant
+from agentmem_cli.workspace.assets import RETIRED, Asset
+from agentmem_cli.workspace.roster import ROSTER, Member
+from agentmem_cli.workspace.text import one_line
+from agentmem_cli.workspace.yamltext import inline
+
+Versions = tuple[Asset | None, Asset | None]  # before and after
+Lens = Callable[[Asset | None, Asset | None], Versions]  # leaves what someone may see of them
+_SHOWN_APART = ("id", "kind", "version", "visibility", "acl", "evidence", "metadata", "shared_digest")
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    action: str  # added, changed, retired or removed
+    kind: str  # an asset's kind, `member` or `file`
+    id: str
+    path: str  # in the team's repository
+    summary: str = ""
+    text: str = ""
+    evidence: str = ""
+    diff: str = ""
+    version: int | str = ""
+    visibility: str = "team"
+    audience: str = ""  # who will see it, in words
+    widened: bool = False
+    replaced_by: str = ""
+    details: list[str] = field(default_factory=list)  # what else changes, such as `owner: asha -> ravi`
+
+
+def for_reviewer(viewer: Viewer) -> Lens:
+    """A reviewer sees what is proposed, but a proposal that merely touches an asset does not open it to them."""
+
+    def lens(old: Asset | None, new: Asset | None) -> Versions:
+        if _may_read(viewer, old) or _may_read(viewer, new) or old is None:
+            return old, new
+        return _blank(old), new if new is None or new.text != old.text else _blank(new)
+
+    return lens
+
+
+def for_reader(before: Viewer, after: Viewer) -> Lens:
+    """To a reader an asset appears when they gain access, and is gone when they lose it."""
+
+    def lens(old: Asset | None, new: Asset | None) -> Versions:
+        old, new = old if _may_read(before, old) else None, new if _may_read(after, new) else None
+        return (old if old is None or (_may_read(after, old) and new) else _blank(old)), new
+
+    return lens
+
+
+def _may_read(viewer: Viewer, asset: Asset | None) -> bool:
+    return asset is not None and bool(grant(viewer, asset.audience))
+
+
+def _blank(asset: Asset) -> Asset:
+    fields = {name: value for name, value in asset.fields.items() if name in ("owner", "status")}
+    return replace(asset, text="", title="", evidence="", fields=fields)
+
+
+def between(before: Tree, after: Tree, lens: Lens) -> list[Effect]:
+    edited = before.edits_to(after)
+    olds, news = ({asset.id: asset for path in edited if (asset := tree.asset(path))} for tree in (before, after))
+    found = list(_of_members(before, after)) if ROSTER in edited else []
+    for asset_id in {**news, **olds}:
+        old, new = lens(olds.get(asset_id), news.get(asset_id))
+        if old or new:
+            found.append(_of_asset(old, new, after))
+        if new and new.status != "draft":
+            retired = (after.named(name) for name in new.supersedes if not (old and name in old.supersedes))
+            seen = filter(None, (lens(older, older)[1] for older in retired))
+            found += [replace(_of_asset(older, None, after), action="retired", replaced_by=new.id) for older in seen]
+    for path in edited:
+        explained = before.asset(path) or after.asset(path) or (path == ROSTER and _only_members_differ(before, after))
+        if not explained and (effect := _of_file(path, before, after, lens)):
+            found.append(effect)
+    return found
+
+
+def _of_asset(old: Asset | None, new: Asset | None, after: Tree) -> Effect:
+    asset = new or old
+    assert asset
+    effect = Effect(
+        *("removed" if new is None else "added", asset.kind, asset.id, inner(asset)),
+        *(asset.summary, asset.text.strip("\n"), asset.evidence),
+        version=asset.version,
+        visibility=asset.visibility,
+        audience=audiences.in_words(new, after.roster) if new else "",
+    )
+    if old is None or new is None:
+        shown = ("project", "expires", "pinned", "equip", "budget", "description", "allowed-tools")
+        return replace(
+            effect, details=[f"{key}: {inline(new.fields[key])}" for key in shown if new and key in new.fields]
+        )
+    details = [
+        f"{name}: {inline(old.fields.get(name, 'none'))} -> {inline(new.fields.get(name, 'none'))}"
+        for name in {**old.fields, **new.fields}
+        if name not in _SHOWN_APART and old.fields.get(name) != new.fields.get(name)
+    ]
+    if (old.visibility, old.acl) != (new.visibility, new.acl):
+        details.append(f"was visible to {audiences.in_words(old, after.roster)}")
+    return replace(
+        effect,
+        action="retired" if new.status in RETIRED and old.status not in RETIRED else "changed",
+        diff=_diff(old.text, new.text),
+        # The old text shows in the diff, so the narrower of the two audiences decides where this may be quoted.
+        visibility=new.visibility if new.visibility != "team" else old.visibility,
+        widened=audiences.reaches_beyond(new, old, after.roster),
+        details=details,
+    )
+
+
+def _of_members(before: Tree, after: Tree) -> Iterator[Effect]:
+    olds, news = before.roster.members, after.roster.members
+    for user in {**news, **olds}:
+        old, new = olds.get(user), news.get(user)
+        if old != new:
+            summary = " -> ".join(_member_in_words(member) for member in (old, new) if member)
+            yield Effect(_action(old, new), "member", user, ROSTER, summary)
+
+
+def _member_in_words(member: Member) -> str:
+    return one_line(", ".join(filter(None, (member.role, *member.emails, member.handle and f"@{member.handle}"))))
+
+
+def _only_members_differ(before: Tree, after: Tree) -> bool:
+    return before.roster != after.roster and replace(before.roster, members=after.roster.members) == after.roster
+
+
+def _of_file(path: str, before: Tree, after: Tree, lens: Lens) -> Effect | None:
+    """A file of a skill is seen by those who see the skill."""
+    skills = before.skill_of(path), after.skill_of(path)
+    old, new = lens(*skills)
+    if any(skills) and not (old or new):
+        return None
+    is_open = not any(skills) or all(seen == skill for seen, skill in zip((old, new), skills, strict=True))
+    old_file, new_file = before.files.get(path), after.files.get(path)
+    is_text = not any(file.is_binary for file in (old_file, new_file) if file)
+    return Effect(
+        *(_action(old_file, new_file), "file", path, path),
+        summary="" if is_text or new_file is None else f"binary, {len(new_file.data):,} bytes",
+        diff=_diff(before.text(path), after.text(path)) if is_open and is_text else "",
+        visibility=next((skill.visibility for skill in skills if skill and skill.visibility != "team"), "team"),
+    )
+
+
+def _action(old: object, new: object) -> str:
+    return "added" if old is None else "removed" if new is None else "changed"
+
+
+def _diff(old: str, new: str) -> str:
+    before, after = (text.strip("\n").splitlines() for text in (old, new))
+    return "\n".join(list(difflib.unified_diff(before, after, lineterm="", n=2))[2:])

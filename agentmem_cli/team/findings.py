@@ -1,0 +1,41 @@
+"""What `check` reports. A finding says where to look, and never quotes what it found there."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from agentmem_cli.workspace.redaction import redact
+from agentmem_cli.workspace.text import one_line
+
+ERROR, WARNING = "error", "warning"
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Finding:
+    path: str
+    line: int
+    rule: str
+    message: str
+    severity: str = ERROR
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message} [{self.rule}]"
+
+
+def reported(findings: Iterable[Finding]) -> list[Finding]:
+    """In order, once each, and with no secret even in a file's name."""
+    clean = (replace(one, path=one_line(redact(one.path)), message=one_line(redact(one.message))) for one in findings)
+    return sorted(set(clean))
+
+
+def errors(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity == ERROR]
+
+
+def line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
+
+
+def line_of(text: str, field: str) -> int:
+    found = re.search(rf"(?im)^[ \t]*+{field}[ \t]*+:", text)
+    return line_at(text, found.start()) if found else 1

@@ -1,0 +1,36 @@
+"""Laying a proposal over the default branch. Two changes to one asset are never blended: the later is outdated."""
+
+from typing import NamedTuple
+
+from agentmem_cli.team import scaffold
+from agentmem_cli.team.trees import Tree
+from agentmem_cli.workspace.roster import ROSTER
+
+
+class Merge(NamedTuple):
+    tree: Tree
+    outdated: list[str]  # paths that both sides changed; the default branch's version stands
+
+
+def merge(origin: Tree, proposed: Tree, base: Tree) -> Merge:
+    """`origin` is where the proposal started, and `base` is where the default branch is now."""
+    edits = origin.edits_to(proposed)
+    clashes = {path for path, file in edits.items() if base.files.get(path) not in (origin.files.get(path), file)}
+    merged = base.edited({path: file for path, file in edits.items() if path not in clashes})
+    if ROSTER in clashes and _differ_by_member(origin, proposed, base):
+        was, wanted = origin.roster.members, proposed.roster.members
+        members = {user: wanted.get(user) for user in {**was, **wanted} if was.get(user) != wanted.get(user)}
+        merged = merged.edited(scaffold.with_members(base, members))
+        clashes -= {ROSTER, scaffold.CODEOWNERS} if scaffold.has_own_codeowners(proposed) else {ROSTER}
+    return Merge(merged, sorted(clashes))
+
+
+def _differ_by_member(origin: Tree, proposed: Tree, base: Tree) -> bool:
+    """Whether the two sides changed different members, and the proposal nothing else of the roster."""
+    was, wanted, now = (tree.roster for tree in (origin, proposed, base))
+    changed = [user for user in {**was.members, **wanted.members} if was.members.get(user) != wanted.members.get(user)]
+    return (
+        bool(changed and now.members)
+        and (was.id, was.name) == (wanted.id, wanted.name)
+        and all(now.members.get(user) in (was.members.get(user), wanted.members.get(user)) for user in changed)
+    )

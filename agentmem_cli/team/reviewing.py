@@ -1,0 +1,148 @@
+"""Open proposals, and accepting or rejecting one where no git host does that."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from agentmem_cli.errors import AgentmemError, ConflictError, DeniedError, NotFoundError, UsageError
+from agentmem_cli.team import authors, checking, describing, effects, merging, remote
+from agentmem_cli.team.clones import Clone
+from agentmem_cli.team.effects import Effect
+from agentmem_cli.team.findings import Finding, errors
+from agentmem_cli.team.proposing import Base
+from agentmem_cli.team.trees import Edits, is_asset
+from agentmem_cli.workspace.roster import ROSTER
+
+REVIEWERS = ("admin", "reviewer")
+ACCEPT_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Proposal:
+    id: str  # the start of its commit, so it names exactly what was read
+    team: str
+    branch: str
+    title: str
+    proposed_by: str
+    date: str
+    changes: list[Effect]
+    findings: list[Finding]
+    commit: str = field(repr=False)
+    edits: Edits = field(repr=False)  # to the default branch as it is now
+
+    def to_json(self) -> dict[str, Any]:
+        public = ("id", "team", "branch", "title", "proposed_by", "date", "changes", "findings")
+        return {name: getattr(self, name) for name in public}
+
+    def is_called(self, name: str) -> bool:
+        is_commit = len(name) >= 4 and self.commit.startswith(name)
+        return is_commit or name == self.branch or any(name == change.id for change in self.changes)
+
+
+def proposals(base: Base) -> list[Proposal]:
+    """Oldest first. A member sees of them only what they could read once merged."""
+    branches = {name: commit for name, commit in base.clone.branches().items() if name != base.clone.branch}
+    return list(filter(None, (_proposal(base, name, commit) for name, commit in branches.items())))
+
+
+def pick(found: Sequence[Proposal], name: str | None) -> Proposal:
+    """By id, by branch, or by the id of an asset in it; with no name, the only one."""
+    matches = [proposal for proposal in found if not name or proposal.is_called(name)]
+    if not matches:
+        what = (
+            f"no open proposal is called {name!r}; if it was updated it has a new id" if name else "no proposal is open"
+        )
+        raise NotFoundError(f"{what}: `agentmem review` lists them")
+    if len(matches) > 1:
+        raise UsageError(f"say which proposal: {', '.join(proposal.id for proposal in matches)}")
+    return matches[0]
+
+
+def _proposal(base: Base, branch: str, commit: str) -> Proposal | None:
+    clone, viewer, roster = base.clone, base.viewer, base.tree.roster
+    fork = clone.git.attempt("merge-base", base.commit, commit)
+    [tip] = authors.log(clone.git, "-1", commit)
+    # Ours are one commit on the default branch. If its parent is no longer there, that history must not come back.
+    start = tip.parents[0] if "proposed" in tip.trailers and len(tip.parents) == 1 else fork
+    if fork == commit or start is None:
+        return None
+    merge = merging.merge(clone.tree(start), clone.tree(commit), base.tree)
+    edits = base.tree.edits_to(merge.tree)
+    if not (edits or merge.outdated) or _was_squashed(base, start, commit):
+        return None
+    proposer = tip.proposer(roster)
+    sees_all = proposer == viewer.user or viewer.roles.get(clone.name) in REVIEWERS
+    lens = effects.for_reviewer(viewer) if sees_all else effects.for_reader(viewer, viewer)
+    sides = (clone.tree(start), clone.tree(commit)) if merge.outdated else (base.tree, merge.tree)
+    changes = effects.between(*sides, lens)
+    if not sees_all and not (viewer.roles and changes):
+        return None
+    findings = checking.of_proposal(base.tree, merge, checking.authors_of(clone.git, f"{start}..{commit}", roster))
+    if start != fork:
+        message = "the default branch was rewritten after this was proposed: propose it again"
+        findings.insert(0, Finding(ROSTER, 1, "outdated-base", message))
+    if not sees_all:
+        findings = [finding for finding in findings if any(change.path == finding.path for change in changes)]
+    title = tip.subject if sees_all else describing.title(changes)
+    return Proposal(commit[:8], clone.name, branch, title, proposer, tip.authored, changes, findings, commit, edits)
+
+
+def _was_squashed(base: Base, start: str, commit: str) -> bool:
+    """Whether the default branch has had every file as this branch leaves it, whatever became of it later."""
+
+    def blobs(*arguments: str) -> set[tuple[str, str]]:
+        raw = base.clone.git.output(*arguments, "--raw", "--no-abbrev", "--no-renames", "-z").split(b"\0")
+        return {
+            (os.fsdecode(path), os.fsdecode(head.split()[3])) for head, path in zip(raw[::2], raw[1::2], strict=False)
+        }
+
+    merged = blobs("log", "--format=", "--first-parent", "-m", f"{start}..{base.commit}")
+    return blobs("diff-tree", "-r", start, commit) <= merged
+
+
+def accept(clone: Clone, user: str, commit: str) -> None:
+    """If another proposal lands first, this one is judged afresh against that."""
+    for attempt in range(ACCEPT_ATTEMPTS):
+        base = Base.latest(clone, user, fetch=attempt > 0)
+        with suppress(remote.MovedOnError):
+            return _merge(base, pick(proposals(base), commit))
+    raise ConflictError(f"the default branch of {clone.name} keeps changing: try again")
+
+
+def _merge(base: Base, proposal: Proposal) -> None:
+    clone, user = base.clone, base.viewer.user
+    if _role(base) not in REVIEWERS:
+        raise DeniedError(f"only an admin or a reviewer of {clone.name} can accept a proposal")
+    if _role(base) != "admin":
+        if proposal.proposed_by == user:
+            raise DeniedError("a reviewer's own proposal is for another reviewer, or an admin, to accept")
+        if not all(is_asset(path) or path.startswith("skills/") for path in proposal.edits):
+            raise DeniedError("only an admin can accept a change to the roster, or to files that are not memory")
+    if faults := errors(proposal.findings):
+        error = ConflictError if faults[0].rule == "outdated-base" else AgentmemError
+        raise error(f"{proposal.id} was not accepted: {faults[0]}")
+    trailers = f"{authors.PROPOSED_BY}: {proposal.proposed_by}\n{authors.APPROVED_BY}: {user}\n"
+    with clone.locked():
+        commit = clone.commit(proposal.edits, f"{proposal.title}\n\n{trailers}", [base.commit, proposal.commit], user)
+        try:
+            clone.push(commit, clone.branch)
+        except remote.RefusedError as error:
+            raise remote.RefusedError(
+                f"{error}. The proposal stays open; if {clone.branch} is protected, merge it on the git host"
+            ) from error
+        with suppress(remote.RemoteError):  # a merged branch that stays is not listed
+            clone.push("", proposal.branch, replacing=proposal.commit)
+
+
+def reject(base: Base, proposal: Proposal) -> None:
+    """Deletes its branch. The proposer may do that too, and keeps the commit in their own clone."""
+    if _role(base) not in REVIEWERS and proposal.proposed_by != base.viewer.user:
+        raise DeniedError(f"only an admin, a reviewer or its proposer can reject a proposal to {base.clone.name}")
+    with base.clone.locked():
+        base.clone.push("", proposal.branch, replacing=proposal.commit)
+
+
+def _role(base: Base) -> str | None:
+    return base.viewer.roles.get(base.clone.name)

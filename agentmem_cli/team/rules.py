@@ -1,0 +1,166 @@
+"""The rules that a tree must keep, whoever made it."""
+
+import json
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from agentmem_cli.errors import BrokenFileError
+from agentmem_cli.team import audiences, markup
+from agentmem_cli.team.findings import WARNING, Finding, line_at, line_of
+from agentmem_cli.team.trees import Tree, inner
+from agentmem_cli.workspace import layout, limits, roster, selectors
+from agentmem_cli.workspace.assets import ATOM_TYPES, NOT_CURRENT, Asset
+from agentmem_cli.workspace.redaction import find_secrets, without_private
+from agentmem_cli.workspace.roster import ROLES, ROSTER
+from agentmem_cli.workspace.text import slug
+
+PERSONAL_KINDS = ("session", "daily", "snapshot", "profile")
+_PERSONAL_PATHS = (layout.CONFIG, layout.LEDGER, f"{layout.FOLDERS['session']}/", f"{layout.TEAMS}/")
+_CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
+
+
+def of_files(tree: Tree, paths: Iterable[str]) -> Iterator[Finding]:
+    """What each file shows by itself."""
+    for path in paths:
+        file, text = tree.files[path], tree.text(path)
+        if file.too_large:
+            yield Finding(path, 1, "schema", f"it is larger than {limits.FILE_BYTES // limits.MIB} MiB")
+        elif not file.is_regular or not is_safe_path(path):
+            yield Finding(path, 1, "unsafe-file", "a link, a submodule or a path like this could lead elsewhere")
+        if find_secrets(path):
+            yield Finding(path, 1, "secret", "its name holds what looks like a secret")
+        for secret in find_secrets(text):
+            message = f"this looks like a secret ({secret.kind}): remove it, and rotate it if it was ever pushed"
+            yield Finding(path, line_at(text, secret.start), "secret", message)
+        if marker := _CONFLICT.search(text):
+            yield Finding(path, line_at(text, marker.start()), "conflict-marker", "a merge was left unfinished")
+        asset = tree.asset(path)
+        if (asset or not file.is_binary) and (position := markup.invisible(text)) is not None:
+            message = f"U+{ord(text[position]):04X} is invisible to a reviewer: remove it"
+            yield Finding(path, line_at(text, position), "hidden-text", message)
+        if asset:
+            yield from _schema(asset, path, text)
+        if tree.team:
+            yield from _team_only(asset, path, text)
+
+
+def is_safe_path(path: str) -> bool:
+    parts = {part.lower().rstrip(". ") for part in path.split("/")}
+    return not parts & {"", ".git", "git~1"} and "\\" not in path and path.isprintable()
+
+
+def _schema(asset: Asset, path: str, text: str) -> Iterator[Finding]:
+    if asset.problem:
+        line, _, reason = asset.problem.removeprefix(f"{asset.path}:").partition(": ")
+        yield Finding(path, int(line), "schema", reason)
+    elif asset.kind == "atom" and asset.type not in ATOM_TYPES:
+        yield Finding(path, line_of(text, "type"), "schema", f"type is none of {', '.join(ATOM_TYPES)}", WARNING)
+    elif asset.kind == "atom" and not asset.text.strip():
+        yield Finding(path, asset.line, "schema", "an atom needs text")
+    elif asset.kind == "skill" and not (asset.fields.get("name") and asset.fields.get("description")):
+        yield Finding(path, 1, "schema", "a skill needs a `name` and a `description`")
+    # YAML can spell any character as an escape.
+    values = json.dumps(asset.fields, ensure_ascii=False) if "\\" in text else ""
+    if markup.invisible(values) is not None and markup.invisible(text) is None:
+        yield Finding(path, 1, "hidden-text", "the frontmatter holds an invisible character: remove it")
+    if find_secrets(values) and not find_secrets(text):
+        yield Finding(path, 1, "secret", "the frontmatter holds what looks like a secret")
+
+
+def _team_only(asset: Asset | None, path: str, text: str) -> Iterator[Finding]:
+    kinds = {layout.kind_of(path), str(asset.fields.get("kind")).lower()} if asset else set()
+    if path.startswith(_PERSONAL_PATHS) or kinds & set(PERSONAL_KINDS):
+        yield Finding(path, 1, "private-file", "sessions, logs, snapshots, profiles and workspace files stay home")
+    elif asset and asset.visibility == "private" and not asset.sealed:
+        message = "it is marked private, and whoever can clone this repository can read it"
+        yield Finding(path, line_of(text, "visibility"), "private-file", message)
+    elif asset and without_private(text) != text:
+        yield Finding(path, 1, "private-file", "it holds text that is marked as private")
+    body = asset.text if asset else ""
+    for start, _ in markup.comments(body):
+        line = line_at(text, len(text) - len(body) + start)
+        yield Finding(path, line, "hidden-text", "a comment is hidden from a reviewer, but not from an agent")
+
+
+def of_whole(tree: Tree) -> Iterator[Finding]:
+    """What only shows between a team's files."""
+    yield from _roster(tree)
+    yield from duplicate_ids(tree)
+    resolves = resolver(tree)
+    for path, asset in tree.assets.items():
+        yield from broken_links(asset, resolves)
+        yield from _subjects(tree, path, asset)
+        yield from _references(tree, path, asset)
+
+
+def _roster(tree: Tree) -> Iterator[Finding]:
+    try:
+        parsed = roster.parse(tree.text(ROSTER))
+    except BrokenFileError as problem:
+        yield Finding(ROSTER, problem.line, "schema", problem.reason)
+        return
+    if not parsed.id:
+        yield Finding(ROSTER, 1, "schema", "the team needs an `id`")
+    if not parsed.with_role("admin"):
+        yield Finding(ROSTER, 1, "schema", "the team needs an admin")
+
+
+def duplicate_ids(tree: Tree) -> Iterator[Finding]:
+    holders = defaultdict(list)
+    for path, asset in sorted(tree.assets.items()):
+        holders[asset.id].append(path)
+    for first, *others in holders.values():
+        for path in others:
+            yield Finding(path, line_of(tree.text(path), "id"), "duplicate-id", f"{first} has the same id")
+
+
+def resolver(tree: Tree) -> Callable[[markup.Link], bool]:
+    """Tells whether a link leads to something in this tree."""
+    paths = {*tree.files, *map(posixpath.dirname, tree.files)}
+    pages = {
+        slug(name, 200)
+        for path, asset in tree.assets.items()
+        for name in (asset.id, asset.name, asset.title, path, path.rpartition(".")[0], *asset.list_field("aliases"))
+    }
+    return lambda link: slug(link.page, 200) in pages if link.page else link.path in paths
+
+
+def broken_links(asset: Asset, resolves: Callable[[markup.Link], bool]) -> Iterator[Finding]:
+    for link in markup.links(asset.text, inner(asset)):
+        if not resolves(link):
+            line = asset.line + line_at(asset.text, link.start) - 1
+            yield Finding(inner(asset), line, "broken-link", "this link leads to nothing in the repository")
+
+
+def _subjects(tree: Tree, path: str, asset: Asset) -> Iterator[Finding]:
+    known = {"user": tree.roster.members, "role": ROLES}
+    for subject in asset.acl:
+        kind, _, name = subject.partition(":")
+        if kind in known and name not in known[kind]:
+            message = f"the acl names {subject}, which {ROSTER} does not know"
+            yield Finding(path, line_of(tree.text(path), "acl"), "unknown-subject", message)
+    if asset.owner and asset.owner not in tree.roster.members:
+        message = f"its owner, {asset.owner}, is not on the roster"
+        yield Finding(path, line_of(tree.text(path), "owner"), "unknown-subject", message, WARNING)
+
+
+def _references(tree: Tree, path: str, asset: Asset) -> Iterator[Finding]:
+    def finding(field: str, rule: str, message: str, *severity: str) -> Finding:
+        return Finding(path, line_of(tree.text(path), field), rule, message, *severity)
+
+    for older in map(tree.named, asset.supersedes):
+        if older is None:
+            yield finding("supersedes", "broken-link", "it supersedes an asset that is not here", WARNING)
+        elif asset.status not in NOT_CURRENT and audiences.reaches_beyond(older, asset, tree.roster):
+            message = f"it retires {inner(older)}, but fewer may read it: the others would go on with the old one"
+            yield finding("supersedes", "narrower-successor", message)
+    for selector in asset.list_field("equip") if asset.kind == "loadout" else ():
+        if not (selectors.is_group(selector) or tree.named(selector) or selector in tree.files):
+            yield finding("equip", "broken-link", "it equips an asset that is not here", WARNING)
+    for source in (source.partition("#")[0] for source in asset.sources):
+        if source.startswith(layout.FOLDERS["session"]):
+            yield finding("sources", "private-file", "it names a session, whose path stays home")
+        elif source not in tree.files and "://" not in source:
+            yield finding("sources", "broken-link", "it cites a file that is not here", WARNING)

@@ -1,0 +1,147 @@
+"""A team's repository at one moment, held in memory: proposals are built and judged here, never in a work tree."""
+
+import os
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from agentmem_cli.errors import BrokenFileError
+from agentmem_cli.workspace import assets, layout, limits, roster
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.git import Git
+from agentmem_cli.workspace.roster import ROSTER, Roster
+from agentmem_cli.workspace.text import readable
+
+PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    data: bytes
+    mode: str = PLAIN
+    too_large: bool = False  # it was not read, and `data` only tells it from other files
+    blob: str = field(default="", compare=False)
+
+    @property
+    def is_regular(self) -> bool:
+        return self.mode in (PLAIN, EXECUTABLE) and not self.too_large
+
+    @property
+    def is_binary(self) -> bool:
+        return "\0" in readable(self.data[:8000])
+
+    @classmethod
+    def at(cls, path: Path) -> "File":
+        if path.is_symlink():
+            return cls(os.fsencode(os.readlink(path)), LINK)
+        if path.is_dir():
+            return cls(b"", SUBMODULE)
+        status = path.stat()
+        mode = EXECUTABLE if status.st_mode & 0o100 and os.name != "nt" else PLAIN
+        return cls(b"", mode, too_large=True) if status.st_size > limits.FILE_BYTES else cls(path.read_bytes(), mode)
+
+
+Edits = dict[str, File | None]  # by path; None removes the file
+
+
+@dataclass(frozen=True)
+class Tree:
+    team: str
+    files: Mapping[str, File] = field(default_factory=dict)
+
+    @cached_property
+    def assets(self) -> dict[str, Asset]:
+        """By their path in the repository."""
+        return {path: asset for path in self.files if (asset := self.asset(path))}
+
+    @cached_property
+    def paths(self) -> dict[str, str]:
+        """The path of each asset, by id."""
+        return {asset.id: path for path, asset in self.assets.items()}
+
+    @cached_property
+    def roster(self) -> Roster:
+        """A team whose roster is missing or broken has no members."""
+        try:
+            return roster.parse(self.text(ROSTER))
+        except BrokenFileError:
+            return Roster("", {})
+
+    def asset(self, path: str) -> Asset | None:
+        file = self.files.get(path)
+        if file is None or not file.is_regular or not is_asset(path):
+            return None
+        return _parsed(f"{layout.TEAMS}/{self.team}/{path}" if self.team else path, file.data)
+
+    def named(self, asset_id: str) -> Asset | None:
+        return self.assets.get(self.paths.get(asset_id.removeprefix(f"{self.team}/"), ""))
+
+    def text(self, path: str) -> str:
+        file = self.files.get(path)
+        return readable(file.data) if file and file.is_regular else ""
+
+    def skill_of(self, path: str) -> Asset | None:
+        """The skill whose folder holds this file."""
+        return self.asset("/".join([*path.split("/")[:2], "SKILL.md"])) if path.startswith("skills/") else None
+
+    def files_of(self, path: str) -> dict[str, File]:
+        """An asset's file, and for a skill the rest of its folder."""
+        if layout.kind_of(path) != "skill":
+            return {path: self.files[path]} if path in self.files else {}
+        return {name: file for name, file in self.files.items() if name.startswith(posixpath.dirname(path) + "/")}
+
+    def edited(self, edits: Mapping[str, File | None]) -> "Tree":
+        return Tree(self.team, {path: file for path, file in {**self.files, **edits}.items() if file})
+
+    def edits_to(self, other: "Tree") -> Edits:
+        paths = sorted({*self.files, *other.files})
+        return {path: other.files.get(path) for path in paths if self.files.get(path) != other.files.get(path)}
+
+
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown"))
+
+
+def is_asset(path: str) -> bool:
+    return is_markdown(path) and "/." not in f"/{path}" and layout.is_memory(f"{layout.TEAMS}/team/{path}")
+
+
+def inner(asset: Asset) -> str:
+    """An asset's path in its own repository."""
+    return layout.team_of(asset.path)[1]
+
+
+@lru_cache(maxsize=20_000)
+def _parsed(path: str, data: bytes) -> Asset:
+    return assets.parse(path, readable(data), "")
+
+
+class TreeReader:
+    """Reads trees from git's objects. What several of them share is read once."""
+
+    def __init__(self, git: Git, team: str) -> None:
+        self._git, self._team = git, team
+        self._blobs: dict[str, bytes] = {}
+
+    def __call__(self, revision: str) -> Tree:
+        entries = []
+        for line in filter(None, self._git.output("ls-tree", "-r", "-l", "-z", revision).split(b"\0")):
+            head, _, path = line.partition(b"\t")
+            mode, _, blob, size = head.decode().split()
+            entries.append((os.fsdecode(path), mode, blob, size.isdecimal() and int(size) > limits.FILE_BYTES))
+        self._load({blob for _, mode, blob, too_large in entries if mode != SUBMODULE and not too_large})
+        files = {
+            path: File(self._blobs.get(blob, blob.encode()), mode, too_large, blob)
+            for path, mode, blob, too_large in entries
+        }
+        return Tree(self._team, files)
+
+    def _load(self, blobs: set[str]) -> None:
+        if wanted := sorted(blobs - self._blobs.keys()):
+            stream, position = self._git.output("cat-file", "--batch", stdin="\n".join(wanted).encode()), 0
+            for blob in wanted:
+                start = stream.index(b"\n", position) + 1
+                end = start + int(stream[position:start].split()[2])
+                self._blobs[blob], position = stream[start:end], end + 1
