@@ -88,7 +88,8 @@ def _code(text: str) -> str:
 
 
 def _fitted(parts: Iterable[str]) -> str:
-    kept, length = [], 0
+    kept: list[str] = []
+    length = 0
     for part in parts:
         if (length := length + len(part)) > LONGEST_SECTION:
             return "\n\n".join([*kept, "There is more: `agentmem review` shows all of it."])

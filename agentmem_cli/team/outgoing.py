@@ -24,7 +24,7 @@ SKILL_FIELDS = ("name", "description", "license", "compatibility", "allowed-tool
 CLAIM_FIELDS = (
     *SKILL_FIELDS,
     *("type", "title", "summary", "aliases", "project", "status", "expires", "pinned", "tags", "evidence"),
-    *("equip", "budget", "retired", "retired_because"),
+    *("equip", "budget", "repository", "folder", "retired", "retired_because"),
 )
 _REWRITTEN = ("id", "kind", "owner", "version", "visibility", "acl", "date", "supersedes", "shared", "metadata")
 _SESSION_PATH = re.compile(rf"[\w.~/-]{{0,200}}?{layout.FOLDERS['session']}/[\w/.#-]*\w")
@@ -51,6 +51,8 @@ def why_not(asset: Asset) -> str:
         return f"a {asset.kind} stays home: share the atoms and procedures that came from it"
     if asset.kind == "scenario":
         return "a scenario is made from private atoms: share those"
+    if is_local(str(asset.fields.get("repository", ""))):
+        return "its code has no remote, so a teammate could not find it"
     if asset.status == "draft":
         return f"it is a draft: `agentmem approve {asset.id}` first"
     return asset.problem

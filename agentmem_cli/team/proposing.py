@@ -10,7 +10,7 @@ from agentmem_cli.team import audiences, authors, checking, describing, effects,
 from agentmem_cli.team.clones import BRANCHES, Clone
 from agentmem_cli.team.effects import Effect
 from agentmem_cli.team.findings import Finding, errors
-from agentmem_cli.team.trees import Edits, Tree
+from agentmem_cli.team.trees import Edits, File, Tree
 from agentmem_cli.workspace.access import Viewer
 from agentmem_cli.workspace.text import digest, readable, slug
 
@@ -94,18 +94,17 @@ def preview(base: Base, edits: Edits, notes: Sequence[str] = (), originals: Mapp
     changes = effects.between(before, after, effects.for_reviewer(base.viewer))
     withheld = {one.path for one in changes if one.kind not in ("file", "member") and one.visibility != "team"}
     withheld -= {one.path for one in changes if one.text}
-    files = {
-        path: file and ("(not yours to read)" if path in withheld else _shown(file.data, file.is_binary))
-        for path, file in edits.items()
-    }
+    files = {path: None if file is None else _shown(file, path in withheld) for path, file in edits.items()}
     return Preview(
         *(before.team, _branch(user, changes), describing.title(changes), describing.description(changes, after)),
         *(files, changes, findings, list(notes), base.commit, edits, dict(originals)),
     )
 
 
-def _shown(data: bytes, is_binary: bool) -> str:
-    return f"(binary, {len(data):,} bytes)" if is_binary else readable(data)
+def _shown(file: File, is_withheld: bool) -> str:
+    if is_withheld:
+        return "(only its fields change, and its text is not yours to read)"
+    return f"(binary, {len(file.data):,} bytes)" if file.is_binary else readable(file.data)
 
 
 def _branch(user: str, changes: list[Effect]) -> str:

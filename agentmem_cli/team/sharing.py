@@ -109,9 +109,10 @@ def unshare(base: Base, chosen: Sequence[Asset]) -> Preview:
 
 def _original(view: View, copy: Asset) -> Asset | None:
     """The viewer's personal file, which the team's copy hides."""
-    query = "SELECT path FROM files WHERE asset_id = ? AND path NOT LIKE 'teams/%'"
-    found = map(view.find, view.catalog.column(query, copy.id.removeprefix(f"{copy.team}/")))
-    return next((asset for asset in found if asset and copy.team in asset.list_field("shared")), None)
+    try:
+        return view.own(copy.path)
+    except DeniedError:
+        return None
 
 
 def _team_copy(base: Base, asset: Asset) -> Asset | None:
@@ -158,10 +159,13 @@ def _header(view: View, base: Base, asset: Asset, options: Options, after: Tree)
     )
     replaced = [*(copy.supersedes if copy else ()), *_replaced(view, asset, after)]
     return {
-        "id": outgoing.shared_id(asset), "kind": asset.kind, "owner": copy.owner if copy else base.viewer.user,
+        "id": outgoing.shared_id(asset),
+        "kind": asset.kind,
+        "owner": copy.owner if copy else base.viewer.user,
         "version": amending.next_version(copy.version) if copy else 1,
         **(options.audience() or audience),
-        "date": asset.date or today(), "supersedes": list(dict.fromkeys(replaced)),
+        "date": asset.date or today(),
+        "supersedes": list(dict.fromkeys(replaced)),
     }
 
 
@@ -181,7 +185,7 @@ def _replaced(view: View, asset: Asset, tree: Tree) -> list[str]:
 
 
 def _copy(base: Base, path: str, header: dict[str, object], mine: Claim, options: Options) -> Edits:
-    """`shared_digest` is what the owner last sent. It tells whose side has changed since: theirs, the team's or both."""
+    """`shared_digest` is of what the owner last sent, so it tells which side has changed since."""
     files: Edits = {**outgoing.composed(path, header | {"shared_digest": mine.digest}, mine)}
     if (copy := base.tree.asset(path)) is None:
         return files
@@ -199,7 +203,7 @@ def _copy(base: Base, path: str, header: dict[str, object], mine: Claim, options
 
 
 def _refuse_secrets(asset: Asset, claim: Claim) -> None:
-    """The evidence is searched whole, since clipping it could leave a part of a secret that no longer looks like one."""
+    """The evidence is searched whole: clipped, a part of a secret may no longer look like one."""
     if secrets := find_secrets(claim.text) or (find_secrets(asset.evidence) if claim.fields["evidence"] else []):
         raise AgentmemError(f"nothing was sent: {asset.path} holds what looks like a secret ({secrets[0].kind})")
 

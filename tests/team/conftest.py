@@ -1,0 +1,136 @@
+"""A team of three on a real bare repository. Each has a workspace and a git identity of their own."""
+
+import subprocess
+
+import pytest
+
+from agentmem_cli import Memory
+
+
+class User:
+    def __init__(self, name, tmp_path, cli, monkeypatch):
+        self.name, self._cli, self._monkeypatch = name, cli, monkeypatch
+        self.root = Memory.init(tmp_path / name, user=name).root
+        self.clone = self.root / "teams/payments"
+
+    @property
+    def memory(self):
+        for role in ("AUTHOR", "COMMITTER"):
+            self._monkeypatch.setenv(f"GIT_{role}_NAME", self.name.title())
+            self._monkeypatch.setenv(f"GIT_{role}_EMAIL", f"{self.name}@example.com")
+        return Memory.open(self.root)
+
+    @property
+    def teams(self):
+        return self.memory.teams
+
+    def __call__(self, *arguments):
+        return self._cli(*arguments, "-w", self.memory.root)
+
+    def write(self, path, content):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(content, encoding="utf-8")
+        return file
+
+    def finds(self, query):
+        return [hit.text.strip() for hit in self.memory.search(query)]
+
+
+def atom(asset_id, text, **fields):
+    fields = {"id": asset_id, "kind": "atom", "owner": "asha", "version": 1, "visibility": "team"} | fields
+    return "---\n" + "".join(f"{name}: {value}\n" for name, value in fields.items()) + f"---\n{text}\n"
+
+
+ROSTER = """\
+format: 1
+id: team-test
+name: payments
+members:
+  - {id: asha, role: admin, emails: [asha@example.com], handle: asha-gh}
+  # Ravi is on call this year.
+  - {id: ravi, role: reviewer, emails: [ravi@example.com]}
+  - {id: mei, role: member, emails: [mei@example.com]}
+"""
+
+
+class Team:
+    """Users join when a test first names them. `desk` is a plain clone, for whatever is done without agentmem."""
+
+    atom = staticmethod(atom)
+    roster = ROSTER
+
+    def __init__(self, remote, new_user, git):
+        self.remote, self._new_user, self._git = remote, new_user, git
+        self.desk = remote.with_name("desk")
+        git(remote.parent, "clone", remote, self.desk)
+        self.push({"team.yaml": ROSTER})
+
+    def __getattr__(self, name):
+        user = self._new_user(name)
+        user.teams.join(str(self.remote))
+        setattr(self, name, user)
+        return user
+
+    def git(self, *arguments):
+        return self._git(self.desk, *arguments)
+
+    def pull(self):
+        self.git("pull", "--quiet", "--prune")
+
+    def write(self, files):
+        for path, content in files.items():
+            file = self.desk / path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.unlink() if content is None else file.write_text(content, encoding="utf-8")
+
+    def commit(self, files, by="asha"):
+        self.write(files)
+        self.git("add", "--all")
+        self.git("commit", "--allow-empty", "-m", "By hand", f"--author={by.title()} <{by}@example.com>")
+
+    def push(self, files, branch="main"):
+        self.commit(files)
+        self.git("push", "--quiet", "origin", f"HEAD:refs/heads/{branch}")
+
+    def merged(self, user, text, **options):
+        """Have a user share a new atom and the admin accept it, and give its id."""
+        asset_id = user.memory.remember(text).id
+        proposed = user.teams.share(asset_id, **options)
+        self.asha.teams.accept(proposed.id)
+        user.teams.sync()
+        return asset_id
+
+    def branches(self):
+        return self._git(self.remote, "for-each-ref", "--format=%(refname:short)").split()
+
+    def file(self, path, branch="main"):
+        return self._git(self.remote, "show", f"{branch}:{path}")
+
+    def everything(self):
+        """Every object of the remote, reachable or not, and the name of every ref."""
+        command = ["git", "-C", self.remote, "cat-file", "--batch-all-objects", "--batch"]
+        return subprocess.run(command, capture_output=True, check=True).stdout + " ".join(self.branches()).encode()
+
+    def hook(self, script):
+        file = self.remote / "hooks/pre-receive"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(f"#!/bin/sh\n{script}\n")
+        file.chmod(0o755)
+        return file
+
+
+@pytest.fixture
+def remote(tmp_path, git):
+    git(tmp_path, "init", "--bare", "--template=", "-b", "main", "payments.git")
+    return tmp_path / "payments.git"
+
+
+@pytest.fixture
+def new_user(tmp_path, cli, monkeypatch):
+    return lambda name: User(name, tmp_path, cli, monkeypatch)
+
+
+@pytest.fixture
+def team(remote, new_user, git):
+    return Team(remote, new_user, git)
