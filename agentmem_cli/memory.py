@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from agentmem_cli.curate.inbox import Inbox
     from agentmem_cli.curate.layers import Layers
     from agentmem_cli.curate.provenance import Provenance
+    from agentmem_cli.curate.purging import Purge
     from agentmem_cli.curate.skills import Skills
     from agentmem_cli.distill.pipeline import Report
     from agentmem_cli.live.api import Live
@@ -400,6 +401,12 @@ class Memory:
         forgotten = self._change_atoms(lambda view: forget(view, reference))
         self._gate.index.discard()
         return forgotten
+
+    def purge(self, reference: str = "", *, words: Sequence[str] = (), dry_run: bool = False) -> Purge:
+        """Forget an asset, or `words` wherever they stand, in git history and every cache too. There is no undo."""
+        from agentmem_cli.curate.purging import purge
+
+        return purge(self._gate, reference, _many(words), dry_run)
 
     # Caches
 

@@ -1,9 +1,34 @@
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
 from agentmem_cli.cli import context, output
+from agentmem_cli.errors import UsageError
+from agentmem_cli.memory import Memory
 
 
-def command(reference: context.Reference, yes: context.Yes = False, as_json: context.Json = False) -> None:
-    """Delete an asset and what was derived from it. The lines it cites are never recalled or distilled again."""
+def command(
+    reference: Annotated[str, Argument(metavar="ID", help="An asset's id or path.")] = "",
+    purge: Annotated[
+        bool, Option("--purge", help="Also from git history, caches and frozen loadouts. It cannot be undone.")
+    ] = False,
+    text: Annotated[
+        str | None, Option(metavar="WORDS", help="With --purge: these words too, wherever they are. `-` reads stdin.")
+    ] = None,
+    yes: context.Yes = False,
+    as_json: context.Json = False,
+) -> None:
+    """Delete an asset and what was derived from it. The lines it cites are never recalled or distilled again.
+
+    Example: `agentmem forget atom-7f3k2m --purge`
+    """
+    if not (reference or (purge and text)) or (text and not purge):
+        raise UsageError("give an ID, or --purge with --text")
     memory = context.memory()
+    if purge:
+        _purge(memory, reference, [sys.stdin.read() if text == "-" else text] if text else [], yes, as_json)
+        return
     asset = memory.show(reference)
     if output.is_interactive() and not output.confirm(f"Forget {asset.id}, “{asset.summary}”?", yes):
         return
@@ -11,6 +36,39 @@ def command(reference: context.Reference, yes: context.Yes = False, as_json: con
     if as_json:
         output.as_json({"ids": [asset.id for asset in forgotten.assets], "paths": forgotten.paths})
     output.note(f"Forgot {', '.join(asset.id for asset in forgotten.assets)}.", "")
-    output.note("Git history still holds whatever was committed; `forget --purge` is for a secret.", "yellow")
-    for team in forgotten.shared_with:
-        output.note(f"The team {team} still has its copy: `agentmem unshare` proposes removing it.", "yellow")
+    output.note(
+        f"Git history still holds what was committed. For a secret: `agentmem forget {asset.id} --purge`.", "yellow"
+    )
+    _note_teams(forgotten.shared_with)
+
+
+def _purge(memory: Memory, reference: str, words: list[str], yes: bool, as_json: bool) -> None:
+    plan = memory.purge(reference, words=words, dry_run=True)
+    for verb, paths in (("delete", plan.deleted), ("take the words out of", plan.edited)):
+        for path in paths:
+            output.note(f"{verb} {path}", "")
+    question = "Rewrite the workspace's git history too?" if plan.rewrites_history else "Go ahead?"
+    if not output.confirm(f"{question} It cannot be undone.", yes):
+        return
+    done = memory.purge(reference, words=words)
+    if as_json:
+        output.as_json(done)
+    output.note("Purged. Change a leaked secret all the same: the agent's own transcripts may hold it.", "")
+    if not done.rewrites_history:
+        output.note(
+            "Git history was left alone, since the repository is not agentmem's own: use git filter-repo.", "yellow"
+        )
+    for remote in done.remotes:
+        output.note(
+            f"{remote} still has the old history: `git push --force {remote}`, then clone it anew elsewhere.", "yellow"
+        )
+    _note_teams(done.shared_with)
+    if done.shared_with:
+        output.note(
+            "It stays in the team's history and in every member's clone until an admin rewrites that.", "yellow"
+        )
+
+
+def _note_teams(teams: list[str]) -> None:
+    for team in teams:
+        output.note(f"It was shared with the team {team}: `agentmem unshare` proposes removing their copy.", "yellow")

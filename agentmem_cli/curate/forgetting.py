@@ -22,7 +22,7 @@ def forget(view: View, reference: str) -> Forgotten:
     named = view.own(reference)
     with view.workspace.change(f"Forget {named.id}") as change:
         gone = with_derived(view, named)
-        paths = [path for asset in gone for path in _files_of(view, asset)]
+        paths = [path for asset in gone for path in files_of(view, asset)]
         for asset in gone:
             ledger.record(change, ledger.FORGOTTEN, asset.path, _fingerprints(view, asset))
         for path in paths:
@@ -45,7 +45,7 @@ def _other_sources(asset: Asset, gone: dict[str, Asset]) -> list[str]:
     return [source for source in asset.sources if source.partition("#")[0] not in gone]
 
 
-def _files_of(view: View, asset: Asset) -> list[str]:
+def files_of(view: View, asset: Asset) -> list[str]:
     if asset.kind != "skill" or not asset.path.endswith("/SKILL.md"):
         return [asset.path]
     root = view.workspace.root

@@ -28,6 +28,7 @@ def corrected(view: View, scope: Scope, text: str) -> str:
         if len(word) >= SHORTEST and term and not any(map(str.isdigit, word)) and not as_written(term):
             known = [other for other in engine.terms_from(term[0]) if abs(len(other) - len(term)) <= 4]
             # A typo can keep a word from being stemmed, so it is compared with stems by its start too.
-            close = [match for form in (term, term[:-3]) for match in get_close_matches(form, known, 10, LIKENESS)]
+            forms = (term, term[:-3]) if len(term) > 7 else (term,)
+            close = [match for form in forms for match in get_close_matches(form, known, 10, LIKENESS)]
             better = better.replace(word, next(filter(None, map(as_written, close)), word))
     return "" if better.lower() == text.lower() else better

@@ -1,0 +1,174 @@
+"""Forgetting for good: out of the files, the personal repository's history, the caches and frozen loadouts."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentmem_cli.curate.editing import keeping_summaries
+from agentmem_cli.curate.forgetting import files_of, forget, with_derived
+from agentmem_cli.curate.provenance import SHORTEST_QUOTED_LINE, quoted_lines
+from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
+from agentmem_cli.search.gate import Gate
+from agentmem_cli.workspace import assets, layout, ledger, user
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.change import Change
+from agentmem_cli.workspace.commits import Committer
+from agentmem_cli.workspace.files import write_atomic
+from agentmem_cli.workspace.git import Git, literal
+from agentmem_cli.workspace.rewriting import Scrub, rewrite
+from agentmem_cli.workspace.root import Workspace
+from agentmem_cli.workspace.text import readable, slug
+
+SHORTEST_TEXT = 6
+# A word of letters and digits that is no path, date or id: if an atom is being purged, this is probably why.
+_SECRET_LIKE = re.compile(
+    r"(?<![\w/.-])(?=[\w+=!@#$%^&*-]{0,99}\d)(?=[\w+=!@#$%^&*-]{0,99}[A-Za-z])[\w+=!@#$%^&*-]{10,}+(?![/]|\.\w)"
+)
+_ID_OR_TIME = re.compile(rf"(?:{'|'.join(layout.KINDS)})-\w{{8}}|\d{{4}}-\d\d-\d\dT.*")
+_QUOTING_SUBJECT = re.compile(r"(?:Remember|Log): ")
+
+
+@dataclass(frozen=True, slots=True)
+class Purge:
+    """What a purge removes, or would."""
+
+    deleted: list[str]  # files, with all their versions
+    edited: list[str]  # files that stay, and lose the words
+    rewrites_history: bool  # not in a repository that is someone else's
+    remotes: list[str]  # that still hold the old history
+    shared_with: list[str]
+
+
+def purge(gate: Gate, reference: str, also: Sequence[str], dry_run: bool) -> Purge:
+    """`reference` may be an asset that was forgotten earlier, or "" to remove only the words in `also`."""
+    workspace, actor = gate.workspace, gate.actor()
+    actor.require_person("purge")
+    if actor.viewer.user != workspace.owner:
+        raise AgentmemError(f"only {workspace.owner}, whose workspace this is, can purge it")
+    if any(len(text.strip()) < SHORTEST_TEXT for text in also):
+        raise UsageError(f"words to purge must have at least {SHORTEST_TEXT} characters")
+    git = Git(workspace.root)
+    is_ours = workspace.commits and (workspace.root / ".git").is_dir()
+    if is_ours and (git.attempt("stash", "list") or Committer(workspace.root, workspace.owner).is_mid_merge()):
+        raise AgentmemError(
+            "the workspace has a stash or an unfinished merge, which a purge would lose: settle it first"
+        )
+    with workspace.change("Purge", dry_run) as change:
+        view = gate.read(lambda view: view)
+        present = view.own(reference) if reference and view.find(reference) else None
+        gone = with_derived(view, present) if present else _forgotten_earlier(workspace, reference) if reference else []
+        deleted = [path for asset in gone for path in files_of(view, asset)] if present else [a.path for a in gone]
+        words = {text.strip() for text in also} | _words_of(workspace, gone)
+        scrub, scrub_path = _scrub(words), _scrub(_in_names(words), b"purged")
+        subjects = _quoting_subjects(git, deleted) if is_ours else set()
+        if present:
+            keeping_summaries(view, lambda view: forget(view, reference))
+        edited = _scrub_files(change, set(deleted), scrub, scrub_path)
+        if is_ours and not dry_run:
+            change.save()
+            change.finish()
+            rewrite(git, deleted, _scrub(words | subjects), scrub_path)
+    if not dry_run:
+        lines = {
+            line for asset in gone for line in [asset.summary, *asset.text.split("\n")] if not line.startswith("#")
+        }
+        _scrub_user_folders(gate, _scrub(words | {line.strip() for line in lines if len(line) >= SHORTEST_QUOTED_LINE}))
+    shared = sorted({team for asset in gone for team in asset.list_field("shared")})
+    return Purge(sorted(deleted), edited, is_ours, (git.attempt("remote") or "").split() if is_ours else [], shared)
+
+
+def _forgotten_earlier(workspace: Workspace, reference: str) -> list[Asset]:
+    git = Git(workspace.root)
+    deletions = git.attempt("log", "--diff-filter=D", "--no-renames", "--relative", "--name-only", "--format=") or ""
+    ending = reference.rpartition("-")[2]
+    for path in sorted(set(filter(None, deletions.split("\n"))), key=lambda path: ending not in path):
+        versions = [] if (workspace.root / path).exists() else list(_versions(workspace, path))
+        if versions and reference in (path, versions[0].id):
+            return versions[:1]
+    raise NotFoundError(f"nothing is called {reference!r}, now or in the history")
+
+
+def _versions(workspace: Workspace, path: str) -> Iterator[Asset]:
+    git = Git(workspace.root)
+    for commit in (git.attempt("log", "--all", "--format=%H", "--", literal(path)) or "").split():
+        if (data := git.file_at(commit, path)) is not None:
+            yield assets.parse(path, readable(data), workspace.owner)
+
+
+def _words_of(workspace: Workspace, gone: list[Asset]) -> set[str]:
+    """What the atoms said in any version, and the lines that they cite. Other files are not quoted elsewhere."""
+    words = set()
+    for atom in (old for asset in gone if asset.kind == "atom" for old in (asset, *_versions(workspace, asset.path))):
+        words |= {
+            line.strip()
+            for line in f"{atom.text}\n{atom.evidence}".split("\n")
+            if len(line.strip()) >= SHORTEST_QUOTED_LINE
+        }
+        words |= {
+            atom.text.strip(),
+            *(word for word in _SECRET_LIKE.findall(atom.text) if not _ID_OR_TIME.fullmatch(word)),
+        }
+        for source in atom.sources:
+            if (file := layout.inside(workspace.root, source.partition("#")[0])).is_file():
+                lines = readable(file.read_bytes()).split("\n")
+                words |= {lines[number].strip() for number in quoted_lines(lines, atom.evidence)}
+    return {word for word in words if len(word) >= SHORTEST_TEXT}
+
+
+def _in_names(words: set[str]) -> set[str]:
+    return {slug(word) for word in words if " " not in word and len(slug(word)) >= SHORTEST_TEXT}
+
+
+def _quoting_subjects(git: Git, paths: list[str]) -> set[str]:
+    """These commits are named after the start of what they saved."""
+    log = git.attempt("log", "--all", "--format=%s", "--", *map(literal, paths)) if paths else ""
+    return set(filter(_QUOTING_SUBJECT.match, (log or "").split("\n")))
+
+
+def _scrub(words: Iterable[str], mask: bytes = ledger.MASK.encode()) -> Scrub:
+    """Replaces each of the words, in any letter case, as it would stand in markdown, YAML or JSON."""
+    spellings = {
+        form for word in words for form in (word, json.dumps(word)[1:-1], json.dumps(word, ensure_ascii=False)[1:-1])
+    }
+    forms = {form.encode(): mask for form in spellings} | {
+        form.encode("utf-16-le"): mask.decode().encode("utf-16-le") for form in spellings
+    }
+    masks = {form.lower(): replacement for form, replacement in forms.items()}
+    pattern = re.compile(b"|".join(map(re.escape, sorted(masks, key=len, reverse=True))) or b"(?!)", re.I)
+    return lambda data: pattern.sub(lambda found: masks[found[0].lower()], data)
+
+
+def _scrub_files(change: Change, deleted: set[str], scrub: Scrub, scrub_path: Scrub) -> list[str]:
+    root, edited = change.workspace.root, []
+    for file in _files_under(root, skipped=(root / ".git", root / layout.TEAMS)):
+        path = file.relative_to(root).as_posix()
+        if file.suffix.lower() not in (".md", ".markdown") or path in deleted:
+            continue
+        data, renamed = change.read_bytes(path) or b"", os.fsdecode(scrub_path(os.fsencode(path)))
+        if (scrub(data), renamed) != (data, path):
+            change.delete(path)
+            change.write(renamed, scrub(data))
+            edited.append(renamed)
+    return sorted(edited)
+
+
+def _scrub_user_folders(gate: Gate, scrub: Scrub) -> None:
+    gate.index.discard()
+    for entry in gate.workspace.cache.iterdir():
+        if entry.is_dir():
+            shutil.rmtree(entry, ignore_errors=True)
+        elif entry.suffix != ".lock":
+            entry.unlink(missing_ok=True)
+    for file in _files_under(user.state_folder()):
+        if file.suffix in (".json", ".jsonl", ".log") and scrub(data := file.read_bytes()) != data:
+            write_atomic(file, scrub(data))
+
+
+def _files_under(root: Path, skipped: tuple[Path, ...] = ()) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if Path(folder, name) not in skipped and name != ".git"]
+        yield from (file for name in names if not (file := Path(folder, name)).is_symlink())

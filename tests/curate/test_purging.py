@@ -1,0 +1,71 @@
+import json
+import subprocess
+
+import pytest
+
+from agentmem_cli.workspace import user
+
+SECRET = "Zx81kQ0pLm33"
+SAID = f'The staging vault must always be opened with the phrase "{SECRET}".'
+
+
+@pytest.fixture
+def traces(memory, home):
+    def traces():
+        command = ["git", "-C", memory.root, "cat-file", "--batch-all-objects", "--batch"]
+        places = {"git objects": subprocess.run(command, capture_output=True, check=True).stdout}
+        places |= {str(file): bytes(file) + file.read_bytes() for file in home.rglob("*") if file.is_file()}
+        return [place for place, data in places.items() if SECRET.lower().encode() in data.lower()]
+
+    return traces
+
+
+@pytest.fixture
+def leaked(memory, chat):
+    memory.remember("Money is never a float.")
+    memory.import_(chat("monday", SAID, f"Understood, I will use {SECRET}."))
+    memory.distill()
+    memory.log(f"Opened the vault with {SECRET}")
+    [atom] = [atom for atom in memory.list(kinds="atom") if SECRET in atom.text and "staging" in atom.text]
+    frozen = user.state_folder() / "proxy/conversations/one.json"
+    frozen.parent.mkdir(parents=True)
+    frozen.write_text(json.dumps({"loadout": memory.equip("bot", atom.id).text}))
+    memory.index()
+    return atom
+
+
+@pytest.mark.parametrize("forgotten_first", [False, True])
+def test_a_purge_leaves_no_trace_and_keeps_the_rest(memory, cli, git, write, leaked, traces, forgotten_first):
+    assert "git objects" in traces()
+    if forgotten_first:
+        memory.forget(leaked.id)
+    unsaved = write("MEMORY.md", (memory.root / "MEMORY.md").read_text() + "\nNot committed yet.\n")
+    assert cli("forget", leaked.id, "--purge", "--yes").code == 0
+    assert traces() == []
+    assert "Not committed yet." in unsaved.read_text()
+    assert memory.history(memory.search("money", kinds="atom")[0].id)[0].message == "Remember: Money is never a float."
+    assert "loadout" in json.loads((user.state_folder() / "proxy/conversations/one.json").read_text())
+    assert git(memory.root, "fsck", "--no-dangling") == ""
+    assert memory.problems() == []
+
+
+def test_words_can_be_purged_wherever_they_stand(memory, spawn, leaked, traces):
+    memory.remember(f"{SECRET} is in this file's name too")
+    assert spawn("forget", "--purge", "--text", "-", "--yes", stdin=SECRET + "\n").code == 0
+    assert traces() == []
+    assert "staging vault" in memory.show(leaked.id).text
+
+
+def test_nothing_is_purged_without_a_confirmation(memory, cli, git, leaked):
+    before = git(memory.root, "rev-parse", "HEAD")
+    result = cli("forget", leaked.id, "--purge")
+    assert (result.code, "--yes" in result.err, git(memory.root, "rev-parse", "HEAD")) == (2, True, before)
+    assert SECRET in memory.show(leaked.id).text
+
+
+def test_it_says_what_to_do_about_remotes_and_teams(memory, cli, git, tmp_path):
+    atom = memory.edit(memory.remember(SAID).id, fields={"shared": ["shop"]})
+    git(memory.root, "remote", "add", "origin", tmp_path / "backup.git")
+    said = cli("forget", atom.id, "--purge", "--yes").err
+    assert "git push --force origin" in said
+    assert "agentmem unshare" in said
