@@ -352,6 +352,8 @@ class Memory:
         """The snapshot, the loadout, and the logs of yesterday and today."""
         from agentmem_cli.loadout.waking import wake
 
+        if (self.root / layout.TEAMS).is_dir():
+            self.teams.sync_soon()
         return self._through(None)._gate.read(lambda view: wake(view, budget, conversation), HURRIED)
 
     # Curate

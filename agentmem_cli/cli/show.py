@@ -1,10 +1,23 @@
+from typing import Annotated
+
+from typer import Option
+
 from agentmem_cli.cli import context, output
+from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.yamltext import inline
 
 
-def command(reference: context.Reference, as_json: context.Json = False) -> None:
+def command(
+    reference: context.Reference,
+    access: Annotated[bool, Option("--access", help="Say who can read it, and why.")] = False,
+    as_json: context.Json = False,
+) -> None:
     """Print an asset: its fields, then its text."""
-    asset = context.memory().show(reference)
+    memory = context.memory()
+    if access:
+        _show_access(memory, reference, as_json)
+        return
+    asset = memory.show(reference)
     if asset.problem:
         output.note(f"warning: {asset.problem}", "yellow")
     if as_json:
@@ -15,3 +28,16 @@ def command(reference: context.Reference, as_json: context.Json = False) -> None
         [(name, value if isinstance(value, str) else inline(value)) for name, value in fields.items()], ("dim",)
     )
     output.out("\n" + asset.text.strip("\n"))
+
+
+def _show_access(memory: Memory, reference: str, as_json: bool) -> None:
+    access = memory.teams.access(reference)
+    if as_json:
+        output.as_json(access)
+        return
+    output.out((f"{access.id} is {access.visibility}" + f", in the team {access.team}" * bool(access.team), "bold"))
+    output.table(
+        [(reader.user + f" through {reader.agent}" * bool(reader.agent), reader.reason) for reader in access.readers]
+    )
+    if access.note:
+        output.note(access.note)

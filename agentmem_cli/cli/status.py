@@ -3,9 +3,10 @@ from agentmem_cli.cli import context, output
 
 def command(as_json: context.Json = False) -> None:
     """Show which workspace is in use, and what it holds."""
-    status = context.memory().status()
+    memory = context.memory()
+    status, teams = memory.status(), memory.teams.list()
     if as_json:
-        output.as_json(status)
+        output.as_json(vars(status) | {"teams": teams})
         return
     rows = {
         "workspace": status.workspace,
@@ -15,4 +16,5 @@ def command(as_json: context.Json = False) -> None:
         "search": f"{status.engine}, " + (f"with {status.embeddings}" if status.embeddings else "keywords only"),
         "memory": ", ".join(f"{count:,} {kind}" for kind, count in status.counts.items()) or "nothing yet",
     }
+    rows |= {f"team {team.name}": team.summary for team in teams}
     output.table([*rows.items(), *(("broken", problem) for problem in status.problems)])

@@ -12,16 +12,16 @@ from agentmem_cli.workspace.change import Change
 
 @dataclass(frozen=True, slots=True)
 class Forgotten:
-    assets: list[Asset]  # the one that was named, then those derived from it alone
+    assets: list[Asset]  # those that were named, then those derived from them alone
     paths: list[str]  # of every file that was deleted
     shared_with: list[str]  # teams, whose copies are untouched
 
 
-def forget(view: View, reference: str) -> Forgotten:
+def forget(view: View, *references: str) -> Forgotten:
     view.actor.require_person("forget")
-    named = view.own(reference)
-    with view.workspace.change(f"Forget {named.id}") as change:
-        gone = with_derived(view, named)
+    named = [view.own(reference) for reference in references]
+    with view.workspace.change(f"Forget {', '.join(asset.id for asset in named)}") as change:
+        gone = with_derived(view, *named)
         paths = [path for asset in gone for path in files_of(view, asset)]
         for asset in gone:
             ledger.record(change, ledger.FORGOTTEN, asset.path, _fingerprints(view, asset))
@@ -31,9 +31,9 @@ def forget(view: View, reference: str) -> Forgotten:
     return Forgotten(gone, paths, sorted({team for asset in gone for team in asset.list_field("shared")}))
 
 
-def with_derived(view: View, named: Asset) -> list[Asset]:
-    gone = {named.path: named}
-    for asset in (queue := [named]):
+def with_derived(view: View, *named: Asset) -> list[Asset]:
+    gone = {asset.path: asset for asset in named}
+    for asset in (queue := list(named)):
         for derived in view.citing(asset.path):
             if derived.path not in gone and not derived.team and not _other_sources(derived, gone):
                 gone[derived.path] = derived
