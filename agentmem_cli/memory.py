@@ -276,7 +276,11 @@ class Memory:
         """A list of hits per query, with one look at the files for them all."""
         scope = Scope(_many(kinds), _many(tags), parse_day(since), parse_day(until), all, all_projects)
         options = Options(scope, limit, budget, exact, strict, parse_day(as_of), timeout)
-        for _, hits in search_each(self._gate, options, queries):
+        for view, hits in search_each(self._gate, options, queries):
+            if any(hit.kind in ("atom", "procedure", "skill") for hit in hits):
+                from agentmem_cli.codegraph.api import label_stale
+
+                hits = label_stale(view, hits)
             yield hits
 
     def suggest(self, query: str) -> str:

@@ -1,12 +1,13 @@
 from agentmem_cli.cli import context, output
+from agentmem_cli.proxy import usage
 
 
 def command(as_json: context.Json = False) -> None:
     """Show which workspace is in use, and what it holds."""
     memory = context.memory()
-    status, teams = memory.status(), memory.teams.list()
+    status, teams, proxied = memory.status(), memory.teams.list(), usage.totals(memory.root)
     if as_json:
-        output.as_json(vars(status) | {"teams": teams})
+        output.as_json(vars(status) | {"teams": teams, "proxy": proxied})
         return
     rows = {
         "workspace": status.workspace,
@@ -17,4 +18,5 @@ def command(as_json: context.Json = False) -> None:
         "memory": ", ".join(f"{count:,} {kind}" for kind, count in status.counts.items()) or "nothing yet",
     }
     rows |= {f"team {team.name}": team.summary for team in teams}
+    rows |= {"proxy": str(proxied)} if proxied.requests else {}
     output.table([*rows.items(), *(("broken", problem) for problem in status.problems)])

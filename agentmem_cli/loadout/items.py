@@ -10,6 +10,7 @@ from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.templates import filled_in
 
 SECTIONS = ("Role", "Profile", "Equipped", "Scenarios", "Skills and procedures", "Team", "Code")
+MAP_TOKENS = (1000, 500, 250, 120)  # the sizes of a code map that are offered
 # Raw history is there to be searched, not to be sent with every request.
 _SEARCH_ONLY = ("session", "daily", "snapshot", "loadout")
 _TYPE_ORDER = ("constraint", "lesson", "howto", "decision", "preference")
@@ -72,7 +73,9 @@ def _selected(view: View, selected: list[str], section: str, reason: str, in_ful
 
 
 def _code_maps(view: View, asset: Asset) -> list[str]:
-    return []
+    from agentmem_cli.codegraph.api import loadout_map
+
+    return [text for tokens in MAP_TOKENS if (text := loadout_map(view, asset, tokens))]
 
 
 def _bullet(atom: Asset) -> str:

@@ -2,7 +2,6 @@
 
 import heapq
 import logging
-import math
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -31,7 +30,7 @@ log = logging.getLogger("agentmem")
 
 NOMINEES = 50  # from each source at least, or three for each hit asked for
 LEAST_SIMILARITY = 0.22  # for a passage that shares no word with the query
-SURE_SIMILARITY = 0.6
+SURE_SIMILARITY = 0.76
 STRICT = 0.5  # the least relevance of a hit in strict mode,
 STRICT_SHARE = 0.5  # and its least share of the best score
 
@@ -174,8 +173,8 @@ class Searcher:
 
 
 def _relevance(candidate: Candidate, keywords: Keywords) -> float:
+    """Scaled so that at `STRICT` about one unrelated prompt in twenty still recalls something."""
     by_words = keywords.relevance(candidate)
     if candidate.similarity is None:
-        return by_words
-    by_meaning = min(1, max(0, candidate.similarity) / SURE_SIMILARITY)
-    return max(by_words * by_words, math.sqrt(by_meaning * (by_words + by_meaning) / 2) ** 1.5)
+        return float(by_words ** (2 / 3))
+    return max(by_words, min(1, (candidate.similarity + 0.3 * by_words) / SURE_SIMILARITY))

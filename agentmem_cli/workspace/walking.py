@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentmem_cli.workspace.ignoring import Rules, is_ignored, rules_in
 from agentmem_cli.workspace.projects import checkout_of
-from agentmem_cli.workspace.scan import _is_ignored, _Rules, _rules_in
 
 _NEVER_OURS = ("node_modules", "__pycache__", "site-packages")
 
@@ -28,7 +28,7 @@ def _as_git_lists(root: Path) -> list[str]:
 
 
 def _walk(root: Path) -> Iterator[str]:
-    pending: list[tuple[str, _Rules]] = [("", [])]
+    pending: list[tuple[str, Rules]] = [("", [])]
     while pending:
         folder, rules = pending.pop()
         try:
@@ -36,10 +36,10 @@ def _walk(root: Path) -> Iterator[str]:
                 entries = {entry.name: entry for entry in listing}
         except OSError:
             continue
-        rules = _rules_in(folder, entries, rules)
+        rules = rules_in(folder, entries, rules)
         for name, entry in entries.items():
             if not entry.is_dir(follow_symlinks=False):
-                if not _is_ignored(folder + name, rules):
+                if not is_ignored(folder + name, rules):
                     yield folder + name
-            elif name[0] != "." and name not in _NEVER_OURS and not _is_ignored(f"{folder}{name}/", rules):
+            elif name[0] != "." and name not in _NEVER_OURS and not is_ignored(f"{folder}{name}/", rules):
                 pending.append((f"{folder}{name}/", rules))

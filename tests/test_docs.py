@@ -1,0 +1,48 @@
+"""The manual's commands run, its links lead somewhere, and its command reference is today's."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).parents[1]
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").split("\n")
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("agentmem ")]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_a_pages_commands_run_from_top_to_bottom(page, memory, project, cli, monkeypatch):
+    monkeypatch.chdir(project())
+    for arguments in commands(page):
+        result = cli(*arguments)
+        assert result.code == 0, (arguments, result.err)
+
+
+def test_the_librarys_example_runs(memory):
+    [example] = blocks(CHECKOUT / "docs/library.md", "python")
+    done = subprocess.run([sys.executable, "-c", example], capture_output=True, text=True)
+    assert "90 days" in done.stdout, done.stderr
+
+
+def test_links_lead_to_files_and_the_readme_lists_every_page():
+    for page in PAGES:
+        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+            assert (page.parent / target).exists(), (page.name, target)
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text(encoding="utf-8")] == []
+
+
+def test_the_command_reference_is_current():
+    generated = subprocess.check_output([sys.executable, CHECKOUT / "scripts/command_reference.py"], encoding="utf-8")
+    assert generated == (CHECKOUT / "docs/commands.md").read_text(encoding="utf-8"), "run `make docs`"
