@@ -188,8 +188,12 @@ def _print_part(title: str, rows: Sequence[tuple[str, str, str]]) -> None:
 def _print_graphs(graphs: Sequence[GraphInfo]) -> None:
     for info in graphs:
         output.out(str(info))
-        for reason, paths in info.skipped.items():
-            some = ", ".join(paths[:3]) + ", …" * (len(paths) > 3)
-            output.out((f"  skipped {output.counted(len(paths), 'file')}, {reason}: {some}", "yellow"))
+        print_skipped(info.skipped)
     if not graphs:
         output.note("There is no code graph yet: run `agentmem code add DIR`.")
+
+
+def print_skipped(skipped: dict[str, list[str]]) -> None:
+    for reason, paths in skipped.items():
+        some = ", ".join(paths[:3]) + ", …" * (len(paths) > 3)
+        output.note(f"  skipped {output.counted(len(paths), 'file')}, {reason}: {some}", "yellow")

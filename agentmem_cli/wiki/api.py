@@ -1,0 +1,83 @@
+"""`memory.wiki`, and what search asks of the wiki."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentmem_cli.errors import NotFoundError
+from agentmem_cli.search.gate import Gate
+from agentmem_cli.search.hits import Hit
+from agentmem_cli.search.view import Scope, View
+from agentmem_cli.wiki.links import Graph, Links, follow, graph_of, links_of
+from agentmem_cli.workspace.files import locked
+
+if TYPE_CHECKING:
+    from agentmem_cli.wiki.building import Progress, Report
+    from agentmem_cli.wiki.linting import Finding, Source
+
+
+class Wiki:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    def add(self, *paths: str | Path, llm: bool = True, progress: Progress | None = None) -> Report:
+        """Turn files and folders into pages, or bring those added before up to date. `llm=False` keeps an LLM out."""
+        from agentmem_cli.distill.llm import configured
+        from agentmem_cli.wiki.building import Builder
+        from agentmem_cli.wiki.topics import Editor
+
+        model = configured() if llm else None
+        given = [Path(os.path.realpath(Path(path).expanduser())) for path in paths]
+        with locked(self._gate.workspace.state / "wiki.lock"):
+            builder = self._gate.read(Builder)
+            builder.gather(given, progress)
+            if model:
+                builder.consult(Editor(model))
+            names = ", ".join(path.name for path in given)
+            return builder.write(f"Add {names} to the wiki" if names else "Update the wiki")
+
+    def remove(self, *sources: str | Path) -> Report:
+        """Take documents out, with the pages that only they fed."""
+        from agentmem_cli.wiki.building import Builder
+
+        with locked(self._gate.workspace.state / "wiki.lock"):
+            builder = self._gate.read(Builder)
+            for source in sources:
+                builder.remove(str(source))
+            return builder.write(f"Remove {', '.join(Path(source).name for source in sources)} from the wiki")
+
+    def links(self, reference: str) -> Links:
+        """What any asset links to, and what links to it."""
+        return self._gate.read(lambda view: links_of(view, view.get(reference)))
+
+    def graph(self) -> Graph:
+        return self._gate.read(graph_of)
+
+    def sources(self) -> list[Source]:
+        from agentmem_cli.wiki import linting
+
+        return self._gate.read(linting.sources)
+
+    def read_source(self, name: str) -> str:
+        """A document as its pages have it, so without what was forgotten or is not for this viewer."""
+        from agentmem_cli.wiki import linting
+
+        def work(view: View) -> str:
+            for record, pages in linting.documents(view):
+                if record.name == name:
+                    return "\n\n".join(view.get(path).text.strip() for path in pages)
+            raise NotFoundError(f"no document is called {name!r}: `agentmem wiki list` shows them")
+
+        return self._gate.read(work)
+
+    def lint(self) -> list[Finding]:
+        from agentmem_cli.wiki import linting
+
+        return self._gate.read(lambda view: list(linting.findings(view)))
+
+
+def follow_links(view: View, hits: list[Hit], hops: int, scope: Scope = Scope()) -> list[Hit]:
+    """The hits, then the opening of each page that is up to `hops` links away from them, in either direction."""
+    return follow(view, hits, hops, scope) if hits and hops > 0 else hits

@@ -1,0 +1,157 @@
+"""The code graph on real source: its speed, its memory, and its callers against jedi's references.
+
+    python benchmarks/codegraph.py DJANGO MITMPROXY TYPESCRIPT
+
+Each argument is an unpacked package; docs/code.md says how to fetch them. They are copied, and never changed.
+"""
+
+import argparse
+import ast
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from agentmem_cli import Memory
+
+REPEATS = 5
+
+
+def timed(*arguments):
+    """Seconds, and peak MiB where the system tells it, of one agentmem process."""
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-m", "agentmem_cli", *map(str, arguments)], stdout=subprocess.DEVNULL)
+    if hasattr(os, "wait4"):
+        _, code, usage = os.wait4(process.pid, 0)
+        peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    else:
+        code, peak = process.wait(), float("nan")
+    if code:
+        sys.exit(f"agentmem {arguments} failed")
+    return time.perf_counter() - start, peak
+
+
+def speed(folder):
+    seconds, peak = timed("code", "add", folder, "--name", folder.name)
+    code = Memory.open().code
+    info = code.info(folder.name)
+    print(f"{info}; {sum(map(len, info.skipped.values()))} skipped\n  index: {seconds:.1f} s, {peak:.0f} MiB")
+    central = code.map(100, graph=folder.name).split("\n")[0]  # the most central file: its symbols have many callers
+    symbols = Counter(edge.callee.name for edge in code.callers(central, graph=folder.name) if not edge.guess)
+    ask = ("code", "callers", f"{central}:{symbols.most_common(1)[0][0]}", "--graph", folder.name)
+    unchanged = statistics.median(timed(*ask)[0] for _ in range(REPEATS))
+    largest = folder / max(code.files(graph=folder.name), key=lambda path: (folder / path).stat().st_size)
+    after_change = []
+    for _ in range(REPEATS):
+        largest.write_bytes(largest.read_bytes() + b"\n")
+        after_change.append(timed(*ask)[0])
+    print(f"  callers of {ask[2]}, new process: {unchanged:.2f} s")
+    print(f"  the same, after a change to the largest file: {statistics.median(after_change):.2f} s")
+
+
+def sample(folder, count, seed):
+    """Functions and methods, found by Python's own parser. Nobody calls a special method by its name."""
+    found = []
+    for file in sorted(folder.rglob("*.py")):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and not node.name.endswith("__"):
+                column = node.col_offset + len("async def " if isinstance(node, ast.AsyncFunctionDef) else "def ")
+                found.append((file.relative_to(folder).as_posix(), node.lineno, column, node.name))
+    return random.Random(seed).sample(found, count)
+
+
+def jedi_references(folder, path, line, column):
+    """Each line on which jedi finds a use, and whether jedi's own go-to-definition leads from there to this function.
+
+    The two differ because jedi's search is made for renaming: it takes in the uses of other classes' methods that have
+    the same name, as soon as one expression could be either.
+    """
+    import jedi
+    from jedi.inference import references
+
+    references._PARSED_FILE_LIMIT = references._OPENED_FILE_LIMIT = 10**6  # it would stop after 30 files
+    project = jedi.Project(folder, smart_sys_path=False, added_sys_path=[str(folder)])
+    environment = jedi.InterpreterEnvironment()
+
+    def script(file):
+        return jedi.Script(path=file, project=project, environment=environment)
+
+    uses = []
+    for name in script(folder / path).get_references(line, column, include_builtins=False):
+        file = name.module_path
+        if file and file.is_relative_to(folder) and not name.is_definition() and not is_import(file, name.line):
+            targets = script(file).goto(name.line, name.column, follow_imports=True)
+            leads_here = any((target.module_path, target.line) == (folder / path, line) for target in targets)
+            uses.append((file.relative_to(folder).as_posix(), name.line, leads_here))
+    return uses
+
+
+def is_import(file, line):
+    imports = (node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Import | ast.ImportFrom))
+    return any(node.lineno <= line <= node.end_lineno for node in imports)
+
+
+def accuracy(folder, options):
+    cache = options.cache and options.cache / f"{folder.name}.json"
+    known = json.loads(cache.read_text()) if cache and cache.exists() else {}
+    code, totals = Memory.open().code, Counter()
+    for path, line, column, name in sample(folder, options.functions, options.seed):
+        if (key := f"{path}:{line}") not in known:
+            known[key] = jedi_references(folder, path, line, column)
+            if cache:
+                cache.write_text(json.dumps(known))
+        edges = code.callers(key, graph=folder.name)
+        resolved = {(edge.caller.path, edge.line) for edge in edges if not edge.guess}
+        guessed = {(edge.caller.path, edge.line) for edge in edges if edge.guess}
+        for oracle, strict in (("references", False), ("confirmed", True)):
+            expected = {(file, at) for file, at, leads_here in known[key] if leads_here or not strict}
+            totals[oracle, "expected"] += len(expected)
+            totals[oracle, "right"] += len(expected & resolved)
+            totals[oracle, "guessed"] += len(expected & guessed)
+            if options.verbose and not strict and expected != resolved:
+                print(f"  {key} {name}: missed {sorted(expected - resolved)[:4]}, extra {sorted(resolved - expected)[:4]}")
+        totals["resolved"] += len(resolved)
+    for oracle, title in (("references", "jedi's references"), ("confirmed", "those that its goto confirms")):
+        right, expected = totals[oracle, "right"], totals[oracle, "expected"]
+        print(
+            f"  against {title}: precision {right / totals['resolved']:.2f} ({right}/{totals['resolved']}),"
+            f" recall {right / expected:.2f} ({right}/{expected}),"
+            f" with guesses {(right + totals[oracle, 'guessed']) / expected:.2f}"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--functions", type=int, default=100, help="sampled from each Python package; 0 for none")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--cache", type=Path, help="a folder that keeps jedi's answers, which take minutes")
+    parser.add_argument("--verbose", action="store_true", help="print each disagreement")
+    options = parser.parse_args()
+    sources = [folder.resolve() for folder in options.folders]
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary).resolve()
+        for name in [name for name in os.environ if name.startswith("AGENTMEM_")]:
+            del os.environ[name]
+        for name in ("HOME", "USERPROFILE", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"):
+            os.environ[name] = str(scratch / "home")
+        os.environ |= {"AGENTMEM_WORKSPACE": str(scratch / "workspace"), "AGENTMEM_BACKGROUND": "off"}
+        Memory.init(scratch / "workspace", "bench")
+        folders = [shutil.copytree(source, scratch / source.name) for source in sources]
+        for folder in folders:  # first, since a child's peak memory starts from its parent's
+            speed(folder)
+        for folder in folders:
+            if options.functions and any(folder.rglob("*.py")):
+                print(f"{folder.name}: resolved callers of {options.functions} random functions")
+                accuracy(folder, options)
+
+
+if __name__ == "__main__":
+    main()
