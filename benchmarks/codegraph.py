@@ -68,29 +68,21 @@ def sample(folder, count, seed):
 
 
 def jedi_references(folder, path, line, column):
-    """Each line on which jedi finds a use, and whether jedi's own go-to-definition leads from there to this function.
-
-    The two differ because jedi's search is made for renaming: it takes in the uses of other classes' methods that have
-    the same name, as soon as one expression could be either.
-    """
+    """Each file and line on which jedi finds a use. Definitions and imports are no callers."""
     import jedi
+    import parso.cache
     from jedi.inference import references
 
-    references._PARSED_FILE_LIMIT = references._OPENED_FILE_LIMIT = 10**6  # it would stop after 30 files
+    # Left alone, jedi stops after 30 files, and its parser drops files that are still in use.
+    references._PARSED_FILE_LIMIT = references._OPENED_FILE_LIMIT = parso.cache._CACHED_SIZE_TRIGGER = 10**6
     project = jedi.Project(folder, smart_sys_path=False, added_sys_path=[str(folder)])
-    environment = jedi.InterpreterEnvironment()
-
-    def script(file):
-        return jedi.Script(path=file, project=project, environment=environment)
-
-    uses = []
-    for name in script(folder / path).get_references(line, column, include_builtins=False):
-        file = name.module_path
-        if file and file.is_relative_to(folder) and not name.is_definition() and not is_import(file, name.line):
-            targets = script(file).goto(name.line, name.column, follow_imports=True)
-            leads_here = any((target.module_path, target.line) == (folder / path, line) for target in targets)
-            uses.append((file.relative_to(folder).as_posix(), name.line, leads_here))
-    return uses
+    script = jedi.Script(path=folder / path, project=project, environment=jedi.InterpreterEnvironment())
+    return [
+        (name.module_path.relative_to(folder).as_posix(), name.line)
+        for name in script.get_references(line, column, include_builtins=False)
+        if name.module_path and name.module_path.is_relative_to(folder)
+        if not name.is_definition() and not is_import(name.module_path, name.line)
+    ]
 
 
 def is_import(file, line):
@@ -110,21 +102,23 @@ def accuracy(folder, options):
         edges = code.callers(key, graph=folder.name)
         resolved = {(edge.caller.path, edge.line) for edge in edges if not edge.guess}
         guessed = {(edge.caller.path, edge.line) for edge in edges if edge.guess}
-        for oracle, strict in (("references", False), ("confirmed", True)):
-            expected = {(file, at) for file, at, leads_here in known[key] if leads_here or not strict}
-            totals[oracle, "expected"] += len(expected)
-            totals[oracle, "right"] += len(expected & resolved)
-            totals[oracle, "guessed"] += len(expected & guessed)
-            if options.verbose and not strict and expected != resolved:
-                print(f"  {key} {name}: missed {sorted(expected - resolved)[:4]}, extra {sorted(resolved - expected)[:4]}")
-        totals["resolved"] += len(resolved)
-    for oracle, title in (("references", "jedi's references"), ("confirmed", "those that its goto confirms")):
-        right, expected = totals[oracle, "right"], totals[oracle, "expected"]
-        print(
-            f"  against {title}: precision {right / totals['resolved']:.2f} ({right}/{totals['resolved']}),"
-            f" recall {right / expected:.2f} ({right}/{expected}),"
-            f" with guesses {(right + totals[oracle, 'guessed']) / expected:.2f}"
-        )
+        expected = {(file, at) for file, at in known[key]}
+        totals.update(expected=len(expected), resolved=len(resolved), right=len(expected & resolved))
+        totals.update(guessed=len(expected & guessed))
+        if options.verbose and expected != resolved:
+            print(f"  {key} {name}")
+            for side, lines in (("only jedi", expected - resolved), ("only the graph", resolved - expected)):
+                if lines:
+                    print(f"    {side}, {len(lines)}:", *(f"{file}:{at}" for file, at in sorted(lines)[:4]))
+    return totals
+
+
+def print_accuracy(title, totals):
+    right, resolved, expected = totals["right"], totals["resolved"], totals["expected"]
+    print(
+        f"{title}: precision {right / resolved:.2f} ({right}/{resolved}), recall {right / expected:.2f}"
+        f" ({right}/{expected}), recall with guesses {(right + totals['guessed']) / expected:.2f}"
+    )
 
 
 def main():
@@ -147,10 +141,13 @@ def main():
         folders = [shutil.copytree(source, scratch / source.name) for source in sources]
         for folder in folders:  # first, since a child's peak memory starts from its parent's
             speed(folder)
+        together = Counter()
         for folder in folders:
             if options.functions and any(folder.rglob("*.py")):
-                print(f"{folder.name}: resolved callers of {options.functions} random functions")
-                accuracy(folder, options)
+                together += (totals := accuracy(folder, options))
+                print_accuracy(f"{folder.name}, {options.functions} random functions", totals)
+        if together:
+            print_accuracy("together", together)
 
 
 if __name__ == "__main__":

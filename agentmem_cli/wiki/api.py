@@ -78,6 +78,6 @@ class Wiki:
         return self._gate.read(lambda view: list(linting.findings(view)))
 
 
-def follow_links(view: View, hits: list[Hit], hops: int, scope: Scope = Scope()) -> list[Hit]:
+def follow_links(view: View, hits: list[Hit], hops: int, scope: Scope | None = None) -> list[Hit]:
     """The hits, then the opening of each page that is up to `hops` links away from them, in either direction."""
-    return follow(view, hits, hops, scope) if hits and hops > 0 else hits
+    return follow(view, hits, hops, scope or Scope()) if hits and hops > 0 else hits

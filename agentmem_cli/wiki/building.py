@@ -183,7 +183,9 @@ class Builder:
         return [record for record in self._documents() if record.agent == self._view.viewer.named_agent]
 
     def _under(self, path: Path) -> list[Record]:
-        return [record for record in self._own() if (file := self._places.file_of(record)) and file.is_relative_to(path)]
+        return [
+            record for record in self._own() if (file := self._places.file_of(record)) and file.is_relative_to(path)
+        ]
 
     def _shared(self, circle: Circle) -> Record:
         record = records.shared_record(circle)

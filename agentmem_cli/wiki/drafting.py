@@ -1,6 +1,7 @@
 """The pages that a circle's documents should give, before any hand edit."""
 
 import posixpath
+import re
 from collections.abc import Collection, Iterator
 from itertools import chain, count, groupby
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from agentmem_cli.wiki.topics import Topic, topics_of
 from agentmem_cli.workspace.text import slug
 
 INDEX = "index"
+_APOSTROPHE = re.compile("['’]")
 
 
 class Draft(NamedTuple):
@@ -45,12 +47,12 @@ class Drafter:
             if document:
                 self._place(record, document, outlines[record.id])
             elif record.pages:
-                self._linker.add(Page(record.pages[""], record.title, record.name), [])
+                self._linker.add(Page(record.pages[""], record.title, record.name), {})
         wanted = {key: [slug(topic.name), f"{slug(topic.name)}-{topic.type}"] for key, topic in topics.items()}
         self._name(self._shared, (index if records else {}) | wanted)
         topics = {key: topic for key, topic in topics.items() if self._shared.pages[key] not in self._deleted}
         for topic in topics.values():
-            self._linker.add(Page(self._shared.pages[topic.key], topic.name), [])
+            self._linker.add(Page(self._shared.pages[topic.key], topic.name), {})
         for record in records:
             yield from self._sections(record, outlines.get(record.id, []))
         yield from map(self._topic, topics.values())
@@ -63,20 +65,20 @@ class Drafter:
         record.pages = kept | {key: record.pages.get(key) or self._free(names) for key, names in wanted.items()}
 
     def _free(self, names: list[str]) -> str:
-        names = [slug(name, 72) or "page" for name in names]
+        names = [slug(_APOSTROPHE.sub("", name), 72) or "page" for name in names]
         options = chain(names, (f"{names[0]}-{number}" for number in count(2)))
         self._taken.add(name := next(name for name in options if name not in self._taken and _is_allowed(name)))
         return name
 
     def _place(self, record: Record, document: Document, sections: list[Section]) -> None:
-        record.title, title = sections[0].title, slug(sections[0].title, 40)
+        record.title, title = sections[0].title, slug(_APOSTROPHE.sub("", sections[0].title), 40)
         folder = posixpath.basename(posixpath.dirname(record.name))
         self._name(record, {"": [title, f"{title}-{folder}"]}, keep={section.key for section in sections})
         self._name(record, {section.key: [f"{record.pages['']}-{section.title}"] for section in sections})
         for section in sections:
             if record.pages[section.key] not in self._deleted:
-                anchors = [name for name, heading in document.anchors.items() if heading in section.headings]
-                self._linker.add(_page(record, section), [*section.headings, *anchors])
+                anchors = {name: heading for name, heading in document.anchors.items() if heading in section.headings}
+                self._linker.add(_page(record, section), {heading: heading for heading in section.headings} | anchors)
 
     def _sections(self, record: Record, sections: list[Section]) -> Iterator[Draft]:
         by_key = {section.key: section for section in sections}

@@ -15,7 +15,7 @@ LONGEST_TITLE = 10  # words
 # Headings that every document has: naming one says nothing about which is meant.
 _GENERIC = re.compile(
     r"(?:about|background|contents|details|examples?|index|introduction|notes?|options|overview|readme|references?"
-    r"|summary|usage|see also|next steps|getting started|more information|other \w+)"
+    r"|summary|usage|see also|next steps|getting started|more information|use cases|(?:other|common|advanced|basic) \w+|\w+ notes)"
 )
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_CJK}]|[^\W{_CJK}]++(?:[-.'’/][^\W{_CJK}]++)*+")
@@ -31,6 +31,7 @@ class Page(NamedTuple):
     title: str
     document: str = ""  # its source's name; "" for a topic
     is_first: bool = True  # of its document
+    heading: str = ""  # the one that a link to it points at
 
 
 class Linker:
@@ -40,13 +41,14 @@ class Linker:
         self._titles: dict[tuple[str, ...], list[Page]] = defaultdict(list)
         self._lengths: dict[str, set[int]] = defaultdict(set)  # of the titles that start with a word
 
-    def add(self, page: Page, anchors: list[str]) -> None:
+    def add(self, page: Page, anchors: dict[str, str]) -> None:
+        """`anchors` has each name that a link may point at in the page, with its heading."""
         titles = [page.title]
         if page.document and page.is_first:
             self._documents[posixpath.splitext(page.document)[0]] = page
             titles += [posixpath.basename(page.document)] if "." in page.document else []
-        for anchor in anchors:
-            self._anchors[slug(anchor, 200)].setdefault(page.document, page)
+        for anchor, heading in anchors.items():
+            self._anchors[slug(anchor, 200)].setdefault(page.document, page._replace(heading=heading))
         for words in {_words(title) for title in titles}:
             if 0 < len(words) <= LONGEST_TITLE:
                 self._titles[words].append(page)
@@ -76,8 +78,11 @@ class Linker:
             return f"(image: {label})" if label else ""
         if markup.is_external(address):
             return found[0]
-        if (other := self._at(page, address)) and other != page:
-            return markup.link(other.name, other.title if slug(label) == slug(address) else label, in_table)
+        other = self._at(page, address)
+        if other and slug(label) == slug(address):
+            label = other.heading or other.title
+        if other and other.name != page.name:
+            return markup.link(other.name, label, in_table)
         is_a_file = not other and "." in posixpath.basename(address.partition("#")[0]) and address not in label
         return f"{label} (`{address}`)" if is_a_file else label
 
@@ -109,7 +114,11 @@ class Linker:
                     continue
                 start, end = words[first].start(), words[first + length - 1].end()
                 written, other = prose[start:end], _only(self._titles[title], page)
-                if other and other.name not in done and _is_a_name(other, page, written, prose[max(0, start - 2) : start]):
+                if (
+                    other
+                    and other.name not in done
+                    and _is_a_name(other, page, written, prose[max(0, start - 2) : start])
+                ):
                     pieces += [prose[at:start], markup.link(other.name, written)]
                     done.add(other.name)
                     at = end

@@ -91,14 +91,18 @@ class Directory:
             " AND (text LIKE ?2 OR text LIKE ?3 OR instr(text, ?4))",
             *(each(self._files.values()), f"%[[%{'%'.join(words)}%", f"%](%{'%'.join(words)}%.md%", f"[[{asset.id}"),
         )
-        return sorted(path for path, text in rows if path != asset.path and asset.path in self.targets(path, text).values())
+        return sorted(
+            path for path, text in rows if path != asset.path and asset.path in self.targets(path, text).values()
+        )
 
     def _find(self, source: str, name: str) -> str:
         team, folder = layout.team_of(source)[0], posixpath.dirname(source)
         paths = self._named.get(name.casefold()) or self._named.get(slug(name, 200), [])
         if team:  # a team's page means the team's pages, not whatever the reader has of that name
             paths = [path for path in paths if layout.team_of(path)[0] == team]
-        return min(paths, key=lambda p: (posixpath.dirname(p) != folder, layout.kind_of(p) != "wiki", len(p), p), default="")
+        return min(
+            paths, key=lambda p: (posixpath.dirname(p) != folder, layout.kind_of(p) != "wiki", len(p), p), default=""
+        )
 
 
 def links_of(view: View, asset: Asset) -> Links:

@@ -32,7 +32,10 @@ def documents(view: View) -> list[tuple[Record, list[str]]]:
     """Those of which the viewer may read a page, with those pages."""
     readable = {page.path for page in view.assets(Scope(["wiki"], all=True))}
     found = [record for record in records.readable_records(view).values() if record.name]
-    listed = [(record, [path for path in map(records.page_path, record.pages.values()) if path in readable]) for record in found]
+    listed = [
+        (record, [path for path in map(records.page_path, record.pages.values()) if path in readable])
+        for record in found
+    ]
     return sorted(((record, pages) for record, pages in listed if pages), key=lambda pair: pair[0].name)
 
 
@@ -59,7 +62,9 @@ def findings(view: View) -> Iterator[Finding]:
         linked.update(path for path in targets.values() if path != page.path)
         yield from (Finding("broken-link", page.path, f"[[{n}]] leads nowhere") for n in targets if not targets[n])
         if merging.CONFLICT in page.text:
-            yield Finding("conflict", page.path, "a hand edit and its source disagree: settle it, and delete the warning")
+            yield Finding(
+                "conflict", page.path, "a hand edit and its source disagree: settle it, and delete the warning"
+            )
     for page in pages:
         if page.path not in linked and "index" not in (page.type, page.name) and not directory.linking_to(page):
             yield Finding("orphan", page.path, "nothing links to it")

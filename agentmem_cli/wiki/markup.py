@@ -6,10 +6,15 @@ from collections.abc import Callable, Iterator
 from agentmem_cli.workspace.text import one_line
 
 # Fences may be indented or quoted. A span of code has no blank line in it.
-FENCE = r"^[ \t>]*+(?:[-*+] |\d++\. )?(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)(?s:.*?)(?:^[ \t>]*+(?P=fence)[`~]*+[ \t]*+$|\Z)"
+FENCE = (
+    r"^[ \t>]*+(?:[-*+] |\d++\. )?(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)(?s:.*?)(?:^[ \t>]*+(?P=fence)[`~]*+[ \t]*+$|\Z)"
+)
 INDENTED = r"(?<=\n\n)(?:(?: {4}|\t)[^\n]*+\n?)++"
 SPAN = r"(?<!`)(?P<ticks>`{1,2}+)(?!`)(?:[^`\n]|\n(?!\n)){1,1000}+(?P=ticks)"
-WIKILINK = r"(?<!\\)\[\[(?P<page>[^\[\]|#\n\\]{0,200}+)(?P<part>#[^\[\]|\n\\]{0,200}+)?(?:\\?\|(?P<shown>[^\[\]\n]{1,300}+))?\]\]"
+WIKILINK = (
+    r"(?<!\\)\[\[(?P<page>[^\[\]|#\n\\]{0,200}+)(?P<part>#[^\[\]|\n\\]{0,200}+)?"
+    r"(?:\\?\|(?P<shown>[^\[\]\n]{1,300}+))?\]\]"
+)
 LINK = (
     r"(?P<image>!)?\[(?P<label>(?:[^\[\]]|\[[^\[\]]{0,200}+\]){0,500}+)\]"
     r"\((?P<target><[^>\n]{0,500}+>|(?:[^\s()]|\([^\s()]{0,200}+\)){0,2000}+)(?: ++\"[^\"\n]{0,300}+\")?\)"
@@ -43,13 +48,16 @@ def link(name: str, label: str, in_table: bool = False) -> str:
 
 def plain(text: str) -> str:
     """A heading or a sentence without its markup."""
-    text = with_links(text, lambda found: "" if found["image"] else found["label"] or found["shown"] or found["page"] or "")
+    text = with_links(
+        text, lambda found: "" if found["image"] else found["label"] or found["shown"] or found["page"] or ""
+    )
     return one_line(re.sub(r"`|\*\*|\\(?=[^\w\s])|\{#[\w-]++\}", "", text))
 
 
 def gist(text: str) -> str:
-    """The first sentence of the first paragraph of prose."""
-    for paragraph in re.sub(FENCE, "", text[:4000], flags=re.M).split("\n\n"):
+    """The first sentence of the first paragraph of prose, if one comes before the second heading."""
+    opening = re.sub(FENCE, "", text[:4000], flags=re.M).partition("\n#")[0]
+    for paragraph in opening.split("\n\n"):
         prose = plain("\n".join(line for line in paragraph.split("\n") if not line.startswith("#")))
         if prose[:1].isalpha() and len(prose) > 15 and not paragraph.startswith((" ", "[")):
             return one_line(re.split(r"(?<=[a-z)]{2}[.!?]) |(?<=。)", prose)[0].rstrip(":"), 160)

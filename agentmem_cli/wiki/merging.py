@@ -29,7 +29,9 @@ def merged(before: str, edited: str, generated: str) -> str:
             result += by_source + by_hand[len(old) :]
         elif old and hand[-len(old) :] == old:
             result += by_hand[: -len(old)] + by_source
-        elif len(old) == len(hand) == len(source) and all(was in pair for was, *pair in zip(old, hand, source, strict=True)):
+        elif len(old) == len(hand) == len(source) and all(
+            was in pair for was, *pair in zip(old, hand, source, strict=True)
+        ):
             result += [by_source[n] if hand[n] == was else by_hand[n] for n, was in enumerate(old)]
         elif hand or source:
             result += [*by_hand, "", CONFLICT, *(f"> {text}".rstrip() for text in by_source or ["(nothing)"]), ""]

@@ -20,7 +20,9 @@ LONG_SECTION = 12_000  # past this a section is cut again
 SHORT_SECTION = 250  # sections that are mostly shorter than this stay together
 LONGEST_PAGE = 60_000
 
-_REFERENCE = re.compile(rf"{markup.FENCE}|{markup.SPAN}|\[(?P<label>[^\[\]]{{1,300}}+)\](?:\[(?P<key>[^\[\]]{{0,100}}+)\])?(?![(:\]])", re.M)
+_REFERENCE = re.compile(
+    rf"{markup.FENCE}|{markup.SPAN}|\[(?P<label>[^\[\]]{{1,300}}+)\](?:\[(?P<key>[^\[\]]{{0,100}}+)\])?(?![(:\]])", re.M
+)
 
 
 @dataclass(slots=True)

@@ -25,6 +25,11 @@ class _Converter(MarkdownConverter):
         named = _LANGUAGE.search(" ".join(str(name) for tag in around for name in tag.get_attribute_list("class")))
         return "\n\n" + code_block(el.get_text().strip("\n"), named[1] if named else "") + "\n\n"
 
+    def convert_span(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Docutils marks code with a class."""
+        is_code = "literal" in el.get_attribute_list("class") and "_noformat" not in parent_tags
+        return _code_span(el.get_text()) if is_code else text
+
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return f"(image: {one_line(str(el['alt']))})" if el.get("alt") else ""
 
@@ -37,6 +42,10 @@ class _Converter(MarkdownConverter):
     def escape(self, text: str, parent_tags: set[str]) -> str:
         """Only what would turn into markup: `a_b` is searched for, and `a\\_b` would not be found."""
         return re.sub(r"<(?=[A-Za-z/!])|\*(?=\S)|\[(?=\[)", lambda found: "\\" + found[0], text)
+
+
+def _code_span(text: str) -> str:
+    return f"`` {one_line(text)} ``" if "`" in text else f"`{one_line(text)}`"
 
 
 def decoded(data: bytes) -> str:

@@ -13,9 +13,18 @@ with needs_extra("documents"):
 
 _SETTINGS = {
     # A document must not pull in other files, nor a docutils.conf change how it is read.
-    **{"file_insertion_enabled": False, "raw_enabled": False, "_disable_config": True, "embed_stylesheet": False},
-    **{"report_level": 5, "halt_level": 5, "doctitle_xform": False, "initial_header_level": 1, "toc_backlinks": False},
-    **{"strip_comments": True, "syntax_highlight": "none", "output_encoding": "unicode"},
+    "file_insertion_enabled": False,
+    "raw_enabled": False,
+    "_disable_config": True,
+    "embed_stylesheet": False,
+    "report_level": 5,
+    "halt_level": 5,
+    "doctitle_xform": False,
+    "initial_header_level": 1,
+    "toc_backlinks": False,
+    "strip_comments": True,
+    "syntax_highlight": "none",
+    "output_encoding": "unicode",
 }
 _KEPT_DIRECTIVES = ("table", "list-table", "csv-table", "image", "figure", "replace", "unicode", "rubric", "math")
 _CODE = ("code", "code-block", "sourcecode", "console", "doctest", "parsed-literal", "testcode")
@@ -53,7 +62,7 @@ def _label_and_target(text: str) -> tuple[str, str]:
     return (" ".join(label.split()), target[:-1]) if bracket and label and text.endswith(">") else ("", text)
 
 
-class _AnyDirective(Directive):
+class _AnyDirective(Directive):  # type: ignore[misc]
     has_content: ClassVar[bool] = True  # with no arguments declared, the first line is content too
 
     def run(self) -> list[Any]:
@@ -65,7 +74,7 @@ class _AnyDirective(Directive):
         if name in _SILENT:
             return []
         if name in _CODE:
-            classes = [f"language-{argument}"] if argument else []
+            classes = [f"highlight-{argument}"] if argument else []
             return [nodes.literal_block("", "\n".join(content).strip("\n"), classes=classes)]
         if name == "toctree":
             entries = [_label_and_target(line.strip()) for line in content if line.strip()]
