@@ -20,6 +20,7 @@ _HEADING = re.compile(r"^#{1,6}[ \t]++(.++)", re.M)
 _FENCED = re.compile(r"^ {0,3}(`{3,}+|~{3,}+).*?(?:^ {0,3}\1|\Z)", re.M | re.S)
 _HASHTAG = re.compile(r"#(?<!\S#)([a-z][a-z0-9-]*+)")
 _TAG_REFERENCE = re.compile(r"^#{1,6} [^\w\n]{0,5}Tag Reference.*?(?=^#{1,2} |\Z)", re.M | re.S)
+_LIKE_VISIBILITY = re.compile("vis[a-z]{2,8}ty")
 _KIT_DEPRECATED = re.compile(r"^[*_]{1,2}Status:?[*_: ]{1,5}DEPRECATED[*_ ]*+$", re.M)
 
 
@@ -162,6 +163,8 @@ def _acl(value: object) -> list[str] | None:
 def _access_fault(fields: dict[str, Any], visibility: str, acl: list[str] | None) -> tuple[str, str] | None:
     if visibility not in VISIBILITIES or ("visibility" in fields and not _scalar(fields["visibility"])):
         return "visibility", f"visibility must be one of {', '.join(VISIBILITIES)}"
+    if "visibility" not in fields and (typo := next(filter(_LIKE_VISIBILITY.fullmatch, fields), None)):
+        return typo, f"`{typo}` is not a field: write `visibility`"
     if acl is None:
         return "acl", "acl must list entries such as user:NAME, role:NAME or agent:NAME"
     for name in ("owner", "agent"):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -16,6 +17,13 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _PLAIN = re.compile(r"\w[\w./@+#:-]*(?: [\w(][\w./@+()'-]*)*(?<!:)")
 _OTHER_TYPE = re.compile(r"(?i:yes|no|on|off|true|false|null|0[xob][0-9a-f_]+)|[\d_.:eE+-]+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# What the parser's own message would not make plain.
+_CAUSES = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "it has a non-breaking space where a plain one belongs",
+    "```": "remove the code fence around it",
+    "<<<<<<< ": "it has a conflict marker from an unfinished merge",
+}
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
@@ -27,8 +35,9 @@ def load(text: str, path: str, first_line: int = 1) -> dict[str, Any]:
         value = _Builder(yaml.parse(text, _Loader)).document()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        line = first_line + min(mark.line if mark else 0, text.rstrip().count("\n"))
-        raise BrokenFileError(path, line, f"not valid YAML: {error.problem}") from error
+        lines = text.rstrip().split("\n")[: mark.line + 1 if mark else 1]
+        cause = next((cause for sign, cause in _CAUSES.items() if sign in "\n".join(lines[-2:])), error.problem)
+        raise BrokenFileError(path, first_line + len(lines) - 1, f"not valid YAML: {cause}") from error
     except (yaml.YAMLError, UnicodeError) as error:
         raise BrokenFileError(path, first_line, "not valid YAML: it holds a control character") from error
     if value is not None and not isinstance(value, dict):
@@ -118,7 +127,13 @@ def dump(fields: Mapping[str, object], indent: str = "") -> str:
 
 
 def lower_keys(mapping: object) -> dict[str, Any]:
-    return {key.strip().lower(): value for key, value in mapping.items()} if isinstance(mapping, dict) else {}
+    return {_plain_key(key): value for key, value in mapping.items()} if isinstance(mapping, dict) else {}
+
+
+def _plain_key(key: str) -> str:
+    if not key.isascii():  # full-width letters, and spaces that do not show
+        key = "".join(c for c in unicodedata.normalize("NFKC", key) if unicodedata.category(c) != "Cf")
+    return key.strip().lower()
 
 
 def as_list(value: object) -> list[str] | None:

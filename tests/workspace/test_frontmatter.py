@@ -92,6 +92,19 @@ def test_yaml_past_a_limit_is_refused(text):
         yamltext.load(text, "x.yaml")
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a:\n\tb: 1\n", "x:2: .*not tabs"),
+        ("a:\xa01\nb: 2\n", "non-breaking space"),
+        ("```yaml\na: 1\n```", "code fence"),
+    ],
+)
+def test_a_yaml_error_names_its_cause(text, message):
+    with pytest.raises(BrokenFileError, match=message):
+        yamltext.load(text, "x")
+
+
 texts = st.text(st.characters(exclude_categories=["Cs"]), max_size=30)
 values = texts | st.integers(-5, 10**6) | st.booleans() | st.lists(texts, max_size=3)
 LINES = {
