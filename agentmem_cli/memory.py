@@ -14,6 +14,7 @@ from agentmem_cli.search import semantic
 from agentmem_cli.search.gate import HURRIED, Gate
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.index import Index
+from agentmem_cli.search.presenting import within_budget
 from agentmem_cli.search.searching import Options, search_each
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import layout, roster
@@ -272,11 +273,16 @@ class Memory:
         strict: bool = False,
         as_of: Day = None,
         timeout: float | None = None,
+        hops: int = 0,
     ) -> Iterator[Hits]:
         """A list of hits per query, with one look at the files for them all."""
         scope = Scope(_many(kinds), _many(tags), parse_day(since), parse_day(until), all, all_projects)
         options = Options(scope, limit, budget, exact, strict, parse_day(as_of), timeout)
         for view, hits in search_each(self._gate, options, queries):
+            if hops:
+                from agentmem_cli.wiki.api import follow_links
+
+                hits = within_budget(follow_links(view, hits, hops, scope), budget)
             if any(hit.kind in ("atom", "procedure", "skill") for hit in hits):
                 from agentmem_cli.codegraph.api import label_stale
 

@@ -79,7 +79,7 @@ def log(
         if change.read_bytes(path) is None:
             head = templates.render(root, "daily", date=f"{now:%Y-%m-%d}")
             change.write(path, frontmatter.compose(fields, head) if fields else head)
-        change.append(path, "\n" + re.sub(r" +$", "", entry, flags=re.M))
+        change.append(path, "\n" + "\n".join(line.rstrip(" ") for line in entry.split("\n")))
     return path
 
 

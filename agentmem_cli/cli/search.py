@@ -27,6 +27,7 @@ def command(
     strict: Annotated[bool, Option("--strict", help="Only what is very likely relevant, as hooks recall it.")] = False,
     as_of: Annotated[str | None, Option(metavar="DATE", help="What was current on that day.")] = None,
     timeout: Annotated[float | None, Option(min=0, metavar="SECONDS", help="Then answer with what there is.")] = None,
+    hops: Annotated[int, Option(min=0, max=5, help="Follow the wiki's links this far from the hits.")] = 0,
     explain: Annotated[bool, Option("--explain", help="Show each signal behind a score.")] = False,
     batch: Annotated[
         str | None, Option(metavar="FILE", help="A JSON string per line in, a JSON array per line out. `-` is stdin.")
@@ -57,6 +58,7 @@ def command(
             strict=strict,
             as_of=as_of,
             timeout=timeout,
+            hops=hops,
         ),
         strict=True,
     ):

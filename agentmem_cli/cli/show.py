@@ -20,10 +20,14 @@ def command(
     asset = memory.show(reference)
     if asset.problem:
         output.note(f"warning: {asset.problem}", "yellow")
+    shown = asset.to_json()
+    if asset.kind == "wiki":
+        found = memory.wiki.links(asset.path)
+        shown |= {"links": [page.path for page in found.links], "backlinks": [page.path for page in found.backlinks]}
     if as_json:
-        output.as_json(asset)
+        output.as_json(shown)
         return
-    fields = {name: value for name, value in asset.to_json().items() if value and name not in ("text", "metadata")}
+    fields = {name: value for name, value in shown.items() if value and name not in ("text", "metadata")}
     output.table(
         [(name, value if isinstance(value, str) else inline(value)) for name, value in fields.items()], ("dim",)
     )

@@ -19,6 +19,8 @@ def command(reference: context.Reference, as_json: context.Json = False) -> None
         output.out(
             "\n", (f"{source.path}:{source.line}", "cyan"), (f"  {said}", "dim"), "\n" + indent(source.text, "  ")
         )
+    if asset.kind == "wiki" and asset.sources:
+        output.out(f"\nMade from {', '.join(asset.sources)}")
     if not asset.evidence and not asset.sources:
         output.out(f"\nIt cites no source: {asset.agent or asset.owner or 'someone'} wrote it directly.")
     for label, others in (("Replaces", found.supersedes), ("Replaced by", found.superseded_by)):

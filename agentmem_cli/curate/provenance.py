@@ -6,7 +6,7 @@ from typing import Any
 
 from agentmem_cli.capture import sessions
 from agentmem_cli.search.query import folded
-from agentmem_cli.search.view import View
+from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.assets import Asset
 
@@ -52,7 +52,12 @@ def sources_of(view: View, asset: Asset) -> list[Source]:
     found = []
     for source in asset.sources:
         path, _, anchor = source.partition("#")
-        cited = view.find(f"{layout.TEAMS}/{asset.team}/{path}" if asset.team else path)
+        path = f"{layout.TEAMS}/{asset.team}/{path}" if asset.team else path
+        cited = (
+            next(iter(view.assets(Scope(all=True, all_projects=True, paths=[path]))), None)
+            if asset.kind != "wiki"
+            else None
+        )
         if cited and (located := _locate(cited, anchor, asset.evidence)):
             found.append(located)
     return found

@@ -38,7 +38,7 @@ class Presenter:
             if len(hits) < limit and (candidate.kind != "snapshot" or candidate.text not in seen):
                 seen.add(candidate.text)
                 hits.append(self._hit(candidate, assets[candidate.file], scale))
-        return hits if budget is None else _within(hits, budget)
+        return within_budget(hits, budget)
 
     def _hit(self, candidate: Candidate, asset: Asset, scale: float) -> Hit:
         hit = Hit(
@@ -81,8 +81,10 @@ def _order(candidate: Candidate) -> tuple[float, int]:
     return -candidate.score, candidate.id
 
 
-def _within(hits: list[Hit], budget: int) -> list[Hit]:
+def within_budget(hits: list[Hit], budget: int | None) -> list[Hit]:
     """Whole hits while they fit. Only the best is ever cut short, since nothing at all would be worse."""
+    if budget is None:
+        return hits
     kept: list[Hit] = []
     for hit in hits:
         if count_tokens(hit.text) > budget >= SMALLEST_CLIP and not kept:

@@ -88,9 +88,10 @@ class View:
 
     def assets(self, scope: Scope = Scope(), selected: Iterable[str] | None = None) -> list[Asset]:
         """Newest first. With `selected`, only those that one of these selectors matches."""
-        files = self._files(scope)
+        among = None
         if selected is not None:
-            files &= self.index.files_labelled([selectors.normal(well_formed(selector)) for selector in selected])
+            among = self.index.files_labelled([selectors.normal(well_formed(selector)) for selector in selected])
+        files = self._files(scope, among)
         by_path = sorted(self.load(files).values(), key=lambda asset: asset.path)
         return sorted(by_path, key=lambda asset: asset.date, reverse=True)
 
@@ -253,6 +254,13 @@ class View:
             "SELECT links.file, copy.id, copy.shelf FROM links CROSS JOIN labels ON label = target"
             " CROSS JOIN files copy ON copy.id = labels.file WHERE relation = 'shared' AND copy.path LIKE 'teams/%'"
         )
+        rows += self.catalog.rows(  # a skill's other pages go with it
+            "SELECT page.id, copy.id, copy.shelf FROM links CROSS JOIN files skill ON skill.id = links.file"
+            " CROSS JOIN files page"
+            " ON page.path BETWEEN 'skills/' || skill.name || '/' AND 'skills/' || skill.name || '0'"
+            " CROSS JOIN files copy ON copy.path = 'teams/' || substr(target, 1, instr(target, '/')) || page.path"
+            " WHERE relation = 'shared' AND skill.path LIKE 'skills/%/SKILL.md'"
+        )
         return {own for own, copy, shelf in rows if self.readable.admits(shelf, copy)}
 
     @cached_property
@@ -264,9 +272,12 @@ class View:
         )
         return {name for name, file, shelf in rows if self.readable.admits(shelf, file) and file not in self._shadowed}
 
-    def _files(self, scope: Scope) -> set[int]:
+    def _files(self, scope: Scope, among: set[int] | None = None) -> set[int]:
         selection = self.select(scope)
-        rows = self.catalog.rows(f"SELECT shelf, id, date FROM files WHERE shelf IN {EACH}", each(selection.reachable))
+        if among is None and not selection.shelves:
+            among = selection.files
+        column, values = ("shelf", selection.reachable) if among is None else ("id", among)
+        rows = self.catalog.rows(f"SELECT shelf, id, date FROM files WHERE {column} IN {EACH}", each(values))
         return {row[1] for row in rows if selection.admits(*row)}
 
     def _linking(self, relation: str, target: str) -> list[Asset]:

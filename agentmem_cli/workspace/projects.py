@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-_REMOTE = re.compile(r'^\s*+\[remote "([^"\n]++)"\][^\[]*?^[ \t]*+url[ \t]*+=[ \t]*+"?([^"\n]++)', re.M | re.I)
+_REMOTE = re.compile(r'^[ \t]*+\[remote "([^"\n]++)"\][^\[]*?^[ \t]*+url[ \t]*+=[ \t]*+"?([^"\n]++)', re.M | re.I)
 _URL = re.compile(r"\w[\w+]*://(?:[^/]*@)?([^/:]*)(?::\d*)?(/.*)|(?:[^/]*@)?([^/:]{2,}):(.*)")
 
 
@@ -38,7 +38,7 @@ def project_of(folder: Path) -> str:
 def normal_remote(url: str) -> str:
     """`host/owner/name`, whichever protocol, port or credentials the URL has."""
     url = url.strip()
-    if parts := _URL.fullmatch(url):
+    if parts := _URL.fullmatch(url[:2000]):
         host, path = parts[1] or parts[3], parts[2] or parts[4]
         url = f"{host}/{path.strip('/')}".lower() if host else path
     return url.rstrip("/").removesuffix(".git").rstrip("/")
