@@ -14,7 +14,9 @@ def command(
     acl: Annotated[
         list[str] | None, Option(metavar="SUBJECT", help="user:NAME, role:NAME or agent:NAME. Repeatable.")
     ] = None,
-    evidence: Annotated[bool, Option("--evidence/--no-evidence", help="Send the short quote of its source.")] = True,
+    evidence: Annotated[
+        bool | None, Option("--evidence/--no-evidence", help="Send the short quote of its source.")
+    ] = None,
     text: Annotated[
         str | None, Option(metavar="TEXT", help="Propose this text for an asset of the team. `-` reads stdin.")
     ] = None,

@@ -85,7 +85,7 @@ class Teams:
         team: str | None = None,
         visibility: str = "",
         acl: Sequence[str] = (),
-        evidence: bool = True,
+        evidence: bool | None = None,
         overwrite: bool = False,
         text: str | None = None,
         fields: Mapping[str, object] = {},
@@ -148,17 +148,18 @@ class Teams:
     def proposals(self, team: str | None = None, *, fetch: bool = True) -> Sequence[Proposal]:
         """What is open, in every team unless one is named. Without `fetch`, as of the last sync."""
         from agentmem_cli.team import reviewing
-        from agentmem_cli.team.proposing import Base
 
         self._require_person("review")
-        bases = (Base.latest(clone, self._user, fetch) for clone in self._clones(team))
+        bases = (self._base(clone.name, fetch) for clone in self._clones(team))
         return [proposal for base in bases for proposal in reviewing.proposals(base)]
 
     def proposal(self, name: str | None = None, team: str | None = None) -> Proposal:
         """By its id, its branch, or the id of an asset in it; with no name, the only one."""
         from agentmem_cli.team import reviewing
 
-        return reviewing.pick(self.proposals(team), name)
+        self._require_person("review")
+        bases = (self._base(clone.name) for clone in self._clones(team))
+        return reviewing.pick([found for base in bases for found in reviewing.proposals(base, name)], name)
 
     def accept(self, name: str | None = None, team: str | None = None) -> Proposal:
         """Merge it into the default branch, and sync."""
@@ -167,7 +168,7 @@ class Teams:
         chosen = self.proposal(name, team)
         clone = self._clone(chosen.team)
         reviewing.accept(clone, self._user, chosen.commit)
-        if failure := syncing.sync(clone, self._gate.actor().viewer, report=False).error:
+        if failure := syncing.sync(clone, self._gate.actor().viewer, report=False, fetch=False).error:
             log.warning("accepted, but not synced: %s", failure)
         return chosen
 
@@ -222,6 +223,8 @@ class Teams:
         return Base.latest(self._clone(team), self._user, fetch)
 
     def _joined(self, clone: Clone) -> Team:
-        if failure := self.sync(clone.name)[0].error:
+        from agentmem_cli.team import syncing
+
+        if failure := syncing.sync(clone, self._gate.actor().viewer, fetch=bool(clone.state.get("synced"))).error:
             raise AgentmemError(f"joined {clone.name}, but could not sync it: {failure}")
         return next(team for team in self.list() if team.name == clone.name)

@@ -38,6 +38,9 @@ def _of_change(base: Tree, merge: merging.Merge, by: Authors) -> Iterator[Findin
     admins = {member.id for member in base.roster.with_role("admin")}
     for path, new in changed.items():
         if (old := base.named(new.id) or base.asset(path)) is None:
+            if new.owner and new.owner not in (known := by(path)) and not known & {"", *admins}:
+                message = f"it is added in the name of {new.owner}, by someone else"
+                yield Finding(path, line_of(after.text(path), "owner"), "owner-change", message, WARNING)
             continue
         yield from _version(old, new, after.text(path), base.text(inner(old)))
         if old.owner != new.owner and not by(path) <= admins | ({old.owner} - {""}):
@@ -68,8 +71,11 @@ def team_checkout(folder: Path, base: str | None = None) -> Path | None:
     """The top of the team's repository that holds this folder, even if the proposal in it deletes the roster."""
     folder = folder.resolve()
     top = projects.checkout_of(folder) or folder
+    inward = [above for above in reversed((folder, *folder.parents)) if above.is_relative_to(top)]
+    if found := next((above for above in inward if os.path.lexists(above / ROSTER)), None):
+        return found
     had_one = (top / ".git").exists() and Git(top).file_at(_revision(base) or "HEAD", ROSTER) is not None
-    return top if os.path.lexists(top / ROSTER) or had_one else None
+    return top if had_one else None
 
 
 def of_checkout(top: Path, base: str | None = None, author: str | None = None, staged: bool = False) -> list[Finding]:

@@ -17,7 +17,8 @@ from agentmem_cli.workspace.git import Git
 
 MERGED = "refs/agentmem/merged"  # the commit that is recalled
 BRANCHES = "refs/remotes/origin/"
-_SETTINGS = {"core.symlinks": "false", "core.protectNTFS": "true", "core.protectHFS": "true", "gc.autoDetach": "false"}
+PROPOSED = "refs/agentmem/proposed/"  # what this user has sent, by branch, until it is merged or closed
+_SETTINGS = b"[core]\n\tsymlinks = false\n\tprotectNTFS = true\n\tprotectHFS = true\n[gc]\n\tautoDetach = false\n"
 # These outrank the repository's own .gitattributes, which could name any filter that the user has configured.
 _ATTRIBUTES = "* -filter -text -ident !working-tree-encoding !eol !diff !merge\n"
 
@@ -48,9 +49,9 @@ class Clone:
         return files.locked(self.records / "lock", timeout)
 
     def disarm(self) -> None:
-        for key, value in _SETTINGS.items():
-            self.git("config", key, value)
-        files.write_atomic(self.folder / ".git/info/attributes", _ATTRIBUTES)
+        config = self.folder / ".git/config"
+        files.write_atomic(config, config.read_bytes().replace(_SETTINGS, b"") + _SETTINGS, durable=False)
+        files.write_atomic(self.folder / ".git/info/attributes", _ATTRIBUTES, durable=False)
 
     def commit_of(self, revision: str) -> str:
         return self.git.attempt("rev-parse", "--quiet", "--verify", f"{revision}^{{commit}}") or ""
@@ -58,10 +59,20 @@ class Clone:
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.git.attempt("merge-base", "--is-ancestor", older, newer) is not None
 
-    def branches(self) -> dict[str, str]:
+    def has_had(self, start: str, commit: str, tip: str) -> bool:
+        """Whether, between `start` and `tip`, every file was once as `commit` leaves it: that is how a squash shows."""
+
+        def blobs(*arguments: str) -> set[tuple[bytes, bytes]]:
+            raw = self.git.output(*arguments, "--raw", "--no-abbrev", "--no-renames", "-z").split(b"\0")
+            return {(path, head.split()[3]) for head, path in zip(raw[::2], raw[1::2], strict=False)}
+
+        landed = blobs("log", "--format=", "--no-show-signature", "--first-parent", "-m", f"{start}..{tip}")
+        return blobs("diff-tree", "-r", start, commit) <= landed
+
+    def branches(self, under: str = BRANCHES) -> dict[str, str]:
         """The remote's branches and their commits, as of the last fetch."""
-        listing = self.git("for-each-ref", "--sort=committerdate", "--format=%(refname) %(objectname)", BRANCHES)
-        pairs = (line.removeprefix(BRANCHES).split(" ") for line in listing.split("\n") if line)
+        listing = self.git("for-each-ref", "--sort=committerdate", "--format=%(refname) %(objectname)", under)
+        pairs = (line.removeprefix(under).split(" ") for line in listing.split("\n") if line)
         return {name: commit for name, commit in pairs if name != "HEAD"}
 
     def fetch(self) -> str:
@@ -69,19 +80,24 @@ class Clone:
         head = re.match(r"ref: refs/heads/(\S+)", self._call("ls-remote", "--symref", "origin", "HEAD"))
         options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules")
         self._call("fetch", *options, "origin", f"+refs/heads/*:{BRANCHES}*")
+        return self.follow(head[1] if head else "")
+
+    def follow(self, branch: str) -> str:
+        """Take a fetched branch for the default one, and give its tip."""
         branches = self.branches()
         # A bare repository's HEAD may name a branch that nobody ever pushed.
-        branch = head[1] if head else next((name for name in (self.branch, "master") if name in branches), "")
+        branch = next((name for name in (branch, self.branch, "master") if name in branches), "")
         if branch not in branches or branch.startswith("-"):
             raise remote.RemoteError(f"{remote.shown(self.url)} has no default branch")
-        known, found = self.state.get("id"), self.tree(branches[branch]).roster.id
+        known, found = self.state.get("id"), self.tree(branches[branch], roster.ROSTER).roster.id
         if known and found and known != found:
             raise AgentmemError(
                 f"{remote.shown(self.url)} now holds another team; if that is right, `agentmem team leave"
                 f" {self.name}` and join again"
             )
-        self.note(branch=branch)
-        self.git("symbolic-ref", f"{BRANCHES}HEAD", BRANCHES + branch)
+        if branch != self.state.get("branch"):
+            self.git("symbolic-ref", f"{BRANCHES}HEAD", BRANCHES + branch)
+            self.note(branch=branch)
         return branches[branch]
 
     def commit(self, edits: Edits, message: str, parents: Sequence[str], user: str) -> str:

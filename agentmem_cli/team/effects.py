@@ -50,8 +50,9 @@ def for_reader(before: Viewer, after: Viewer) -> Lens:
     """To a reader an asset appears when they gain access, and is gone when they lose it."""
 
     def lens(old: Asset | None, new: Asset | None) -> Versions:
-        old, new = old if _may_read(before, old) else None, new if _may_read(after, new) else None
-        return (old if old is None or (_may_read(after, old) and new) else _blank(old)), new
+        was, now = old if _may_read(before, old) else None, new if _may_read(after, new) else None
+        is_lost = not _may_read(after, new or old)
+        return _blank(was) if was and is_lost else was, now
 
     return lens
 
@@ -65,13 +66,15 @@ def _blank(asset: Asset) -> Asset:
     return replace(asset, text="", title="", evidence="", fields=fields)
 
 
-def between(before: Tree, after: Tree, lens: Lens) -> list[Effect]:
+def between(before: Tree, after: Tree, lens: Lens, unedited_too: bool = False) -> list[Effect]:
+    """`unedited_too` is for a reader whose role has changed, and with it what they see."""
     edited = before.edits_to(after)
-    olds, news = ({asset.id: asset for path in edited if (asset := tree.asset(path))} for tree in (before, after))
+    paths = {**before.files, **after.files} if unedited_too else edited
+    olds, news = ({asset.id: asset for path in paths if (asset := tree.asset(path))} for tree in (before, after))
     found = list(_of_members(before, after)) if ROSTER in edited else []
     for asset_id in {**news, **olds}:
         old, new = lens(olds.get(asset_id), news.get(asset_id))
-        if old or new:
+        if old != new or (new and inner(new) in edited):
             found.append(_of_asset(old, new, after))
         if new and new.status != "draft":
             retired = (after.named(name) for name in new.supersedes if not (old and name in old.supersedes))
@@ -123,7 +126,15 @@ def _of_members(before: Tree, after: Tree) -> Iterator[Effect]:
         old, new = olds.get(user), news.get(user)
         if old != new:
             summary = " -> ".join(_member_in_words(member) for member in (old, new) if member)
-            yield Effect(_action(old, new), "member", user, ROSTER, summary)
+            yield Effect(_action(old, new), "member", user, ROSTER, summary, audience=_reach(new, after.team))
+
+
+def _reach(member: Member | None, team: str) -> str:
+    return (
+        f"everyone in {team}; {member.id} will read what is shared with the team or with role:{member.role}"
+        if member
+        else ""
+    )
 
 
 def _member_in_words(member: Member) -> str:

@@ -29,7 +29,7 @@ def create(actor: Actor, name: str, url: str, install_from: str = "", email: str
         branch = clone.git("symbolic-ref", "--short", "HEAD")  # the one that the remote expects
         commit = clone.commit(first, f"Start the team {folder.name}\n\n{authors.PROPOSED_BY}: {user}\n", [], user)
         clone.push(commit, branch)
-        clone.note(branch=branch)
+        clone.follow(branch)
         return _settle(clone, clone.tree(commit).roster, folder)
 
 
@@ -39,7 +39,7 @@ def join(actor: Actor, url: str, name: str = "") -> Clone:
     with _cloned(root, url) as clone:
         if not clone.branches():
             raise AgentmemError(f"{remote.shown(url)} is empty: `agentmem team create NAME URL` starts a team there")
-        tree = clone.tree(clone.fetch())
+        tree = clone.tree(clone.follow(clone.git.attempt("symbolic-ref", "--short", "HEAD") or ""), ROSTER)
         if ROSTER not in tree.files:
             raise AgentmemError(f"{remote.shown(url)} is not a team's repository: it has no {ROSTER}")
         team = roster.parse(tree.text(ROSTER))
@@ -92,6 +92,5 @@ def _cloned(root: Path, url: str) -> Iterator[Clone]:
 
 
 def _settle(clone: Clone, team: Roster, folder: Path) -> Clone:
-    clone.disarm()
     clone.note(id=team.id)
     return Clone(clone.folder.rename(folder))

@@ -7,11 +7,12 @@ from typing import Any
 
 from agentmem_cli.errors import AgentmemError, DeniedError
 from agentmem_cli.team import audiences, authors, checking, describing, effects, hosts, merging, remote
-from agentmem_cli.team.clones import BRANCHES, Clone
+from agentmem_cli.team.clones import PROPOSED, Clone
 from agentmem_cli.team.effects import Effect
 from agentmem_cli.team.findings import Finding, errors
 from agentmem_cli.team.trees import Edits, File, Tree
 from agentmem_cli.workspace.access import Viewer
+from agentmem_cli.workspace.roster import ROSTER
 from agentmem_cli.workspace.text import digest, readable, slug
 
 log = logging.getLogger("agentmem")
@@ -29,14 +30,12 @@ class Base:
     @classmethod
     def latest(cls, clone: Clone, user: str, fetch: bool = True) -> "Base":
         """Offline, or without `fetch`, it is the latest that this clone has seen."""
-        try:
-            if fetch:
-                with clone.locked():
-                    clone.fetch()
-        except remote.RemoteError as error:
-            log.warning("%s; going by what was fetched last", error)
-        if not (commit := clone.commit_of(BRANCHES + clone.branch)):
-            raise AgentmemError(f"nothing of {clone.name} has been fetched: run `agentmem sync`")
+        with clone.locked():
+            try:
+                commit = clone.fetch() if fetch else clone.follow(clone.branch)
+            except remote.RemoteError as error:
+                log.warning("%s; going by what was fetched last", error)
+                commit = clone.follow(clone.branch)
         tree = clone.tree(commit)
         return cls(clone, commit, tree, audiences.viewer_in(clone.name, tree.roster, user))
 
@@ -96,8 +95,17 @@ def preview(base: Base, edits: Edits, notes: Sequence[str] = (), originals: Mapp
     withheld -= {one.path for one in changes if one.text}
     files = {path: None if file is None else _shown(file, path in withheld) for path, file in edits.items()}
     return Preview(
-        *(before.team, _branch(user, changes), describing.title(changes), describing.description(changes, after)),
-        *(files, changes, findings, list(notes), base.commit, edits, dict(originals)),
+        team=before.team,
+        branch=_branch(user, changes),
+        title=describing.title(changes),
+        description=describing.description(changes, after),
+        files=files,
+        changes=changes,
+        findings=findings,
+        notes=list(notes),
+        base=base.commit,
+        edits=edits,
+        originals=dict(originals),
     )
 
 
@@ -125,20 +133,21 @@ def send(clone: Clone, shown: Preview, user: str) -> Proposed:
         earlier = clone.branches().get(branch, "")
         if earlier and authors.log(clone.git, "-1", earlier)[0].trailers.get("proposed") != user:
             branch, earlier = f"{branch}-{commit[:6]}", ""  # someone has built on that one
-        clone.git("update-ref", f"refs/agentmem/proposed/{digest(branch)}", commit, "--create-reflog")
         try:
             branch = _push(clone, commit, branch, earlier)
         except remote.RemoteError as error:
             raise type(error)(
                 f"{error}. Nothing was proposed and nothing is lost: run the command again later"
             ) from error
+        clone.git("update-ref", PROPOSED + branch, commit)
     url = hosts.open_request(clone, branch, shown.title, shown.description)
     if url:
         step = f"It is recalled once it is merged: {url}"
     elif page := hosts.page_for(clone, branch):
         step = f"Open the pull request at {page}"
     else:
-        step = f"An admin or a reviewer takes it with `agentmem review {commit[:8]} --accept`."
+        who = "An admin" if ROSTER in shown.edits else "An admin or a reviewer"
+        step = f"{who} takes it with `agentmem review {commit[:8]} --accept`."
     return Proposed(commit[:8], clone.name, branch, shown.title, url, step)
 
 

@@ -1,6 +1,5 @@
 """Open proposals, and accepting or rejecting one where no git host does that."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -37,14 +36,18 @@ class Proposal:
         return {name: getattr(self, name) for name in public}
 
     def is_called(self, name: str) -> bool:
-        is_commit = len(name) >= 4 and self.commit.startswith(name)
-        return is_commit or name == self.branch or any(name == change.id for change in self.changes)
+        return _is_name_of(self.branch, self.commit, name) or any(name == change.id for change in self.changes)
 
 
-def proposals(base: Base) -> list[Proposal]:
-    """Oldest first. A member sees of them only what they could read once merged."""
-    branches = {name: commit for name, commit in base.clone.branches().items() if name != base.clone.branch}
-    return list(filter(None, (_proposal(base, name, commit) for name, commit in branches.items())))
+def proposals(base: Base, name: str | None = None) -> list[Proposal]:
+    """Oldest first. A member sees of them only what they could read once merged. A `name` may spare some work."""
+    branches = [pair for pair in base.clone.branches().items() if pair[0] != base.clone.branch]
+    named = [(branch, commit) for branch, commit in branches if name and _is_name_of(branch, commit, name)]
+    return list(filter(None, (_proposal(base, branch, commit) for branch, commit in named or branches)))
+
+
+def _is_name_of(branch: str, commit: str, name: str) -> bool:
+    return name == branch or (len(name) >= 4 and commit.startswith(name))
 
 
 def pick(found: Sequence[Proposal], name: str | None) -> Proposal:
@@ -63,19 +66,24 @@ def pick(found: Sequence[Proposal], name: str | None) -> Proposal:
 def _proposal(base: Base, branch: str, commit: str) -> Proposal | None:
     clone, viewer, roster = base.clone, base.viewer, base.tree.roster
     fork = clone.git.attempt("merge-base", base.commit, commit)
-    [tip] = authors.log(clone.git, "-1", commit)
+    if fork == commit:
+        return None
+    made = authors.log(clone.git, "--first-parent", f"{base.commit}..{commit}")
+    tip = made[0]
     # Ours are one commit on the default branch. If its parent is no longer there, that history must not come back.
     start = tip.parents[0] if "proposed" in tip.trailers and len(tip.parents) == 1 else fork
-    if fork == commit or start is None:
+    if start is None:  # a branch with a history of its own, such as a web page's
         return None
-    merge = merging.merge(clone.tree(start), clone.tree(commit), base.tree)
+    origin, proposed = clone.tree(start), clone.tree(commit)
+    merge = merging.merge(origin, proposed, base.tree)
     edits = base.tree.edits_to(merge.tree)
-    if not (edits or merge.outdated) or _was_squashed(base, start, commit):
+    if not (edits or merge.outdated) or clone.has_had(start, commit, base.commit):
         return None
-    proposer = tip.proposer(roster)
+    first = made[-1] if start == fork else tip
+    proposer = first.proposer(roster)
     sees_all = proposer == viewer.user or viewer.roles.get(clone.name) in REVIEWERS
     lens = effects.for_reviewer(viewer) if sees_all else effects.for_reader(viewer, viewer)
-    sides = (clone.tree(start), clone.tree(commit)) if merge.outdated else (base.tree, merge.tree)
+    sides = (origin, proposed) if merge.outdated else (base.tree, merge.tree)
     changes = effects.between(*sides, lens)
     if not sees_all and not (viewer.roles and changes):
         return None
@@ -85,21 +93,8 @@ def _proposal(base: Base, branch: str, commit: str) -> Proposal | None:
         findings.insert(0, Finding(ROSTER, 1, "outdated-base", message))
     if not sees_all:
         findings = [finding for finding in findings if any(change.path == finding.path for change in changes)]
-    title = tip.subject if sees_all else describing.title(changes)
+    title = first.subject if sees_all else describing.title(changes)
     return Proposal(commit[:8], clone.name, branch, title, proposer, tip.authored, changes, findings, commit, edits)
-
-
-def _was_squashed(base: Base, start: str, commit: str) -> bool:
-    """Whether the default branch has had every file as this branch leaves it, whatever became of it later."""
-
-    def blobs(*arguments: str) -> set[tuple[str, str]]:
-        raw = base.clone.git.output(*arguments, "--raw", "--no-abbrev", "--no-renames", "-z").split(b"\0")
-        return {
-            (os.fsdecode(path), os.fsdecode(head.split()[3])) for head, path in zip(raw[::2], raw[1::2], strict=False)
-        }
-
-    merged = blobs("log", "--format=", "--first-parent", "-m", f"{start}..{base.commit}")
-    return blobs("diff-tree", "-r", start, commit) <= merged
 
 
 def accept(clone: Clone, user: str, commit: str) -> None:
@@ -107,7 +102,7 @@ def accept(clone: Clone, user: str, commit: str) -> None:
     for attempt in range(ACCEPT_ATTEMPTS):
         base = Base.latest(clone, user, fetch=attempt > 0)
         with suppress(remote.MovedOnError):
-            return _merge(base, pick(proposals(base), commit))
+            return _merge(base, pick(proposals(base, commit), commit))
     raise ConflictError(f"the default branch of {clone.name} keeps changing: try again")
 
 
@@ -125,7 +120,10 @@ def _merge(base: Base, proposal: Proposal) -> None:
         raise error(f"{proposal.id} was not accepted: {faults[0]}")
     trailers = f"{authors.PROPOSED_BY}: {proposal.proposed_by}\n{authors.APPROVED_BY}: {user}\n"
     with clone.locked():
-        commit = clone.commit(proposal.edits, f"{proposal.title}\n\n{trailers}", [base.commit, proposal.commit], user)
+        # A longer branch is squashed: its earlier commits were not checked, and may hold what was taken out again.
+        is_single = clone.is_ancestor(f"{proposal.commit}^", base.commit)
+        parents = [base.commit, *[proposal.commit] * is_single]
+        commit = clone.commit(proposal.edits, f"{proposal.title}\n\n{trailers}", parents, user)
         try:
             clone.push(commit, clone.branch)
         except remote.RefusedError as error:

@@ -48,7 +48,7 @@ def of_files(tree: Tree, paths: Iterable[str]) -> Iterator[Finding]:
 
 def is_safe_path(path: str) -> bool:
     parts = {part.lower().rstrip(". ") for part in path.split("/")}
-    return not parts & {"", ".git", "git~1"} and "\\" not in path and path.isprintable()
+    return not parts & {"", ".git", "git~1"} and not re.search(r"[\\\x00-\x1f]", path)
 
 
 def _schema(asset: Asset, path: str, text: str) -> Iterator[Finding]:

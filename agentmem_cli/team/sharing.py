@@ -21,10 +21,14 @@ from agentmem_cli.workspace.redaction import find_secrets
 class Options:
     visibility: str = ""
     acl: Sequence[str] = ()
-    evidence: bool = True
+    evidence: bool | None = None
     overwrite: bool = False
     text: str | None = None  # these two change the team's copy
     fields: Mapping[str, object] = field(default_factory=dict)
+
+    def sends_evidence(self, copy: Asset | None) -> bool:
+        """A quote that was once held back stays home until it is asked for."""
+        return (copy is None or bool(copy.evidence)) if self.evidence is None else self.evidence
 
     def audience(self) -> dict[str, object]:
         """The access fields that were asked for, if any were."""
@@ -87,7 +91,7 @@ def share(view: View, base: Base, chosen: Sequence[Asset], options: Options) -> 
     notes, resolves = [], rules.resolver(after)
     for asset in personal.values():
         claim = outgoing.claim_of(view, asset, paths[asset.path], after, resolves)
-        if not options.evidence:
+        if not options.sends_evidence(base.tree.asset(paths[asset.path])):
             claim = replace(claim, fields=claim.fields | {"evidence": None})
         _refuse_secrets(asset, claim)
         edits |= _copy(base, paths[asset.path], _header(view, base, asset, options, after), claim, options)
@@ -143,7 +147,7 @@ def _amend(base: Base, asset: Asset, options: Options, by_hand: File | None) -> 
         raise UsageError("the new text is empty: `agentmem unshare` proposes removal")
     if fixed := {"id", "kind"} & options.fields.keys():
         raise UsageError(f"`{min(fixed)}` cannot be changed")
-    fields = {**options.fields, **options.audience()} | ({} if options.evidence else {"evidence": None})
+    fields = {**options.fields, **options.audience()} | ({"evidence": None} if options.evidence is False else {})
     text = None if options.text is None else outgoing.public_text(options.text)
     return amending.amended(base.tree, inner(copy), fields, text, by_hand)
 

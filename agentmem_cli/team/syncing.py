@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.team import audiences, effects, remote, rules, standing
-from agentmem_cli.team.clones import MERGED, Clone
+from agentmem_cli.team.clones import BRANCHES, MERGED, PROPOSED, Clone
 from agentmem_cli.team.effects import Effect
 from agentmem_cli.team.trees import Tree
 from agentmem_cli.workspace import files, merged
@@ -28,11 +28,13 @@ class Synced:
     error: str = ""  # if it could not be synced; what was recalled before still is
 
 
-def sync(clone: Clone, viewer: Viewer, report: bool = True) -> Synced:
+def sync(clone: Clone, viewer: Viewer, report: bool = True, fetch: bool = True) -> Synced:
     """Without `report`, what changed is kept for the next sync that has it."""
     with clone.locked():
         try:
-            _advance(clone, clone.fetch(), tidy=report)
+            tip = clone.fetch() if fetch else clone.commit_of(BRANCHES + clone.branch)
+            _advance(clone, tip, tidy=report)
+            _close_proposals(clone, tip)
         except AgentmemError as error:
             clone.note(error=str(error))
             return Synced(clone.name, error=str(error))
@@ -43,13 +45,14 @@ def sync(clone: Clone, viewer: Viewer, report: bool = True) -> Synced:
 def _advance(clone: Clone, tip: str, tidy: bool) -> None:
     """Someone may be editing in the clone, and it does no harm: in the background it is left until there is news."""
     last = clone.commit_of(MERGED)
-    if last == tip and not tidy:
+    if last == tip == clone.state.get("recorded") and not tidy:
         return
     tree = clone.tree(tip)
     if not last:
         clone.disarm()
-    elif not clone.is_ancestor(last, tip):
+    elif last != tip and not clone.is_ancestor(last, tip):
         _tell(clone, f"The remote's history was rewritten. What you had is on the branch {_keep(clone, last)}.")
+    clone.note(recorded=tip)
     _record(clone, tree)
     if not all(map(rules.is_safe_path, tree.files)):
         raise AgentmemError(f"the default branch of {clone.name} has a path that could lead outside it: ask an admin")
@@ -99,6 +102,17 @@ def _set_aside(clone: Clone, tip: str, last: str) -> None:
         _tell(clone, f"The team's folder is back on {clone.branch}; your branch {on_branch} is as you left it.")
 
 
+def _close_proposals(clone: Clone, tip: str) -> None:
+    """Tell the user of each proposal of theirs that is gone from the remote without a merge."""
+    for branch, commit in clone.branches(PROPOSED).items():
+        if clone.commit_of(BRANCHES + branch):
+            continue
+        if not (clone.is_ancestor(commit, tip) or clone.has_had(f"{commit}^", commit, tip)):
+            kept = _keep(clone, commit)
+            _tell(clone, f"Your proposal {branch} was closed, and not merged as you sent it. It is kept as {kept}.")
+        clone.git("update-ref", "-d", PROPOSED + branch)
+
+
 def _is_unfinished(folder: Path) -> bool:
     return any((folder / ".git" / name).exists() for name in ("rebase-merge", "rebase-apply", "sequencer"))
 
@@ -117,7 +131,7 @@ def _report(clone: Clone, viewer: Viewer, mark: bool) -> Synced:
     after = clone.tree(MERGED)
     before = clone.tree(REPORTED) if clone.commit_of(REPORTED) else Tree(clone.name)
     was, now = (audiences.viewer_in(clone.name, tree.roster, viewer.user, viewer.agent) for tree in (before, after))
-    changes = effects.between(before, after, effects.for_reader(was, now))
+    changes = effects.between(before, after, effects.for_reader(was, now), unedited_too=was != now)
     changes = [change for change in changes if change.kind != "file" and (now.roles or change.id == viewer.user)]
     notes = [
         *clone.state.get("notes", []),

@@ -125,9 +125,9 @@ class TreeReader:
         self._git, self._team = git, team
         self._blobs: dict[str, bytes] = {}
 
-    def __call__(self, revision: str) -> Tree:
+    def __call__(self, revision: str, *only: str) -> Tree:
         entries = []
-        for line in filter(None, self._git.output("ls-tree", "-r", "-l", "-z", revision).split(b"\0")):
+        for line in filter(None, self._git.output("ls-tree", "-r", "-l", "-z", revision, *only).split(b"\0")):
             head, _, path = line.partition(b"\t")
             mode, _, blob, size = head.decode().split()
             entries.append((os.fsdecode(path), mode, blob, size.isdecimal() and int(size) > limits.FILE_BYTES))

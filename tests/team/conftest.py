@@ -8,9 +8,9 @@ from agentmem_cli import Memory
 
 
 class User:
-    def __init__(self, name, tmp_path, cli, monkeypatch):
+    def __init__(self, name, tmp_path, cli, monkeypatch, commit):
         self.name, self._cli, self._monkeypatch = name, cli, monkeypatch
-        self.root = Memory.init(tmp_path / name, user=name).root
+        self.root = Memory.init(tmp_path / name, user=name, commit=commit).root
         self.clone = self.root / "teams/payments"
 
     @property
@@ -128,7 +128,8 @@ def remote(tmp_path, git):
 
 @pytest.fixture
 def new_user(tmp_path, cli, monkeypatch):
-    return lambda name: User(name, tmp_path, cli, monkeypatch)
+    """Their own workspace has no git unless asked for: that is most of the time of a test."""
+    return lambda name, commit=False: User(name, tmp_path, cli, monkeypatch, commit)
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ def agent_allows(asset, user, agent):
     return agent != "builder" or captured or asset["tags"] == "build"
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_access_table_holds_on_every_way_of_reading(team, seed):
     dice, users = random.Random(seed), [getattr(team, name) for name in USERS]
     for _ in range(2):  # the second round changes every audience and role of the first

@@ -83,11 +83,12 @@ def test_a_remote_that_now_holds_another_team_is_neither_recalled_nor_sent_to(te
 
 
 @pytest.mark.parametrize("how", ["--squash", "--no-ff"])
-def test_a_merge_on_the_host_closes_the_proposal_and_history_knows_who_took_part(team, how):
+def test_a_merge_on_the_host_closes_the_proposal_and_history_knows_who_took_part(team, how, monkeypatch):
     mei = team.mei
     mine = mei.memory.remember("Deploys freeze on Fridays.").id
     proposed = mei.teams.share(mine)
     team.pull()
+    monkeypatch.setenv("GIT_COMMITTER_EMAIL", "noreply@host.example")
     team.git("merge", how, "--no-commit", f"origin/{proposed.branch}")
     author, message = (
         ("mei", "Squashed (#7)\n\nReviewed-by: R <ravi@example.com>") if how == "--squash" else ("ravi", "Merge")
@@ -137,6 +138,15 @@ def test_roles_come_from_the_default_branch_and_a_faulty_branch_cannot_be_accept
     )
     with pytest.raises(AgentmemError, match="private-file"):
         team.asha.teams.accept("coup")
+
+
+def test_what_a_branch_took_out_again_never_enters_the_default_branchs_history(team, git):
+    team.commit({"notes/n.md": "The slip."}, by="mei")
+    team.push({"notes/n.md": "The note."}, branch="by-hand")
+    team.ravi.teams.accept("by-hand")
+    assert "slip" not in git(team.remote, "log", "--patch", "-m", "main") and team.ravi.teams.proposals() == []
+    [version] = team.ravi.memory.history("teams/payments/notes/n.md")
+    assert (version.proposed_by, version.approved_by) == ("mei", "ravi")
 
 
 def test_a_remote_that_wants_a_password_fails_at_once(new_user, spawn, tmp_path):
@@ -252,7 +262,7 @@ def test_a_sync_starts_in_the_background_at_most_once_in_a_while(team, new_user,
 
 
 def test_two_machines_log_on_one_day_and_merge_without_conflict(new_user, git, tmp_path):
-    desk, laptop = new_user("asha"), new_user("laptop")
+    desk, laptop = new_user("asha", commit=True), new_user("laptop")
     shutil.rmtree(laptop.root)
     git(tmp_path, "clone", desk.root, laptop.root)
     for turn in ("first", "second"):  # the file is new on both, and then it grows on both

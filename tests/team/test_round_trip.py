@@ -7,7 +7,7 @@ OLD, NEW = "Webhook event IDs are kept for 30 days.", "Webhook event IDs are kep
 
 
 def test_three_users_make_the_whole_round_trip(remote, new_user, git):
-    asha, ravi, mei = map(new_user, ("asha", "ravi", "mei"))
+    asha, ravi, mei = new_user("asha", commit=True), new_user("ravi"), new_user("mei")
     assert asha("team", "create", "payments", remote).code == 0
     early = ravi("team", "join", remote)
     assert early.code == 0 and "ravi is not on the roster" in early.err and "for asha to accept" in early.err
@@ -96,7 +96,7 @@ def test_a_team_starts_on_the_branch_that_the_remote_expects(tmp_path, new_user,
 
 def test_a_wrong_remote_is_explained_and_leaves_nothing(team, new_user, tmp_path, git):
     git(tmp_path, "init", "--bare", "empty.git")
-    zoe = new_user("zoe")
+    zoe = new_user("zoe", commit=True)
     assert "is not empty" in zoe("team", "create", "again", team.remote).err
     assert "team create" in zoe("team", "join", tmp_path / "empty.git").err
     assert "no team.yaml" in zoe("team", "join", zoe.root).err
@@ -123,7 +123,9 @@ def test_a_workspace_can_be_in_several_teams_and_nothing_crosses(team, tmp_path,
 
 
 def test_a_newcomer_can_ask_to_be_let_in_but_cannot_share_or_let_themselves_in(team):
+    team.push({"memory/atoms/a.md": team.atom("atom-a", NEW)})
     zoe = team.zoe
+    assert zoe.finds("webhook") == []
     with pytest.raises(DeniedError, match="not on the roster"):
         zoe.teams.share(zoe.memory.remember(OLD).id)
     asked = zoe.teams.add("zoe", role="admin")
@@ -133,6 +135,7 @@ def test_a_newcomer_can_ask_to_be_let_in_but_cannot_share_or_let_themselves_in(t
     team.asha.teams.accept(asked.id)
     roster = team.file("team.yaml")
     assert roster.startswith(team.roster) and "zoe@example.com" in roster
+    assert f"added   atom atom-a  {NEW}" in zoe("sync").out
 
 
 def test_removing_a_member_takes_them_off_every_acl_and_never_the_last_admin(team):
@@ -160,7 +163,7 @@ def test_a_rejected_proposal_is_never_recalled_and_its_owner_keeps_their_own(tea
         ravi.teams.accept(own.id)
     ravi.teams.reject(proposed.id)
     assert team.branches() == [own.branch, "main"]
-    ravi.teams.sync(), mei.teams.sync()
+    assert ravi("sync").err == "" and f"{proposed.branch} was closed" in mei("sync").err
     assert (ravi.finds("webhook"), mei.finds("webhook")) == ([], [OLD])
 
 
