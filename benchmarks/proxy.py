@@ -111,12 +111,14 @@ async def first_bytes(ports: dict[str, int]) -> None:
 
 
 async def streams(ports: dict[str, int]) -> None:
-    print(f"\n{STREAMS} new conversations streaming   events   lag p50     p99, ms (target: none lost, p99 under 50)")
+    print(f"\n{STREAMS} new conversations streaming, ms (target: no event lost, p99 lag under 50)")
+    print(f"{'events':>37} {'lag p50':>9} {'p99':>7} {'first byte':>12}")
     for name, port in ports.items():
         agents = [Agent(port, f"stream-{number}") for number in range(STREAMS)]
-        lags = [lag for _, own in await asyncio.gather(*(agent.ask(long=True) for agent in agents)) for lag in own]
+        replies = await asyncio.gather(*(agent.ask(long=True) for agent in agents))
+        lags, first = [lag for _, own in replies for lag in own], statistics.median(first for first, _ in replies)
         median, worst = statistics.median(lags), percentile(lags, 0.99)
-        print(f"{name:25} {len(lags):6}/{STREAMS * EVENTS} {median:9.1f} {worst:7.1f}")
+        print(f"{name:25} {len(lags):6}/{STREAMS * EVENTS} {median:9.1f} {worst:7.1f} {first:12.0f}")
         for agent in agents:
             agent.close()
 

@@ -1,6 +1,7 @@
 import logging
 import os
 import threading
+from dataclasses import replace
 from logging.handlers import RotatingFileHandler
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from agentmem_cli.errors import needs_extra
 from agentmem_cli.proxy import frozen
 from agentmem_cli.proxy.settings import PORT, Settings
 from agentmem_cli.proxy.usage import Totals
-from agentmem_cli.workspace import layout, user
+from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.limits import MIB
 
 
@@ -56,10 +57,7 @@ def command(
         "window": window,
         "recall": recall or None,
     }
-    for vendor, given in (("anthropic", anthropic_upstream), ("openai", openai_upstream)):
-        # A client's key belongs to the server that it was already pointed at.
-        inherited = os.environ.get(f"{vendor.upper()}_BASE_URL") if client else None
-        options[f"{vendor}_upstream"] = given or user.settings("proxy").get(f"{vendor}_upstream") or inherited
+    options |= {"anthropic_upstream": anthropic_upstream, "openai_upstream": openai_upstream}
     with needs_extra("proxy"):
         if client:
             raise Exit(_run_client(client, options, intercept))
@@ -86,9 +84,9 @@ def _run_client(client: list[str], options: dict[str, object], intercept: bool) 
     """The terminal is the client's, so the lines go to a file, and only their sum is printed."""
     from agentmem_cli.proxy import launching, serving
 
-    client, settings = launching.located(client), Settings.read(options)
+    client, settings = launching.located(client), Settings.read(options).with_clients_upstreams()
     if settings.port is None and not serving.is_free(settings.host, PORT):
-        settings = Settings.read(options | {"port": 0})
+        settings = replace(settings, port=0)
     frozen.folder().mkdir(exist_ok=True)
     log = RotatingFileHandler(frozen.folder() / "proxy.log", maxBytes=MIB, backupCount=1, encoding="utf-8")
     lines = _Lines(log)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from mitmproxy import connection, ctx
+from mitmproxy.flow import Error
 from mitmproxy.http import HTTPFlow, Response
 from mitmproxy.proxy.mode_specs import ReverseMode
 
@@ -97,7 +98,7 @@ class Agentmem:
     def response(self, flow: HTTPFlow) -> None:
         self._waiting.pop(flow.id, None)
         if flow.id in self._open:
-            self._workers.submit(self._settle, self._open.pop(flow.id)[0], flow.response)
+            self._workers.submit(self._settle, self._open.pop(flow.id)[0], flow.response, flow.error)
 
     def error(self, flow: HTTPFlow) -> None:
         """Comes in place of `response` when either side hangs up."""
@@ -113,9 +114,9 @@ class Agentmem:
         self._workers.shutdown()
         self._exchanges.close()
 
-    def _settle(self, exchange: Exchange, response: Response | None) -> None:
+    def _settle(self, exchange: Exchange, response: Response | None, error: Error | None) -> None:
         with tolerated("a turn was not recorded"):
-            self._exchanges.settle(exchange, response)
+            self._exchanges.settle(exchange, response, error.msg if error else "")
 
     def _refusal(self, flow: HTTPFlow, address: Address, is_reverse: bool) -> Response | None:
         token = self._settings.token

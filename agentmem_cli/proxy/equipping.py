@@ -2,23 +2,16 @@
 
 import logging
 import secrets
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
-from agentmem_cli.memory import Memory
 from agentmem_cli.proxy import lookup, unnamed
 from agentmem_cli.proxy.faults import reason, tolerated
 from agentmem_cli.proxy.frozen import Frozen, Store
 from agentmem_cli.proxy.protocols.parts import Reply
+from agentmem_cli.proxy.reading import Reader
 from agentmem_cli.proxy.turns import Turn, ids_of
 from agentmem_cli.proxy.workspaces import Workspaces
 from agentmem_cli.workspace.text import count_tokens, digest
-
-T = TypeVar("T")
-LOADOUT_WAIT, RECALL_WAIT = 20.0, 3.0  # seconds for which a client is kept waiting
-NO_TOOLS_GUIDE = "You cannot search this memory yourself. The user can, with `agentmem search`."
 
 log = logging.getLogger("agentmem")
 
@@ -43,7 +36,7 @@ class Equipped:
 class Equipper:
     def __init__(self, workspaces: Workspaces, store: Store, recall: bool) -> None:
         self._workspaces, self._store, self._recall = workspaces, store, recall
-        self._reader = ThreadPoolExecutor(1, "agentmem-reader")
+        self._reader = Reader()
 
     def equip(self, turn: Turn, caller: Caller) -> Equipped:
         equipped = Equipped(turn, self._find(turn))
@@ -76,10 +69,11 @@ class Equipper:
         unnamed.note_signature(self._store, scope, [*turn.parts, *reply.parts], frozen.key)
         if equipped.opening and reply.complete:
             said = unnamed.marks([*turn.parts, *reply.parts])[len(unnamed.marks(turn.parts)) :]
-            unnamed.note_first_reply(self._store, equipped.opening, frozen.key, said)
+            with self._store.lock():
+                unnamed.note(self._store, equipped.opening, frozen.key, said[:1])
 
     def close(self) -> None:
-        self._reader.shutdown(wait=False, cancel_futures=True)
+        self._reader.close()
 
     def _recalls_for(self, turn: Turn) -> bool:
         return self._recall and not turn.has_tools
@@ -132,7 +126,7 @@ class Equipper:
             is_under_way = any(part.kind == "thinking" for part in turn.parts)
             frozen.untouched = is_under_way or memory.live.served_by_hooks(turn.parent or frozen.session)
             if not frozen.untouched:
-                frozen.loadout = self._within(LOADOUT_WAIT, lambda: _loadout(memory, frozen, turn.has_tools))
+                frozen.loadout = self._reader.loadout(memory, frozen, turn.has_tools)
                 if self._recalls_for(turn):
                     memory.live.note_given(frozen.session, frozen.loadout)
                 with tolerated("the teams were not synced"):
@@ -150,8 +144,7 @@ class Equipper:
         (last, prompt_id), recalled = said[-1], ""
         prompt = "\n".join(part.text for part, _ in said if part.kind == "user" and part.index == last.index)
         with tolerated("nothing was recalled for a prompt"):
-            memory = self._workspaces.of(frozen)
-            recalled = self._within(RECALL_WAIT, lambda: memory.live.recall(prompt, frozen.session))
+            recalled = self._reader.recall(self._workspaces.of(frozen), prompt, frozen.session)
         with tolerated("what was recalled could not be kept, so it was left out"), self._store.lock():
             latest = self._store.load(frozen.key) or frozen
             recalls = {prompt_id: recalled} | latest.recalls
@@ -159,19 +152,6 @@ class Equipper:
             return recalls
         return frozen.recalls
 
-    def _within(self, seconds: float, work: Callable[[], T]) -> T:
-        future = self._reader.submit(work)
-        try:
-            return future.result(seconds)
-        except TimeoutError:
-            future.cancel()
-            raise TimeoutError(f"memory took more than {seconds:.0f} s: run `agentmem index`") from None
-
 
 def _named_key(scope: str, session: str) -> str:
     return digest(scope, session, length=lookup.KEY_LENGTH)
-
-
-def _loadout(memory: Memory, frozen: Frozen, has_tools: bool) -> str:
-    loadout = memory.loadout(guide=lookup.guide(frozen) if has_tools else NO_TOOLS_GUIDE)
-    return loadout.text if has_tools or loadout.items else ""

@@ -63,7 +63,7 @@ class Exchanges:
             self._recorder.resumed(equipped.frozen)
         return exchange
 
-    def settle(self, exchange: Exchange, response: Response | None) -> None:
+    def settle(self, exchange: Exchange, response: Response | None, error: str) -> None:
         equipped, reply = exchange.equipped, Reply()
         turn, frozen, failed = equipped.turn, equipped.frozen, response is not None and response.status_code >= 300
         if response and not failed:
@@ -80,13 +80,10 @@ class Exchanges:
             self._latest.pop(frozen.key, None)
         if workspace := frozen and frozen.workspace:
             self._recorder.count(workspace, spent)
-        outcome = (
-            "no reply"
-            if response is None
-            else f"{response.status_code}" + " cut off" * (not failed and not reply.complete)
-        )
+        outcome = str(response.status_code) if response else f"no reply ({error or 'the proxy stopped'})"
+        outcome += " cut off" if response and not failed and not reply.complete else ""
         words = (self._workspaces.agent(turn.address), turn.body.fields.get("model"), turn.purpose, outcome)
-        label = "  ".join(printable(one_line(str(word), 60)) for word in words if word)
+        label = "  ".join(printable(one_line(str(word), 120)) for word in words if word)
         self._report(f"{label}  {spent.tokens}", spent)
 
     def close(self) -> None:

@@ -1,9 +1,10 @@
 """How the proxy is set up: by its options, else by the user's own config. Never by a workspace."""
 
 import ipaddress
+import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from agentmem_cli.errors import UsageError
@@ -67,11 +68,24 @@ class Settings:
             _whole_number(given, "port", 0, 65535),
             Upstream.at(str(anthropic)) if anthropic else None,
             Upstream.at(str(openai)) if openai else None,
-            _hosts(given.get("intercept_hosts")) or (_host(anthropic or ANTHROPIC), _host(openai or OPENAI)),
+            _hosts(given.get("intercept_hosts")),
             token,
             str(given.get("recall")).lower() in ("true", "yes", "on", "1"),
             _whole_number(given, "window", 1, 10**9),
         )
+
+    def with_clients_upstreams(self) -> "Settings":
+        """A client's key belongs to the server that its variables pointed it at, unless that is this proxy."""
+
+        def inherited(variable: str) -> Upstream | None:
+            upstream = Upstream.at(url) if (url := os.environ.get(variable)) else None
+            return (
+                None if upstream and is_loopback(upstream.host) and upstream.port == (self.port or PORT) else upstream
+            )
+
+        anthropic = self.anthropic_upstream or inherited("ANTHROPIC_BASE_URL")
+        openai = self.openai_upstream or inherited("OPENAI_BASE_URL")
+        return replace(self, anthropic_upstream=anthropic, openai_upstream=openai)
 
     def check_listening_on(self, host: str) -> None:
         if not self.token and not is_loopback(host):
@@ -79,8 +93,10 @@ class Settings:
 
     @property
     def host_patterns(self) -> list[str]:
-        """The intercepted hosts, as patterns for `host:port`."""
-        return [f"^{re.escape(host)}$" if ":" in host else rf"^{re.escape(host)}:\d+$" for host in self.intercept_hosts]
+        """The intercepted hosts, by default those of the upstreams, as patterns for `host:port`."""
+        upstreams = (self.anthropic_upstream or Upstream.at(ANTHROPIC), self.openai_upstream or Upstream.at(OPENAI))
+        hosts = self.intercept_hosts or [f"{upstream.host}:{upstream.port}" for upstream in upstreams]
+        return [f"^{re.escape(host)}$" if ":" in host else rf"^{re.escape(host)}:\d+$" for host in hosts]
 
 
 def is_loopback(host: str) -> bool:
@@ -101,11 +117,6 @@ def _whole_number(given: Mapping[str, object], name: str, least: int, most: int)
     if not str(value).isdecimal() or not least <= int(str(value)) <= most:
         raise UsageError(f"the proxy's {name} must be a whole number from {least} to {most:,}")
     return int(str(value))
-
-
-def _host(url: object) -> str:
-    upstream = Upstream.at(str(url))
-    return f"{upstream.host}:{upstream.port}"
 
 
 def _hosts(value: object) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from agentmem_cli.proxy.turns import ids_of
 from agentmem_cli.workspace.text import digest
 
 COMPARED = 12  # messages after the opening
-ALIKE = 50  # conversations remembered for one opening
+ALIKE = 200  # branches remembered for one opening
 LONGEST_OPENING = 40  # replies that a first request may bring along, as examples or as an earlier history
 LINK_WAIT = 0.5  # seconds
 
@@ -33,13 +33,18 @@ def continued(store: Store, scope: str, parts: list[Part]) -> str:
     starts = [at for at, (part, _) in enumerate(pairs) if part.is_models and at and not pairs[at - 1][0].is_models]
     for length in starts[:LONGEST_OPENING] + starts[LONGEST_OPENING:][-LONGEST_OPENING:]:
         opening, rest = opening_of(scope, said[:length]), said[length : length + COMPARED]
-        if alike := store.link(opening):
-            key = max(reversed(alike), key=lambda key: _shared(alike[key], rest))
-            if _shared(alike[key], rest) < len(rest):
+        if branches := _branches(store, opening):
+            # Among equals, the latest that has not gone on yet: its client may have reworded the reply.
+            key, known = max(reversed(branches), key=lambda branch: (_shared(branch[1], rest), len(branch[1]) <= 1))
+            if _shared(known, rest) < len(rest):
                 with store.lock():
                     note(store, opening, key, rest)
             return key
     return ""
+
+
+def _branches(store: Store, opening: str) -> list[tuple[str, list[str]]]:
+    return [(key, rest) for key, rest in store.link(opening).get("branches", [])]
 
 
 def _shared(ours: list[str], theirs: list[str]) -> int:
@@ -49,20 +54,17 @@ def _shared(ours: list[str], theirs: list[str]) -> int:
 
 def retried(store: Store, opening: str, even_if_answered: bool) -> str:
     """The latest conversation with this opening, if it has gone no further, so that a request may be its retry."""
-    key, rest = next(reversed(store.link(opening).items()), ("", []))
-    return key if len(rest) <= even_if_answered else ""
+    branches = _branches(store, opening)
+    latest = branches[-1][0] if branches else ""
+    return "" if any(key == latest and len(rest) > even_if_answered for key, rest in branches) else latest
 
 
 def note(store: Store, opening: str, key: str, rest: list[str]) -> None:
     """To be called under the store's lock."""
-    alike = store.link(opening) | {key: rest}
-    store.save_link(opening, dict(list(alike.items())[-ALIKE:]))
-
-
-def note_first_reply(store: Store, opening: str, key: str, reply: list[str]) -> None:
-    with store.lock():
-        if len(store.link(opening).get(key, [])) <= 1:
-            note(store, opening, key, reply[:1])
+    branches = _branches(store, opening)
+    if not any(other == key and known[: len(rest)] == rest for other, known in branches):
+        kept = [(other, known) for other, known in branches if other != key or rest[: len(known)] != known]
+        store.save_link(opening, {"branches": [*kept, (key, rest)][-ALIKE:]})
 
 
 def chained(store: Store, scope: str, reply_id: str) -> str:

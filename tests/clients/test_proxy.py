@@ -10,6 +10,7 @@ import pytest
 from tests.clients.conftest import KEY, program
 from tests.clients.model import Reply
 from tests.proxy.driving import Proxy, proxy_command, recorded
+from tests.proxy.upstream import use_tls, write_certificate
 
 pytestmark = pytest.mark.clients
 
@@ -115,14 +116,21 @@ def test_claude_searches_as_its_loadout_tells_it(claude, proxy, model, memory, f
     ],
     ids=lambda client: client[0],
 )
-def test_one_command_runs_the_client(client, model, memory, folder, home):
+@pytest.mark.parametrize("mode", ["reverse", "intercept"])
+def test_one_command_runs_the_client(client, mode, model, memory, folder, home):
     """Codex's built-in provider also has to be talked out of its websocket."""
+    url, options, pointed = model.url, [], {}
+    if mode == "intercept":
+        use_tls(model._server, certificate := write_certificate(home / "model.pem"))
+        url, options = url.replace("http:", "https:"), ["--intercept-host", url.removeprefix("http://")]
+        pointed = {"SSL_CERT_FILE": str(certificate), "ANTHROPIC_BASE_URL": url}
+        client = [*client, *["-c", f'openai_base_url="{url}/v1"'] * (client[0] == "codex")]
     kept = {name: value for name, value in os.environ.items() if name.startswith(("XDG_", "AGENTMEM_", "PYTHONPATH"))}
     quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "ANTHROPIC_API_KEY": KEY, "CODEX_API_KEY": KEY}
     done = subprocess.run(
-        [*proxy_command(model.url, model.url), "--", program(client[0]), *client[1:]],
+        [*proxy_command(url, url), *options, "--", program(client[0]), *client[1:]],
         cwd=folder,
-        env={"HOME": str(home), "PATH": os.environ["PATH"], **kept, **quiet},
+        env={"HOME": str(home), "PATH": os.environ["PATH"], **kept, **quiet, **pointed},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

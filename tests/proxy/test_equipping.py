@@ -8,7 +8,8 @@ import pytest
 from mitmproxy.net import encoding as codecs
 
 from agentmem_cli import Memory
-from agentmem_cli.proxy import equipping, frozen
+from agentmem_cli.proxy import frozen, reading
+from agentmem_cli.proxy.settings import Settings
 from agentmem_cli.workspace import user
 from tests.proxy.driving import TOOLS, recorded, said
 from tests.proxy.upstream import Answer
@@ -73,7 +74,7 @@ MARK = "<loadout>"
     ],
 )
 def test_the_loadout_ends_the_system_prompt(api, body, changed, wire, memory, rule):
-    loadout = json.dumps(memory.loadout(guide=equipping.NO_TOOLS_GUIDE).text)[1:-1]
+    loadout = json.dumps(memory.loadout(guide=reading.NO_TOOLS_GUIDE).text)[1:-1]
     assert json.loads(wire.send(api, body).raw.decode().replace(loadout, MARK)) == body | changed
 
 
@@ -127,6 +128,14 @@ def test_chats_that_open_alike_keep_their_own_loadouts(wire, memory, rule):
     assert wire.send("chat", chat("Hi", "Hello.", "One")).system == first
     assert wire.send("chat", chat("Hi", "Good day.", "Two")).system == second
     assert said(memory) == [["Hi", "Good day.", "Two", "Reply 4."], ["Hi", "Hello.", "One", "Reply 3."]]
+
+
+def test_chats_that_shared_a_loadout_both_keep_it(wire, memory, rule):
+    first = [wire.send("chat", chat("Hi"), answer=Answer(reply)).system for reply in ("Hello.", "Good day.")]
+    wire.send("chat", chat("Hi", "Good day.", "Two"))
+    memory.remember("Payouts run at noon.", pinned=True)
+    assert "Payouts" in wire.send("chat", chat("Hi"), answer=Answer("Welcome.")).system
+    assert [wire.send("chat", chat("Hi", reply, "More")).system for reply in ("Hello.", "Good day.")] == first
 
 
 def test_examples_before_a_prompt_are_neither_a_conversation_nor_the_users_words(wire, memory, rule):
@@ -200,7 +209,7 @@ def test_a_conversation_that_began_without_its_loadout_stays_without(wire, memor
 
 
 def test_a_slow_loadout_does_not_hold_the_client(wire, rule, monkeypatch, caplog):
-    monkeypatch.setattr(equipping, "LOADOUT_WAIT", 0)
+    monkeypatch.setattr(reading, "LOADOUT_WAIT", 0)
     assert wire.send("chat", chat("Hi")).body == chat("Hi")
     assert "agentmem index" in caplog.text
 
@@ -228,6 +237,23 @@ def test_recall_is_for_clients_without_tools_and_is_replayed(wire, memory):
     assert later[:-2] == first
     assert later[-1]["content"] == "Best sourdough recipe?"
     assert "6543" not in str(recorded(memory))
+
+
+def test_recall_is_the_same_whether_a_prompt_comes_as_a_block_or_as_a_string(wire, memory):
+    memory.remember("The staging database listens on port 6543.")
+    memory.equip("default", budget=60)
+    wire.options["recall"], question = True, "Which port does the staging database listen on?"
+    marked = [{"type": "text", "text": question, "cache_control": {"type": "ephemeral"}}]
+    (block,) = wire.send("messages", chat(marked)).body["messages"][0]["content"]
+    assert "6543" in block["text"]
+    assert wire.send("messages", chat(question, "Reply 1.", "Thanks.")).body["messages"][0]["content"] == block["text"]
+
+
+def test_a_client_that_is_run_keeps_its_own_server_unless_that_is_the_proxy(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:8096/agent/scout")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://localhost:11434/v1")
+    settings = Settings.read().with_clients_upstreams()
+    assert (settings.anthropic_upstream, settings.openai_upstream.origin) == (None, "http://localhost:11434")
 
 
 def test_purged_text_leaves_the_frozen_copies(wire, memory, rule, home):

@@ -212,9 +212,11 @@ def test_mitmdump_loads_the_addon(memory, rule, upstream, cli, tmp_path):
             Chat("messages", f"http://{address}/task/audit").say("Hello there", stream=True)
         finally:
             process.terminate()
+        log = process.stdout.read()
+    assert "default  m  turn  200" in log
     assert rule in upstream.last.system
     assert upstream.last.headers["host"] == upstream.host
-    assert said(memory) == [["Hello there", "Answer 1 is here."]]
+    assert said(memory) == [["Hello there", "Answer 1 is here."]], log
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ class Api(Protocol):
         """Add to the end of the system prompt."""
 
     def attach(self, body: Body, prompt: Part, recalled: str) -> None:
-        """Add to the end of the message that holds a prompt."""
+        """Add to the end of a prompt."""
 
     def reply(self, records: Iterable[Record]) -> Reply: ...
 

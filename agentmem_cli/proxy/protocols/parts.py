@@ -55,24 +55,33 @@ def number(value: object) -> int:
 def spoken(role: object, content: object, index: int = 0) -> list[Part]:
     """A user's blocks stay apart, since a harness puts its own among them, and changes those."""
     if role == "user":
-        texts = [text_of([block]) for block in content] if isinstance(content, list) else [text_of(content)]
+        texts = [text_of([block]) for block in objects(content)] if isinstance(content, list) else [text_of(content)]
         return [Part("user", text, index) for text in texts if text.strip()] or [Part("user", "", index)]
     kind: Kind = "assistant" if role == "assistant" else "system"
     return [Part(kind, text_of(content), index)]
 
 
-def append_text(body: Body, path: Path, content: Any, text: str, block_type: str = "text") -> None:
+def append_text(body: Body, path: Path, content: Any, text: str) -> None:
     """Add to content that is either a string or a list of blocks."""
     if isinstance(content, str):
         body.extend(path, "\n\n" * bool(content) + text)
     elif isinstance(content, list):
-        body.insert(path, len(content), {"type": block_type, "text": text})
+        body.insert(path, len(content), {"type": "text", "text": text})
     elif content is None and len(path) == 1:
         body.set(str(path[0]), text)
     else:
         raise ValueError(f"`{path[-1]}` is neither text nor a list")
 
 
+def attach_to(body: Body, key: str, prompt: Part, recalled: str) -> None:
+    """Inside the prompt's own text: a client may send it as a block now and as a string later, to move a cache mark."""
+    path, content = (key, prompt.index, "content"), body.fields[key][prompt.index]["content"]
+    if isinstance(content, str):
+        body.extend(path, f"\n\n{recalled}")
+    else:
+        last = max(at for at, block in enumerate(objects(content)) if block.get("text") == prompt.text)
+        body.extend((*path, last, "text"), f"\n\n{recalled}")
+
+
 def attach_to_message(body: Body, prompt: Part, recalled: str) -> None:
-    content = body.fields["messages"][prompt.index].get("content")
-    append_text(body, ("messages", prompt.index, "content"), content, recalled)
+    attach_to(body, "messages", prompt, recalled)

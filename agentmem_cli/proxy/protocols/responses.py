@@ -50,8 +50,7 @@ def attach(body: Body, prompt: Part, recalled: str) -> None:
     if isinstance(given := body.fields["input"], str):
         parts.append_text(body, ("input",), given, recalled)
     else:
-        content = given[prompt.index].get("content")
-        parts.append_text(body, ("input", prompt.index, "content"), content, recalled, "input_text")
+        parts.attach_to(body, "input", prompt, recalled)
 
 
 def reply(records: Iterable[Record]) -> Reply:
