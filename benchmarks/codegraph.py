@@ -8,6 +8,7 @@ Each argument is an unpacked package; docs/code.md says how to fetch them. They 
 import argparse
 import ast
 import json
+import math
 import os
 import random
 import shutil
@@ -17,6 +18,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 from agentmem_cli import Memory
@@ -25,35 +27,43 @@ REPEATS = 5
 
 
 def timed(*arguments):
-    """Seconds, and peak MiB where the system tells it, of one agentmem process."""
+    """Seconds, CPU seconds and peak MiB of one agentmem process. Windows tells only the first."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "agentmem_cli", *map(str, arguments)], stdout=subprocess.DEVNULL)
+    command = [sys.executable, "-m", "agentmem_cli", *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     if hasattr(os, "wait4"):
         _, code, usage = os.wait4(process.pid, 0)
-        peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        used = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     else:
-        code, peak = process.wait(), float("nan")
+        code, used = process.wait(), (math.nan, math.nan)
     if code:
         sys.exit(f"agentmem {arguments} failed")
-    return time.perf_counter() - start, peak
+    return time.perf_counter() - start, *used
+
+
+def print_times(title, runs):
+    seconds, cpu, peak = map(statistics.median, zip(*runs, strict=True))
+    print(f"  {title}: {seconds:.2f} s ({cpu:.2f} s of CPU), {peak:.0f} MiB")
 
 
 def speed(folder):
-    seconds, peak = timed("code", "add", folder, "--name", folder.name)
+    """With hard cases: the most used symbol of the most central file, and a change to the largest file."""
+    indexing = timed("code", "add", folder, "--name", folder.name)
     code = Memory.open().code
     info = code.info(folder.name)
-    print(f"{info}; {sum(map(len, info.skipped.values()))} skipped\n  index: {seconds:.1f} s, {peak:.0f} MiB")
-    central = code.map(100, graph=folder.name).split("\n")[0]  # the most central file: its symbols have many callers
-    symbols = Counter(edge.callee.name for edge in code.callers(central, graph=folder.name) if not edge.guess)
-    ask = ("code", "callers", f"{central}:{symbols.most_common(1)[0][0]}", "--graph", folder.name)
-    unchanged = statistics.median(timed(*ask)[0] for _ in range(REPEATS))
+    print(f"{info}; {sum(map(len, info.skipped.values()))} skipped")
+    print_times("index", [indexing])
+    central = code.map(100, graph=folder.name).split("\n")[0]
+    used = Counter(edge.callee.name for edge in code.callers(central, graph=folder.name) if not edge.guess)
+    [(name, count)] = used.most_common(1)
+    ask = ("code", "callers", f"{central}:{name}", "--graph", folder.name)
+    print_times(f"the {count} callers of {name}, in a new process", [timed(*ask) for _ in range(REPEATS)])
     largest = folder / max(code.files(graph=folder.name), key=lambda path: (folder / path).stat().st_size)
-    after_change = []
+    runs = []
     for _ in range(REPEATS):
         largest.write_bytes(largest.read_bytes() + b"\n")
-        after_change.append(timed(*ask)[0])
-    print(f"  callers of {ask[2]}, new process: {unchanged:.2f} s")
-    print(f"  the same, after a change to the largest file: {statistics.median(after_change):.2f} s")
+        runs.append(timed(*ask))
+    print_times(f"the same, after a change to {largest.name} ({largest.stat().st_size // 1024} KiB)", runs)
 
 
 def sample(folder, count, seed):
@@ -67,14 +77,26 @@ def sample(folder, count, seed):
     return random.Random(seed).sample(found, count)
 
 
-def jedi_references(folder, path, line, column):
-    """Each file and line on which jedi finds a use. Definitions and imports are no callers."""
+@cache
+def unlimited_jedi():
+    """Left alone, jedi looks for references in only 30 files, and its parser drops files that are still in use."""
     import jedi
     import parso.cache
-    from jedi.inference import references
+    from jedi.inference import dynamic_params, references
 
-    # Left alone, jedi stops after 30 files, and its parser drops files that are still in use.
-    references._PARSED_FILE_LIMIT = references._OPENED_FILE_LIMIT = parso.cache._CACHED_SIZE_TRIGGER = 10**6
+    references._PARSED_FILE_LIMIT *= 1000
+    references._OPENED_FILE_LIMIT *= 1000
+    parso.cache._CACHED_SIZE_TRIGGER *= 1000
+    search = references.get_module_contexts_containing_name  # its search for arguments' types keeps its own limit
+    dynamic_params.get_module_contexts_containing_name = lambda *given, limit_reduction: search(
+        *given, limit_reduction=limit_reduction * 1000
+    )
+    return jedi
+
+
+def jedi_references(folder, path, line, column):
+    """Each file and line on which jedi finds a use. Definitions and imports are no callers."""
+    jedi = unlimited_jedi()
     project = jedi.Project(folder, smart_sys_path=False, added_sys_path=[str(folder)])
     script = jedi.Script(path=folder / path, project=project, environment=jedi.InterpreterEnvironment())
     return [
@@ -91,14 +113,14 @@ def is_import(file, line):
 
 
 def accuracy(folder, options):
-    cache = options.cache and options.cache / f"{folder.name}.json"
-    known = json.loads(cache.read_text()) if cache and cache.exists() else {}
+    kept = options.cache and options.cache / f"{folder.name}.json"
+    known = json.loads(kept.read_text()) if kept and kept.exists() else {}
     code, totals = Memory.open().code, Counter()
     for path, line, column, name in sample(folder, options.functions, options.seed):
         if (key := f"{path}:{line}") not in known:
             known[key] = jedi_references(folder, path, line, column)
-            if cache:
-                cache.write_text(json.dumps(known))
+            if kept:
+                kept.write_text(json.dumps(known))
         edges = code.callers(key, graph=folder.name)
         resolved = {(edge.caller.path, edge.line) for edge in edges if not edge.guess}
         guessed = {(edge.caller.path, edge.line) for edge in edges if edge.guess}

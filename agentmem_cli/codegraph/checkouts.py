@@ -63,7 +63,7 @@ class Checkout:
     def grep(self, name: str, commit: str = "", paths: list[str] | None = None) -> list[str]:
         among = [f"*{suffix}" for suffix in languages.SUFFIXES] if paths is None else map(literal, paths)
         options = ("grep", "-lzwIF", "--no-textconv", "--no-color", "-e", name)
-        found = self.git and self.git.attempt(*options, *([commit] if commit else []), "--", *among)
+        found = self.git and self.git.attempt(*options, commit or "--untracked", "--", *among)
         return [path.removeprefix(f"{commit}:") for path in (found or "").split("\0") if path]
 
     def at(self, moment: float) -> "Checkout":

@@ -22,6 +22,7 @@ from agentmem_cli.codegraph.facts import (
     Reference,
     Scope,
 )
+from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import one_line
 
 LONGEST_CHAIN = 16
@@ -178,7 +179,9 @@ class BaseReader:
         head = self.source[node.start_byte : end].decode(errors="ignore")
         head = head if body else head.partition("\n")[0]
         lines = [line for line in head.split("\n") if not line.lstrip().startswith(("#", "//", "@"))] or [head]
-        return one_line(" ".join(lines), LONGEST_SIGNATURE).rstrip(" :{;").replace("( ", "(").replace(", )", ")")
+        head = " ".join(lines)
+        head = redact(head) if "=" in head else head  # a value or a default could be a secret
+        return one_line(head, LONGEST_SIGNATURE).rstrip(" :{;").replace("( ", "(").replace(", )", ")")
 
     def _is_local_variable(self, use: Reference) -> bool:
         """Most names are these, and they are no edge."""

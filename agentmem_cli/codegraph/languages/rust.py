@@ -142,8 +142,7 @@ class Reader(BaseReader):
     on_scoped_type_identifier = on_scoped_identifier
 
     def on_call_expression(self, node: Node) -> Chain:
-        chain = self.call(node)
-        return chain[:-2] if len(chain) > 2 and chain[-2] in _PASSING else chain
+        return _passed_through(self.call(node))
 
     def on_struct_expression(self, node: Node) -> Chain:
         self.field(node, "body")
@@ -169,7 +168,7 @@ class Reader(BaseReader):
                 if chain[-1].isidentifier():
                     self.use(token, chain)
             elif token.type == "token_tree":
-                chain = (*self.mark(chain, "call"), CALL)
+                chain = _passed_through((*self.mark(chain, "call")[-12:], CALL))
                 self.on_token_tree(token)
             elif token.type not in (".", "::"):
                 chain = UNKNOWN
@@ -186,3 +185,7 @@ class Reader(BaseReader):
         if node and node.type == "array_type":
             return (*self._type(parts(node)[0]), COLLECTION)
         return (*self.read(node), INSTANCE)
+
+
+def _passed_through(call: Chain) -> Chain:
+    return call[:-2] if len(call) > 2 and call[-2] in _PASSING else call
