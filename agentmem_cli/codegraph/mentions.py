@@ -11,7 +11,7 @@ _TOKEN = re.compile(r"[\w$./\\~@][\w$./\\:#@-]*+", re.A)
 _IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*+(?:\.[A-Za-z_$][\w$]*+)*+")
 _CODE_LIKE = re.compile(r"[_.]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
 _HAS_SUFFIX = re.compile(r"\.[A-Za-z]\w{0,9}$|^(?:Make|Docker|Gem|Proc|Just|Jenkins)file$")
-_MODULE = re.compile(r"(?:\b(\w++) )?`?\b(\w[\w-]*+)`? (?:module|package)\b")
+_MODULE = re.compile(r"(?:\b(\w{1,40}+) )?`?(?<![\w-])(\w[\w-]{0,80}+)`? (?:module|package)\b")
 _SYMBOL_NOUN = re.compile(r" (?:class|struct|interface|trait)\b")
 
 

@@ -46,7 +46,12 @@ class Wiki:
             builder = self._gate.read(Builder)
             for source in sources:
                 builder.remove(str(source))
-            return builder.write(f"Remove {', '.join(Path(source).name for source in sources)} from the wiki")
+            names = ", ".join(Path(source).name for source in sources)
+            return builder.write(f"Remove {names} from the wiki" if names else "Unlink deleted wiki pages")
+
+    def tidy(self) -> None:
+        """Take deleted pages out of the index, and out of the pages that list or link to them."""
+        self.remove()
 
     def links(self, reference: str) -> Links:
         """What any asset links to, and what links to it."""

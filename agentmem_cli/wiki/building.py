@@ -85,12 +85,12 @@ class Builder:
                     shared.topics.append({"basis": topic.basis, "text": text})
 
     def write(self, message: str) -> Report:
+        self._note_deletions()
         touched = [r for r in self._records.values() if r.id in self._gone or r.dumped() != self._saved.get(r.id)]
         if circles := sorted({record.circle for record in touched}):
-            existing = {file.stem for file in (self._workspace.root / records.PAGES).glob("*.md")}
             taken = {file.stem.lower() for file in (self._workspace.root / records.PAGES).rglob("*.md")}
             taken.update(name for record in self._records.values() for name in record.written)
-            drafts = [draft for circle in circles for draft in self._drafts(circle, taken, existing)]
+            drafts = [draft for circle in circles for draft in self._drafts(circle, taken)]
             with self._workspace.change(message) as change:
                 forgotten = ledger.forgotten(self._workspace.root)
                 for draft in drafts:
@@ -125,12 +125,22 @@ class Builder:
         self._read.append(record)
         self.report.documents += 1
 
-    def _drafts(self, circle: Circle, taken: set[str], existing: set[str]) -> Iterable[Draft]:
+    def _note_deletions(self) -> None:
+        """What the LLM wrote on a deleted topic goes too: the page may have been forgotten."""
+        for record in self._records.values():
+            record.deleted = [name for name in record.written if not (self._workspace.root / page_path(name)).exists()]
+        for record in self._documents():
+            shared = self._records.get(records.shared_record(record.circle).id)
+            for note in record.topics:
+                if shared and shared.pages.get(topics.key_of(note["name"])) in shared.deleted:
+                    note["text"] = ""
+
+    def _drafts(self, circle: Circle, taken: set[str]) -> Iterable[Draft]:
         shared, documents = self._shared(circle), self._documents(circle)
         current = {topic.basis for topic in topics.topics_of(documents).values()}
         shared.topics = [note for note in shared.topics if note["basis"] in current]
         at_hand = [(record, self._document_of(record)) for record in documents]
-        return list(Drafter(shared, taken, existing).drafts(at_hand))
+        return list(Drafter(shared, taken).drafts(at_hand))
 
     def _write_page(self, change: Change, draft: Draft) -> None:
         path, record = page_path(draft.name), draft.record
@@ -168,6 +178,7 @@ class Builder:
                 (self.report.kept if is_edited else self.report.removed).append(path)
                 if not is_edited:
                     change.delete(path)
+        record.deleted = [name for name in record.deleted if name in record.written]
         if record.pages:
             change.write(record.path, record.dumped())
         else:

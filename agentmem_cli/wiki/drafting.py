@@ -30,15 +30,15 @@ class Draft(NamedTuple):
 class Drafter:
     """It gives each page its name, in the records. A name, once given, stays."""
 
-    def __init__(self, shared: Record, taken: set[str], existing: set[str]) -> None:
-        self._shared, self._taken, self._existing = shared, taken, existing
+    def __init__(self, shared: Record, taken: set[str]) -> None:
+        self._shared, self._taken = shared, taken
         self._linker = Linker()
-        self._deleted: set[str] = set()  # by hand, and so not to come back
+        self._deleted: set[str] = set()
 
     def drafts(self, documents: list[tuple[Record, Document | None]]) -> Iterator[Draft]:
         """A document that is not at hand keeps its pages as they are, and can still be linked to."""
         records = [record for record, _ in documents]
-        self._deleted = {name for record in (self._shared, *records) for name in record.written} - self._existing
+        self._deleted = {name for record in (self._shared, *records) for name in record.deleted}
         outlines = {record.id: outline(record.name, document) for record, document in documents if document}
         topics = topics_of(records)
         index = {INDEX: [INDEX, f"{INDEX}-{slug(self._shared.agent or posixpath.basename(self._shared.project))}"]}
@@ -50,7 +50,7 @@ class Drafter:
                 self._linker.add(Page(record.pages[""], record.title, record.name), {})
         wanted = {key: [slug(topic.name), f"{slug(topic.name)}-{topic.type}"] for key, topic in topics.items()}
         self._name(self._shared, (index if records else {}) | wanted)
-        topics = {key: topic for key, topic in topics.items() if self._shared.pages[key] not in self._deleted}
+        topics = {key: t for key, t in topics.items() if t.notes and self._shared.pages[key] not in self._deleted}
         for topic in topics.values():
             self._linker.add(Page(self._shared.pages[topic.key], topic.name), {})
         for record in records:
@@ -88,6 +88,7 @@ class Drafter:
             children = [
                 _entry(self._link(record, key, by_key[key].title), markup.gist(by_key[key].text))
                 for key in section.children
+                if record.pages[key] not in self._deleted
             ]
             parts = [f"# {section.title}", parent and f"Part of {parent}.", self._linker.linked(page, section.text)]
             body = "\n\n".join(filter(None, [*parts, "## Sections" * bool(children), "\n".join(children)]))

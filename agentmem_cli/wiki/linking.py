@@ -15,7 +15,8 @@ LONGEST_TITLE = 10  # words
 # Headings that every document has: naming one says nothing about which is meant.
 _GENERIC = re.compile(
     r"(?:about|background|contents|details|examples?|index|introduction|notes?|options|overview|readme|references?"
-    r"|summary|usage|see also|next steps|getting started|more information|use cases|(?:other|common|advanced|basic) \w+|\w+ notes)"
+    r"|summary|usage|see also|next steps|getting started|more information|use cases"
+    r"|(?:other|common|advanced|basic) \w+|\w+ notes)"
 )
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_CJK}]|[^\W{_CJK}]++(?:[-.'’/][^\W{_CJK}]++)*+")
@@ -79,7 +80,7 @@ class Linker:
         if markup.is_external(address):
             return found[0]
         other = self._at(page, address)
-        if other and slug(label) == slug(address):
+        if other and label == address.removeprefix("#"):  # the writer gave it no words
             label = other.heading or other.title
         if other and other.name != page.name:
             return markup.link(other.name, label, in_table)

@@ -39,6 +39,7 @@ class Record:
     title: str = ""
     pages: dict[str, str] = field(default_factory=dict)  # a section's key, to its page's name
     written: dict[str, str] = field(default_factory=dict)  # a page's name, to the hashes of its generated lines
+    deleted: list[str] = field(default_factory=list)  # pages that a person removed, which do not come back
     topics: list[dict[str, str]] = field(default_factory=list)  # what an LLM found
     topics_hash: str = ""  # of the version in which it found them
 

@@ -51,7 +51,8 @@ def topics_of(documents: Iterable[Record]) -> dict[str, Topic]:
     for record in sorted(documents, key=lambda record: record.name):
         for note in record.topics:
             key = key_of(note["name"])
-            topics.setdefault(key, Topic(key, note["name"], note["type"])).notes.append((record, note["text"]))
+            topic = topics.setdefault(key, Topic(key, note["name"], note["type"]))
+            topic.notes += [(record, note["text"])] if note["text"] else []
     return topics
 
 

@@ -125,7 +125,9 @@ def test_recall_labels_a_stale_memory_until_it_is_confirmed_or_reworded(shop, ol
     old("first", "verify_token compares in constant time.")
     old("second", "verify_token takes any constant.")
     edit(shop, "shop/auth.py", '"ok"', '"fine"')
-    assert {hit.notes for hit in shop.memory.search("constant")} == {("stale: verify_token in shop/auth.py has changed",)}
+    assert {hit.notes for hit in shop.memory.search("constant")} == {
+        ("stale: verify_token in shop/auth.py has changed",)
+    }
     assert "verify_token in shop/auth.py has changed" in cli("stale").out
     cli("stale", "--confirm", "first")
     shop.memory.edit("second", "verify_token takes one constant.")

@@ -76,7 +76,9 @@ def test_python_methods_resolve_through_classes_and_the_rest_are_guesses(repo):
 
 
 def test_circular_imports_and_bases_end(repo):
-    repo.index({"a.py": "from b import *\nclass A(B):\n  def f(self): self.g()", "b.py": "from a import *\nclass B(A): ..."})
+    repo.index(
+        {"a.py": "from b import *\nclass A(B):\n  def f(self): self.g()", "b.py": "from a import *\nclass B(A): ..."}
+    )
     assert repo.code.callees("A.f") == []
 
 
@@ -231,7 +233,10 @@ def test_java_follows_packages_imports_fields_and_inheritance(repo):
                   void picture(Picture store) { store.save(); }
                 }
             """,
-            "src/test/java/shop/db/StoreTest.java": "package shop.db; class StoreTest { void saves() { new Store().save(); } }",
+            "src/test/java/shop/db/StoreTest.java": """
+                package shop.db;
+                class StoreTest { void saves() { new Store().save(); } }
+            """,
         }
     )
     expected = {"Cached.inherited", "App.field", "App.imported", "App.looped", "App.referred", "StoreTest.saves"}

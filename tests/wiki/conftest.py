@@ -21,7 +21,8 @@ class Documents:
 
     def edit(self, name, old, new):
         file = self.memory.root / f"wiki/{name}.md"
-        assert old in (text := file.read_text(encoding="utf-8"))
+        text = file.read_text(encoding="utf-8")
+        assert old in text
         file.write_text(text.replace(old, new), encoding="utf-8")
 
     def files(self):

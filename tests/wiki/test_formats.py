@@ -7,7 +7,9 @@ import pytest
 
 def pdf(*lines):
     """One page, with each line in its size of type."""
-    text = "".join(f"BT /F {size} Tf 72 {700 - 50 * row} Td ({words}) Tj ET\n" for row, (size, words) in enumerate(lines))
+    text = "".join(
+        f"BT /F {size} Tf 72 {700 - 50 * row} Td ({words}) Tj ET\n" for row, (size, words) in enumerate(lines)
+    )
     font = "<< /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>"
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
@@ -21,7 +23,8 @@ def pdf(*lines):
 
 def word(*paragraphs):
     body = "".join(
-        f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr><w:r><w:t>{words}</w:t></w:r></w:p>' for style, words in paragraphs
+        f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr><w:r><w:t>{words}</w:t></w:r></w:p>'
+        for style, words in paragraphs
     )
     namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
@@ -31,7 +34,9 @@ def word(*paragraphs):
 
 SENTENCE = "The café keeps event_ids for 90 days."
 MARKDOWN = f"# Retention\n\n## Rules\n\n{SENTENCE}\n"
-HTML = f"<nav>Home</nav><main><h1>Retention</h1><h2>Rules<a href='#r'>¶</a></h2><p>{SENTENCE}<script>x()</script></main>"
+HTML = (
+    f"<nav>Home</nav><main><h1>Retention</h1><h2>Rules<a href='#r'>¶</a></h2><p>{SENTENCE}<script>x()</script></main>"
+)
 FORMS = {
     "a.md": MARKDOWN,
     "crlf.MD": ("\ufeff" + MARKDOWN.replace("\n", "\r\n")),
@@ -60,7 +65,9 @@ def test_larger_type_in_a_pdf_is_a_heading(docs):
 def test_html_keeps_code_tables_and_links_between_pages(docs):
     table = "<table><tr><th>Key</th></tr><tr><td>a</td></tr></table>"
     code = '<pre><code class="language-sh">ls *\n```</code></pre>'
-    docs.add({"a.html": f'<title>Start</title><a href="sub/b.html#x">on</a>{table}{code}', "sub/b.html": "<h1>Next</h1>Hi"})
+    docs.add(
+        {"a.html": f'<title>Start</title><a href="sub/b.html#x">on</a>{table}{code}', "sub/b.html": "<h1>Next</h1>Hi"}
+    )
     assert docs.text("start") == "# Start\n\n[[next|on]]\n\n| Key |\n| --- |\n| a |\n\n````sh\nls *\n```\n````\n"
 
 
@@ -118,7 +125,9 @@ def test_a_missing_converter_is_named(docs, monkeypatch):
 def test_a_secret_reaches_no_page_and_no_cache(docs):
     token = "ghp_" + "a1B2" * 9
     docs.add({"a.md": f"# Access\n\nUse {token} to log in."})
-    files = [file for top in (docs.memory.root, docs.memory.workspace.cache) for file in top.rglob("*") if file.is_file()]
+    files = [
+        file for top in (docs.memory.root, docs.memory.workspace.cache) for file in top.rglob("*") if file.is_file()
+    ]
     assert "to log in" in docs.text("access")
     assert not any(token.encode() in file.read_bytes() for file in files)
 

@@ -30,7 +30,9 @@ Redeploy the last tag. The refund policy is not affected.
 
 [status]: https://status.example.com
 """
-REFUNDS = "# Refund policy\n\nRefunds take five days.\n\nAsk finance first.\n\nRead the [guide](handbook.md#deploying).\n"
+REFUNDS = (
+    "# Refund policy\n\nRefunds take five days.\n\nAsk finance first.\n\nRead the [guide](handbook.md#deploying).\n"
+)
 
 
 @pytest.fixture
@@ -79,7 +81,9 @@ def test_search_follows_links_for_as_many_hops_as_asked(docs):
             "d.md": "# Delta\n\nUnrelated.",
         }
     )
-    found = [[hit.path for hit in docs.memory.search("zebras", hops=hops) if "index" not in hit.path] for hops in (0, 1, 2)]
+    found = [
+        [hit.path for hit in docs.memory.search("zebras", hops=hops) if "index" not in hit.path] for hops in (0, 1, 2)
+    ]
     assert found == [["wiki/alpha.md", "wiki/beta.md", "wiki/gamma.md"][:count] for count in (1, 2, 3)]
 
 
@@ -90,7 +94,10 @@ def test_adding_again_changes_only_what_changed(shop, git):
     shutil.rmtree(shop.memory.workspace.cache)
     report = shop.add({"handbook.md": HANDBOOK.replace("last tag", "previous tag")})
     assert report.updated == ["wiki/handbook.md", "wiki/handbook-rolling-back.md"]
-    assert {name for name, data in shop.files().items() if data != before[name]} == {"handbook.md", "handbook-rolling-back.md"}
+    assert {name for name, data in shop.files().items() if data != before[name]} == {
+        "handbook.md",
+        "handbook-rolling-back.md",
+    }
     assert shop.memory.show("handbook-rolling-back").version == 2
     assert git(shop.memory.root, "status", "--porcelain") == ""
 
@@ -113,7 +120,13 @@ def test_where_both_changed_one_line_both_are_kept_and_lint_says_so(shop):
 
 @pytest.mark.parametrize(
     ("edited", "generated", "expected"),
-    [("abcX", "abC", "abCX"), ("Xabc", "Abc", "XAbc"), ("aBc", "abC", "aBC"), ("ac", "abcd", "acd"), ("aXc", "aXc", "aXc")],
+    [
+        ("abcX", "abC", "abCX"),
+        ("Xabc", "Abc", "XAbc"),
+        ("aBc", "abC", "aBC"),
+        ("ac", "abcd", "acd"),
+        ("aXc", "aXc", "aXc"),
+    ],
 )
 def test_neighbouring_changes_merge(edited, generated, expected):
     assert merging.merged(merging.hashes("a\nb\nc"), "\n".join(edited), "\n".join(generated)) == "\n".join(expected)
@@ -145,7 +158,14 @@ def test_a_page_that_was_deleted_or_forgotten_does_not_come_back(shop):
 def test_a_page_of_the_same_name_is_never_overwritten(docs, write):
     write("wiki/index.md", "Mine.")
     write("wiki/setup.md", "Mine too.")
-    docs.add({"ios/setup.md": "# Setup\n\nXcode.", "web/setup.md": "# Setup\n\nNode.", "con.md": "Con", "x.md": "# ../..\n\nx"})
+    docs.add(
+        {
+            "ios/setup.md": "# Setup\n\nXcode.",
+            "web/setup.md": "# Setup\n\nNode.",
+            "con.md": "Con",
+            "x.md": "# ../..\n\nx",
+        }
+    )
     assert (docs.text("index"), docs.text("setup")) == ("Mine.", "Mine too.")
     assert "Xcode" in docs.text("setup-ios") and "Node" in docs.text("setup-web")
 

@@ -16,9 +16,13 @@ elif "Known topics" in prompt:
     found = re.findall(r"(?m)^- ([^:\n]+): (.+)", prompt)
     print(json.dumps({"topics": [{"name": name, "type": "entity", "text": text} for name, text in found] + [7]}))
 else:
-    print("```json\n" + json.dumps({"text": "Merged. " + " ".join(re.findall(r"(?m)^From \S+ (.+)", prompt))}) + "\n```")
+    merged = "Merged. " + " ".join(re.findall(r"(?m)^From \S+ (.+)", prompt))
+    print("```json\n" + json.dumps({"text": merged}) + "\n```")
 """
-BOOKS = {"a.md": "# Billing\n\n- Ledger: It is append-only.\n- Invoices: Sent monthly.", "b.md": "# Audit\n\n- the ledgers: Kept 7 years."}
+BOOKS = {
+    "a.md": "# Billing\n\n- Ledger: It is append-only.\n- Invoices: Sent monthly.",
+    "b.md": "# Audit\n\n- the ledgers: Kept 7 years.",
+}
 
 
 @pytest.fixture
@@ -69,6 +73,6 @@ def test_a_topic_cannot_name_a_path_or_plant_an_image(docs, model):
 def test_a_forgotten_topic_leaves_its_text_nowhere(docs, model):
     docs.add(BOOKS)
     docs.memory.forget("ledger")
-    docs.add({})
+    docs.wiki.tidy()
     assert "ledger" not in docs.names()
     assert not any("append-only" in file.read_text() for file in (docs.memory.root / "wiki/.sources").iterdir())

@@ -48,7 +48,7 @@ def _role(name: str, raw: str, text: str, *_: Any, **__: Any) -> tuple[list[Any]
     name = name.lower().rpartition(":")[2]
     if name in ("doc", "ref"):
         address = target if name == "doc" else "#" + nodes.make_id(target)
-        return [nodes.reference(raw, label or target, refuri=address)], []
+        return [nodes.reference(raw, label or address.removeprefix("#"), refuri=address)], []
     if name in ("pep", "rfc", "cve", "ticket"):
         return [nodes.Text(label or f"{name.upper()} {target}")], []
     if name in ("term", "abbr", "guilabel", "menuselection", "dfn") or " " in label:
