@@ -1,0 +1,224 @@
+"""The four layers by name, as one agent has them: messages (L0), atoms (L1), scenarios (L2) and the profile (L3)."""
+
+import secrets
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
+
+from agentmem_cli.capture.importing import capture
+from agentmem_cli.capture.cleaning import clean
+from agentmem_cli.capture.messages import Conversation, Message
+from agentmem_cli.curate import editing, forgetting, messages
+from agentmem_cli.curate.messages import Period, Said
+from agentmem_cli.errors import ConflictError, DeniedError, NotFoundError
+from agentmem_cli.search.gate import Gate
+from agentmem_cli.search.searching import Options, Searcher
+from agentmem_cli.search.view import Scope, View
+from agentmem_cli.workspace import assets, frontmatter, layout, limits
+from agentmem_cli.workspace.actor import storable
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.templates import filled_in
+
+T = TypeVar("T")
+_LAYERS = ("session", "atom", "scenario", "profile")
+
+
+class Cleared(NamedTuple):
+    messages: int
+    atoms: int
+    summaries: int
+
+
+@dataclass(frozen=True, slots=True)
+class Trail:
+    """An asset's neighbours in the layers above and below it."""
+
+    profiles: list[Asset]
+    scenarios: list[Asset]
+    atoms: list[Asset]
+
+
+class Layers:
+    """Reads give all that the agent may see. Writes touch only what it captured itself."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    # L0
+
+    def add_messages(self, session: str, new: Sequence[Message], client: str = "plain") -> list[str]:
+        """Append to a conversation. Gives the ids of what was stored, which harness text never is."""
+        named = [replace(message, id=f"msg-{secrets.token_hex(6)}") for message in new if clean(message)]
+        _, added = capture(self._gate.actor(), Conversation(session, client, messages=named), only_new=True)
+        if added < len(named):
+            raise ConflictError(f"the conversation {session!r} was forgotten: go on under another id")
+        return [message.id for message in named]
+
+    def messages(self, session: str = "", period: Period = Period()) -> list[Said]:
+        return self._gate.read(lambda view: messages.listed(view, session, period))
+
+    def search_messages(self, query: str, limit: int, session: str = "", period: Period = Period()) -> list[Said]:
+        return self._gate.read(lambda view: messages.search(view, query, limit, session, period))
+
+    def delete_messages(self, ids: Collection[str] = (), sessions: Collection[str] = ()) -> int:
+        return self._as_owner(lambda view: messages.delete(view, self._own(view, "session"), ids, sessions))
+
+    # L1
+
+    def atoms(self, types: Collection[str] = (), period: Period = Period()) -> list[Asset]:
+        found = self._gate.read(lambda view: view.assets(Scope(["atom"], (), *period.days)))
+        return [atom for atom in found if not types or atom.type in types]
+
+    def search_atoms(
+        self, query: str, limit: int, types: Collection[str] = (), period: Period = Period()
+    ) -> list[tuple[Asset, float]]:
+        def search(view: View) -> list[tuple[Asset, float]]:
+            options = Options(Scope(["atom"], (), *period.days), limits.HITS if types else limit)
+            found: dict[str, tuple[Asset, float]] = {}
+            for hit in Searcher(view, options).search(query):
+                atom = view.get(hit.path)
+                if not types or atom.type in types:
+                    found.setdefault(atom.path, (atom, hit.score))
+                if len(found) == limit:
+                    break
+            return list(found.values())
+
+        return self._gate.read(search)
+
+    def update_atom(self, reference: str, text: str, topic: str | None = None) -> Asset:
+        def update(view: View) -> str:
+            atom = view.find(reference)
+            if atom is None or atom.kind != "atom":
+                raise NotFoundError(f"no atom is called {reference!r}")
+            if not self._is_own(atom):
+                raise DeniedError(f"{reference} belongs to another user or agent")
+            return editing.edit(view, atom.path, text, {} if topic is None else {"topic": topic or None}).path
+
+        return self._written(self._as_owner(update))
+
+    def forget_atoms(self, ids: Collection[str]) -> int:
+        """Ids that name none of the agent's atoms are passed over."""
+        wanted = set(ids)
+        return self._forget(lambda view: [atom for atom in self._own(view, "atom") if atom.id in wanted])
+
+    # L2 and L3
+
+    def scenarios(self) -> dict[str, Asset]:
+        """By path within the scenarios' folder. A team's start with `teams/NAME/`."""
+        found = self._gate.read(lambda view: view.assets(Scope(["scenario"])))
+        return {asset.path.replace(layout.FOLDERS["scenario"] + "/", "", 1): asset for asset in found}
+
+    def write_scenario(self, name: str, text: str, summary: str | None = None) -> Asset:
+        path, fields = self._own_scenario(name).path, {} if summary is None else {"summary": summary or None}
+        self._as_owner(lambda view: editing.edit(view, path, text, fields))
+        return self._written(path)
+
+    def remove_scenario(self, name: str) -> None:
+        path = self._own_scenario(name).path
+        self._forget(lambda view: [view.own(path)])
+
+    def profile(self) -> Asset | None:
+        """None until something is written in it."""
+        found = self._gate.read(lambda view: view.find(self._profile_path))
+        return found if found and filled_in(found.text) else None
+
+    def write_profile(self, text: str) -> Asset:
+        path, actor = self._profile_path, self._gate.actor()
+
+        def write(view: View) -> None:
+            with view.workspace.change(f"Edit {path}") as change:
+                if change.read_bytes(path) is None:
+                    fields = actor.new_fields(assets.new_id("profile"), "profile", project="", task="")
+                    change.write(path, frontmatter.compose(fields, storable(text)))
+                elif view.own(path).fields:
+                    editing.edit(view, path, text)
+                else:  # without frontmatter of its own, the text's first lines could pass for some
+                    change.edit(path, {"version": 2})
+                    change.edit(path, body=storable(text))
+
+        self._as_owner(write)
+        return self._written(path)
+
+    # Across the layers
+
+    def clear(self) -> Cleared:
+        """Delete all four layers of this agent. Nothing is marked as forgotten, so it can all be learnt again."""
+
+        def clear(view: View) -> Cleared:
+            sessions, atoms, scenarios, profiles = (self._own(view, kind) for kind in _LAYERS)
+            with view.workspace.change(f"Clear the memory of {self._gate.agent}") as change:
+                for asset in (*sessions, *atoms, *scenarios, *profiles):
+                    change.delete(asset.path)
+            said = sum(len(messages.messages_in(session)) for session in sessions)
+            return Cleared(said, len(atoms), len(scenarios) + len(profiles))
+
+        return self._as_owner(clear)
+
+    def trail(self, reference: str) -> Trail:
+        return self._gate.read(lambda view: _trail(view, view.get(reference)))
+
+    @property
+    def _named_agent(self) -> str:
+        return self._gate.actor().viewer.named_agent
+
+    @property
+    def _profile_path(self) -> str:
+        return layout.path_for("profile", agent) if (agent := self._named_agent) else layout.PROFILE
+
+    def _is_own(self, asset: Asset) -> bool:
+        return not asset.team and asset.owner == self._gate.user and asset.agent == self._named_agent
+
+    def _own(self, view: View, kind: str) -> list[Asset]:
+        return list(filter(self._is_own, view.assets(Scope([kind], all=True, all_projects=True))))
+
+    def _own_scenario(self, name: str) -> Asset:
+        scenario = self.scenarios().get(name)
+        if scenario is None:
+            raise NotFoundError(f"there is no scenario {name!r}: distilling makes them")
+        if not self._is_own(scenario):
+            raise DeniedError(f"{name} belongs to another user or agent")
+        return scenario
+
+    def _as_owner(self, work: Callable[[View], T]) -> T:
+        """As the person, who may forget and who sees every file that names what is deleted."""
+        return replace(self._gate, agent="").write(work)
+
+    def _written(self, path: str) -> Asset:
+        return replace(self._gate, agent="").read(lambda view: view.get(path))
+
+    def _forget(self, chosen: Callable[[View], list[Asset]]) -> int:
+        def forget(view: View) -> int:
+            doomed = chosen(view)
+            for asset in doomed:
+                forgetting.forget(view, asset.path)
+            return len(doomed)
+
+        if count := self._as_owner(forget):
+            self._gate.index.discard()
+        return count
+
+
+def _trail(view: View, asset: Asset) -> Trail:
+    """A scenario gathers the atoms that it names, and those of its project and agent."""
+
+    def gathers(scenario: Asset, atom: Asset) -> bool:
+        if atom.id in scenario.text or atom.path in scenario.sources:
+            return True
+        same = (scenario.team, scenario.agent, scenario.project) == (atom.team, atom.agent, atom.project)
+        return same and bool(atom.project)
+
+    def current(kind: str) -> list[Asset]:
+        return view.assets(Scope([kind], all_projects=True))
+
+    if asset.kind not in (*_LAYERS, "daily"):
+        return Trail([], [], [])
+    if asset.kind == "profile":
+        scenarios = [found for found in current("scenario") if (found.team, found.agent) == (asset.team, asset.agent)]
+        return Trail([asset], scenarios, [atom for atom in current("atom") if atom.id in asset.text])
+    if asset.kind == "scenario":
+        scenarios, atoms = [asset], [atom for atom in current("atom") if gathers(asset, atom)]
+    else:
+        atoms = [asset] if asset.kind == "atom" else [found for found in view.citing(asset.path) if found.kind == "atom"]
+        scenarios = [found for found in current("scenario") if any(gathers(found, atom) for atom in atoms)]
+    profiles = [found for found in current("profile") if (found.team, found.agent) == (asset.team, asset.agent)]
+    return Trail(profiles, scenarios, atoms)

@@ -1,0 +1,139 @@
+"""L0 message by message: listing, finding and deleting single messages of the stored conversations."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from agentmem_cli.capture import sessions
+from agentmem_cli.search.searching import Options, Searcher
+from agentmem_cli.search.view import Scope, View
+from agentmem_cli.workspace import limits
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.change import Change
+from agentmem_cli.workspace.redaction import redact
+from agentmem_cli.workspace.text import digest
+
+_OWN_ID = re.compile(r"msg-[0-9a-f]{12}")
+_BEFORE_HEADING = re.compile(r"^(?=## m\d++ · )", re.M)
+_SESSIONS = Scope(kinds=["session"], all_projects=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    """Both ends count, and either may be open."""
+
+    start: datetime | None = None
+    end: datetime | None = None
+
+    def holds(self, moment: datetime) -> bool:
+        return (self.start or moment) <= moment <= (self.end or moment)
+
+    @property
+    def days(self) -> tuple[str, str]:
+        start, end = (moment.date().isoformat() if moment else "" for moment in (self.start, self.end))
+        return start, end
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """What a user or an assistant said. Tool calls are not messages here."""
+
+    id: str  # unique in the workspace, which the id that a transcript gave need not be
+    role: str
+    text: str
+    time: datetime
+    session: str
+    task: str
+    anchor: str
+    score: float = 0.0
+
+
+def listed(view: View, session: str, period: Period) -> list[Said]:
+    """Newest first."""
+    found = [
+        said
+        for asset in reversed(_sessions(view, session))
+        for said in messages_in(asset).values()
+        if period.holds(said.time)
+    ]
+    return sorted(found, key=lambda said: said.time)[::-1]
+
+
+def search(view: View, query: str, limit: int, session: str, period: Period) -> list[Said]:
+    scope = _SESSIONS
+    if session:
+        scope = replace(scope, paths=[asset.path for asset in _sessions(view, session)])
+        if not scope.paths:
+            return []
+    # Some hits will be tool calls, out of the period, or further pieces of one long message.
+    for wanted in (limit, limits.HITS):
+        hits = Searcher(view, Options(scope, wanted)).search(query)
+        by_path = {path: messages_in(view.get(path)) for path in {hit.path for hit in hits}}
+        found: dict[str, Said] = {}
+        for hit in hits:
+            said = by_path[hit.path].get(max((line for line in by_path[hit.path] if line <= hit.line), default=0))
+            if said and hit.role != "tool" and period.holds(said.time):
+                found.setdefault(said.id, replace(said, score=hit.score))
+        if len(found) >= limit or len(hits) < wanted:
+            break
+    return list(found.values())[:limit]
+
+
+def delete(view: View, assets: list[Asset], ids: Collection[str], whole: Collection[str]) -> int:
+    """Delete these messages, and these conversations whole. Their ids may be used again, and their atoms stay."""
+    count, wanted, named = 0, set(ids), {redact(session) for session in whole}
+    with view.workspace.change("Delete messages") as change:
+        for asset in assets:
+            is_whole = session_of(asset) in named
+            doomed = {said.anchor for said in messages_in(asset).values() if is_whole or said.id in wanted}
+            if is_whole:
+                change.delete(asset.path)
+            elif doomed:
+                head, *blocks = _BEFORE_HEADING.split(change.source(asset.path))
+                kept = [block for block in blocks if block.split(" ", 2)[1] not in doomed]
+                change.rewrite(asset.path, "".join([head, *kept]))
+            if doomed:
+                _uncite(view, change, asset.path, doomed)
+            count += len(doomed)
+    return count
+
+
+def messages_in(asset: Asset) -> dict[int, Said]:
+    """By the line that each starts on."""
+    return dict(_said(asset))
+
+
+def session_of(asset: Asset) -> str:
+    return str(asset.fields.get("session", asset.name))
+
+
+def _sessions(view: View, session: str) -> list[Asset]:
+    stored_as = redact(session)
+    return [asset for asset in view.assets(_SESSIONS) if not session or session_of(asset) == stored_as]
+
+
+def _said(asset: Asset) -> Iterator[tuple[int, Said]]:
+    for turn in sessions.parse(asset.text, asset.line):
+        message = turn.message
+        if message.role != "tool":
+            name = message.id if _OWN_ID.fullmatch(message.id) else f"msg-{digest(asset.id, turn.anchor, length=12)}"
+            time = _moment(message.timestamp, asset.date)
+            yield turn.line, Said(name, message.role, message.text, time, session_of(asset), asset.task, turn.anchor)
+
+
+def _moment(*spellings: str) -> datetime:
+    for spelling in spellings:
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(spelling)
+            return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return datetime.fromtimestamp(0, UTC)
+
+
+def _uncite(view: View, change: Change, path: str, anchors: set[str]) -> None:
+    """A later message may take a deleted one's anchor, and must not pass for an atom's source."""
+    gone = {f"{path}#{anchor}" for anchor in anchors}
+    for derived in view.citing(path):
+        if gone & set(derived.sources) and not derived.team and not derived.problem:
+            change.edit(derived.path, {"sources": [name for name in derived.sources if name not in gone] or None})

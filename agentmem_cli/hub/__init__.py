@@ -1,0 +1,1 @@
+"""`agentmem serve`: the Hub in a browser, and the Memory Core API."""

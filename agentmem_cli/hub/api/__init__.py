@@ -1,0 +1,1 @@
+"""The HTTP API of TencentDB Agent Memory, answered from markdown workspaces."""

@@ -1,0 +1,93 @@
+"""The table of routes, and the one path from a request to its envelope."""
+
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from agentmem_cli import __version__
+from agentmem_cli.errors import AgentmemError
+from agentmem_cli.hub.api import atoms, bodies, conversations, envelope, summaries
+from agentmem_cli.hub.api.calls import Call, token_user
+from agentmem_cli.hub.guards import body_of
+from agentmem_cli.hub.server import Refusal, Server, status_of
+from agentmem_cli.search import semantic
+from agentmem_cli.workspace.limits import MIB
+
+BODY_BYTES = MIB
+
+log = logging.getLogger("agentmem")
+
+
+class Endpoint(NamedTuple):
+    body: type[bodies.Identified]
+    answer: Callable[[Call, Any], envelope.Data | None]
+    needs_bearer: bool = True
+
+
+ENDPOINTS = {
+    "conversation/add": Endpoint(conversations.Adding, conversations.add),
+    "conversation/query": Endpoint(bodies.Paged, conversations.query),
+    "conversation/search": Endpoint(bodies.Searching, conversations.search),
+    "conversation/delete": Endpoint(conversations.Deleting, conversations.delete),
+    "conversation/count": Endpoint(bodies.Timed, conversations.count),
+    "atomic/search": Endpoint(atoms.TypedSearch, atoms.search),
+    "atomic/query": Endpoint(atoms.TypedPage, atoms.query),
+    "atomic/update": Endpoint(atoms.Updating, atoms.update),
+    "atomic/delete": Endpoint(atoms.Deleting, atoms.delete),
+    "atomic/count": Endpoint(atoms.Typed, atoms.count),
+    "scenario/ls": Endpoint(summaries.Listing, summaries.list_scenarios),
+    "scenario/read": Endpoint(summaries.Naming, summaries.read_scenario),
+    "scenario/write": Endpoint(summaries.WritingScenario, summaries.write_scenario),
+    "scenario/rm": Endpoint(summaries.Naming, summaries.remove_scenario),
+    "scenario/count": Endpoint(summaries.Listing, summaries.count_scenarios),
+    "core/read": Endpoint(bodies.Identified, summaries.read_core),
+    "core/write": Endpoint(summaries.Writing, summaries.write_core),
+    "core/count": Endpoint(bodies.Identified, summaries.count_core),
+    "chat-memory/clear": Endpoint(summaries.Clearing, summaries.clear),
+}
+
+
+def routes(server: Server) -> list[Route]:
+    methods = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+    calls = [Route(prefix + "/{name:path}", partial(_respond, server), methods=methods) for prefix in envelope.PREFIXES]
+    return [Route("/health", lambda _: _health(server)), *calls]
+
+
+def _health(server: Server) -> Response:
+    workspace, distilling = server.tenants.served.workspace, server.distiller.is_running
+    has_files, has_vectors = workspace.root.is_dir(), bool(semantic.model_name(workspace))
+    return JSONResponse(
+        {
+            "status": "ok" if has_files and distilling else "degraded",
+            "version": __version__,
+            "uptime": int(time.monotonic() - server.started),
+            "stores": {"vectorStore": has_files, "embeddingService": has_vectors, "ftsAvailable": has_files},
+            "services": {"timerScanner": distilling, "pipelineWorker": distilling, "stateBackend": "files"},
+        }
+    )
+
+
+async def _respond(server: Server, request: Request) -> Response:
+    endpoint = ENDPOINTS.get(request.path_params["name"])
+    if endpoint is None or request.method != "POST":
+        return JSONResponse({"error": f"Not found: {request.method} {request.url.path}"}, 404)
+    try:
+        user = token_user(server, request.headers.get("authorization", ""), endpoint.needs_bearer)
+        if not request.headers.get("x-tdai-service-id"):
+            raise Refusal(401, "send the header `x-tdai-service-id`, with any value")
+        body = bodies.checked(endpoint.body, bodies.fields_of(await body_of(request, BODY_BYTES), request.headers))
+        call = Call.of(server, body, user)
+        return envelope.success(await server.off_loop(lambda: endpoint.answer(call, body)))
+    except AgentmemError as error:
+        return envelope.failure(status_of(error, 503), str(error))
+    except ClientDisconnect:
+        return envelope.failure(400, "the request was cut off")
+    except Exception:
+        log.exception("%s failed", request.url.path)
+        return envelope.failure(500, "internal error: the server's log has the details")

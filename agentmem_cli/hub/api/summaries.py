@@ -1,0 +1,123 @@
+"""/scenario (L2), /core (L3), and /chat-memory/clear, which empties every layer."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from agentmem_cli.curate.layers import Cleared
+from agentmem_cli.hub.api.bodies import Identified
+from agentmem_cli.hub.api.calls import Call, times_of, version_of
+from agentmem_cli.hub.api.envelope import Data
+from agentmem_cli.hub.tenants import safe_name
+from agentmem_cli.memory import Memory
+from agentmem_cli.workspace import limits
+from agentmem_cli.workspace.assets import Asset
+
+_MEMORY_ID = "chat_memory-"
+
+
+def _relative(path: str) -> str:
+    if ".." in path.split("/") or re.search(r"^/|^\w:|[\\\0]", path):
+        raise ValueError("must be relative, without `..`, backslashes or NUL")
+    return path
+
+
+Relative = Annotated[str, Field(max_length=1024), AfterValidator(_relative)]
+
+
+class Listing(Identified):
+    path_prefix: Relative = ""
+
+
+class Naming(Identified):
+    path: Annotated[Relative, Field(min_length=1)]
+
+
+class Writing(Identified):
+    content: Annotated[str, Field(min_length=1, max_length=limits.TEXT_CHARACTERS)]
+
+
+class WritingScenario(Naming, Writing):
+    summary: Annotated[str, Field(max_length=1024)] | None = None
+
+
+class Clearing(Identified):
+    memory_ids: Annotated[list[Annotated[str, Field(max_length=600)]], Field(min_length=1, max_length=100)]
+
+
+def list_scenarios(call: Call, body: Listing) -> Data:
+    memory = call.memory()
+    entries = [
+        {"path": path, "summary": scenario.summary} | _described(call, memory, scenario)
+        for path, scenario in sorted(memory.layers.scenarios().items())
+        if path.startswith(body.path_prefix)
+    ]
+    return {"entries": entries, "total": len(entries)}
+
+
+def count_scenarios(call: Call, body: Listing) -> Data:
+    return {"total": list_scenarios(call, body)["total"]}
+
+
+def read_scenario(call: Call, body: Naming) -> Data:
+    memory = call.memory()
+    return {"path": body.path} | _with_content(call, memory, memory.layers.scenarios().get(body.path))
+
+
+def write_scenario(call: Call, body: WritingScenario) -> Data:
+    memory = call.memory()
+    scenario = memory.layers.write_scenario(body.path, body.content, body.summary)
+    return {"path": body.path} | _described(call, memory, scenario)
+
+
+def remove_scenario(call: Call, body: Naming) -> None:
+    call.memory().layers.remove_scenario(body.path)
+
+
+def read_core(call: Call, _: Identified) -> Data:
+    memory = call.memory()
+    return _with_content(call, memory, memory.layers.profile())
+
+
+def write_core(call: Call, body: Writing) -> Data:
+    memory = call.memory(create=True)
+    return _described(call, memory, memory.layers.write_profile(body.content))
+
+
+def count_core(call: Call, _: Identified) -> Data:
+    return {"total": int(call.memory().layers.profile() is not None)}
+
+
+def clear(call: Call, body: Clearing) -> Data:
+    items = [_clear(call, memory_id) for memory_id in dict.fromkeys(body.memory_ids)]
+    return {"items": items, "all_cleared": all(item["cleared"] for item in items)}
+
+
+def _clear(call: Call, memory_id: str) -> Data:
+    """An id is `chat_memory-TEAM-AGENT`. Both names may hold hyphens, so it is matched against the teams we have."""
+    tenants, names = call.server.tenants, memory_id.removeprefix(_MEMORY_ID)
+    splits = [(names[:at], names[at + 1 :]) for at in range(len(names) - 1) if names[at] == "-" and names != memory_id]
+    agents = {safe_name(team): safe_name(agent) for team, agent in splits}
+    chosen = [
+        tenant
+        for tenant in tenants.all()
+        # The served workspace is a person's own, and is cleared only for a caller who names that person.
+        if tenant.team in agents and (tenant != tenants.home if call.is_anonymous else tenant.user == call.tenant.user)
+    ]
+    teams = {tenant.team for tenant in chosen}
+    reason = {} if len(teams) == 1 else {"reason": "the id fits several teams" if teams else "not found"}
+    done = [tenants.memory(tenant).as_(agent=agents[tenant.team]).layers.clear() for tenant in chosen if not reason]
+    totals = map(sum, zip(Cleared(0, 0, 0), *done, strict=True))
+    counts = dict(zip(("l0_deleted", "l1_deleted", "profile_deleted"), totals, strict=True))
+    return {"memory_id": memory_id, "cleared": not reason, **counts, **reason}
+
+
+def _described(call: Call, memory: Memory, asset: Asset) -> Data:
+    return {"version": version_of(asset)} | call.ids(asset.task) | times_of(memory, asset)
+
+
+def _with_content(call: Call, memory: Memory, asset: Asset | None) -> Data:
+    if asset is None:
+        return {"content": None, "version": 0, "created_at": None, "updated_at": None} | call.ids()
+    return {"content": asset.text.strip("\n")} | _described(call, memory, asset)

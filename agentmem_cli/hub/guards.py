@@ -1,0 +1,66 @@
+"""What holds for every request: its Host and Origin, its size, and what a browser may do with the answer."""
+
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from agentmem_cli.hub.api import envelope
+from agentmem_cli.hub.server import Refusal, Server, address_of, is_loopback
+from agentmem_cli.workspace.limits import MIB
+
+_HEADERS = {
+    "content-security-policy": "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
+    "cache-control": "no-store",
+}
+
+
+class Guards:
+    def __init__(self, app: ASGIApp, server: Server) -> None:
+        self._app, self._server = app, server
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        app = self._app
+        if scope["type"] == "http" and (reason := self._objection(scope["method"], Headers(scope=scope))):
+            app = envelope.failure(403, reason) if envelope.is_api(scope["path"]) else PlainTextResponse(reason, 403)
+        await app(scope, receive, send_guarded)
+
+    def _objection(self, method: str, headers: Headers) -> str:
+        host = headers.get("host", "").lower()
+        if not self._answers_to(host):
+            return "this server does not answer to that host name: start it with --allow-host NAME"
+        is_foreign = headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}")
+        if method not in ("GET", "HEAD") and (is_foreign or headers.get("sec-fetch-site") in ("cross-site", "same-site")):
+            return "requests from another site's pages are refused"
+        return ""
+
+    def _answers_to(self, host: str) -> bool:
+        """A stranger's name can be pointed at this machine, and their page could then read the answers."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+        except ValueError:
+            return False
+        if is_loopback(name) or name in (self._server.host.lower(), *self._server.allowed_hosts):
+            return True
+        return self._server.is_exposed and address_of(name) is not None
+
+
+async def body_of(request: Request, limit: int) -> bytes:
+    """Counted as it arrives, since a chunked request names no length."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise Refusal(413, f"the request is larger than {limit // MIB} MiB")
+    return bytes(body)

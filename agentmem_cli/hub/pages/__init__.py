@@ -1,0 +1,1 @@
+"""The Hub: pages rendered on the server, with no script."""

@@ -1,0 +1,51 @@
+"""The application, and the process that serves it."""
+
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.types import ASGIApp
+
+from agentmem_cli.errors import AgentmemError
+from agentmem_cli.hub.api import routing as api
+from agentmem_cli.hub.guards import Guards
+from agentmem_cli.hub.pages import routing as pages
+from agentmem_cli.hub.server import Server, address_of
+
+
+def application(server: Server) -> ASGIApp:
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        server.distiller.start()
+        yield
+        await server.off_loop(server.distiller.stop)
+
+    return Guards(Starlette(routes=[*api.routes(server), *pages.routes(server)], lifespan=lifespan), server)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, UnicodeError) as error:
+        raise AgentmemError(f"cannot listen on {host}, port {port}: {error}; try another --port or --host") from error
+    # Headers and body leave in two writes. Without this, the second waits 40 ms for the first's acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if (address := address_of(host)) and address.is_unspecified:
+        host = "::1" if address.version == 6 else "127.0.0.1"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def run(server: Server, listener: socket.socket) -> None:
+    # No access log: it would hold the sign-in key, and what people search for.
+    config = uvicorn.Config(
+        application(server), ws="none", access_log=False, log_level="warning", timeout_graceful_shutdown=30
+    )
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,77 @@
+"""What every request shares. All of it can be lost: the state is in the files."""
+
+import ipaddress
+import secrets
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TypeVar
+import asyncio
+
+from agentmem_cli.errors import AgentmemError, BrokenFileError, ConflictError, DeniedError, NotFoundError, UsageError
+from agentmem_cli.hub.distilling import Distiller
+from agentmem_cli.hub.tenants import Tenants
+from agentmem_cli.hub.tokens import Tokens
+
+T = TypeVar("T")
+WORKERS = 8
+
+_STATUSES = {UsageError: 400, DeniedError: 403, NotFoundError: 404, ConflictError: 409, BrokenFileError: 409}
+
+
+@dataclass
+class Server:
+    tenants: Tenants
+    tokens: Tokens
+    host: str = "127.0.0.1"
+    allowed_hosts: frozenset[str] = frozenset()
+    sign_in_key: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    signing_key: bytes = field(default_factory=secrets.token_bytes)
+    distiller: Distiller = field(default_factory=Distiller)
+    started: float = field(default_factory=time.monotonic)
+
+    def __post_init__(self) -> None:
+        self._workers = ThreadPoolExecutor(WORKERS, "worker")
+        self._has_had_tokens = bool(self.tokens.all())
+        if self.is_exposed and not self._has_had_tokens:
+            raise UsageError("beyond loopback every request needs a token: run `agentmem serve token add USER` first")
+
+    @property
+    def is_exposed(self) -> bool:
+        """Reachable from other machines, directly or through a proxy."""
+        return not all(map(is_loopback, (self.host, *self.allowed_hosts)))
+
+    def needs_tokens(self) -> bool:
+        """Once true it stays so: revoking the last token must not open the door to all."""
+        self._has_had_tokens = self._has_had_tokens or bool(self.tokens.all())
+        return self._has_had_tokens
+
+    async def off_loop(self, work: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self._workers.submit(work))
+
+
+class Refusal(AgentmemError):
+    """A request that is answered with this status."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def status_of(error: AgentmemError, otherwise: int) -> int:
+    if isinstance(error, Refusal):
+        return error.status
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), otherwise)
+
+
+def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+def is_loopback(host: str) -> bool:
+    address = address_of(host)
+    return address.is_loopback if address else host == "localhost"

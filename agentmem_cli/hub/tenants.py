@@ -1,0 +1,63 @@
+"""Which workspace holds the memory of a team and a user. One pair has the served one; each other gets its own."""
+
+import re
+import threading
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from agentmem_cli.errors import UsageError
+from agentmem_cli.memory import Memory
+from agentmem_cli.workspace import layout
+from agentmem_cli.workspace.text import digest, slug
+
+DEFAULT_TEAM = "default"
+KEPT_OPEN = 16  # each holds files open in every worker thread
+
+_PLAIN = re.compile(r"[a-z0-9][a-z0-9._@-]{0,63}")
+
+
+class Tenant(NamedTuple):
+    """Safe names, which are the folders of its workspace."""
+
+    team: str
+    user: str
+
+
+def safe_name(given: str) -> str:
+    """A name that any file system takes, and that no other id gets: only the hashed ones hold a `+`."""
+    if _PLAIN.fullmatch(given):
+        with suppress(UsageError):
+            return layout.checked_name(given, "id")
+    readable = slug(given.encode("ascii", "ignore").decode(), 24) or "id"
+    return f"{readable}+{digest(ascii(given), length=24)}"
+
+
+class Tenants:
+    def __init__(self, served: Memory, data: Path, team: str = DEFAULT_TEAM) -> None:
+        self.served, self.team = served, team
+        self.home = Tenant(safe_name(team), safe_name(served.user))
+        self._folder = data / "workspaces"
+        self._opening = threading.Lock()
+        self._open = lru_cache(KEPT_OPEN)(self._load)
+
+    def all(self) -> list[Tenant]:
+        folders = (config.parent for config in self._folder.glob(f"[!.]*/*/{layout.CONFIG}"))
+        return [self.home, *sorted({Tenant(folder.parent.name, folder.name) for folder in folders} - {self.home})]
+
+    def memory(self, tenant: Tenant, create: bool = False) -> Memory:
+        """Only a write makes a workspace. Until then a pair reads from one that stays empty."""
+        if tenant == self.home:
+            return self.served
+        root = self._folder / tenant.team / tenant.user
+        with self._opening:
+            if create or (root / layout.CONFIG).exists():
+                return self._open(root, tenant.user)
+            return self._open(self._folder / ".empty", "nobody")
+
+    @staticmethod
+    def _load(root: Path, user: str) -> Memory:
+        if not (root / layout.CONFIG).exists():
+            Memory.init(root, user)
+        return Memory.open(root, user, agent="", project="", task="")
