@@ -157,6 +157,20 @@ class Layers:
     def trail(self, reference: str) -> Trail:
         return self._gate.read(lambda view: _trail(view, view.get(reference)))
 
+    def derived_from(self, reference: str) -> list[Asset]:
+        """What would be forgotten along with this."""
+        return self._gate.read(lambda view: forgetting.with_derived(view, view.own(reference))[1:])
+
+    def agents(self) -> list[str]:
+        """Those that have a loadout, or have captured something for this user."""
+
+        def agents(view: View) -> list[str]:
+            audiences = (view.shelves[number].audience for number in view.select(Scope()).shelves)
+            capturing = {audience.agent for audience in audiences if audience.owner == view.viewer.user}
+            return sorted((capturing | {asset.name for asset in view.assets(Scope(["loadout"]))}) - {""})
+
+        return self._gate.read(agents)
+
     @property
     def _named_agent(self) -> str:
         return self._gate.actor().viewer.named_agent

@@ -1,0 +1,65 @@
+"""Agents: what each is equipped with, what that costs, and the very text that it gets."""
+
+from starlette.responses import Response
+
+from agentmem_cli.errors import AgentmemError, UsageError
+from agentmem_cli.hub.pages.markup import address
+from agentmem_cli.hub.pages.visits import Visit
+from agentmem_cli.memory import Memory
+from agentmem_cli.workspace import selectors
+from agentmem_cli.workspace.access import DEFAULT_AGENT
+from agentmem_cli.workspace.assets import Asset
+
+SUGGESTED = ("kind:procedure", "kind:skill", "kind:wiki", "kind:code", selectors.EVERY_TEAM)
+
+
+def agent_names(memory: Memory) -> list[str]:
+    return [DEFAULT_AGENT, *sorted(set(memory.layers.agents()) - {DEFAULT_AGENT})]
+
+
+def overview(visit: Visit) -> Response:
+    memory, cards = visit.memory, []
+    files = _loadout_files(memory)
+    for name in agent_names(memory):
+        try:
+            cards.append((name, files.get(name), memory.loadout(name), ""))
+        except AgentmemError as error:  # one broken loadout must not hide the others
+            cards.append((name, files.get(name), None, str(error)))
+    return visit.page("agents", here="agents", cards=cards)
+
+
+def show(visit: Visit) -> Response:
+    memory = visit.memory
+    loadout = memory.loadout(visit.name)
+    file = _loadout_files(memory).get(loadout.agent)
+    tags = sorted({f"tag:{tag}" for atom in memory.list(kinds="atom") for tag in atom.tags})
+    named = memory.list(*(item.id for item in loadout.items), all=True) if loadout.items else []
+    return visit.page(
+        "agent",
+        here="agents",
+        loadout=loadout,
+        file=file,
+        equipment=file.list_field("equip") if file else [],
+        summaries={asset.id: asset.summary for asset in named},
+        suggested=[*SUGGESTED, *tags[:200]],
+    )
+
+
+def equip(visit: Visit) -> Response:
+    agent, selector, budget = visit.text("agent").strip(), visit.text("selector").strip(), visit.text("budget")
+    if budget and not visit.number("budget"):
+        raise UsageError("a budget is a positive number of tokens")
+    loadout = visit.memory.equip(agent, *filter(None, [selector]), budget=visit.number("budget") or None)
+    done = f"Equipped {loadout.agent} with {selector}." if selector else f"Saved the loadout of {loadout.agent}."
+    return visit.go(address("agents", loadout.agent), done)
+
+
+def unequip(visit: Visit) -> Response:
+    loadout = visit.memory.unequip(visit.text("agent"), visit.text("selector"))
+    return visit.go(address("agents", loadout.agent), f"Unequipped {visit.text('selector')}.")
+
+
+def _loadout_files(memory: Memory) -> dict[str, Asset]:
+    """The user's own loadout stands before a team's of the same name."""
+    found = sorted(memory.list(kinds="loadout", all_projects=True), key=lambda asset: not asset.team)
+    return {asset.name: asset for asset in found}

@@ -1,0 +1,103 @@
+"""Memory as HTML. Whatever a file holds stays text: no tag of its own, no script link, and no image."""
+
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import quote, unquote, urlencode
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from agentmem_cli.search import analysis
+from agentmem_cli.workspace.text import printable
+
+LONGEST_RENDERED = 300_000  # characters; beyond it a file is shown as it is written
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*+:|//", re.I)
+_WEB = re.compile(r"https?://|mailto:", re.I)
+_WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,200}+)(?:#[^\[\]|\n]{0,200}+)?(?:\|([^\[\]\n]{1,200}+))?\]\]")
+_CITATION = re.compile(r"\[((?:[\w.-]{1,80}+/)?atom-[0-9a-z]{4,20}+)\](?![(\[])")
+_COMMENT = re.compile(r"<!--[^<>]{0,2000}?-->")
+
+
+def address(page: str, name: str = "", **query: object) -> str:
+    """A page of the Hub, with whatever a name or a value holds kept out of the address's own syntax."""
+    given = urlencode({key: value for key, value in query.items() if value})
+    return f"/{page}" + (f"/{quote(name)}" if name else "") + (f"?{given}" if given else "")
+
+
+def rendered(text: str, path: str = "", links: Mapping[str, str] = {}, title: str = "", line: int = -1) -> Markup:
+    """`links` gives each `[[name]]` its path. The block at `line`, counted from 0, is marked as the one looked for."""
+    text = printable(text)
+    if len(text) > LONGEST_RENDERED:
+        return Markup("<pre>{}</pre>").format(text)
+    env = {"path": path, "links": links}
+    tokens = _MARKDOWN.parse(text, env)
+    if title and tokens and tokens[0].tag == "h1" and tokens[1].content == title:
+        del tokens[:3]
+    for token in tokens:
+        if token.type.startswith("heading_"):  # the page has its own h1
+            token.tag = f"h{max(2, int(token.tag[1]))}"
+        token.attrs.pop("style", None)  # a table's alignment, which the content security policy would refuse
+    blocks = (token for token in tokens if token.level == 0 and token.map and line < token.map[1])
+    if line >= 0 and (found := next(blocks, None)):
+        found.attrSet("id", "found")
+    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, env))
+
+
+def highlighted(text: str, query: str) -> Markup:
+    wanted, rest, pieces = set(analysis.terms(query)), printable(text), []
+    for word in analysis.tokens(rest):
+        if wanted.intersection(analysis.terms_of(word)) and (at := re.search(rf"(?a)(?<!\w){re.escape(word)}(?!\w)", rest)):
+            pieces += [escape(rest[: at.start()]), Markup("<mark>{}</mark>").format(word)]
+            rest = rest[at.end() :]
+    return Markup().join([*pieces, rest])
+
+
+def _extensions(state: StateInline, silent: bool) -> bool:
+    """`[[name]]`, `[atom-7f3k2m]`, and comments, which an agent reads and so a person should see."""
+    for pattern in (_WIKILINK, _CITATION, _COMMENT):
+        # A silent call is the parser measuring a link's label, in which a second link would spoil the first.
+        if not silent and not state.linkLevel and (found := pattern.match(state.src, state.pos, state.posMax)):
+            state.push("html_inline", "", 0).content = _extension_html(found, state.env["links"])
+            state.pos = found.end()
+            return True
+    return False
+
+
+def _extension_html(found: re.Match[str], links: Mapping[str, str]) -> str:
+    if found.re is _COMMENT:
+        return Markup('<span class="comment">{}</span>').format(found[0])
+    if found.re is _CITATION:
+        return Markup('<a class="citation" href="{}">{}</a>').format(address("show", found[1]), found[1])
+    label = found[2] or found[1]
+    if target := links.get(found[1]) or links.get(found[1].strip()):
+        return Markup('<a href="{}">{}</a>').format(address("show", target), label)
+    return Markup('<span class="broken" title="No page has this name">{}</span>').format(label)
+
+
+def _link(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, Any]) -> str:
+    target = str(tokens[at].attrGet("href") or "")
+    if _WEB.match(target):
+        return Markup('<a href="{}" rel="noopener noreferrer nofollow">').format(target)
+    file = unquote(target.partition("#")[0]) or posixpath.basename(env["path"])
+    path = posixpath.normpath(posixpath.join("/", posixpath.dirname(env["path"]), file))
+    return Markup('<a href="{}">').format(address("show", path.lstrip("/")))
+
+
+def _image(_: Any, tokens: Sequence[Token], at: int, __: Any, ___: Any) -> str:
+    return Markup('<span class="comment">[image: {}]</span>').format(tokens[at].content or tokens[at].attrGet("src"))
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return bool(_WEB.match(url)) or not _SCHEME.match(url)
+
+
+_MARKDOWN = _Markdown("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_MARKDOWN.inline.ruler.before("link", "extensions", _extensions)
+_MARKDOWN.add_render_rule("link_open", _link)
+_MARKDOWN.add_render_rule("image", _image)

@@ -1,0 +1,73 @@
+"""Who is signed in. The cookie is a signed statement, so the server remembers nobody, and a restart signs all out."""
+
+import base64
+import hashlib
+import hmac
+import json
+from typing import NamedTuple
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from agentmem_cli.hub.server import Server
+from agentmem_cli.hub.tenants import Tenant, safe_name
+
+
+class Pass(NamedTuple):
+    token: str  # the id of the token that was shown; "" for the link that `serve` printed
+    tenant: Tenant
+
+
+def admit(server: Server, secret: str) -> Pass | None:
+    """For the start-up link's key, or a user's token."""
+    if is_same(secret, server.sign_in_key):
+        return Pass("", server.tenants.home)
+    if token := server.tokens.find(secret):
+        user = safe_name(token.user)
+        own = [tenant for tenant in server.tenants.all() if tenant.user == user]
+        return Pass(token.id, own[0] if own else Tenant(server.tenants.home.team, user))
+    return None
+
+
+def within_reach(server: Server, held: Pass) -> list[Tenant]:
+    """The user's own workspaces. While there are no tokens anybody may act as anybody, so it is all of them."""
+    user = held.tenant.user if held.token else server.tenants.home.user
+    return [tenant for tenant in server.tenants.all() if tenant.user == user or not server.needs_tokens()]
+
+
+def of(server: Server, request: Request) -> Pass | None:
+    statement, _, signature = request.cookies.get(_cookie(request), "").partition(".")
+    if not is_same(signature, _signed(server, "pass", statement)):
+        return None
+    token, tenant = json.loads(base64.urlsafe_b64decode(statement + "=="))
+    held = Pass(token, Tenant(*tenant))
+    if token:
+        return held if any(known.id == token for known in server.tokens.all()) else None
+    return held if held.tenant == server.tenants.home or held.tenant in within_reach(server, held) else None
+
+
+def hand_over(server: Server, request: Request, response: Response, held: Pass | None) -> Response:
+    if held is None:
+        response.delete_cookie(_cookie(request))
+    else:
+        statement = base64.urlsafe_b64encode(json.dumps(held).encode()).decode().rstrip("=")
+        value = f"{statement}.{_signed(server, 'pass', statement)}"
+        response.set_cookie(_cookie(request), value, httponly=True, secure=request.url.scheme == "https")
+    return response
+
+
+def csrf(server: Server, held: Pass) -> str:
+    """It names the workspace too, so a form left open in one is never applied to another."""
+    return _signed(server, "csrf", json.dumps(held))
+
+
+def is_same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode("utf-8", "replace"), secret.encode())
+
+
+def _cookie(request: Request) -> str:
+    return f"agentmem-{request.url.port or 80}"  # a browser shares cookies among a host's ports
+
+
+def _signed(server: Server, purpose: str, text: str) -> str:
+    return hmac.new(server.signing_key, f"{purpose} {text}".encode("utf-8", "replace"), hashlib.sha256).hexdigest()

@@ -1,0 +1,33 @@
+"""How the Hub groups the kinds of asset."""
+
+from typing import NamedTuple
+
+
+class Section(NamedTuple):
+    name: str  # in addresses
+    title: str
+    kinds: tuple[str, ...]
+    about: str
+    layer: str = ""
+
+
+LAYERS = (
+    Section("profiles", "Profiles", ("profile",), "Who you are and how you work. Always sent.", "L3"),
+    Section("scenarios", "Scenarios", ("scenario",), "What is current in one project or topic.", "L2"),
+    Section("atoms", "Atoms", ("atom",), "One fact each, with the words it came from.", "L1"),
+    Section("records", "Records", ("session", "daily", "snapshot"), "Conversations and logs, as they happened.", "L0"),
+)
+SHELVES = (
+    Section("skills", "Skills", ("skill", "procedure"), "How to do things: skills and procedures."),
+    Section("wiki", "Wiki", ("wiki",), "Documents, as pages that link to each other."),
+    Section("notes", "Notes", ("note",), "Every other markdown file in the workspace."),
+)
+SECTIONS = {section.name: section for section in (*LAYERS, *SHELVES)}
+
+
+def section_of(kind: str) -> Section | None:
+    return next((section for section in SECTIONS.values() if kind in section.kinds), None)
+
+
+def layer_of(kind: str) -> str:
+    return section.layer if (section := section_of(kind)) else ""
