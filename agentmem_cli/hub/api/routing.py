@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from agentmem_cli import __version__
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.hub.api import atoms, bodies, conversations, envelope, summaries
+from agentmem_cli.hub.api import atoms, bodies, conversations, envelope, knowledge, summaries
 from agentmem_cli.hub.api.calls import Call, token_user
 from agentmem_cli.hub.guards import body_of
 from agentmem_cli.hub.server import Refusal, Server, status_of
@@ -50,6 +50,8 @@ ENDPOINTS = {
     "core/write": Endpoint(summaries.Writing, summaries.write_core),
     "core/count": Endpoint(bodies.Identified, summaries.count_core),
     "chat-memory/clear": Endpoint(summaries.Clearing, summaries.clear),
+    "tools/list": Endpoint(knowledge.Naming, knowledge.list_tools, needs_bearer=False),
+    "tools/call": Endpoint(knowledge.Calling, knowledge.call_tool, needs_bearer=False),
 }
 
 

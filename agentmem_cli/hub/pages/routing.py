@@ -12,7 +12,7 @@ from starlette.staticfiles import StaticFiles
 
 from agentmem_cli.errors import AgentmemError, NotFoundError
 from agentmem_cli.hub.guards import body_of
-from agentmem_cli.hub.pages import accounts, agents, browsing, curating, passes
+from agentmem_cli.hub.pages import accounts, agents, browsing, curating, graphs, passes
 from agentmem_cli.hub.pages.visits import Visit, html
 from agentmem_cli.hub.server import Refusal, Server, status_of
 from agentmem_cli.workspace import limits
@@ -42,6 +42,9 @@ PAGES: dict[str, Page] = {
     "GET /agents/{name}": agents.show,
     "POST /equip": agents.equip,
     "POST /unequip": agents.unequip,
+    "GET /graph": graphs.wiki,
+    "GET /code": graphs.code,
+    "GET /impact": graphs.impact,
     "GET /workspaces": accounts.workspaces,
     "POST /workspaces": accounts.switch,
     "POST /sign-out": accounts.sign_out,

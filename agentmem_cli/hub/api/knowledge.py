@@ -1,0 +1,72 @@
+"""/tools: the wiki and the code graphs, as tools that an agent lists and calls."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from agentmem_cli.errors import DeniedError, NotFoundError
+from agentmem_cli.hub.api.bodies import Body, Identified, checked
+from agentmem_cli.hub.api.calls import Call
+from agentmem_cli.hub.api.code_tools import CodeTools
+from agentmem_cli.hub.api.envelope import Data
+from agentmem_cli.hub.api.wiki_tools import WikiTools
+
+Tool = Callable[[Any], Data]  # described by its docstring, and by the model that it takes
+
+
+class Naming(Identified):
+    knowledge_id: Annotated[str, Field(pattern=r"^(wiki|cg)-[0-9a-z]{8}$")]
+
+
+class Calling(Naming):
+    tool_name: Annotated[str, Field(min_length=1, max_length=256)]
+    params: dict[str, Any]
+
+
+def list_tools(call: Call, body: Naming) -> Data:
+    toolbox = _toolbox(call, body.knowledge_id)
+    tools = [
+        {"name": name, "description": inspect.getdoc(tool), "params": _described(_model_of(tool))}
+        for name, tool in _tools_in(toolbox).items()
+    ]
+    return toolbox.get_info(Body()) | {"tools": tools}
+
+
+def call_tool(call: Call, body: Calling) -> Data:
+    tools = _tools_in(_toolbox(call, body.knowledge_id))
+    if body.tool_name not in tools:
+        raise DeniedError(f"there is no tool {body.tool_name!r}: choose from {', '.join(tools)}")
+    tool = tools[body.tool_name]
+    return tool(checked(_model_of(tool), body.params))
+
+
+def _toolbox(call: Call, knowledge_id: str) -> WikiTools | CodeTools:
+    memory = call.memory()
+    boxes: list[WikiTools | CodeTools] = [WikiTools(memory)]
+    boxes += [CodeTools(memory, graph) for graph in memory.list(kinds="code")]
+    if found := next((box for box in boxes if box.id == knowledge_id), None):
+        return found
+    known = ", ".join(f"{box.id} ({box.name})" for box in boxes)
+    raise NotFoundError(f"there is no knowledge {knowledge_id}: choose from {known}")
+
+
+def _tools_in(toolbox: WikiTools | CodeTools) -> dict[str, Tool]:
+    return {name: getattr(toolbox, name) for name in toolbox.TOOLS}
+
+
+def _model_of(tool: Tool) -> type[Body]:
+    [parameter] = inspect.signature(tool).parameters.values()
+    model: type[Body] = parameter.annotation
+    return model
+
+
+def _described(model: type[Body]) -> Data:
+    """The API's own notation, which is close to JSON Schema but says `required` on each parameter."""
+    schema = model.model_json_schema()
+    return {
+        name: {key: details[key] for key in ("type", "description", "default", "enum") if key in details}
+        | {"required": name in schema.get("required", ())}
+        for name, details in schema["properties"].items()
+    }
