@@ -2,11 +2,12 @@
 
 import secrets
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
-from agentmem_cli.capture.importing import capture
 from agentmem_cli.capture.cleaning import clean
+from agentmem_cli.capture.importing import capture
 from agentmem_cli.capture.messages import Conversation, Message
 from agentmem_cli.curate import editing, forgetting, messages
 from agentmem_cli.curate.messages import Period, Said
@@ -44,6 +45,14 @@ class Layers:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
 
+    def one_look(self) -> AbstractContextManager[None]:
+        """This thread's reads within the block share one look at the files."""
+        return self._gate.index.one_look()
+
+    def catch_up(self) -> None:
+        """Index the words of what was just written, so that the next search need not."""
+        self._gate.read(lambda view: view.index.engine())
+
     # L0
 
     def add_messages(self, session: str, new: Sequence[Message], client: str = "plain") -> list[str]:
@@ -76,8 +85,8 @@ class Layers:
             options = Options(Scope(["atom"], (), *period.days), limits.HITS if types else limit)
             found: dict[str, tuple[Asset, float]] = {}
             for hit in Searcher(view, options).search(query):
-                atom = view.get(hit.path)
-                if not types or atom.type in types:
+                atom = view.find(hit.path)  # None if another process has just deleted it
+                if atom and (not types or atom.type in types):
                     found.setdefault(atom.path, (atom, hit.score))
                 if len(found) == limit:
                     break
@@ -232,7 +241,9 @@ def _trail(view: View, asset: Asset) -> Trail:
     if asset.kind == "scenario":
         scenarios, atoms = [asset], [atom for atom in current("atom") if gathers(asset, atom)]
     else:
-        atoms = [asset] if asset.kind == "atom" else [found for found in view.citing(asset.path) if found.kind == "atom"]
+        atoms = (
+            [asset] if asset.kind == "atom" else [found for found in view.citing(asset.path) if found.kind == "atom"]
+        )
         scenarios = [found for found in current("scenario") if any(gathers(found, atom) for atom in atoms)]
     profiles = [found for found in current("profile") if (found.team, found.agent) == (asset.team, asset.agent)]
     return Trail(profiles, scenarios, atoms)

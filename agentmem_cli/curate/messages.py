@@ -70,10 +70,11 @@ def search(view: View, query: str, limit: int, session: str, period: Period) -> 
     # Some hits will be tool calls, out of the period, or further pieces of one long message.
     for wanted in (limit, limits.HITS):
         hits = Searcher(view, Options(scope, wanted)).search(query)
-        by_path = {path: messages_in(view.get(path)) for path in {hit.path for hit in hits}}
+        by_path = {asset.path: messages_in(asset) for asset in filter(None, map(view.find, {hit.path for hit in hits}))}
         found: dict[str, Said] = {}
         for hit in hits:
-            said = by_path[hit.path].get(max((line for line in by_path[hit.path] if line <= hit.line), default=0))
+            by_line = by_path.get(hit.path, {})
+            said = by_line.get(max((line for line in by_line if line <= hit.line), default=0))
             if said and hit.role != "tool" and period.holds(said.time):
                 found.setdefault(said.id, replace(said, score=hit.score))
         if len(found) >= limit or len(hits) < wanted:

@@ -1,59 +1,85 @@
-"""Turning added conversations into atoms soon after, without making the caller wait."""
+"""Turning added conversations into atoms soon after, in a process of its own, so that no search shares its GIL.
 
+The server names a workspace on each line of the process's input. When that input ends, however the server did, the
+process finishes what it was told of and exits. What it fails at stays pending in the workspace, for the next run.
+"""
+
+import json
 import logging
+import queue
+import signal
+import subprocess
+import sys
 import threading
-from pathlib import Path
+import time
+from contextlib import suppress
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.memory import Memory
 
 PAUSE = 1.0  # seconds, so that a burst of messages is distilled in one go
-LAST_RUN = 20.0  # seconds that a stopping server gives it
+LAST_RUN = 20.0  # seconds that a stopping server waits for it
 
 log = logging.getLogger("agentmem")
 
 
 class Distiller:
-    """What a stop or a failure leaves undone stays pending in the workspace, for its next run."""
-
     def __init__(self) -> None:
-        self._waiting: dict[Path, Memory] = {}
-        self._changed = threading.Condition()
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._work, name="distiller", daemon=True)
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
 
     @property
-    def is_running(self) -> bool:
-        return self._thread.is_alive()
-
-    def start(self) -> None:
-        self._thread.start()
-
-    def stop(self) -> None:
-        with self._changed:
-            self._stopping.set()
-            self._changed.notify()
-        self._thread.join(LAST_RUN)
+    def has_failed(self) -> bool:
+        return self._process is not None and self._process.poll() is not None
 
     def soon(self, memory: Memory) -> None:
-        with self._changed:
-            self._waiting[memory.root] = memory.as_(agent="", task="")
-            self._changed.notify()
+        """Never raises: the write that asks for it is on disk, and must be acknowledged."""
+        with self._lock:
+            try:
+                if self._process is None or self.has_failed:
+                    command = [sys.executable, "-P", "-m", __name__]
+                    self._process = subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+                assert self._process.stdin
+                self._process.stdin.write(json.dumps([str(memory.root), memory.user]).encode() + b"\n")
+            except OSError as error:
+                log.warning("%s is not being distilled: %s", memory.root, error)
 
-    def _work(self) -> None:
-        while due := self._next_round():
-            for memory in due:
-                try:
-                    memory.distill()
-                except (AgentmemError, OSError) as error:
-                    log.warning("%s was not distilled: %s", memory.root, error)
-                except Exception:
-                    log.exception("%s was not distilled", memory.root)
+    def stop(self) -> None:
+        with self._lock, suppress(subprocess.TimeoutExpired):
+            if self._process:
+                self._process.communicate(timeout=LAST_RUN)
 
-    def _next_round(self) -> list[Memory]:
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._stopping.is_set())
-        self._stopping.wait(PAUSE)
-        with self._changed:
-            due, self._waiting = list(self._waiting.values()), {}
-        return due
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches both processes, and is meant for the server
+    lines: queue.SimpleQueue[str] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=[lines], daemon=True).start()
+    while line := lines.get():
+        time.sleep(PAUSE)
+        due = dict.fromkeys([line, *(lines.get() for _ in range(lines.qsize()))])
+        for named in filter(None, due):
+            _distill(*json.loads(named))
+        if "" in due:
+            return
+
+
+def _listen(lines: queue.SimpleQueue[str]) -> None:
+    """Apart from the work, so that the pipe never fills and holds the server up."""
+    for line in sys.stdin:
+        lines.put(line)
+    lines.put("")
+
+
+def _distill(root: str, user: str) -> None:
+    try:
+        memory = Memory.open(root, user, agent="", project="", task="")
+        memory.distill()
+        memory.layers.catch_up()
+    except (AgentmemError, OSError) as error:
+        log.warning("%s was not distilled: %s", root, error)
+    except Exception:  # one workspace's fault must not stop the others'
+        log.exception("%s was not distilled", root)
+
+
+if __name__ == "__main__":
+    main()

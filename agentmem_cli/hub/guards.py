@@ -41,7 +41,9 @@ class Guards:
         if not self._answers_to(host):
             return "this server does not answer to that host name: start it with --allow-host NAME"
         is_foreign = headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}")
-        if method not in ("GET", "HEAD") and (is_foreign or headers.get("sec-fetch-site") in ("cross-site", "same-site")):
+        if method not in ("GET", "HEAD") and (
+            is_foreign or headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        ):
             return "requests from another site's pages are refused"
         return ""
 

@@ -18,7 +18,6 @@ from agentmem_cli.hub.server import Server, address_of
 def application(server: Server) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        server.distiller.start()
         yield
         await server.off_loop(server.distiller.stop)
 

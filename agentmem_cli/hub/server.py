@@ -1,5 +1,6 @@
 """What every request shares. All of it can be lost: the state is in the files."""
 
+import asyncio
 import ipaddress
 import secrets
 import time
@@ -7,7 +8,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeVar
-import asyncio
 
 from agentmem_cli.errors import AgentmemError, BrokenFileError, ConflictError, DeniedError, NotFoundError, UsageError
 from agentmem_cli.hub.distilling import Distiller

@@ -11,7 +11,11 @@ from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.assets import Asset
 
 # The API's three types, each with ours that it covers.
-_TYPES = {"episodic": ("fact", "decision", "lesson"), "persona": ("preference",), "instruction": ("constraint", "howto")}
+_TYPES = {
+    "episodic": ("fact", "decision", "lesson"),
+    "persona": ("preference",),
+    "instruction": ("constraint", "howto"),
+}
 
 
 class Typed(Timed):

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from agentmem_cli import __version__
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.hub.api import atoms, bodies, conversations, envelope, knowledge, summaries
 from agentmem_cli.hub.api.calls import Call, token_user
+from agentmem_cli.hub.api.lanes import Lane, Lanes
 from agentmem_cli.hub.guards import body_of
 from agentmem_cli.hub.server import Refusal, Server, status_of
 from agentmem_cli.search import semantic
@@ -28,15 +29,16 @@ class Endpoint(NamedTuple):
     body: type[bodies.Identified]
     answer: Callable[[Call, Any], envelope.Data | None]
     needs_bearer: bool = True
+    batching: Callable[[Lane, Callable[[], Any]], Awaitable[Any]] | None = None
 
 
 ENDPOINTS = {
-    "conversation/add": Endpoint(conversations.Adding, conversations.add),
+    "conversation/add": Endpoint(conversations.Adding, conversations.add, batching=Lane.add),
     "conversation/query": Endpoint(bodies.Paged, conversations.query),
-    "conversation/search": Endpoint(bodies.Searching, conversations.search),
+    "conversation/search": Endpoint(bodies.Searching, conversations.search, batching=Lane.search),
     "conversation/delete": Endpoint(conversations.Deleting, conversations.delete),
     "conversation/count": Endpoint(bodies.Timed, conversations.count),
-    "atomic/search": Endpoint(atoms.TypedSearch, atoms.search),
+    "atomic/search": Endpoint(atoms.TypedSearch, atoms.search, batching=Lane.search),
     "atomic/query": Endpoint(atoms.TypedPage, atoms.query),
     "atomic/update": Endpoint(atoms.Updating, atoms.update),
     "atomic/delete": Endpoint(atoms.Deleting, atoms.delete),
@@ -57,12 +59,13 @@ ENDPOINTS = {
 
 def routes(server: Server) -> list[Route]:
     methods = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
-    calls = [Route(prefix + "/{name:path}", partial(_respond, server), methods=methods) for prefix in envelope.PREFIXES]
+    respond = partial(_respond, server, Lanes(server))
+    calls = [Route(prefix + "/{name:path}", respond, methods=methods) for prefix in envelope.PREFIXES]
     return [Route("/health", lambda _: _health(server)), *calls]
 
 
 def _health(server: Server) -> Response:
-    workspace, distilling = server.tenants.served.workspace, server.distiller.is_running
+    workspace, distilling = server.tenants.served.workspace, not server.distiller.has_failed
     has_files, has_vectors = workspace.root.is_dir(), bool(semantic.model_name(workspace))
     return JSONResponse(
         {
@@ -75,7 +78,7 @@ def _health(server: Server) -> Response:
     )
 
 
-async def _respond(server: Server, request: Request) -> Response:
+async def _respond(server: Server, lanes: Lanes, request: Request) -> Response:
     endpoint = ENDPOINTS.get(request.path_params["name"])
     if endpoint is None or request.method != "POST":
         return JSONResponse({"error": f"Not found: {request.method} {request.url.path}"}, 404)
@@ -85,7 +88,8 @@ async def _respond(server: Server, request: Request) -> Response:
             raise Refusal(401, "send the header `x-tdai-service-id`, with any value")
         body = bodies.checked(endpoint.body, bodies.fields_of(await body_of(request, BODY_BYTES), request.headers))
         call = Call.of(server, body, user)
-        return envelope.success(await server.off_loop(lambda: endpoint.answer(call, body)))
+        run = partial(endpoint.batching, lanes.of(call.tenant)) if endpoint.batching else server.off_loop
+        return envelope.success(await run(lambda: endpoint.answer(call, body)))
     except AgentmemError as error:
         return envelope.failure(status_of(error, 503), str(error))
     except ClientDisconnect:

@@ -57,7 +57,8 @@ class WikiTools:
         """The whole text of pages."""
         pages = {name: page for page in self._pages().values() for name in (page.name, page.id, page.path)}
         items = [
-            {"ref": ref} | (_described(pages[ref]) | {"content": pages[ref].text} if ref in pages else {"not_found": True})
+            {"ref": ref}
+            | (_described(pages[ref]) | {"content": pages[ref].text} if ref in pages else {"not_found": True})
             for ref in params.refs
         ]
         return {"items": items}

@@ -51,7 +51,9 @@ def rendered(text: str, path: str = "", links: Mapping[str, str] = {}, title: st
 def highlighted(text: str, query: str) -> Markup:
     wanted, rest, pieces = set(analysis.terms(query)), printable(text), []
     for word in analysis.tokens(rest):
-        if wanted.intersection(analysis.terms_of(word)) and (at := re.search(rf"(?a)(?<!\w){re.escape(word)}(?!\w)", rest)):
+        if wanted.intersection(analysis.terms_of(word)) and (
+            at := re.search(rf"(?a)(?<!\w){re.escape(word)}(?!\w)", rest)
+        ):
             pieces += [escape(rest[: at.start()]), Markup("<mark>{}</mark>").format(word)]
             rest = rest[at.end() :]
     return Markup().join([*pieces, rest])
