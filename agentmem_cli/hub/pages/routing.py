@@ -12,7 +12,7 @@ from starlette.staticfiles import StaticFiles
 
 from agentmem_cli.errors import AgentmemError, NotFoundError
 from agentmem_cli.hub.guards import body_of
-from agentmem_cli.hub.pages import accounts, agents, browsing, curating, graphs, passes
+from agentmem_cli.hub.pages import accounts, agents, browsing, curating, graphs, passes, sharing
 from agentmem_cli.hub.pages.visits import Visit, html
 from agentmem_cli.hub.server import Refusal, Server, status_of
 from agentmem_cli.workspace import limits
@@ -38,6 +38,9 @@ PAGES: dict[str, Page] = {
     "POST /restore/{name:path}": curating.restore,
     "GET /forget/{name:path}": curating.ask_to_forget,
     "POST /forget/{name:path}": curating.forget,
+    "GET /access/{name:path}": sharing.access,
+    "GET /share/{name:path}": sharing.preview,
+    "POST /share/{name:path}": sharing.propose,
     "GET /agents": agents.overview,
     "GET /agents/{name}": agents.show,
     "POST /equip": agents.equip,
