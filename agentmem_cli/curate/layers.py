@@ -10,12 +10,13 @@ from agentmem_cli.capture.cleaning import clean
 from agentmem_cli.capture.importing import capture
 from agentmem_cli.capture.messages import Conversation, Message
 from agentmem_cli.curate import editing, forgetting, messages
-from agentmem_cli.curate.messages import Period, Said
+from agentmem_cli.curate.messages import ALWAYS, Period, Said
 from agentmem_cli.errors import ConflictError, DeniedError, NotFoundError
 from agentmem_cli.search.gate import Gate
 from agentmem_cli.search.searching import Options, Searcher
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, layout, limits
+from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.templates import filled_in
@@ -63,10 +64,10 @@ class Layers:
             raise ConflictError(f"the conversation {session!r} was forgotten: go on under another id")
         return [message.id for message in named]
 
-    def messages(self, session: str = "", period: Period = Period()) -> list[Said]:
+    def messages(self, session: str = "", period: Period = ALWAYS) -> list[Said]:
         return self._gate.read(lambda view: messages.listed(view, session, period))
 
-    def search_messages(self, query: str, limit: int, session: str = "", period: Period = Period()) -> list[Said]:
+    def search_messages(self, query: str, limit: int, session: str = "", period: Period = ALWAYS) -> list[Said]:
         return self._gate.read(lambda view: messages.search(view, query, limit, session, period))
 
     def delete_messages(self, ids: Collection[str] = (), sessions: Collection[str] = ()) -> int:
@@ -74,12 +75,12 @@ class Layers:
 
     # L1
 
-    def atoms(self, types: Collection[str] = (), period: Period = Period()) -> list[Asset]:
+    def atoms(self, types: Collection[str] = (), period: Period = ALWAYS) -> list[Asset]:
         found = self._gate.read(lambda view: view.assets(Scope(["atom"], (), *period.days)))
         return [atom for atom in found if not types or atom.type in types]
 
     def search_atoms(
-        self, query: str, limit: int, types: Collection[str] = (), period: Period = Period()
+        self, query: str, limit: int, types: Collection[str] = (), period: Period = ALWAYS
     ) -> list[tuple[Asset, float]]:
         def search(view: View) -> list[tuple[Asset, float]]:
             options = Options(Scope(["atom"], (), *period.days), limits.HITS if types else limit)
@@ -166,6 +167,20 @@ class Layers:
     def trail(self, reference: str) -> Trail:
         return self._gate.read(lambda view: _trail(view, view.get(reference)))
 
+    def why_visible(self, reference: str) -> str:
+        """Why the agent can read this, or "" if it cannot."""
+
+        def why(view: View) -> str:
+            if (asset := view.find(reference)) is None:
+                return ""
+            if not may_read(view.viewer, asset.audience):
+                return "is equipped with it"
+            if view.viewer.named_agent:
+                return "captured it"
+            return "sees the team's memory" if asset.team else "sees what no named agent captured"
+
+        return self._gate.read(why)
+
     def derived_from(self, reference: str) -> list[Asset]:
         """What would be forgotten along with this."""
         return self._gate.read(lambda view: forgetting.with_derived(view, view.own(reference))[1:])
@@ -241,9 +256,7 @@ def _trail(view: View, asset: Asset) -> Trail:
     if asset.kind == "scenario":
         scenarios, atoms = [asset], [atom for atom in current("atom") if gathers(asset, atom)]
     else:
-        atoms = (
-            [asset] if asset.kind == "atom" else [found for found in view.citing(asset.path) if found.kind == "atom"]
-        )
+        atoms = [asset] if asset.kind == "atom" else [one for one in view.citing(asset.path) if one.kind == "atom"]
         scenarios = [found for found in current("scenario") if any(gathers(found, atom) for atom in atoms)]
     profiles = [found for found in current("profile") if (found.team, found.agent) == (asset.team, asset.agent)]
     return Trail(profiles, scenarios, atoms)

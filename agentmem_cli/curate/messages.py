@@ -36,6 +36,9 @@ class Period:
         return start, end
 
 
+ALWAYS = Period()
+
+
 @dataclass(frozen=True, slots=True)
 class Said:
     """What a user or an assistant said. Tool calls are not messages here."""

@@ -6,6 +6,7 @@ process finishes what it was told of and exits. What it fails at stays pending i
 
 import json
 import logging
+import os
 import queue
 import signal
 import subprocess
@@ -34,6 +35,8 @@ class Distiller:
 
     def soon(self, memory: Memory) -> None:
         """Never raises: the write that asks for it is on disk, and must be acknowledged."""
+        if os.environ.get("AGENTMEM_BACKGROUND", "").lower() == "off":
+            return
         with self._lock:
             try:
                 if self._process is None or self.has_failed:
@@ -73,7 +76,8 @@ def _listen(lines: queue.SimpleQueue[str]) -> None:
 def _distill(root: str, user: str) -> None:
     try:
         memory = Memory.open(root, user, agent="", project="", task="")
-        memory.distill()
+        for problem in memory.distill().problems:
+            log.warning("%s: %s", root, problem)
         memory.layers.catch_up()
     except (AgentmemError, OSError) as error:
         log.warning("%s was not distilled: %s", root, error)

@@ -22,7 +22,11 @@ def test_both_headers_are_required(api, missing):
     ("route", "body", "fields"),
     [
         ("conversation/add", {"messages": []}, ["messages"]),
-        ("conversation/add", {"messages": [{"role": "tool", "content": ""}]}, ["messages.0.role", "messages.0.content"]),
+        (
+            "conversation/add",
+            {"messages": [{"role": "tool", "content": ""}]},
+            ["messages.0.role", "messages.0.content"],
+        ),
         ("conversation/add", {"messages": [{"role": "user", "content": "x" * 8193}]}, ["messages.0.content"]),
         ("conversation/query", {"limit": 101, "offset": -1}, ["limit", "offset"]),
         ("conversation/query", {"time_start": "soon", "user_id": 7}, ["user_id", "time_start"]),

@@ -27,8 +27,8 @@ class Adding(Identified):
 
 
 class Deleting(Identified):
-    message_ids: Annotated[list[Name], Field(max_length=5000)] = []
-    session_ids: Annotated[list[Name], Field(max_length=100)] = []
+    message_ids: Annotated[tuple[Name, ...], Field(max_length=5000)] = ()
+    session_ids: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
 
 
 def add(call: Call, body: Adding) -> Data:

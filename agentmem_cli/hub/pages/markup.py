@@ -19,7 +19,6 @@ LONGEST_RENDERED = 300_000  # characters; beyond it a file is shown as it is wri
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*+:|//", re.I)
 _WEB = re.compile(r"https?://|mailto:", re.I)
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,200}+)(?:#[^\[\]|\n]{0,200}+)?(?:\|([^\[\]\n]{1,200}+))?\]\]")
-_CITATION = re.compile(r"\[((?:[\w.-]{1,80}+/)?atom-[0-9a-z]{4,20}+)\](?![(\[])")
 _COMMENT = re.compile(r"<!--[^<>]{0,2000}?-->")
 
 
@@ -60,8 +59,8 @@ def highlighted(text: str, query: str) -> Markup:
 
 
 def _extensions(state: StateInline, silent: bool) -> bool:
-    """`[[name]]`, `[atom-7f3k2m]`, and comments, which an agent reads and so a person should see."""
-    for pattern in (_WIKILINK, _CITATION, _COMMENT):
+    """`[[name]]`, and comments, which an agent reads and so a person should see."""
+    for pattern in (_WIKILINK, _COMMENT):
         # A silent call is the parser measuring a link's label, in which a second link would spoil the first.
         if not silent and not state.linkLevel and (found := pattern.match(state.src, state.pos, state.posMax)):
             state.push("html_inline", "", 0).content = _extension_html(found, state.env["links"])
@@ -73,11 +72,10 @@ def _extensions(state: StateInline, silent: bool) -> bool:
 def _extension_html(found: re.Match[str], links: Mapping[str, str]) -> str:
     if found.re is _COMMENT:
         return Markup('<span class="comment">{}</span>').format(found[0])
-    if found.re is _CITATION:
-        return Markup('<a class="citation" href="{}">{}</a>').format(address("show", found[1]), found[1])
     label = found[2] or found[1]
     if target := links.get(found[1]) or links.get(found[1].strip()):
-        return Markup('<a href="{}">{}</a>').format(address("show", target), label)
+        kind = "citation" if label.startswith("atom-") else "page"
+        return Markup('<a class="{}" href="{}">{}</a>').format(kind, address("show", target), label)
     return Markup('<span class="broken" title="No page has this name">{}</span>').format(label)
 
 

@@ -1,0 +1,182 @@
+"""The main flows, in a real Chromium against a real server."""
+
+import os
+import shutil
+import threading
+
+import pytest
+import uvicorn
+from playwright.sync_api import expect, sync_playwright
+
+from agentmem_cli.hub import running
+
+BATCH = "The ledger export batch size is 2000 rows."
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium on PATH")
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))}
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, env=environment)
+
+
+@pytest.fixture
+def sign_in(browser, serve):
+    """Serve a workspace and follow its link. The test fails if a page breaks its policy or asks another host."""
+    complaints, asked = [], []
+    with running.listen("127.0.0.1", 0) as listener, browser.new_context(base_url=running.url_of(listener)) as context:
+        url, started = running.url_of(listener), []
+
+        def sign_in(memory):
+            server = serve(memory)[0]
+            web = uvicorn.Server(uvicorn.Config(running.application(server), log_config=None, ws="none"))
+            started.append((web, threading.Thread(target=web.run, args=[[listener]])))
+            started[0][1].start()
+            page = context.new_page()
+            page.on("console", lambda message: complaints.append(message.text))
+            page.on("request", lambda request: asked.append(request.url))
+            page.goto(f"/sign-in?key={server.sign_in_key}")
+            return page
+
+        yield sign_in
+        for web, thread in started:
+            web.should_exit = True
+            thread.join()
+    assert [text for text in complaints if "status of 4" not in text] == []
+    assert all(address.startswith(url) for address in asked)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def test_from_a_question_to_the_original_words_by_keyboard(sign_in, example):
+    page = sign_in(example)
+    assert "key=" not in page.url
+    for _ in range(3):
+        page.keyboard.press("Tab")
+    page.keyboard.type("ledger export batch size\n")
+    page.wait_for_url("**/search?*")
+    for key in ("Tab", "Enter", *["Tab"] * 10, "Enter"):  # skip to the content, and past the filters
+        page.keyboard.press(key)
+    expect(page.get_by_role("heading", level=1)).to_have_text(BATCH)
+    expect(page.locator(".trail .layer")).to_have_text(["L3", "L2", "L1", "L0"])
+    follow(page, "Read in context")
+    expect(page.locator("#found")).to_contain_text("2000 rows from here on")
+
+
+def test_remember_edit_see_the_diff_and_forget(sign_in, memory, git):
+    page = sign_in(memory)
+    follow(page, "Atoms")
+    page.get_by_label("Something to remember").fill("Retries stop after three attempts.")
+    press(page, "Remember")
+    follow(page, "Edit")
+    page.get_by_label("Text").fill("Retries stop after five attempts.")
+    press(page, "Save")
+    follow(page, "History")
+    expect(page.locator("del").last).to_have_text("-Retries stop after three attempts.")
+    [atom] = memory.list(kinds="atom")
+    press(page, "Retire")
+    press(page, "Restore")
+    follow(page, "Forget")
+    press(page, "Forget it")
+    expect(page.get_by_role("status")).to_have_text(f"Forgot {atom.id}.")
+    subjects = git(memory.root, "log", "-4", "--format=%s").split("\n")
+    assert subjects == [f"{verb} {atom.id}" for verb in ("Forget", "Restore", "Retire", "Edit")]
+
+
+def test_an_edit_of_a_changed_version_is_refused_with_both_texts(sign_in, memory):
+    atom, page = memory.remember("Retries stop after three attempts."), sign_in(memory)
+    page.goto(f"/edit/{atom.id}")
+    page.get_by_label("Text").fill("Mine: five attempts.")
+    memory.edit(atom.id, "Theirs: four attempts.")
+    press(page, "Save")
+    expect(page.locator("#theirs")).to_have_text("Theirs: four attempts.")
+    expect(page.get_by_label("Your text")).to_have_value("Mine: five attempts.")
+    assert memory.show(atom.id).text == "Theirs: four attempts.\n"
+    press(page, "Save mine over it")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Mine: five attempts.")
+
+
+def test_equipping_changes_the_meter_the_exact_text_and_who_can_see(sign_in, example):
+    page, before = sign_in(example), example.loadout("scout")
+    page.goto("/show/atom-7f3k2mwa")
+    page.get_by_label("Give it to an agent").select_option("scout")
+    press(page, "Equip")
+    expect(page.locator("#loadout")).to_contain_text(BATCH)
+    after = example.loadout("scout")
+    assert page.locator("#loadout").text_content() == after.text
+    assert int(page.locator("meter").get_attribute("value")) == after.tokens > before.tokens
+    page.goto("/access/atom-7f3k2mwa")
+    expect(page.get_by_role("listitem").filter(has_text="scout")).to_contain_text("is equipped with it")
+    expect(page.get_by_role("listitem").filter(has_text="reviewer")).to_contain_text("cannot see it")
+    follow(page, "scout")
+    press(page, "Unequip atom-7f3k2mwa")
+    expect(page.locator("#loadout")).not_to_contain_text(BATCH)
+
+
+def test_sharing_shows_what_leaves_and_the_inbox_accepts_it(sign_in, memory, shop):
+    atom, page = memory.remember(BATCH), sign_in(memory)
+    page.goto(f"/show/{atom.id}")
+    follow(page, "Share")
+    page.get_by_label("Names").fill("user:ravi")
+    press(page, "Update the preview")
+    expect(page.locator("pre").first).to_contain_text("visibility: restricted")
+    assert not memory.teams.proposals()
+    press(page, "Propose to shop")
+    follow(page, "Inbox")
+    press(page, "Accept")
+    expect(page.get_by_role("status")).to_contain_text("Accepted")
+    shop.ravi.teams.sync()
+    page.goto(f"/access/{shop.ravi.show(atom.id).path}")
+    expect(page.get_by_role("listitem").filter(has_text="ravi")).to_contain_text("acl names user:ravi")
+
+
+def test_the_pictures_lead_to_pages_and_callers(sign_in, memory, write, payments):
+    write("wiki/ledger.md", "# Ledger\n\nSee [[settlement]].\n")
+    write("wiki/settlement.md", "# Settlement\n\nTwo working days.\n")
+    page = sign_in(memory)
+    follow(page, "Wiki")
+    follow(page, "Link graph")
+    expect(page.locator("svg line")).to_have_count(1)
+    page.locator("svg text", has_text="Settlement").click()
+    expect(page.get_by_role("article")).to_have_text("Two working days.")
+    follow(page, "Code")
+    page.get_by_label("Symbol").fill("post_entry")
+    press(page, "Find")
+    follow(page, "post_entry")
+    expect(page.locator("svg text:not(.where)")).to_have_text(["post_entry", "refund", "test_refund"])
+    expect(page.locator("svg path")).to_have_count(2)
+
+
+def test_hostile_memory_is_shown_as_text_on_every_page(sign_in, memory, write):
+    text = '</textarea></pre></title><img src="/x"><script>document.title="ran"</script> ![p](/y) [go](javascript:1)'
+    atom = memory.remember(text, pinned=True, tags=['"><img src=/z>'])
+    write("wiki/bad.md", f"# {text}\n\n{text}\n")
+    page = sign_in(memory)
+    tabs = [f"/{tab}/{name}" for tab in ("show", "history", "edit") for name in (atom.id, "wiki/bad.md")]
+    for address in ("/", "/search?q=script", "/browse/atoms", "/agents/default", "/graph", *tabs):
+        page.goto(address)
+        assert "</textarea>" in page.locator("main").text_content(), address
+        assert page.locator("main img, script, a[href^=javascript]").count() == 0, address
+
+
+def test_it_follows_the_dark_setting_and_fits_a_phone(sign_in, example):
+    example.remember("x" * 300)
+    page = sign_in(example)
+    ink = "getComputedStyle(document.body).color"
+    by_day = page.evaluate(ink)
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(ink) != by_day
+    page.set_viewport_size({"width": 340, "height": 700})
+    tabs = [f"/{tab}/atom-7f3k2mwa" for tab in ("show", "history", "access", "edit", "forget")]
+    for address in ("/", "/search?q=ledger", "/browse/atoms", "/inbox", "/agents", "/agents/scout", "/graph", *tabs):
+        assert page.goto(address).ok
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340, address
