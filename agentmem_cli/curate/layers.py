@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
@@ -45,10 +44,6 @@ class Layers:
 
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
-
-    def one_look(self) -> AbstractContextManager[None]:
-        """This thread's reads within the block share one look at the files."""
-        return self._gate.index.one_look()
 
     def catch_up(self) -> None:
         """Index the words of what was just written, so that the next search need not."""
@@ -219,7 +214,7 @@ class Layers:
 
     def _as_owner(self, work: Callable[[View], T]) -> T:
         """As the person, who may forget and who sees every file that names what is deleted."""
-        return replace(self._gate, agent="").write(work)
+        return replace(self._gate, agent="").write(lambda view: editing.keeping_summaries(view, work))
 
     def _written(self, path: str) -> Asset:
         return replace(self._gate, agent="").read(lambda view: view.get(path))

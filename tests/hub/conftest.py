@@ -112,7 +112,7 @@ def payments(memory, project, git):
     folder = project()
     files = {
         "pay/ledger.py": "def post_entry(amount):\n    return amount\n",
-        "pay/refunds.py": "from pay.ledger import post_entry\n\n\ndef refund(amount):\n    return post_entry(-amount)\n",
+        "pay/refunds.py": "from pay.ledger import post_entry\ndef refund(amount):\n    return post_entry(-amount)\n",
         "tests/test_refunds.py": "from pay.refunds import refund\n\n\ndef test_refund():\n    assert refund(1) == -1\n",
     }
     for path, text in files.items():

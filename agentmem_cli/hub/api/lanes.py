@@ -69,7 +69,7 @@ class Lane:
 
     def _search_all(self, jobs: list[Job]) -> None:
         """The look is taken after every one of them arrived, so each sees all that was acknowledged before it."""
-        with self._server.tenants.memory(self._tenant).layers.one_look():
+        with self._server.tenants.memory(self._tenant).one_look():
             for job in jobs:
                 try:
                     job.answer.set_result(job.work())

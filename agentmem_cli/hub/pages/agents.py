@@ -5,6 +5,7 @@ from starlette.responses import Response
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.hub.pages.markup import address
 from agentmem_cli.hub.pages.visits import Visit
+from agentmem_cli.loadout.rendering import Loadout
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace import selectors
 from agentmem_cli.workspace.access import DEFAULT_AGENT
@@ -18,8 +19,8 @@ def agent_names(memory: Memory) -> list[str]:
 
 
 def overview(visit: Visit) -> Response:
-    memory, cards = visit.memory, []
-    files = _loadout_files(memory)
+    memory, files = visit.memory, _loadout_files(visit.memory)
+    cards: list[tuple[str, Asset | None, Loadout | None, str]] = []
     for name in agent_names(memory):
         try:
             cards.append((name, files.get(name), memory.loadout(name), ""))

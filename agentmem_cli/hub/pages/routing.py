@@ -12,7 +12,7 @@ from starlette.staticfiles import StaticFiles
 
 from agentmem_cli.errors import AgentmemError, NotFoundError
 from agentmem_cli.hub.guards import body_of
-from agentmem_cli.hub.pages import accounts, agents, browsing, curating, graphs, passes, sharing
+from agentmem_cli.hub.pages import accounts, agents, browsing, curating, graphs, inbox, passes, sharing
 from agentmem_cli.hub.pages.visits import Visit, html
 from agentmem_cli.hub.server import Refusal, Server, status_of
 from agentmem_cli.workspace import limits
@@ -41,6 +41,10 @@ PAGES: dict[str, Page] = {
     "GET /access/{name:path}": sharing.access,
     "GET /share/{name:path}": sharing.preview,
     "POST /share/{name:path}": sharing.propose,
+    "GET /inbox": inbox.show,
+    "POST /settle/{name:path}": inbox.settle,
+    "POST /review/{name}": inbox.review,
+    "POST /sync": inbox.sync,
     "GET /agents": agents.overview,
     "GET /agents/{name}": agents.show,
     "POST /equip": agents.equip,
@@ -55,11 +59,11 @@ PAGES: dict[str, Page] = {
 
 
 def routes(server: Server) -> list[BaseRoute]:
-    pages = [(*line.split(), page) for line, page in PAGES.items()]
+    pages = [(line.split(), page) for line, page in PAGES.items()]
     return [
         Mount("/static", StaticFiles(packages=[("agentmem_cli.hub", "static")])),
         Route("/sign-in", partial(_sign_in, server), methods=["GET", "POST"]),
-        *(Route(path, partial(_respond, server, page), methods=[method]) for method, path, page in pages),
+        *(Route(path, partial(_respond, server, page), methods=[method]) for (method, path), page in pages),
         Route("/{name:path}", partial(_unknown, server), methods=["GET", "POST"]),
     ]
 
