@@ -1,17 +1,23 @@
 import html
 import re
 import shutil
+import ssl
+import threading
+from contextlib import ExitStack
 from types import SimpleNamespace
 
+import httpx
 import pytest
-from starlette.testclient import TestClient
+import uvicorn
 
 from agentmem_cli import Memory
-from agentmem_cli.hub.running import application
+from agentmem_cli.hub import running
 from agentmem_cli.hub.server import Server
 from agentmem_cli.hub.tenants import Tenants
 from agentmem_cli.hub.tokens import Tokens, data_folder
 from agentmem_cli.workspace.templates import shipped
+
+NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # spares each client the loading of every certificate
 
 
 @pytest.fixture
@@ -21,13 +27,21 @@ def tokens():
 
 @pytest.fixture
 def serve(tokens):
-    """The application for a workspace, and a client of it that opens no socket."""
+    """Serve a workspace from a thread, on a free loopback port. Gives the server and a client of it."""
+    with ExitStack() as cleanup:
 
-    def serve(memory, **options):
-        server = Server(Tenants(memory, data_folder(None)), tokens, **options)
-        return server, TestClient(application(server), base_url="http://127.0.0.1:8420")
+        def serve(memory, **options):
+            server = Server(Tenants(memory, data_folder(None)), tokens, **options)
+            listener = cleanup.enter_context(running.listen("127.0.0.1", 0))
+            web = uvicorn.Server(uvicorn.Config(running.application(server), log_config=None, ws="none"))
+            thread = threading.Thread(target=web.run, args=[[listener]])
+            thread.start()
+            cleanup.callback(thread.join)
+            cleanup.callback(setattr, web, "should_exit", True)
+            settings = {"follow_redirects": True, "trust_env": False, "timeout": 60, "verify": NO_TLS}
+            return server, cleanup.enter_context(httpx.Client(base_url=running.url_of(listener), **settings))
 
-    return serve
+        yield serve
 
 
 class Api:
@@ -59,9 +73,7 @@ class Api:
 
 @pytest.fixture
 def api(serve, memory):
-    server, client = serve(memory)
-    with client:
-        yield Api(server, client)
+    return Api(*serve(memory))
 
 
 class Visitor:

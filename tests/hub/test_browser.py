@@ -2,13 +2,11 @@
 
 import os
 import shutil
-import threading
 
 import pytest
-import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
-from agentmem_cli.hub import running
+from agentmem_cli import Memory
 
 BATCH = "The ledger export batch size is 2000 rows."
 
@@ -26,27 +24,22 @@ def browser(tmp_path_factory):
 @pytest.fixture
 def sign_in(browser, serve):
     """Serve a workspace and follow its link. The test fails if a page breaks its policy or asks another host."""
-    complaints, asked = [], []
-    with running.listen("127.0.0.1", 0) as listener, browser.new_context(base_url=running.url_of(listener)) as context:
-        url, started = running.url_of(listener), []
+    complaints, asked, contexts = [], [], []
 
-        def sign_in(memory):
-            server = serve(memory)[0]
-            web = uvicorn.Server(uvicorn.Config(running.application(server), log_config=None, ws="none"))
-            started.append((web, threading.Thread(target=web.run, args=[[listener]])))
-            started[0][1].start()
-            page = context.new_page()
-            page.on("console", lambda message: complaints.append(message.text))
-            page.on("request", lambda request: asked.append(request.url))
-            page.goto(f"/sign-in?key={server.sign_in_key}")
-            return page
+    def sign_in(memory):
+        server, client = serve(memory)
+        contexts.append(browser.new_context(base_url=str(client.base_url)))
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto(f"/sign-in?key={server.sign_in_key}")
+        return page
 
-        yield sign_in
-        for web, thread in started:
-            web.should_exit = True
-            thread.join()
+    yield sign_in
+    for context in contexts:
+        context.close()
     assert [text for text in complaints if "status of 4" not in text] == []
-    assert all(address.startswith(url) for address in asked)
+    assert all(address.startswith("http://127.0.0.1:") for address in asked)
 
 
 def press(page, name):
@@ -180,3 +173,20 @@ def test_it_follows_the_dark_setting_and_fits_a_phone(sign_in, example):
     for address in ("/", "/search?q=ledger", "/browse/atoms", "/inbox", "/agents", "/agents/scout", "/graph", *tabs):
         assert page.goto(address).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, address
+
+
+def test_drafts_conflicts_and_stale_memories_are_each_settled_in_a_click(sign_in, memory, write, payments, git):
+    old = memory.remember("We test with Cypress.")
+    write("memory/atoms/new.md", f"---\nstatus: draft\nconflicts: [{old.id}]\n---\nWe test with Playwright.\n")
+    write("memory/atoms/fees.md", "---\nstatus: draft\n---\nThe fee table may be partitioned.\n")
+    Memory.open(memory.root, cwd=payments).remember("`post_entry` in pay/ledger.py must never round.")
+    (payments / "pay/ledger.py").write_text("def record(amount):\n    return amount\n")
+    git(payments, "commit", "-am", "Rename")
+    page = sign_in(memory)
+    follow(page, "Inbox")
+    expect(page.locator(".rival")).to_contain_text("We test with Cypress.")
+    for action in ("Use the new one", "Retire", "Approve"):
+        press(page, action)
+    expect(page.locator(".empty")).to_have_text("Nothing is waiting.")
+    current = sorted(atom.summary for atom in memory.list(kinds="atom"))
+    assert current == ["The fee table may be partitioned.", "We test with Playwright."]

@@ -12,7 +12,7 @@ ADDRESSES = [(line.split()[0], re.sub(r"\{.*\}", "MEMORY.md", line.split()[1])) 
 def test_every_page_needs_a_sign_in(serve, memory):
     client = serve(memory)[1]
     assert client.get("/sign-in?key=wrong").status_code == 401
-    client.cookies.set("agentmem-8420", "WyIiLCBbImRlZmF1bHQiLCAiYXNoYSJdXQ.00")
+    client.cookies.set(f"agentmem-{client.base_url.port}", "WyIiLCBbImRlZmF1bHQiLCAiYXNoYSJdXQ.00")
     assert {client.request(method, address).status_code for method, address in ADDRESSES} == {401}
 
 
