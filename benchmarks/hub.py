@@ -2,7 +2,7 @@
 
     python benchmarks/hub.py [--clients 20] [--seconds 30] [--passages 10000] [--pause 0]
 
-Half of the passages are daily logs and half are stored messages, all in the one workspace that every client uses.
+One passage in twenty is an atom and the rest are stored messages, all in the one workspace that every client uses.
 Each client adds an exchange, looks for it at once, searches the atoms, and starts over. At the end the server is
 killed, and every acknowledged message is looked for in the files. Exits 1 if a target is missed.
 """
@@ -28,7 +28,7 @@ from agentmem_cli import Memory
 from agentmem_cli.capture.messages import Message
 
 TARGET_MS = 100
-MESSAGES_PER_SESSION = 10
+EXCHANGES = 5  # in a session, of two messages each
 HEADERS = {"Authorization": "Bearer benchmark", "x-tdai-service-id": "benchmark", "Content-Type": "application/json"}
 
 
@@ -62,7 +62,7 @@ class Client:
         marker, topic = f"job{self.number}x{turn}", " ".join(corpus.words(self.rng, 3))
         said = f"We decided to use {topic} for {marker}." if turn % 5 == 0 else f"Can you look at {topic} in {marker}?"
         messages = [{"role": "user", "content": said}, {"role": "assistant", "content": corpus.sentence(self.rng)}]
-        session = f"client-{self.number}-{2 * turn // MESSAGES_PER_SESSION}"
+        session = f"client-{self.number}-{turn // EXCHANGES}"
         ids = self.call("conversation/add", session_id=session, messages=messages).get("accepted_ids", [])
         self.acknowledged += ids
         found = self.call("conversation/search", query=f"{marker} {topic}").get("messages", [])
@@ -71,10 +71,11 @@ class Client:
 
 
 def fill(root, passages):
-    memory, rng = Memory.init(root, "asha"), random.Random(0)
-    corpus.write_daily_logs(root, passages // 2 // corpus.PASSAGES_PER_LOG)
-    for number in range(passages // 2 // MESSAGES_PER_SESSION):
-        said = [Message(("user", "assistant")[at % 2], corpus.sentence(rng)) for at in range(MESSAGES_PER_SESSION)]
+    memory, rng, atoms = Memory.init(root, "asha"), random.Random(0), passages // 20
+    corpus.write_atoms(root, atoms, "asha")
+    for number in range((passages - atoms) // (2 * EXCHANGES)):
+        questions = [Message("user", f"Can you look at {' '.join(corpus.words(rng, 6))}?") for _ in range(EXCHANGES)]
+        said = [one for question in questions for one in (question, Message("assistant", corpus.sentence(rng)))]
         memory.layers.add_messages(f"earlier-{number}", said)
     memory.distill()
     return memory
@@ -84,7 +85,7 @@ def measure(folder, options):
     memory = fill(folder / "workspace", options.passages)
     atoms_before = len(memory.list(kinds="atom"))
     command = [sys.executable, "-m", "agentmem_cli", "serve", "--port", "0", "--workspace", str(memory.root)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
         try:
             port = int(re.search(r":(\d+)/", server.stdout.readline())[1])
             alone = Client(port, options.clients)
@@ -95,6 +96,7 @@ def measure(folder, options):
                 list(pool.map(lambda client: client.run(options.seconds, options.pause), clients))
         finally:
             server.kill()
+            print(server.communicate()[1], file=sys.stderr)  # its distiller holds the pipe until it has finished
     stored = {said.id for said in memory.layers.messages()}
     print(f"{options.passages:,} passages, {options.clients} clients, {options.seconds} s, {memory.status().engine}")
     print(f"{len(memory.list(kinds='atom')) - atoms_before:,} atoms were distilled meanwhile\n")

@@ -10,6 +10,7 @@ from agentmem_cli.capture.importing import capture
 from agentmem_cli.capture.messages import Conversation, Message
 from agentmem_cli.curate import editing, forgetting, messages
 from agentmem_cli.curate.messages import ALWAYS, Period, Said
+from agentmem_cli.distill.sources import ledger_path
 from agentmem_cli.errors import ConflictError, DeniedError, NotFoundError
 from agentmem_cli.search.gate import Gate
 from agentmem_cli.search.searching import Options, Searcher
@@ -154,6 +155,8 @@ class Layers:
             with view.workspace.change(f"Clear the memory of {self._gate.agent}") as change:
                 for asset in (*sessions, *atoms, *scenarios, *profiles):
                     change.delete(asset.path)
+                for session in sessions:
+                    change.delete(ledger_path(session.path))
             said = sum(len(messages.messages_in(session)) for session in sessions)
             return Cleared(said, len(atoms), len(scenarios) + len(profiles))
 
@@ -221,9 +224,8 @@ class Layers:
 
     def _forget(self, chosen: Callable[[View], list[Asset]]) -> int:
         def forget(view: View) -> int:
-            doomed = chosen(view)
-            for asset in doomed:
-                forgetting.forget(view, asset.path)
+            if doomed := chosen(view):
+                forgetting.forget(view, *(asset.path for asset in doomed))
             return len(doomed)
 
         if count := self._as_owner(forget):

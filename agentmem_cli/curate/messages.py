@@ -58,7 +58,7 @@ def listed(view: View, session: str, period: Period) -> list[Said]:
     found = [
         said
         for asset in reversed(_sessions(view, session))
-        for said in messages_in(asset).values()
+        for said in messages_in(asset)
         if period.holds(said.time)
     ]
     return sorted(found, key=lambda said: said.time)[::-1]
@@ -73,12 +73,11 @@ def search(view: View, query: str, limit: int, session: str, period: Period) -> 
     # Some hits will be tool calls, out of the period, or further pieces of one long message.
     for wanted in (limit, limits.HITS):
         hits = Searcher(view, Options(scope, wanted)).search(query)
-        by_path = {asset.path: messages_in(asset) for asset in filter(None, map(view.find, {hit.path for hit in hits}))}
         found: dict[str, Said] = {}
+        assets = {path: view.find(path) for path in {hit.path for hit in hits}}  # None if it has just been deleted
         for hit in hits:
-            by_line = by_path.get(hit.path, {})
-            said = by_line.get(max((line for line in by_line if line <= hit.line), default=0))
-            if said and hit.role != "tool" and period.holds(said.time):
+            said = _said_at(asset, hit.line) if (asset := assets[hit.path]) else None
+            if said and period.holds(said.time):
                 found.setdefault(said.id, replace(said, score=hit.score))
         if len(found) >= limit or len(hits) < wanted:
             break
@@ -91,7 +90,7 @@ def delete(view: View, assets: list[Asset], ids: Collection[str], whole: Collect
     with view.workspace.change("Delete messages") as change:
         for asset in assets:
             is_whole = session_of(asset) in named
-            doomed = {said.anchor for said in messages_in(asset).values() if is_whole or said.id in wanted}
+            doomed = {said.anchor for said in messages_in(asset) if is_whole or said.id in wanted}
             if is_whole:
                 change.delete(asset.path)
             elif doomed:
@@ -104,9 +103,8 @@ def delete(view: View, assets: list[Asset], ids: Collection[str], whole: Collect
     return count
 
 
-def messages_in(asset: Asset) -> dict[int, Said]:
-    """By the line that each starts on."""
-    return dict(_said(asset))
+def messages_in(asset: Asset) -> list[Said]:
+    return list(_said(asset, asset.text))
 
 
 def session_of(asset: Asset) -> str:
@@ -114,17 +112,35 @@ def session_of(asset: Asset) -> str:
 
 
 def _sessions(view: View, session: str) -> list[Asset]:
-    stored_as = redact(session)
-    return [asset for asset in view.assets(_SESSIONS) if not session or session_of(asset) == stored_as]
+    if not session:
+        return view.assets(_SESSIONS)
+    paths = view.catalog.column(
+        "SELECT path FROM files JOIN assets ON file = id WHERE path LIKE ?"
+        " AND CAST(coalesce(json_extract(fields, '$.fields.session'), name) AS TEXT) = ?",
+        f"{sessions.FOLDER}/%",
+        redact(session),
+    )
+    return view.assets(_SESSIONS, paths)
 
 
-def _said(asset: Asset) -> Iterator[tuple[int, Said]]:
-    for turn in sessions.parse(asset.text, asset.line):
+def _said_at(asset: Asset, line: int) -> Said | None:
+    """Only this one message is parsed, since a conversation may hold thousands."""
+    text = asset.text
+    at = len(text) - len(text.split("\n", line - asset.line)[-1])
+    following = _BEFORE_HEADING.search(text, at)
+    while (at := text.rfind("## m", 0, at)) >= 0:
+        if _BEFORE_HEADING.match(text, at):
+            return next(_said(asset, text[at : following.start() if following else None]), None)
+    return None
+
+
+def _said(asset: Asset, text: str) -> Iterator[Said]:
+    for turn in sessions.parse(text):
         message = turn.message
         if message.role != "tool":
             name = message.id if _OWN_ID.fullmatch(message.id) else f"msg-{digest(asset.id, turn.anchor, length=12)}"
             time = _moment(message.timestamp, asset.date)
-            yield turn.line, Said(name, message.role, message.text, time, session_of(asset), asset.task, turn.anchor)
+            yield Said(name, message.role, message.text, time, session_of(asset), asset.task, turn.anchor)
 
 
 def _moment(*spellings: str) -> datetime:
