@@ -56,10 +56,7 @@ class Said:
 def listed(view: View, session: str, period: Period) -> list[Said]:
     """Newest first."""
     found = [
-        said
-        for asset in reversed(_sessions(view, session))
-        for said in messages_in(asset)
-        if period.holds(said.time)
+        said for asset in reversed(_sessions(view, session)) for said in messages_in(asset) if period.holds(said.time)
     ]
     return sorted(found, key=lambda said: said.time)[::-1]
 

@@ -108,6 +108,18 @@ def test_only_what_was_previewed_is_proposed(hub, memory, shop):
     assert not memory.teams.proposals()
 
 
+def test_a_teams_asset_is_changed_and_unshared_by_proposal(hub, memory, shop):
+    atom = memory.remember("Keep event IDs for 90 days.")
+    memory.teams.accept(memory.teams.share(atom.id).id)
+    address = f"/share/{memory.show(atom.id).path}"
+    for choices, expected in [({"text": "Keep them a year."}, ["Keep them a year."]), ({"unshare": "1"}, [])]:
+        digest = re.search(r'name="digest" value="(\w+)"', hub.post(address, **choices).text)[1]
+        assert "Proposed to shop" in hub.post(address, digest=digest, **choices).text
+        [proposal] = memory.teams.proposals()
+        assert "Accepted" in hub.post(f"/review/{proposal.commit}", team="shop", action="accept").text
+        assert [found.summary for found in memory.list("team:shop", kinds="atom")] == expected
+
+
 @pytest.mark.parametrize(
     "text",
     [

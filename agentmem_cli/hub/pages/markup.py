@@ -11,6 +11,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from agentmem_cli.distill import blocks
 from agentmem_cli.search import analysis
 from agentmem_cli.workspace.text import printable
 
@@ -19,6 +20,8 @@ LONGEST_RENDERED = 300_000  # characters; beyond it a file is shown as it is wri
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*+:|//", re.I)
 _WEB = re.compile(r"https?://|mailto:", re.I)
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,200}+)(?:#[^\[\]|\n]{0,200}+)?(?:\|([^\[\]\n]{1,200}+))?\]\]")
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]++)`(?!`)")
+_DECORATION = re.compile(r"^#{2,6} |^```\w*+\n?|\*\*([^*\n]++)\*\*", re.M)
 _COMMENT = re.compile(r"<!--[^<>]{0,2000}?-->")
 
 
@@ -30,7 +33,7 @@ def address(page: str, name: str = "", **query: object) -> str:
 
 def rendered(text: str, path: str = "", links: Mapping[str, str] = {}, title: str = "", line: int = -1) -> Markup:
     """`links` gives each `[[name]]` its path. The block at `line`, counted from 0, is marked as the one looked for."""
-    text = printable(text)
+    text = printable(text).replace(blocks.START, "*What follows is rebuilt from the atoms.*").replace(blocks.END, "")
     if len(text) > LONGEST_RENDERED:
         return Markup("<pre>{}</pre>").format(text)
     env = {"path": path, "links": links}
@@ -41,15 +44,29 @@ def rendered(text: str, path: str = "", links: Mapping[str, str] = {}, title: st
         if token.type.startswith("heading_"):  # the page has its own h1
             token.tag = f"h{max(2, int(token.tag[1]))}"
         token.attrs.pop("style", None)  # a table's alignment, which the content security policy would refuse
-    blocks = (token for token in tokens if token.level == 0 and token.map and line < token.map[1])
-    if line >= 0 and (found := next(blocks, None)):
+    reaching = (token for token in tokens if token.level == 0 and token.map and line < token.map[1])
+    if line >= 0 and (found := next(reaching, None)):
         found.attrSet("id", "found")
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, env))
 
 
-def highlighted(text: str, query: str) -> Markup:
-    wanted, rest, pieces = set(analysis.terms(query)), printable(text), []
-    for word in analysis.tokens(rest):
+def excerpt(text: str, query: str = "") -> Markup:
+    """Text for inside a link or a heading: code is set as code, other markup dropped, and the query's words marked."""
+    wanted, pieces = set(analysis.terms(query)), []
+    for at, piece in enumerate(_CODE_SPAN.split(printable(text))):
+        is_code = at % 2
+        marked = _marked(piece if is_code else _DECORATION.sub(r"\1", piece), wanted)
+        pieces.append(Markup("<code>{}</code>").format(marked) if is_code else marked)
+    return Markup().join(pieces)
+
+
+def breakable(path: object) -> Markup:
+    return Markup("/<wbr>").join(printable(str(path)).split("/"))
+
+
+def _marked(text: str, wanted: set[str]) -> Markup:
+    rest, pieces = text, []
+    for word in analysis.tokens(text) if wanted else ():
         if wanted.intersection(analysis.terms_of(word)) and (
             at := re.search(rf"(?a)(?<!\w){re.escape(word)}(?!\w)", rest)
         ):

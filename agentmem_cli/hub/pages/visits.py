@@ -25,8 +25,8 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters |= {"markdown": markup.rendered, "highlighted": markup.highlighted, "printable": printable}
-_templates.filters |= {"layer": sections.layer_of, "number": "{:,}".format}
+_templates.filters |= {"markdown": markup.rendered, "excerpt": markup.excerpt, "printable": printable}
+_templates.filters |= {"breakable": markup.breakable, "layer": sections.layer_of, "number": "{:,}".format}
 _templates.globals |= {"url": markup.address, "LAYERS": sections.LAYERS, "SHELVES": sections.SHELVES}
 
 
