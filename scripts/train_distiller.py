@@ -4,6 +4,7 @@ python scripts/train_distiller.py    # needs scikit-learn and the `semantic` ext
 """
 
 import json
+import random
 import re
 from collections import Counter
 from pathlib import Path
@@ -18,7 +19,8 @@ from agentmem_cli.search.embeddings import DEFAULT_MODEL, LocalModel, download
 from agentmem_cli.search.stopwords import STOPWORDS
 
 EXAMPLES = Path(__file__).with_name("distiller_examples.txt")
-VECTOR_SCALE = 4  # a unit vector's parts are small beside features of 0 or 1
+CUE_SCALE = 2  # a cue stands for many words, so it is held back less
+VECTOR_SCALE = 5  # a unit vector's parts are small beside features of 0 or 1
 
 
 def examples():
@@ -30,29 +32,44 @@ def examples():
             yield from ((sentence, keep) for sentence in line.split(" | "))
 
 
-def fit(name, rows, labels):
-    model = LogisticRegression(C=0.7, class_weight="balanced", max_iter=2000)
-    accuracy = cross_val_score(model, rows, labels, cv=StratifiedKFold(5, shuffle=True, random_state=0)).mean()
-    print(f"{name}: {accuracy:.3f} of {len(labels)} sentences")
+def run_on(labelled):
+    """People string clauses together. Without such examples, length alone would look like worth."""
+    chance = random.Random(0)
+    english = [(sentence, keep) for sentence, keep in labelled if classifier.is_english(sentence)]
+    dropped = [sentence for sentence, keep in english if not keep]
+    return [(f"{sentence}, {chance.choice(dropped)}", keep) for sentence, keep in english if chance.random() < 0.4]
+
+
+def fit(name, rows, labels, written):
+    """The accuracy is that on the first `written` rows alone, since the rest are made from them."""
+    model = LogisticRegression(C=0.4, max_iter=2000)
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    print(f"{name}: {cross_val_score(model, rows[:written], labels[:written], cv=folds).mean():.3f} of {written}")
     return model.fit(rows, labels)
+
+
+def scale(name):
+    return CUE_SCALE if name.startswith("cue:") and "+" not in name else 1
 
 
 def weights(model, names):
     pairs = zip(["", *names], [model.intercept_[0], *model.coef_[0]], strict=False)
-    return {name: round(float(weight), 2) for name, weight in pairs if not name or abs(weight) >= 0.02}
+    return {name: round(float(weight) * scale(name), 2) for name, weight in pairs if not name or abs(weight) >= 0.02}
 
 
 def main():
-    sentences, labels = zip(*examples(), strict=True)
-    counts = Counter(word for sentence in sentences for word in set(classifier.shapes(sentence)))
+    labelled = list(examples())
+    sentences, labels = zip(*labelled, *run_on(labelled), strict=True)
+    counts = Counter(word for sentence, _ in labelled for word in set(classifier.shapes(sentence)))
     vocabulary = frozenset(word for word, count in counts.items() if count > 1)
     found = [classifier.features(sentence, vocabulary) for sentence in sentences]
-    seen = Counter(name for names in found for name in names)
+    seen = Counter(name for names in found[: len(labelled)] for name in names)
     vectorizer = DictVectorizer(sparse=False)
-    rows = vectorizer.fit_transform([{name: 1 for name in names if seen[name] > 1} for names in found])
+    rows = vectorizer.fit_transform([{name: scale(name) for name in names if seen[name] > 1} for names in found])
     vectors = LocalModel(download(DEFAULT_MODEL)).embed(sentences) * VECTOR_SCALE
     names = vectorizer.feature_names_
-    alone, together = fit("words", rows, labels), fit("words and vectors", np.hstack([rows, vectors]), labels)
+    alone = fit("words", rows, labels, len(labelled))
+    together = fit("words and vectors", np.hstack([rows, vectors]), labels, len(labelled))
     lower_case = {word for sentence in sentences for word in re.findall(r"(?<!\S)[a-z]+(?![\w/.-])", sentence)}
     model = {
         "embeddings": DEFAULT_MODEL,

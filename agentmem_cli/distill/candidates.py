@@ -6,6 +6,7 @@ from typing import Protocol
 from agentmem_cli.distill.sources import Source, Turn
 
 LONGEST_ATOM = 400  # characters
+FIX = "fix"  # the tag of an atom that tells the cause of a fault which was mended
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,7 @@ class Candidate:
     type: str = "fact"
     doubt: str = ""  # why it is only a draft
     topic: str = ""
+    tags: tuple[str, ...] = ()
     faint: bool = False  # doubtful by its wording alone: it counts if it changes something that is known
 
     @property

@@ -1,21 +1,14 @@
-"""Comparing two statements: the same thing again, a changed value, an unclear conflict, or different matters."""
+"""A statement taken apart: what it is about, the values that it gives, and those that it leaves behind."""
 
 import re
 from dataclasses import dataclass
-from enum import Enum
 from functools import lru_cache
 
 from agentmem_cli.distill import cues, subjects
 from agentmem_cli.distill.sentences import CODE
 from agentmem_cli.search import analysis
 
-
-class Relation(Enum):
-    APART = 0
-    UNCLEAR = 1
-    CHANGED = 2
-    SAME = 3
-
+NAME = "name"  # the kind of a proper name or an identifier, which may be a subject as well as a value
 
 _UNITS = {
     "time": "ms s sec secs second seconds m min mins minute minutes h hr hrs hour hours d day days week weeks month "
@@ -23,31 +16,46 @@ _UNITS = {
     "size": "b kb kib mb mib gb gib tb mi gi bytes",
     "clock": "am pm utc",
 }
+# Of each of these a project has one, and most are written like any other word.
+CHOICES = {
+    "day": "monday tuesday wednesday thursday friday saturday sunday",
+    "js packages": "npm yarn pnpm bun",
+    "python packages": "pip pipenv poetry pdm uv conda",
+    "jvm builds": "maven gradle",
+    "js tests": "jest vitest mocha",
+    "browser tests": "cypress playwright selenium puppeteer",
+    "bundler": "webpack vite rollup",
+    "indentation": "tabs spaces",
+}
 _UNIT = {word: kind for kind, words in _UNITS.items() for word in words.split()}
+_CHOICE = {word: kind for kind, words in CHOICES.items() for word in words.split()}
 _NUMBER = re.compile(r"v?(\d[\d.:]*+)([a-z]{0,4})", re.I)
 _SPELLED = {"two": "2", "three": "3", "four": "4", "five": "5", "six": "6", "seven": "7", "eight": "8", "ten": "10"}
-_DAY = re.compile(r"(?i)(?:mon|tues|wednes|thurs|fri|satur|sun)days?")
 _LIGHT = re.compile(
     r"(?i)use[ds]?|using|lets?|please|always|never|must|only|every\w*|all|dont|doesnt|isnt|cant|wont|its|thats|theres|"
-    r"weve|make|set|get|gets|got|go|goes|going|under|over|here|still|remember|reminder|like|said|again|last|out|up|down"
+    r"weve|make|set|gets?|got|go|goes|going|under|over|here|still|remember|reminder|again|out|up|down|lives?|sits?|"
+    r"runs?|located|stays?|these|also|off"
 )
 _ASIDE = re.compile(
-    r"(?i)(?:, | )(?:because|since|so that|otherwise|or else)\b|, (?:so|after that|which|the|we|it)\b| \(| [-–—] "
+    r"(?i),? (?:because|since|so that|otherwise|or else)\b|, (?:so|after that|which|the|we|it|its|any\w*)\b| \(| [-–—] "
 )
 _FORMER = re.compile(
-    r"(?i)\b(?:from|instead of|rather than|not|never|no longer|was|used to be|replaces?|replaced|"
-    r"off|dropped|ditched|stopped using|no more)(?: \w++)?? $"
+    r"(?i)\b(?:from|instead of|rather than|not|never|no longer|was|used to be|replace[sd]?|off|dropped|ditched|"
+    r"stopped using|no more|dont use)(?: [a-z]++)?? $"
 )
+_QUALIFYING = re.compile(r"(?i)\b(?:for|in|on|of|to) (?:the |our |all )?$")
 
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    words: tuple[str, ...]  # what it is about, in order: the stems of all that is no number
+    words: tuple[str, ...]  # what it is about, in order: its names, and the stems of its other words
     gist: frozenset[str]  # those outside its asides
+    qualifiers: frozenset[str]  # "in staging", "for admins"
     values: dict[str, str]  # each number, path and name, and its kind
     former: frozenset[str]  # the values that it rejects or leaves behind
     negated: bool
     announces_change: bool
+    adds: bool  # "also", "too": it does not mean to replace anything
 
     @property
     def terms(self) -> set[str]:
@@ -55,126 +63,58 @@ class Claim:
 
 
 @lru_cache(maxsize=50_000)
-def claim_of(text: str) -> Claim:
+def claim_of(text: str, evidence: str = "") -> Claim:
+    """The evidence may say that something changed, in words that the atom has lost."""
     text = re.sub(r"(?<=\d),(?=\d{3})|['’]s\b|['’]", "", text[:1000])
     tokens = analysis.tokens(text)
     language = analysis.language_of(tokens)
-    in_code = {token for span in CODE.findall(text) for token in analysis.tokens(span)}
     aside = _ASIDE.search(text, 20)
-    words: list[str] = []
-    gist, values, former, position = set(), {}, set(), 0
+    end = aside.start() if aside else len(text)
+    in_code = {token for span in CODE.findall(text) for token in analysis.tokens(span)}
+    words, values, position = list[str](), dict[str, str](), 0
+    gist, qualifiers, former = set[str](), set[str](), set[str]()
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
         position = max(text.find(token, position), position)
-        if analysis.is_unspaced(token):
-            plain = cues.CHANGE.sub(" ", token)
-            terms = [plain[n : n + 2] for n in range(len(plain) - 1) if " " not in plain[n : n + 2]]
-        else:
-            terms = list(analysis.terms_of(token, language)[:1])
+        before = text[max(0, position - 30) : position].replace("`", "")
         kind, value = _value(token, following, token in in_code, language)
+        terms = [value] * (kind == NAME) if kind else _terms(token, language)
         if kind:
             values[value] = kind
-            if _FORMER.search(text[max(0, position - 30) : position].replace("`", "")):
-                former.add(value)
-            terms = [value] if kind in ("name", "identifier") else []
-        elif _LIGHT.fullmatch(token) or token.lower() in _UNIT or cues.CHANGE.fullmatch(token):
-            terms = []
+            former.update([value] * bool(_FORMER.search(before)))
         words += terms
-        if not aside or position < aside.start():
+        if position < end:
             gist.update(terms)
+            qualifiers.update(terms * bool(_QUALIFYING.search(before)))
         position += len(token)
-    main = text[: aside.start() if aside else None]
-    negated = bool(cues.NEGATION.search(main.partition(",")[0]))
-    return Claim(tuple(words), frozenset(gist), values, frozenset(former), negated, bool(cues.CHANGE.search(text)))
+    return Claim(
+        *(tuple(words), frozenset(gist), frozenset(qualifiers), values, frozenset(former)),
+        negated=bool(cues.NEGATION.search(text[:end].partition(",")[0])),
+        announces_change=bool(cues.CHANGE.search(f"{text}\n{evidence[:1000]}")),
+        adds=bool(re.search(r"(?i)\w also\b|\b(?:too|as well)\W*+$", text)),
+    )
+
+
+def _terms(token: str, language: str) -> list[str]:
+    if analysis.is_unspaced(token):
+        plain = cues.CHANGE.sub(" ", token)
+        return [pair for start in range(len(plain) - 1) if " " not in (pair := plain[start : start + 2])]
+    if _LIGHT.fullmatch(token) or token.lower() in _UNIT or cues.CHANGE.fullmatch(token):
+        return []
+    return list(analysis.terms_of({"kept": "keep"}.get(token.lower(), token), language)[:1])
 
 
 def _value(token: str, following: str, in_code: bool, language: str) -> tuple[str, str]:
-    lower = token.lower()
+    """Its kind and its plain form, if the token is a value."""
+    lower = token.lower().replace("days", "day") if len(token) > 4 else token.lower()
     if number := _NUMBER.fullmatch(_SPELLED.get(lower, lower)):
         unit = number[2] or (following[:1] if analysis.is_unspaced(following) else following.lower())
         return "clock" if ":" in token else _UNIT.get(unit, "number"), number[1]
-    if _DAY.fullmatch(token):
-        return "day", lower.removesuffix("s")
+    if lower in _CHOICE:
+        return _CHOICE[lower], lower
     if "/" in token or re.search(r"\w\.[a-z]{2,4}\b", token):
         return "path", lower
-    if analysis.is_compound(token) or (in_code and analysis.terms_of(token)):
-        return "identifier", lower
-    if language != "german" and subjects.is_name(token) and not cues.CHANGE.fullmatch(token):
-        return "name", next(iter(analysis.terms_of(token, language)), lower)
-    return "", ""
-
-
-def relate(old: Claim, new: Claim) -> Relation:
-    """How a statement stands to an earlier one."""
-    if not old.terms & new.terms:
-        return Relation.APART
-    gone = {value: kind for value, kind in old.values.items() if value not in new.terms - new.former | old.former}
-    come = {value: kind for value, kind in new.values.items() if value not in old.terms - old.former | new.former}
-    swapped = {_family(kind) for kind in gone.values()} & {_family(kind) for kind in come.values()}
-    before, after = old.gist - gone.keys(), new.gist - come.keys() - new.former
-    shared = (before & set(new.words)) | (after & set(old.words))
-    overlap = min(1, len(shared) / max(1, min(len(before), len(after))))
-    anchored = any(term in old.values or term in new.values for term in shared)
-    if gone.keys() & new.former and (shared or not before or not after) and (come or new.announces_change):
-        return (
-            Relation.APART
-            if _contrasted(old, new, shared, gone, come) and not new.announces_change
-            else Relation.CHANGED
-        )
-    if not swapped:
-        return _without_values(old, new, bool(come))
-    if not shared:
-        return Relation.CHANGED if not before and not after else Relation.APART
-    if _contrasted(old, new, shared, gone, come):
-        return Relation.APART
-    if len(swapped) > 1 and "name" in swapped and not new.announces_change:
-        return Relation.APART  # another thing, with a value of its own
-    if new.announces_change:
-        if (overlap >= 0.5 and len(shared) > 1) or overlap == 1 or (anchored and overlap >= 0.33):
-            return Relation.CHANGED
-        return Relation.UNCLEAR if overlap >= 0.5 else Relation.APART
-    if swapped == {"name"}:  # several things may be true of several names
-        return Relation.UNCLEAR if overlap == 1 and old.negated == new.negated and not old.negated else Relation.APART
-    if overlap >= 0.66 and (len(shared) > 1 or before == after):
-        return Relation.CHANGED
-    return Relation.UNCLEAR if overlap >= 0.6 else Relation.APART
-
-
-def _family(kind: str) -> str:
-    return "name" if kind == "identifier" else kind
-
-
-def _without_values(old: Claim, new: Claim, adds_value: bool) -> Relation:
-    before, after = old.gist | old.values.keys(), new.gist | new.values.keys()
-    likeness = len(before & after) / max(1, len(before | after))
-    only_before, only_after = before - new.terms, after - old.terms
-    if old.negated != new.negated:
-        if likeness >= 0.6 and not (only_before and only_after):
-            return Relation.CHANGED if new.announces_change or likeness == 1 else Relation.UNCLEAR
-        return Relation.APART
-    if not only_after and not adds_value and (likeness >= 0.5 or len(after) > 2):
-        return Relation.SAME
-    if only_before and only_after and _contrasted(old, new, before & after, {}, {}):
-        return Relation.APART
-    same_figures = any(kind not in ("name", "identifier") for kind in new.values.values()) and not adds_value
-    if same_figures and (likeness >= 0.5 or (not only_before and len(before) > 2)):
-        return Relation.SAME
-    if len(only_before) == 1 and only_after and new.announces_change and likeness >= 0.33:
-        return Relation.CHANGED  # a value that looks like any other word: "we use npm", "we use pnpm now"
-    return Relation.APART
-
-
-def _contrasted(
-    old: Claim, new: Claim, shared: set[str] | frozenset[str], gone: dict[str, str], come: dict[str, str]
-) -> bool:
-    """Whether each starts with a subject of its own: "the staging timeout", and "the production timeout"."""
-
-    def own_start(claim: Claim, other: Claim) -> list[str]:
-        first = next((n for n, word in enumerate(claim.words) if word in shared), 0)
-        return [word for word in claim.words[max(0, first - 2) : first] if word not in other.terms]
-
-    before, after = own_start(old, new), own_start(new, old)
-    if not before or not after:
-        return False
-    # "Ana owns billing", then "Ravi took over billing": there the start is the value.
-    only_values = set(gone) <= set(before) and bool(gone) and bool(come)
-    return not only_values
+    if analysis.is_compound(token):
+        return NAME, lower
+    is_name = language != "german" and subjects.is_name(token) and not cues.CHANGE.fullmatch(token)
+    terms = analysis.terms_of(token, language) if in_code or is_name else ()
+    return (NAME, terms[0]) if terms else ("", "")

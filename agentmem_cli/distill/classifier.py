@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -71,17 +70,15 @@ def knows_vectors_of(model_name: str) -> bool:
     return model_name.rpartition("/")[2] == str(_model()["embeddings"]).rpartition("/")[2]
 
 
-def odds(sentences: Sequence[str], embedder: "Embedder | None" = None) -> list[float]:
-    """The log odds of each. Vectors are used where they help: the model behind them reads English."""
+def odds(sentence: str, embedder: "Embedder | None" = None) -> float:
+    """The log odds that it will last. A vector has its say on English only, which is what its model reads."""
     model = _model()
-    found = [features(sentence, model["vocabulary"]) for sentence in sentences]
-    scores = [_sum(model["words"], names) for names in found]
-    english = [n for n, sentence in enumerate(sentences) if is_english(sentence)] if embedder else []
-    if embedder and english:
-        meanings = embedder.embed([sentences[n] for n in english]) @ model["vector"]
-        for n, meaning in zip(english, meanings, strict=True):
-            scores[n] = _sum(model["words_with_vector"], found[n]) + float(meaning)
-    return scores
+    found = features(sentence, model["vocabulary"])
+    by_words = _sum(model["words"], found)
+    if not embedder or not is_english(sentence):
+        return by_words
+    by_both = _sum(model["words_with_vector"], found) + float(embedder.embed([sentence])[0] @ model["vector"])
+    return (by_words + 2 * by_both) / 3
 
 
 def is_english(sentence: str) -> bool:

@@ -18,7 +18,7 @@ _EXPLORING = re.compile(
     r"describe|"
     r"logs|env list)|agentmem|.* (?:--version|--help|-V|-h)$)(?:\s|$)"
 )
-_INLINE = re.compile(r"<<|\b(?:python[\d.]*+|node|ruby|perl|bash|sh) -[ce]\b|\[… |\[forgotten\]")
+_INLINE = re.compile(r"<<|\b(?:python[\d.]*+|node|ruby|perl|bash|sh) -[ce]\b|\n|git stash|\[… |\[forgotten\]")
 _SCRATCH = re.compile(
     r"(?i)(?:^|[/_.\\-])(?:tests?|spec|repro\w*|debug|verify|check|tmp|scratch|demo)(?:[/_.\\-]|$)|\.(?:json|md|patch|"
     r"diff|txt)$"
@@ -48,8 +48,8 @@ def parts(command: str) -> list[str]:
 
 
 def core(command: str) -> str:
-    """What it does, without where it does it or how its output is trimmed."""
-    return _PLUMBING.sub("", re.sub(r"^(?:cd \S++ && )++", "", command.strip())).strip()
+    """Without how its output is trimmed, nor a `cd` to a folder that only one machine has."""
+    return _PLUMBING.sub("", re.sub(r"^cd [/~]\S++ && ", "", command.strip())).strip()
 
 
 def is_repeatable(command: str) -> bool:
@@ -108,7 +108,16 @@ def proof_in(work: list[Turn]) -> Turn | None:
 def has_worked(message: Message) -> bool:
     if error_in(message) or re.search(r"(?i)running in (?:the )?background", message.text):
         return False
-    return bool(passed_in(message)) or not (is_check(message.target) and _ERROR.search(message.text))
+    if is_check(message.target) and ("|" in message.target or _ERROR.search(message.text)):
+        return bool(passed_in(message))
+    return True
+
+
+def runs_scratch(command: str) -> bool:
+    """Whether it runs a throwaway script, which the next conversation will not have."""
+    return bool(
+        re.search(r"(?:python[\d.]*+|node|bash|sh) (?:\S*/)?(?:test_|repro|debug|verify|check_|tmp)|/tmp/", command)
+    )
 
 
 def is_test_failure(message: Message) -> bool:
@@ -127,7 +136,8 @@ def goal(command: str) -> str:
 
 def shape(command: str) -> str:
     """The command without the tests that it selects, nor the flags that only change how much it prints."""
-    words = [word for word in core(command).split() if not re.fullmatch(r"-[xvsq]++|--(?:verbos|quiet|tb).*", word)]
+    words = re.sub(r"^(?:cd \S++ && )++", "", core(command)).split()
+    words = [word.removeprefix("./") for word in words if not re.fullmatch(r"-[xvsq]++|--(?:verbos|quiet|tb).*", word)]
     if not is_check(command):
         return " ".join(words)
     program = goal(command).partition(" ")[0]

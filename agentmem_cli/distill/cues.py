@@ -31,7 +31,8 @@ LEAD_IN = _cue(
     "教训|经验|记住|规则|决定|教訓|ルール|교훈",
 )
 PASSING = _cue(
-    r"(?:just )?(?:this|for) once|this (?:one )?time|for (?:now|today|the moment|the time being)|right now|today|"
+    r"(?:just )?(?:this|for) once|this (?:one )?time|for (?:now|today|the moment|the time being)|right (?:now|"
+    r"this \w+)|today|"
     r"(?:just|only) (?:for|in|on) th(?:is|e demo)|for this (?:one|run|pr|commit|session|demo|test|branch)|"
     r"at the moment|atm|tonight|tomorrow|this (?:morning|afternoon|evening|week)|temporar(?:y|ily)|one-off|"
     r"until (?:lunch|noon|i|\w+day)|in a (?:sec|bit|minute)|brb|hoy|por ahora|esta vez|aujourd'hui|pour l'instant|"
@@ -45,10 +46,12 @@ HEDGE = _cue(
     "也许|可能|或许|かも|たぶん",
 )
 CHANGE = _cue(
-    r"(?<!for )(?<!right )now(?:adays)?|no longer|any ?more|instead|moved?|switch(?:ed|ing)?|migrated|changed?|"
+    r"(?<!for )(?<!right )now(?:adays)?|swapped|converted|stale|outdated|obsolete|rewr(?:ote|itten)|"
+    r"no longer|any ?more|instead|moved?|switch(?:ed|ing)?|migrated|changed?|"
     r"replace[ds]|renamed|(?:took|taken|takes|taking) over|handed|bump(?:ed)?|raised?|lower(?:ed)?|increased|reduced|"
     r"extended|shortened|dropped|ditched|upgraded|ported|cut|went (?:up|down)|(?:up|down) to|these days|from here on|"
-    r"going forward|as of|make (?:it|that)|correction|actually|scratch that|new|ahora|ya no|cambi\w+|pasamos|"
+    r"going forward|as of|make (?:it|that)|correction|actually|scratch that|(?:the|our) new \w+(?: \w+)? is|ahora|"
+    r"ya no|cambi\w+|pasamos|"
     r"maintenant|désormais|passés?|jetzt|nicht mehr|statt|ab sofort|umgestellt|agora|mudamos|теперь|больше не|перешли|"
     r"вместо",
     "改为|改成|改用|换成|现在|不再|迁移|変更|移行|今後",
@@ -96,9 +99,9 @@ CORRECTION = _cue(r"no+|nope|nah|wrong|careful|stop|actually|non|nein|não|не�
 # A sentence that needs what came before it to be understood.
 LEANING = _cue(
     r"it'?s?|they(?:'?re)?|s?he'?s?|that'?s|th(?:at|is|ose|ese) (?:one|is|was|are|needs?|ha(?:s|ve)|only|must|should)|"
-    r"(?:\w+'?\w* ){1,3}(?:it|them|those|her|him)|(?:make|set|bump|change) that|their|her|his|"
-    r"ella|elle|er|es|он|она|они",
-    "它|他|她|それ",
+    r"(?:[\w']+ ){1,3}(?:it|them|those|her|him)(?! (?:in|that)\b)|(?:make|set|bump|change) that|their|her|his|"
+    r"ella|ell[eo]s?|ils?|leur|er|sie|(?-i:[Dd]ie(?= [a-zäöü]+en [A-Za-z]))|их|он|она|они",
+    "它|他|她|それ|彼",
     start=True,
 )
 ORDINAL = _cue(
@@ -109,7 +112,8 @@ ORDINAL = _cue(
     start=True,
 )
 OPENER = re.compile(
-    r"(?:(?:o+h+|a+h+|ok(?:ay)?|k|so|and|also|plus|but|well|btw|fyi|yeah|yep|yes|yup|nope|nah|hm+|ugh|lol|wait|"
+    r"(?:(?:o+h+|a+h+|ok(?:ay)?|k|so|and|also|plus|but|well|btw|fyi|like i said(?: before)?|as i said|again(?=,)|"
+    r"yeah|yep|yes|yup|nope|nah|hm+|ugh|lol|wait|"
     r"anyway|actually|hey|oh and|just so you know|by the way|heads up|for the record|"
     r"for future reference|"
     r"(?:please )?(?:remember|note|keep in mind)(?: that| this)?(?! to\b)(?! for\b)|"
@@ -128,7 +132,7 @@ ONGOING = _cue(r"(?:is|are|am|i'?m|it'?s|we'?re|keeps?|been) (?:still |not )?\w+
 SPEAKER = _cue(r"i|i'?(?:m|ll|ve)|me|my|let me")
 POINTING = _cue(r"this|these|those|here|there'?s|the (?:new|other|last|latest)")
 TROUBLE = _cue(
-    r"fail\w*|broken?|errors?|bugs?|crash\w*|wrong|slow|stuck|hangs?|weird|red|down|flaky|empty|missing|blank"
+    r"fail\w*|broken?|errors?|bugs?|crash\w*|wrong|slow|stuck|hangs?|weird|red|down|offline|flaky|empty|missing|blank"
 )
 ERRAND = _cue(
     r"(?:please |pls |now |just |then )?(?:add|fix|write|create|build|update|change|rename|remove|delete|move|open|"
@@ -140,8 +144,19 @@ ERRAND = _cue(
     start=True,
 )
 HABIT = _cue(
-    r"uses?|owns?|lives?|runs|goes|needs|takes|accepts|rejects|allows|supports?|expires?|lasts?|holds|belongs|handles|"
+    r"uses?|owns?|lives?|runs|goes|needs|takes|accepts|rejects|allows|supports?|expires?|lasts|holds|belongs|handles|"
     r"(?:is|are) (?:stored|kept|written|built|owned|called|under|in|on|at)"
+)
+# One order, one pod, one upload: a serial number, a hash, a clock time, or a file of the moment.
+INSTANCE = re.compile(
+    r"(?i)\b(?!port |rfc |iso |to |is |at |of |max |most |than |under |over )[a-z]++ #?\d{4,}+(?![ -]?(?:ms|[kmg]b|"
+    r"[a-z]+s)\b)|"
+    r"[a-z][_-](?=[a-z]*+\d)[a-z\d]{4,}+\b|\b0x\w|\b(?:tmp|temp|wip|scratch|downloads|desktop|branch is|(?:request|"
+    r"trace) id)\b"
+)
+QUANTITY = re.compile(
+    r"(?i)\d ?(?:ms|[kmg]i?b|%|(?:sec|second|minute|hour|day|week|month|character|request|tage|día|jour)[sn]?)\b|"
+    r"\d ?[天秒分日次回]|\b(?:port|limit|timeout|max\w*+|min\w*+) (?:is )?\d"
 )
 FEATURES = {
     "past": PAST,
@@ -151,6 +166,8 @@ FEATURES = {
     "trouble": TROUBLE,
     "errand": ERRAND,
     "habit": HABIT,
+    "instance": INSTANCE,
+    "quantity": QUANTITY,
     "rule": RULE,
     "standing": STANDING,
     "passing": PASSING,

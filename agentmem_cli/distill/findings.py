@@ -4,7 +4,7 @@ import re
 
 from agentmem_cli.capture.messages import Tool
 from agentmem_cli.distill import commands, cues, subjects
-from agentmem_cli.distill.candidates import LONGEST_ATOM, Candidate
+from agentmem_cli.distill.candidates import FIX, LONGEST_ATOM, Candidate
 from agentmem_cli.distill.sentences import Sentence, finished, masked, sentences, tidied
 from agentmem_cli.distill.sources import Source, Turn
 from agentmem_cli.search import analysis
@@ -26,13 +26,14 @@ _PRAISE = re.compile(
 _CAUSE_HEADING = re.compile(r"(?i)cause|problem|issue|bug")
 _FIX_HEADING = re.compile(r"(?i)solution|\bfix\b")
 _POINTING = re.compile(r"(?i)(?:this|these|that|it|they|however|but|here|specifically|for example|which)\b")
+_LABEL = re.compile(r"^(?:[A-Z][\w-]*+(?: [\w,-]++){0,4}: )++")
 _PREAMBLE = re.compile(r"(?i)^the (?:root cause|issue|problem|bug|fix|solution) (?:was|is) (?:that|to) |^i (?=\w+ed\b)")
 _LINE_NUMBER = re.compile(
     r"(?i) ?\((?:at |around )?lines? [\d ,-]++\)| (?:at|on|around) lines? \d[\d-]*+|(?<=\.\w\w):\d[\d-]*+"
 )
 _FAULT = re.compile(
     r"(?i)\b(?:because|caus\w+|instead of|incorrectly|without|fail\w*|(?:did|was|were|does)(?:n't| not)|only|missing|"
-    r"rais\w+|crash\w*|ignor\w+|wrong\w*|always|never)\b"
+    r"rais\w+|typo|los\w+|arbitrary|crash\w*|ignor\w+|wrong\w*|always|never)\b"
 )
 
 
@@ -91,12 +92,14 @@ def _lesson(source: Source, report: Turn, work: list[Turn]) -> Candidate | None:
     causes = [sentence for sentence in said if explains(sentence)]
     if not causes:
         return None
-    cause = max(causes, key=lambda s: bool(cues.CAUSE.search(s.text)) + ("cause" in s.lead_in.lower()))
+    cause = max(causes, key=_weight)
     text = _plain(cause.text)
     if file := _changed_file(work, report.message.text):
         text = text if file.rpartition("/")[2] in text else f"{file}: {text}"
     fixes = (s for s in said if _FIX_HEADING.search(s.lead_in) and not _CAUSE_HEADING.search(s.lead_in) and s != cause)
-    fix = next((s for s in fixes if "`" in s.text and not _POINTING.match(s.text)), None)
+    fix = next(
+        (s for s in fixes if "`" in s.text and not _POINTING.match(s.text) and not cues.CAUSE.match(s.text)), None
+    )
     if fix and len(both := f"{text} Fix: {_plain(fix.text)}") <= LONGEST_ATOM:
         text = both
     if len(text) > LONGEST_ATOM:
@@ -104,7 +107,17 @@ def _lesson(source: Source, report: Turn, work: list[Turn]) -> Candidate | None:
     proof = commands.proof_in(work)
     doubt = echo_doubt(source, cause.evidence) if proof else "no command proved it"
     topic = subjects.topic_of([cause.text, report.message.text])
-    return Candidate(source, (report, proof) if proof else (report,), text, cause.evidence, "lesson", doubt, topic)
+    return Candidate(
+        source, (report, proof) if proof else (report,), text, cause.evidence, "lesson", doubt, topic, (FIX,)
+    )
+
+
+def _weight(sentence: Sentence) -> float:
+    """Most for the sentence that says why, in the code's own names."""
+    prose = masked(sentence.text)
+    is_cause = "cause" in f"{sentence.lead_in} {prose[:20]}".lower()
+    vague = len(re.findall(r"(?i)\bth(?:is|ese) \w|\bthe code\b", prose))
+    return min(len(_FAULT.findall(prose)), 2) + 0.5 * is_cause + ("`" in prose) - 1.5 * vague
 
 
 def _is_whole(text: str) -> bool:
@@ -115,13 +128,15 @@ def explains(sentence: Sentence) -> bool:
     prose = masked(sentence.text)
     if _POINTING.match(prose) or is_narration(prose) or sentence.listed or not subjects.names_in(sentence.text):
         return False
-    if _CAUSE_HEADING.search(sentence.lead_in) and len(sentence.lead_in) < 30:
-        return bool(_FAULT.search(prose))
-    return bool(cues.CAUSE.search(prose)) and not _FIX_HEADING.search(sentence.lead_in)
+    if not _FAULT.search(_LABEL.sub("", prose.replace("**", ""))):
+        return False
+    is_headed = _CAUSE_HEADING.search(sentence.lead_in) and len(sentence.lead_in) < 30
+    return bool(is_headed or (cues.CAUSE.search(prose) and not _FIX_HEADING.search(sentence.lead_in)))
 
 
 def _plain(text: str) -> str:
-    text = _PREAMBLE.sub("", _LINE_NUMBER.sub("", tidied(text)))
+    text = _PREAMBLE.sub("", _LINE_NUMBER.sub("", _LABEL.sub("", tidied(text))))
+    text = re.sub(r"`\./(?:[\w.-]++/)+(?=(?:[\w.-]++/){2}[\w.-]++`)", "`", text)
     return finished(text)
 
 

@@ -13,7 +13,7 @@ from agentmem_cli.workspace import assets, layout
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.text import code_block, one_line, slug
 
-MOST_STEPS = 8
+MOST_STEPS, MOST_ISSUES = 8, 3
 
 # The agent lost its way, or its harness stopped it: nothing that the next one will meet.
 _SLIP = re.compile(r"(?i)\bcd:|no such file|can't open file|not found: \S*[/:]|permission to use|rejected|timed out")
@@ -76,9 +76,10 @@ def _name(path: str) -> str:
 
 
 def _is_step(command: str, written: set[str]) -> bool:
-    """Running a throwaway script from this conversation is not something that the next one can do."""
-    program = commands.goal(command).partition(" ")[0]
-    return commands.is_repeatable(command) and not (program in written and commands.is_scratch(program))
+    """Not if it needs a throwaway file from this conversation. Tests in their own folder are there to stay."""
+    names = {_name(word.partition("::")[0]) for word in command.split() if not re.search(r"\btest(?:s|ing)/", word)}
+    is_scratch = commands.runs_scratch(command) or any(map(commands.is_scratch, names & written))
+    return commands.is_repeatable(command) and not is_scratch
 
 
 def _hard_won(source: Source, request: str, runs: list[Turn]) -> Procedure | None:
@@ -105,8 +106,10 @@ def _hard_won(source: Source, request: str, runs: list[Turn]) -> Procedure | Non
                 issues.append(Issue(commands.core(before.target), one_line(error, 200), fix))
                 steps += fix
         steps = list(dict.fromkeys([*steps, commands.core(success.target)]))
-        if issues and len(steps) <= MOST_STEPS:
-            return Procedure(source, runs[end], request, steps, _verification(runs[end:]), issues)
+        verified_by = _verification(runs[end:], steps[-1])
+        # A success that nothing bears out may be a failure that a pipe has hidden.
+        if issues and len(steps) <= MOST_STEPS and (verified_by or "|" not in success.target):
+            return Procedure(source, runs[end], request, steps, verified_by, issues[-MOST_ISSUES:])
     return None
 
 
@@ -116,7 +119,7 @@ def _routine(source: Source, request: str, runs: list[Turn]) -> Procedure | None
     doing = [step for step in steps.values() if not commands.is_check(step)]
     if len(doing) < 2 or len(steps) > MOST_STEPS:
         return None
-    return Procedure(source, worked[-1], request, list(steps.values()), _verification(worked[-1:]), must_recur=True)
+    return Procedure(source, worked[-1], request, list(steps.values()), _verification(worked[-1:], ""), must_recur=True)
 
 
 def _logged(source: Source) -> Iterator[Procedure]:
@@ -131,12 +134,12 @@ def _logged(source: Source) -> Iterator[Procedure]:
         yield Procedure(source, how[-1], source.title, steps, one_line(outcome, 200))
 
 
-def _verification(runs: list[Turn]) -> str:
+def _verification(runs: list[Turn], last_step: str) -> str:
     for message in (turn.message for turn in runs):
-        if commands.has_worked(message) and (commands.is_check(message.target) or commands.passed_in(message)):
-            printed = commands.passed_in(message) or message.text.strip().rpartition("\n")[2]
-            shown = f"\nIt printed:\n{code_block(one_line(printed, 200), 'text')}" if printed else ""
-            return code_block(commands.core(message.target), "sh") + shown
+        printed, command = commands.passed_in(message), commands.core(message.target)
+        if commands.has_worked(message) and (printed or commands.is_check(command)):
+            how = "The last step" if command == last_step else f"{code_block(command, 'sh')}\nIt"
+            return f"{how} printed:\n{code_block(one_line(printed, 200), 'text')}" if printed else f"{how} succeeded."
     return ""
 
 

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from agentmem_cli.distill.candidates import Candidate
-from agentmem_cli.distill.claims import Relation, claim_of, relate
+from agentmem_cli.distill.candidates import FIX, Candidate
+from agentmem_cli.distill.claims import CHOICES, Claim, claim_of
+from agentmem_cli.distill.relations import Relation, relate
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import assets, ledger
 from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
@@ -52,7 +53,7 @@ class Pool:
 
     def near(self, text: str) -> list[Record]:
         weights: Counter[Record] = Counter()
-        for term in sorted(claim_of(text).terms):
+        for term in sorted(_index_terms(text)):
             holders = self._by_term.get(term, [])
             for atom in holders[-500:]:
                 weights[atom] += 1000 // len(holders) + 1
@@ -85,7 +86,7 @@ class Pool:
 
     def _add(self, atom: Record) -> None:
         self.atoms[atom.asset.id] = atom
-        for term in claim_of(atom.asset.text).terms:
+        for term in _index_terms(atom.asset.text):
             self._by_term[term].append(atom)
 
     def _repeat(self, twin: Record, new: Record, rivals: list[tuple[Record, Relation]]) -> bool:
@@ -114,6 +115,11 @@ class Pool:
         return True
 
 
+def _index_terms(text: str) -> set[str]:
+    claim = claim_of(text)
+    return claim.terms | (set(claim.values.values()) & CHOICES.keys())
+
+
 def _atom_of(candidate: Candidate) -> Record:
     source, citations = candidate.source.asset, candidate.citations
     # The anchor of a line moves when a log is edited, so only a message's is part of the id.
@@ -131,7 +137,7 @@ def _atom_of(candidate: Candidate) -> Record:
         "status": "draft" if candidate.doubt else "active",
         "visibility": "private",
         "date": candidate.time[:10],
-        "tags": list(candidate.source.tags),
+        "tags": [*candidate.source.tags, *candidate.tags],
         "sources": citations,
         "evidence": candidate.evidence,
     }
@@ -147,8 +153,14 @@ def _meets(new: Asset, known: Asset) -> bool:
     return not new.agent if known.team else (known.owner, known.agent) == (new.owner, new.agent)
 
 
+def _claim(atom: Asset) -> Claim:
+    return claim_of(atom.text, atom.evidence)
+
+
 def _relation(known: Record, new: Record) -> Relation:
-    before, after = claim_of(known.asset.text), claim_of(new.asset.text)
+    before, after = _claim(known.asset), _claim(new.asset)
+    if FIX in (*known.asset.tags, *new.asset.tags):  # what was once broken stays true
+        return Relation.SAME if relate(before, after) is Relation.SAME else Relation.APART
     if (relation := relate(before, after)) is Relation.SAME or known.last_said <= new.last_said:
         return relation
     return relate(after, before)
@@ -168,7 +180,7 @@ def _settle(known: Record, new: Record, relation: Relation) -> None:
         elif relation is Relation.CHANGED:
             new.changes |= {"status": "draft", "doubt": f"the team's {known.asset.id} is newer"}
         return
-    announced = claim_of(newer.asset.text).announces_change
+    announced = _claim(newer.asset).announces_change
     guarded = (
         known.asset.pinned
         or known.asset.problem
@@ -187,7 +199,8 @@ def _settle(known: Record, new: Record, relation: Relation) -> None:
 
 def contradicts(newer: Asset, older: Asset) -> bool:
     """Whether one atom seems to change or deny what another says."""
-    return relate(claim_of(older.text), claim_of(newer.text)) in (Relation.CHANGED, Relation.UNCLEAR)
+    relation = relate(_claim(older), _claim(newer))
+    return relation in (Relation.CHANGED, Relation.UNCLEAR) and FIX not in (*newer.tags, *older.tags)
 
 
 def likely_conflicts(view: View, atom: Asset) -> list[Asset]:

@@ -93,7 +93,7 @@ def _lines(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def _pieces(line: str) -> Iterator[str]:
-    for item in _cut(line, _NUMBERED) if len(_NUMBERED.findall(masked(line))) > 1 else [line]:
+    for item in cut(line, _NUMBERED) if len(_NUMBERED.findall(masked(line))) > 1 else [line]:
         start = 0
         for end in _END.finditer(masked(item)):
             yield item[start : end.end()].strip().rstrip(";；")
@@ -123,7 +123,7 @@ def _announced(sentence: str, lead_in: str) -> tuple[str, list[str]]:
     return head, [*parts, sentence[start:]]
 
 
-def _cut(text: str, pattern: re.Pattern[str]) -> list[str]:
+def cut(text: str, pattern: re.Pattern[str]) -> list[str]:
     edges = [0, *(edge for found in pattern.finditer(masked(text)) for edge in found.span()), len(text)]
     return [part for start, end in zip(edges[::2], edges[1::2], strict=True) if (part := text[start:end].strip())]
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from agentmem_cli.distill import classifier
-from agentmem_cli.distill.sentences import CODE
+from agentmem_cli.distill import classifier, cues
+from agentmem_cli.distill.sentences import CODE, sentences
 from agentmem_cli.search import analysis
 from agentmem_cli.search.stopwords import STOPWORDS
 from agentmem_cli.workspace import ledger
@@ -44,17 +44,19 @@ def is_name(token: str) -> bool:
     return not token.islower() and not analysis.is_unspaced(token)
 
 
-def subject_in(text: str) -> str:
-    """The thing that these words most likely leave in a listener's mind, or ""."""
-    if len(text) > 1500:
-        text = text[-1500:].partition(" ")[2]
-    names = names_in(text)
+def subject_in(message: str, pointing: str) -> str:
+    """What a sentence that points back at this message most likely means, or ""."""
+    said = [s.text for s in sentences(message[-1500:]) if not cues.HEDGE.search(s.text) or cues.is_question(s.text)]
+    text = " ".join(said)
+    names = [name for name in names_in(text) if not cues.INSTANCE.search(name)]
+    if re.match(r"(?i)s?he\b|her\b|his\b", pointing):
+        return next((name for name in reversed(names) if name.istitle()), "")
+    asked = _phrases(said[-1]) if said and cues.is_question(said[-1]) else []
     marked = [name for name in names if name[0] == "`"] or [name for name in names if not name.istitle()]
-    inner = [name for name in names if not re.search(rf"(?:^|[.!?] ){re.escape(name)}", text)]
+    inner = [name for name in names if not any(sentence.startswith(name) for sentence in said)]
     if name := next(iter(marked or inner), ""):
-        phrase = next((phrase for phrase in _phrases(text) if name in phrase), "")
-        return phrase or name
-    return max(_phrases(text), key=lambda phrase: min(len(phrase.split()), 2), default="")
+        return next((phrase for phrase in _phrases(text) if name in phrase), name)
+    return max(asked or _phrases(text), key=lambda phrase: min(len(phrase.split()), 2), default="")
 
 
 def _phrases(text: str) -> list[str]:
