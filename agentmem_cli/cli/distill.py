@@ -30,9 +30,7 @@ def command(
         raise UsageError("choose one of --dry-run, --undo and --background")
     memory = context.memory()
     if background:
-        from agentmem_cli.distill.pipeline import run_in_background
-
-        run_in_background(memory._gate, extractor)
+        memory.distill_in_background(extractor=extractor)
         return
     if undo:
         report = memory.undo_distill()

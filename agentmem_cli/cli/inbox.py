@@ -18,7 +18,7 @@ def command(
         str | None,
         Argument(
             metavar="[ACTION]",
-            help="approve (in place of what it conflicts with), keep (beside that), reject, or private (do not "
+            help="approve (in place of what it conflicts with), keep (beside that, or though it looks stale), reject, or private (do not "
             "suggest sharing it).",
         ),
     ] = None,

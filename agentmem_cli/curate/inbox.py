@@ -1,14 +1,19 @@
 """What waits for a person: drafts, conflicts, stale memories, proposals, and what looks worth sharing."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from agentmem_cli.codegraph.api import Code
 from agentmem_cli.curate import editing
 from agentmem_cli.distill import summaries
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.search.gate import Gate
 from agentmem_cli.search.view import Scope, View
+from agentmem_cli.team.api import Teams
 from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
+
+log = logging.getLogger("agentmem")
 
 KINDS = ("conflict", "proposal", "stale", "draft", "share")  # the most urgent first
 MOST_SUGGESTIONS = 5
@@ -33,11 +38,17 @@ class Inbox:
     def items(self, *, all_projects: bool = False) -> list[Item]:
         """The most urgent first, and within a kind the newest."""
         found = self._gate.read(lambda view: list(_own_items(view, all_projects)))
+        unsettled = {item.id for item in found if item.kind != "share"}
+        found += [item for item in _stale(self._gate, all_projects) if item.id not in unsettled]
+        found += _proposals(self._gate)
         return sorted(found, key=lambda item: KINDS.index(item.kind))
 
     def settle(self, reference: str, action: str) -> Asset:
         """`approve` it in place of its rivals, `keep` it beside them, `reject` it, or keep it `private`."""
         self._gate.actor().require_person("settle the inbox")
+        asset = self._gate.read(lambda view: view.own(reference))
+        if action == "keep" and asset.status in ("active", "expired") and not asset.list_field("conflicts"):
+            return Code(self._gate).confirm(asset.path)  # it was stale, and still holds
         path = self._gate.write(lambda view: _settle(view, reference, action))
         return self._gate.read(lambda view: view.get(path))
 
@@ -50,6 +61,32 @@ def _own_items(view: View, all_projects: bool) -> Iterator[Item]:
         worked = {name for name, uses in view.uses().items() if uses[-1].worked}
         suggestions = [item for asset in assets if (item := _suggestion(asset, worked))]
         yield from suggestions[:MOST_SUGGESTIONS]
+
+
+def _stale(gate: Gate, all_projects: bool) -> Iterator[Item]:
+    try:
+        found = Code(gate).stale(all_projects=all_projects)
+    except AgentmemError as error:
+        log.warning("stale memories are left out: %s", error)
+        return
+    for stale in found:
+        asset, reason = stale.asset, "; ".join(reason.text for reason in stale.reasons)
+        actions, command = ((), f"agentmem unshare {asset.id}") if asset.team else (("keep", "reject"), "")
+        yield Item("stale", asset.id, asset.summary, reason, actions, asset, command=command)
+
+
+def _proposals(gate: Gate) -> Iterator[Item]:
+    """As of the last sync, so that the inbox never waits for the network."""
+    try:
+        found = Teams(gate).proposals(fetch=False) if gate.actor().viewer.roles and not gate.agent else []
+    except AgentmemError as error:
+        log.warning("proposals are left out: %s", error)
+        return
+    for proposal in found:
+        reason = f"{proposal.proposed_by} proposes it to {proposal.team}"
+        yield Item(
+            "proposal", proposal.id, proposal.title, reason, (), command=f"agentmem review --team {proposal.team}"
+        )
 
 
 def _unsettled(view: View, asset: Asset) -> Item | None:

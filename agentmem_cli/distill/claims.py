@@ -34,11 +34,12 @@ _SPELLED = {"two": "2", "three": "3", "four": "4", "five": "5", "six": "6", "sev
 _LIGHT = re.compile(
     r"(?i)use[ds]?|using|lets?|please|always|never|must|only|every\w*|all|dont|doesnt|isnt|cant|wont|its|thats|theres|"
     r"weve|make|set|gets?|got|go|goes|going|under|over|here|still|remember|reminder|again|out|up|down|lives?|sits?|"
-    r"runs?|located|stays?|these|also|off"
+    r"took|take[ns]|happens?|runs?|located|stays?|these|also|off"
 )
 _ASIDE = re.compile(
-    r"(?i),? (?:because|since|so that|otherwise|or else)\b|, (?:so|after that|which|the|we|it|its|any\w*)\b| \(| [-–—] "
+    r"(?i),? (?:because|since|so that|otherwise|or else)\b|, (?:so|after that|wh\w+|the|we|it|its|any\w*)\b| \(| [-–—] "
 )
+_PREAMBLE = re.compile(r"[^,\d`]{10,60}, (?:so )?")  # "finance asked for it, so ..."
 _FORMER = re.compile(
     r"(?i)\b(?:from|instead of|rather than|not|never|no longer|was|used to be|replace[sd]?|off|dropped|ditched|"
     r"stopped using|no more|dont use)(?: [a-z]++)?? $"
@@ -68,7 +69,9 @@ def claim_of(text: str, evidence: str = "") -> Claim:
     text = re.sub(r"(?<=\d),(?=\d{3})|['’]s\b|['’]", "", text[:1000])
     tokens = analysis.tokens(text)
     language = analysis.language_of(tokens)
-    aside = _ASIDE.search(text, 20)
+    preamble = _PREAMBLE.match(text)
+    start = preamble.end() if preamble and not subjects.names_in(preamble[0]) and cues.PAST.search(preamble[0]) else 0
+    aside = _ASIDE.search(text, start + 20)
     end = aside.start() if aside else len(text)
     in_code = {token for span in CODE.findall(text) for token in analysis.tokens(span)}
     words, values, position = list[str](), dict[str, str](), 0
@@ -82,13 +85,13 @@ def claim_of(text: str, evidence: str = "") -> Claim:
             values[value] = kind
             former.update([value] * bool(_FORMER.search(before)))
         words += terms
-        if position < end:
+        if start <= position < end:
             gist.update(terms)
             qualifiers.update(terms * bool(_QUALIFYING.search(before)))
         position += len(token)
     return Claim(
         *(tuple(words), frozenset(gist), frozenset(qualifiers), values, frozenset(former)),
-        negated=bool(cues.NEGATION.search(text[:end].partition(",")[0])),
+        negated=bool(cues.NEGATION.search(text[start:end].partition(",")[0])),
         announces_change=bool(cues.CHANGE.search(f"{text}\n{evidence[:1000]}")),
         adds=bool(re.search(r"(?i)\w also\b|\b(?:too|as well)\W*+$", text)),
     )

@@ -123,7 +123,7 @@ OPENER = re.compile(
     re.I,
 )
 PAST = _cue(
-    r"was|were|had|did(?:n'?t)?|went|got|took|came|broke|ran|paid|lost|died|wrote|said|yesterday|ago|"
+    r"was|were|been|had|did(?:n'?t)?|went|got|took|came|broke|ran|paid|lost|died|wrote|said|yesterday|ago|"
     r"last (?:night|week|\w+day)|(?:i|we|it|they|he|she|(?:the|a) \w+(?: \w+)?) (?:just )?\w{2,}[^e]ed|"
     r"ayer|anoche|hier|gestern|ontem|вчера",
     "昨",
@@ -149,7 +149,8 @@ HABIT = _cue(
 )
 # One order, one pod, one upload: a serial number, a hash, a clock time, or a file of the moment.
 INSTANCE = re.compile(
-    r"(?i)\b(?!port |rfc |iso |to |is |at |of |max |most |than |under |over )[a-z]++ #?\d{4,}+(?![ -]?(?:ms|[kmg]b|"
+    r"(?i)\b(?!(?:port|rfc|iso|[a-z]{1,2}|max|most|than|under|over|with|from|for|are|now|size|limit) )"
+    r"[a-z]++ #?\d{4,}+(?![ -]?(?:ms|[kmg]b|"
     r"[a-z]+s)\b)|"
     r"[a-z][_-](?=[a-z]*+\d)[a-z\d]{4,}+\b|\b0x\w|\b(?:tmp|temp|wip|scratch|downloads|desktop|branch is|(?:request|"
     r"trace) id)\b"

@@ -15,9 +15,11 @@ if TYPE_CHECKING:
 
 # In log odds: the bars for an atom, for a draft and for a clause that is only chatter; then what shifts a sentence.
 KEEP, DRAFT, CHATTER = 0.2, -0.6, -1.5
-ANNOUNCED, FLAGGED, RESOLVED, ERRAND, EVENT = 4.0, 1.5, 0.5, -1.5, -2.5
+ANNOUNCED, FLAGGED, CONTINUING, RESOLVED = 4.0, 1.5, 1.0, 0.5
+ERRAND, EVENT = -1.5, -2.5
 
 _ASKING = re.compile(r"(?i)[?？]|can'?t tell|not sure|don'?t (?:know|see)|unclear")
+_GOING_ON = re.compile(r"(?i)(?:and|also|plus)\b")
 _COMMA = re.compile(r", ")
 _CONDITION = re.compile(r"(?i)(?:if|when\w*|unless|after|before|once|until|while|to|for|on|in|at|with\w*|except)\b")
 
@@ -43,6 +45,8 @@ class Picker:
             said = [sentence for sentence in said if sentence.announced or cues.STANDING.search(sentence.evidence)]
         whole: list[_Scored] = []
         for scored in map(self._scored, said):
+            if whole and _GOING_ON.match(scored.sentence.evidence) and whole[-1].score > KEEP:
+                scored = replace(scored, score=scored.score + CONTINUING)
             joined = self._joined(whole[-1], scored) if whole and scored.leans else None
             whole[len(whole) - bool(joined) :] = [joined or scored]
         found = (self._candidate(scored, [s.sentence for s in whole[:n]]) for n, scored in enumerate(whole))
@@ -177,8 +181,10 @@ def _doubt(sentence: Sentence, score: float, is_unnamed: bool) -> str:
 
 def _verbatim(evidence: str, message: str) -> str:
     """The stretch of the message that holds these pieces, however it was wrapped."""
-    words = evidence.split()
-    first, last = (r"\s++".join(map(re.escape, part)) for part in (words[:6], evidence.split("\n")[-1].split()[-6:]))
+    first, last = (
+        r"\s++".join(map(re.escape, part))
+        for part in (evidence.split("\n")[0].split()[:6], evidence.split("\n")[-1].split()[-6:])
+    )
     if evidence in message or not (start := re.search(first, message)):
         return evidence
     end = re.compile(last).search(message, start.start())

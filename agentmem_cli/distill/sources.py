@@ -78,13 +78,9 @@ def pending(view: View) -> Iterator[Source]:
 
 def _ledger_stamp(view: View, source: str) -> str:
     with suppress(OSError):
-        status = (view.workspace.root / ledger_path(source)).stat()
+        status = (view.workspace.root / ledger.path_of(ledger.DISTILLED, source)).stat()
         return f"{status.st_size}:{status.st_mtime_ns}"
     return ""
-
-
-def ledger_path(source: str) -> str:
-    return f"{ledger.DISTILLED}/{digest(source)}.txt"
 
 
 def _is_own(view: View, asset: Asset) -> bool:

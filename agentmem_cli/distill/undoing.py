@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from agentmem_cli.distill import sources, summaries
+from agentmem_cli.distill import summaries
 from agentmem_cli.distill.report import Report
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.search.gate import Gate
 from agentmem_cli.search.view import View
+from agentmem_cli.workspace import ledger
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.text import digest
@@ -55,7 +56,7 @@ def _undo(view: View) -> Report:
                 change.edit(path, run["fields"][path])
                 report.restored.append(path)
         for source, marks in run["marks"].items():
-            path, undone = sources.ledger_path(source), set(marks)
+            path, undone = ledger.path_of(ledger.DISTILLED, source), set(marks)
             if left := [mark for mark in (change.read(path) or "").split() if mark not in undone]:
                 change.write(path, "".join(f"{mark}\n" for mark in left))
             else:
