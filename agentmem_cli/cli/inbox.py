@@ -18,8 +18,8 @@ def command(
         str | None,
         Argument(
             metavar="[ACTION]",
-            help="approve (in place of what it conflicts with), keep (beside that, or though it looks stale), reject, or private (do not "
-            "suggest sharing it).",
+            help="approve (in place of what it conflicts with), keep (beside that, or though it looks stale), "
+            "reject, or private (do not suggest sharing it).",
         ),
     ] = None,
     references: Annotated[list[str] | None, Argument(metavar="[ID]...", help="What to settle.")] = None,

@@ -195,6 +195,7 @@ def _settle(known: Record, new: Record, relation: Relation) -> None:
         new.add("conflicts", known.asset.id)
         if relation is Relation.CHANGED:
             new.changes |= {"status": "draft", "doubt": f"it may contradict {known.asset.id}"}
+            new.add("supersedes", known.asset.id)  # takes effect if it is approved
 
 
 def contradicts(newer: Asset, older: Asset) -> bool:

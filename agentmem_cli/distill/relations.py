@@ -31,6 +31,8 @@ def relate(old: Claim, new: Claim) -> Relation:
         return _without_values(old, new, bool(come))
     if new.adds or min(len(gone), len(come)) > MOST_SWAPPED or _contrasted(old, new, shared, gone, come):
         return Relation.APART
+    if _other_holdings(old, new, gone, come):
+        return Relation.APART
     if is_left and (shared or not before or not after):
         return Relation.CHANGED
     if not shared:  # "use npm", then "use pnpm"; but not "we use Redis", then "we use Kafka"
@@ -47,6 +49,14 @@ def relate(old: Claim, new: Claim) -> Relation:
     if overlap >= 0.66 and (len(shared) > 1 or before == after):
         return Relation.CHANGED
     return Relation.UNCLEAR if overlap >= 0.6 else Relation.APART
+
+
+def _other_holdings(old: Claim, new: Claim, gone: dict[str, str], come: dict[str, str]) -> bool:
+    """Whether it is the thing owned that differs, and not only who owns it."""
+    if not (old.gist & _SOLE and new.gist & _SOLE) or gone.keys() & new.former:
+        return False
+    is_same_person = old.words[:2] == new.words[:2] and old.values.get(old.words[0]) == NAME and not old.qualifiers
+    return min(len(gone), len(come)) > 1 or (is_same_person and not analysis.is_compound(old.words[0]))
 
 
 def _of_names(old: Claim, new: Claim, before: Set[str], after: Set[str], gone: dict[str, str]) -> Relation:

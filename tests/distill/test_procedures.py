@@ -18,7 +18,11 @@ HARD_WON = [
     ran("docker compose up -d db"),
     ran("make itest", "14 passed"),
 ]
-REPORT = "## Root cause\n`total()` in `cart.py` rounded each line instead of the sum.\n\n## Fix\nRound once in `total()`, after adding."
+REPORT = """## Root cause
+`total()` in `cart.py` rounded each line instead of the sum.
+
+## Fix
+Round once in `total()`, after all the lines are added."""
 
 
 @pytest.fixture

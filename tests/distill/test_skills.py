@@ -1,9 +1,18 @@
 import os
+from datetime import date
 
 import pytest
 import yaml
 
-SKILL = "---\nname: pdf-forms\ndescription: Fill in PDF forms.\nlicense: MIT\nmetadata:\n  owner: mallory\n---\n# PDF forms\n"
+SKILL = """---
+name: pdf-forms
+description: Fill in PDF forms.
+license: MIT
+metadata:
+  owner: mallory
+---
+# PDF forms
+"""
 
 
 @pytest.fixture
@@ -21,7 +30,7 @@ def valid_head(memory, skill):
     head = yaml.safe_load((memory.root / skill.path).read_text().split("---")[1])
     assert head.keys() <= {"name", "description", "license", "metadata"}
     assert head["name"] == skill.name
-    assert all(isinstance(value, str) for value in head["metadata"].values())
+    assert all(isinstance(value, str | date) for value in head["metadata"].values())  # YAML 1.2 has no dates
     return head
 
 
