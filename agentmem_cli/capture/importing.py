@@ -23,9 +23,9 @@ class Imported:
     problems: list[str] = field(default_factory=list)
 
     def count(self, stored: transcripts.Stored) -> None:
-        self.sessions += [stored.path] if stored.added and stored.path not in self.sessions else []
-        self.messages += stored.added
-        self.unchanged += not stored.added
+        self.sessions += [path for path, added in stored.added.items() if added and path not in self.sessions]
+        self.messages += sum(stored.added.values())
+        self.unchanged += not any(stored.added.values())
         self.skipped_lines += stored.conversation.skipped
 
 
@@ -48,7 +48,7 @@ def import_paths(actor: Actor, paths: Iterable[Path], progress: Callable[[int, i
 def capture(actor: Actor, conversation: Conversation, only_new: bool = False) -> tuple[str, int]:
     """Store messages that come from no file. Gives the session's path, and how many were new."""
     stored = transcripts.store_conversation(actor, conversation, only_new)
-    return stored.path, stored.added
+    return stored.path, sum(stored.added.values())
 
 
 def _import_file(actor: Actor, file: Path, report: Imported) -> None:

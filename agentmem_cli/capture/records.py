@@ -69,7 +69,12 @@ def string(value: object) -> str:
 
 
 def count(value: object) -> int:
-    return value if isinstance(value, int) and value > 0 else 0
+    digits = string(value).strip()
+    return int(digits) if digits.isdecimal() and len(digits) < 20 else 0
+
+
+def is_failure(exit_code: object) -> bool:
+    return string(exit_code).strip() not in ("", "0", "0.0")
 
 
 def mappings(value: object) -> list[Record]:

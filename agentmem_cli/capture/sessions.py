@@ -1,8 +1,9 @@
-"""L0: a conversation as one readable markdown file, which only ever grows."""
+"""L0: a conversation as a readable markdown file, which only ever grows."""
 
 import glob
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 from urllib.parse import unquote
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 FOLDER = layout.FOLDERS["session"]
 SEPARATOR = " · "
+# Past this a conversation goes on in `NAME+2.md`, so that adding a turn never costs more than one part.
+PART_CHARACTERS = 2_000_000
 
 _HEADING = re.compile(r"^## (m\d++) · (user|assistant|tool)\b(.*+)$", re.M)
 _LIKE_HEADING = re.compile(r"^(?=\\*+## m\d++ · )", re.M)
@@ -33,6 +36,10 @@ class Turn:
     message: Message
     line: int  # of `written`
     written: str  # its lines, verbatim
+
+    @property
+    def number(self) -> int:
+        return int(self.anchor[1:])
 
 
 def parse(body: str, first_line: int = 1) -> list[Turn]:
@@ -78,41 +85,72 @@ def forgotten_mark(session: str) -> str:
 
 
 def store(
-    change: "Change", viewer: Viewer, conversation: Conversation, fields: dict[str, str], only_new: bool = False
-) -> tuple[str, int]:
-    """Add the messages that the session's file lacks. Gives its path, and how many were added.
+    change: "Change",
+    viewer: Viewer,
+    conversation: Conversation,
+    messages: Iterable[Message],
+    fields: dict[str, str],
+    only_new: bool = False,
+) -> dict[str, int]:
+    """Add the messages that the session lacks. Gives how many each file gained, with its last file always last.
 
     The messages must be clean already. With `only_new` they are known to follow what is stored, so a repeated
     "yes" without an id is a new message.
     """
-    messages, name = conversation.messages, file_name(conversation.id, viewer, change.workspace.owner)
-    path = find(change, viewer, conversation.id)
-    if not path and (not messages or forgotten_mark(conversation.id) in ledger.forgotten(change.workspace.root)):
-        return "", 0
-    stored = parse(change.read(path) or "") if path else []
-    known = Counter(_identity(turn.message) for turn in stored if turn.message.id or not only_new)
-    new = []
+    parts, known, number = files_of(change, viewer, conversation.id), Counter[str](), 0
+    if forgotten_mark(conversation.id) in ledger.forgotten(change.workspace.root):
+        return {}
+    for path in parts[-1:] if only_new else parts:
+        for turn in parse(change.read(path) or ""):
+            number = max(number, turn.number)
+            known[_identity(turn.message)] += bool(turn.message.id or not only_new)
+    added, chunks = dict.fromkeys(parts[-1:], 0), list[str]()
+    room = PART_CHARACTERS - len(change.read(parts[-1]) or "") if parts else 0
+    for message in _unknown(messages, known):
+        if room <= 0:
+            if chunks:
+                change.append(parts[-1], "".join(chunks))
+                change.save()
+            parts.append(_start_part(change, viewer, conversation, fields, parts, message.timestamp[:10] or today()))
+            room, chunks = PART_CHARACTERS, []
+        chunks.append(_render(number := number + 1, message))
+        room -= len(chunks[-1])
+        added[parts[-1]] = added.get(parts[-1], 0) + 1
+    if chunks:
+        change.append(parts[-1], "".join(chunks))
+    return added
+
+
+def _unknown(messages: Iterable[Message], known: Counter[str]) -> Iterator[Message]:
     for message in messages:
         identity = _identity(message)
         if known[identity] <= 0:
-            new.append(message)
+            yield message
         known[identity] = 1 if message.id else known[identity] - 1
-    if not path:
-        date = next((message.timestamp[:10] for message in messages if message.timestamp), today())
-        path = f"{FOLDER}/{date[:4]}/{date[5:7]}/{date[8:]}-{name}.md"
-        _ignore_in_git(change)
-        change.write(path, _head(viewer, conversation, date, fields, name))
-    if new:
-        last = max((int(turn.anchor[1:]) for turn in stored), default=0)
-        change.append(path, "".join(_render(number, message) for number, message in enumerate(new, last + 1)))
-    return path, len(new)
 
 
-def find(change: "Change", viewer: Viewer, session: str) -> str:
-    """The path of this viewer's file for a conversation, or ""."""
+def _start_part(
+    change: "Change", viewer: Viewer, conversation: Conversation, fields: dict[str, str], parts: list[str], date: str
+) -> str:
+    name = file_name(conversation.id, viewer, change.workspace.owner)
+    name += f"+{_part_number(parts[-1]) + 1}" if parts else ""
+    path = f"{FOLDER}/{date[:4]}/{date[5:7]}/{date[8:]}-{name}.md"
+    _ignore_in_git(change)
+    change.write(path, _head(viewer, conversation, date, fields, name))
+    return path
+
+
+def files_of(change: "Change", viewer: Viewer, session: str) -> list[str]:
+    """This viewer's files for a conversation, in order."""
     name = file_name(session, viewer, change.workspace.owner)
-    found = glob.glob(f"{FOLDER}/*/*/[0-9][0-9]-{name}.md", root_dir=change.workspace.root)
-    return min(found, default="").replace("\\", "/")
+    found = glob.glob(f"{FOLDER}/*/*/[0-9][0-9]-{name}[.+]*", root_dir=change.workspace.root)
+    is_part = re.compile(rf".*/\d\d-{re.escape(name)}(?:\+\d+)?\.md").fullmatch
+    paths = {path.replace("\\", "/") for path in found}
+    return sorted(sorted(filter(is_part, paths)), key=_part_number)
+
+
+def _part_number(path: str) -> int:
+    return int(number[1]) if (number := re.search(r"\+(\d+)\.md\Z", path)) else 1
 
 
 def _identity(message: Message) -> str:

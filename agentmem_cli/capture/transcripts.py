@@ -3,21 +3,21 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from agentmem_cli.capture import sessions
 from agentmem_cli.capture.cleaning import clean
 from agentmem_cli.capture.formats import FORMATS, Format
-from agentmem_cli.capture.messages import Conversation
+from agentmem_cli.capture.messages import Conversation, Message
 from agentmem_cli.capture.records import Record, Records, document
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.limits import MIB
 from agentmem_cli.workspace.redaction import redact
-from agentmem_cli.workspace.text import digest
+from agentmem_cli.workspace.text import digest, readable
 
 _SNIFFED_RECORDS = 200
 _GUARD_BYTES = 512
@@ -30,9 +30,13 @@ class UnknownFormatError(AgentmemError):
 
 @dataclass(frozen=True)
 class Stored:
-    path: str  # of the session; "" if it has no messages, or was forgotten
-    added: int
+    added: dict[str, int]  # messages, by file
     conversation: Conversation  # without its messages
+
+    @property
+    def path(self) -> str:
+        """The session's last file; "" if it has no messages, or was forgotten."""
+        return next(reversed(self.added), "")
 
 
 def store_file(actor: Actor, file: Path) -> Stored:
@@ -43,9 +47,11 @@ def store_file(actor: Actor, file: Path) -> Stored:
         cursor = _valid_cursor(read_state(cursor_path), file, actor.workspace.root)
         reader, records = _opened(file, cursor.get("format"), cursor.get("offset", 0))
         conversation, state = Conversation(file.stem, reader.NAME), cursor.get("state", {})
-        conversation.messages = list(filter(None, map(clean, reader.read(records, conversation, state))))
+        messages = filter(None, map(clean, reader.read(records, conversation, state)))
+        first = list(islice(messages, 1))  # by now the transcript has said whose it is
+        conversation.id, conversation.cwd = state.get("id") or conversation.id, state.get("cwd", "")
+        stored = Stored(_store(actor, conversation, chain(first, messages), bool(cursor)), conversation)
         conversation.skipped += records.skipped if isinstance(records, Records) else 0
-        stored = _store(actor, conversation, only_new=bool(cursor))
         change.save()
         if stored.path and isinstance(records, Records):
             size = (actor.workspace.root / stored.path).stat().st_size
@@ -56,13 +62,14 @@ def store_file(actor: Actor, file: Path) -> Stored:
 
 def store_conversation(actor: Actor, conversation: Conversation, only_new: bool = False) -> Stored:
     """Store messages that come from no file."""
-    cleaned = list(filter(None, map(clean, conversation.messages)))
-    return _store(actor, replace(conversation, messages=cleaned), only_new)
+    messages, conversation = filter(None, map(clean, conversation.messages)), replace(conversation, messages=[])
+    return Stored(_store(actor, conversation, messages, only_new), conversation)
 
 
 def conversation_in(reader: Format, records: Iterable[Record]) -> Conversation:
-    conversation = Conversation("", reader.NAME)
-    conversation.messages = list(reader.read(records, conversation, {}))
+    conversation, state = Conversation("", reader.NAME), dict[str, Any]()
+    conversation.messages = list(reader.read(records, conversation, state))
+    conversation.id, conversation.cwd = state.get("id", ""), state.get("cwd", "")
     return conversation
 
 
@@ -76,21 +83,20 @@ def latest_usage(file: Path) -> Conversation:
         tail *= 8
 
 
-def _store(actor: Actor, conversation: Conversation, only_new: bool) -> Stored:
+def _store(actor: Actor, conversation: Conversation, messages: Iterable[Message], only_new: bool) -> dict[str, int]:
     folder = Path(conversation.cwd)
     project = actor.workspace.project_at(folder) if folder.is_absolute() and os.path.isdir(folder) else actor.project
     conversation.id, fields = redact(conversation.id), {"project": project, "task": actor.task}
     with actor.workspace.change(f"Capture {conversation.id}") as change:
-        path, added = sessions.store(change, actor.viewer, conversation, fields, only_new)
-    return Stored(path, added, replace(conversation, messages=[]))
+        return sessions.store(change, actor.viewer, conversation, messages, fields, only_new)
 
 
 def _opened(file: Path, known: str | None, offset: int) -> tuple[Format, Iterable[Record]]:
     reader = next((reader for reader in FORMATS if known == reader.NAME), None)
     # Lines of a pretty-printed document can be objects too, so a file that opens with a bare bracket is tried whole.
     with file.open("rb") as stream:
-        first = stream.readline(64).strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
-    if not reader and (first == b"{" or first.startswith(b"[")) and (reader := _recognised(whole := document(file))):
+        first = readable(stream.read(64)).lstrip().partition("\n")[0].rstrip()
+    if not reader and (first == "{" or first.startswith("[")) and (reader := _recognised(whole := document(file))):
         return reader, whole
     if reader := reader or _recognised(Records(file)):
         return reader, Records(file, offset)

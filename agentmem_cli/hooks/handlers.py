@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentmem_cli.hooks.events import Event
-from agentmem_cli.live import failures
 from agentmem_cli.live.clients import Stage
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.access import DEFAULT_AGENT
@@ -54,7 +53,7 @@ def _start(memory: Memory, event: Event) -> str:
         live.compacted(event.listener)
     _was_compressed(memory, event)
     text = live.wake(event.conversation, largest=event.client.largest_context, listener=event.listener)
-    _sync_soon(memory, event)
+    memory.teams.sync_soon()
     return text
 
 
@@ -75,7 +74,7 @@ def _stop(memory: Memory, event: Event) -> str:
         return ""
     conversation = memory.live.write_back(source)
     memory.live.distill_soon()
-    _sync_soon(memory, event)
+    memory.teams.sync_soon()
     can_ask = event.client.can_hold_stop and not event.payload.get("stop_hook_active")
     return memory.live.nudge(conversation) if can_ask else ""
 
@@ -106,14 +105,6 @@ def _end(memory: Memory, event: Event) -> str:
     if os.path.isfile(transcript := event.text("transcript_path")):
         memory.live.in_background("flush", f"--transcript={transcript}", f"--reason={AT_THE_END}", "--if-worked")
     return ""
-
-
-def _sync_soon(memory: Memory, event: Event) -> None:
-    """A team's trouble must not cost the agent its own memory."""
-    try:
-        memory.teams.sync_soon()
-    except Exception as error:
-        failures.record(f"{event.client.name} {event.name}", error)
 
 
 def _source(event: Event) -> "Path | Conversation | None":

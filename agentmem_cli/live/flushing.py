@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from agentmem_cli.capture import daily, sessions
-from agentmem_cli.capture.messages import Conversation
+from agentmem_cli.capture.messages import Conversation, Message
 from agentmem_cli.live import conversations, snapshots
 from agentmem_cli.live.snapshots import Event, Snapshot
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger, templates, versions
@@ -30,34 +30,47 @@ class Flushed:
 def flush(actor: Actor, conversation: Conversation, stated: Snapshot, reason: str, if_worked: bool = False) -> Flushed:
     """The conversation's messages are stored already. With `if_worked`, one that was only talk is left alone."""
     with actor.workspace.change("") as change:
-        session = sessions.find(change, actor.viewer, conversation.id) if conversation.id else ""
-        stored = frontmatter.read(change.read(session) or "" if session else "", session)
-        turns = sessions.parse(ledger.masked(stored.body, ledger.forgotten(actor.workspace.root)))
-        messages = [turn.message for turn in turns]
-        # A conversation stays its own project's, wherever the flush is run from.
-        actor = replace(actor, project=str(stored.fields.get("project") or "")) if session else actor
-        name = sessions.file_name(
-            conversation.id or f"by-hand-{digest(actor.project, length=8)}", actor.viewer, actor.workspace.owner
-        )
-        path = f"{layout.FOLDERS['snapshot']}/{name}.md"
-        before = frontmatter.read(change.read(path) or "", path).fields
-        logged, flushes = _number(before.get("logged")), _number(before.get("flushes"))
-        work = [event for event in snapshots.events(messages[logged:]) if event.commands or event.files][-MOST_EVENTS:]
-        if not stated.filled() and (len(messages) <= logged or (if_worked and not work and not before)):
+        parts = sessions.files_of(change, actor.viewer, conversation.id) if conversation.id else []
+        session, turns = "".join(parts[-1:]), _turns(change, parts[-2:])
+        if session:  # a conversation stays its own project's, wherever the flush is run from
+            actor = replace(actor, project=str(_fields(change, session).get("project") or ""))
+        path, last = _path_of(actor, conversation.id), max(turns, default=0)
+        before = _fields(change, path)
+        logged, flushes = _number(before.get("logged")), _number(before.get("flushes")) + 1
+        work = [event for event in snapshots.events(_after(turns, logged)) if event.commands or event.files]
+        if not stated.filled() and (last <= logged or (if_worked and not work and not before)):
             return Flushed(conversation.id, path if before else "", session)
 
-        found = replace(snapshots.read(messages), subagents=[storable(task) for task in conversation.subagents])
-        stated, since = _stated_so_far(conversation.id, _storable(stated), len(messages))
-        snapshot = snapshots.with_stated(found, stated, not any(map(snapshots.is_request, messages[since:])))
-        progress = {"session": conversation.id, "logged": len(messages), "flushes": flushes + 1}
-        _write(change, actor, path, snapshot, progress)
-        if _may_write_shared(change, actor):
-            _write(change, actor, layout.SNAPSHOT, snapshot, progress)
-        for event in work:
+        found = replace(snapshots.read(_after(turns, 0)), subagents=list(map(storable, conversation.subagents)))
+        stated, since = _stated_so_far(conversation.id, _storable(stated), last)
+        snapshot = snapshots.with_stated(found, stated, not any(map(snapshots.is_request, _after(turns, since))))
+        progress: dict[str, object] = {"session": conversation.id, "sources": parts[-1:], "logged": last, "flushes": flushes}
+        for target in [path, *[layout.SNAPSHOT] * _may_write_shared(change, actor)]:
+            _write(change, actor, target, snapshot, progress)
+        for event in work[-MOST_EVENTS:]:
             _log(actor, event)
-        log = daily.log(actor, f"Flush {flushes + 1}, {reason}", outcome=f"snapshot in {path}", tags=["flush"])
-        change.message = f"Flush: {one_line(snapshot.focus.partition(chr(10))[0]) or reason}"
-    return Flushed(conversation.id, path, session, log, len(work))
+        log = daily.log(actor, f"Flush {flushes}, {reason}", outcome=f"snapshot in {path}", tags=["flush"])
+        change.message = f"Flush: {one_line(snapshot.focus) or reason}"
+    return Flushed(conversation.id, path, session, log, min(len(work), MOST_EVENTS))
+
+
+def _turns(change: "Change", paths: list[str]) -> dict[int, Message]:
+    forgotten = ledger.forgotten(change.workspace.root)
+    texts = (ledger.masked(change.read(path) or "", forgotten) for path in paths)
+    return {turn.number: turn.message for text in texts for turn in sessions.parse(text)}
+
+
+def _after(turns: dict[int, Message], last_seen: int) -> list[Message]:
+    return [message for number, message in turns.items() if number > last_seen]
+
+
+def _path_of(actor: Actor, conversation: str) -> str:
+    known_as = conversation or f"by-hand-{digest(actor.project, length=8)}"
+    return f"{layout.FOLDERS['snapshot']}/{sessions.file_name(known_as, actor.viewer, actor.workspace.owner)}.md"
+
+
+def _fields(change: "Change", path: str) -> dict[str, object]:
+    return frontmatter.read(change.read(path) or "", path).fields
 
 
 def _number(value: object) -> int:
@@ -88,7 +101,7 @@ def _write(change: "Change", actor: Actor, path: str, snapshot: Snapshot, progre
     body = templates.render(
         actor.workspace.root, "snapshot", updated=f"{now.astimezone():%Y-%m-%d %H:%M}", **snapshot.sections()
     )
-    asset_id = str(frontmatter.read(before, path).fields.get("id") or assets.new_id("snapshot"))
+    asset_id = str(_fields(change, path).get("id") or assets.new_id("snapshot"))
     more = {"version": (versions.version_of(before) or 0) + 1, "updated": now.isoformat(timespec="milliseconds")}
     change.write(path, frontmatter.compose(actor.new_fields(asset_id, "snapshot", **more | progress), body))
 
@@ -97,8 +110,7 @@ def _may_write_shared(change: "Change", actor: Actor) -> bool:
     """Never for a named agent. A project's text goes there under that project's name, and over no one's own words."""
     if actor.viewer.named_agent or actor.viewer.user != actor.workspace.owner:
         return False
-    shared = change.read(layout.SNAPSHOT)
-    return not actor.project or shared is None or "flushes" in frontmatter.read(shared, layout.SNAPSHOT).fields
+    return not actor.project or change.read(layout.SNAPSHOT) is None or "flushes" in _fields(change, layout.SNAPSHOT)
 
 
 def _log(actor: Actor, event: Event) -> None:

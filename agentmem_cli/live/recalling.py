@@ -7,9 +7,9 @@ from pathlib import Path
 from agentmem_cli.capture.cleaning import clean, shortened
 from agentmem_cli.capture.messages import Message
 from agentmem_cli.live import conversations
-from agentmem_cli.search.gate import HURRIED, Gate
+from agentmem_cli.search.gate import Gate
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.search.searching import Options, Searcher
+from agentmem_cli.search.searching import Options, search_each
 from agentmem_cli.search.view import Scope
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.fence import fenced
@@ -29,13 +29,21 @@ _CITATION = re.compile(r"\[[^\[\]\n]{1,200}\]\s*+$")
 def recall(gate: Gate, prompt: str, conversation: str, budget: int) -> str:
     if not (said := clean(Message("user", prompt))):
         return ""
-    options = Options(Scope(kinds=_KINDS), CANDIDATES, strict=True, timeout=SEARCH_SECONDS)
-    hits = gate.read(lambda view: Searcher(view, options).search(shortened(said.text, LONGEST_QUERY)), HURRIED)
-    # What a tool printed may be anyone's words, and this conversation's own are in its context.
-    hits = [hit for hit in hits if hit.role != "tool" and not (conversation and hit.session == conversation)]
-    atoms = [_words(hit.text) for hit in hits if hit.kind == "atom"]
-    hits = [hit for hit in hits if hit.kind != "session" or not any(atom in _words(hit.text) for atom in atoms)]
-    return give([(hit.text, label(hit)) for hit in hits], conversation, budget, known=marks(said.text))
+    query, asked = shortened(said.text, LONGEST_QUERY), marks(said.text)
+
+    def is_news(hit: Hit) -> bool:
+        # What a tool printed may be anyone's words, and this conversation's own are in its context.
+        return hit.role != "tool" and not (conversation and hit.session == conversation) and marks(hit.text) != asked
+
+    hits = _search(gate, query, _KINDS)
+    if hits and not is_news(hits[0]) and hits[0].kind == "session":  # it has set the bar for all the others
+        hits = [*_search(gate, query, [kind for kind in _KINDS if kind != "session"]), *hits]
+    return give([(hit.text, label(hit)) for hit in hits if is_news(hit)], conversation, budget)
+
+
+def _search(gate: Gate, query: str, kinds: Sequence[str]) -> list[Hit]:
+    options = Options(Scope(kinds=kinds), CANDIDATES, strict=True, timeout=SEARCH_SECONDS)
+    return next(search_each(gate, options, [query]))[1]
 
 
 def attached(gate: Gate, files: Sequence[Path], conversation: str, budget: int) -> str:
@@ -46,15 +54,13 @@ def attached(gate: Gate, files: Sequence[Path], conversation: str, budget: int) 
     return give(items, conversation, budget, heading=f"About {', '.join(file.name for file in files)}:")
 
 
-def give(
-    items: Iterable[tuple[str, str]], conversation: str, budget: int, heading: str = "", known: Iterable[str] = ()
-) -> str:
+def give(items: Iterable[tuple[str, str]], conversation: str, budget: int, heading: str = "") -> str:
     """The first few of these texts and labels that are new to the conversation, fenced, within the budget."""
     given = set(conversations.state_of(conversation).get("given", []))
-    known, room, bullets = set(known), budget - count_tokens(fenced(heading)) - 1, list[str]()
+    room, bullets = budget - count_tokens(fenced(heading)) - 1, list[str]()
     for text, source in items:
         share = min(room, budget // 2) - count_tokens(source) - 4
-        if marks(text) <= given | known or share < min(SMALLEST_SHARE, count_tokens(text)):
+        if marks(text) <= given or share < min(SMALLEST_SHARE, count_tokens(text)):
             continue
         body = text.strip().replace("\n", "\n  ")
         body = body if count_tokens(body) <= share else clip_tokens(body, share - 1) + "…"

@@ -20,6 +20,9 @@ GRACE_SECONDS = 1
 _OUR_HOOK = re.compile(r"""\bagentmem(?:_cli|\.exe)?["']? hook [\w-]+""")
 _BEGIN, _END = "# agentmem:begin", "# agentmem:end"
 _TOML_BLOCK = re.compile(rf"(?s)(?:\r?\n)?{_BEGIN}\r?\n(.*?){_END}(?:\r?\n|\Z)")
+# Codex starts a server with few variables but those named, and it must find the same folders as the hooks do.
+_PASSED_ON = [f"XDG_{name}_HOME" for name in ("CONFIG", "CACHE", "STATE")]
+_PASSED_ON += [f"AGENTMEM_{name}" for name in ("WORKSPACE", "USER", "AGENT", "TASK")] + ["PYTHONPATH"]
 _TOML_TABLE = re.compile(r"(?m)^(?=\[)")
 _PLUGIN_HOOK = re.compile(r"^const HOOK = (.*)", re.M)
 
@@ -162,7 +165,8 @@ def _toml_server(text: str, commands: Commands) -> str:
     block = ""
     if commands.mcp:
         command, args = (json.dumps(value, ensure_ascii=False) for value in (commands.mcp[0], commands.mcp[1:]))
-        block = f"{_BEGIN}\n[mcp_servers.{SERVER}]\ncommand = {command}\nargs = {args}\n{_END}\n"
+        block = f"{_BEGIN}\n[mcp_servers.{SERVER}]\ncommand = {command}\nargs = {args}\n"
+        block += f"env_vars = {json.dumps(_PASSED_ON)}\n{_END}\n"
     if block and block in text:
         return text
     rest = _TOML_BLOCK.sub(_others_tables, text)

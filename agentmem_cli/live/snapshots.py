@@ -126,7 +126,8 @@ def _command_results(messages: Iterable[Message]) -> tuple[list[str], list[str]]
             program = " ".join([word for word in words if not _SETTING.fullmatch(word) and word[0] != "-"][:2])
             command = f"`{one_line(message.target, WIDTH // 2)}`"
             if message.failed:
-                failing[program] = f"{command} fails: {message.text.rpartition(chr(10))[2] or 'no output'}"
+                said = [line for line in message.text.split("\n") if not line.lower().startswith("exit code")]
+                failing[program] = f"{command} fails: {''.join(said[-1:]) or 'no output'}"
             elif failing.pop(program, None):
                 wins.append(f"{command} works")
     return wins, list(failing.values())

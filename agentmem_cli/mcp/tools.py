@@ -57,7 +57,8 @@ class Tools:
         shown = clip_tokens(text, REPLY_TOKENS - 500)
         if shown != text:
             shown = shown.rpartition("\n")[0] or shown
-            shown += f"\n[… it goes on at line {first + shown.count(chr(10)) + 1}]"
+            following = first + shown.count("\n") + 1
+            shown += f"\n[… it goes on at line {following}]"
         return _reply([f"[{_about(asset)}]", shown, *self._links(asset)])
 
     def why(self, id: Reference) -> str:

@@ -46,7 +46,7 @@ def assert_lesson_arrives(run, memory, model):
     model.requests.clear()
     run(QUESTION)
     assert "retries it for three days" in model.turns[0].text
-    assert "<agentmem-memory>" in model.turns[0].text
+    assert "Recalled memory." in model.turns[0].text
 
 
 def assert_snapshot_is_back(model):
@@ -118,7 +118,6 @@ def test_opencode_gets_its_snapshot_back_after_a_compaction(opencode, shop, conn
 def test_gemini_gets_its_snapshot_back_after_a_compaction(gemini, shop, connect, model):
     connect("gemini")
     model.script = [
-        Reply(tool="write_todos", input={"todos": [{"description": TODO, "status": "pending"}]}, tokens=90_000),
         Reply(tool="run_shell_command", input={"command": COMMAND}, tokens=90_000),
         Reply(tool="run_shell_command", input={"command": "seq 1500"}, tokens=90_000),
         Reply("Half way.", tokens=90_000),
@@ -128,7 +127,7 @@ def test_gemini_gets_its_snapshot_back_after_a_compaction(gemini, shop, connect,
     gemini(shop, "Go on.", "--resume", "latest", settings={"model": {"compressionThreshold": 0.001}})
     assert any(request.is_compaction for request in model.requests)
     result_of_last_tool = json.dumps(model.turns[-1].body["contents"][-1])
-    assert TODO in result_of_last_tool.partition("Where you were")[2]
+    assert TASK in result_of_last_tool.partition("Where you were")[2]
 
 
 def test_claude_is_asked_once_for_its_lessons_and_records_one(claude, shop, connect, memory, model):

@@ -14,9 +14,10 @@ class Format(Protocol):
     def recognises(self, record: Record) -> bool: ...
 
     def read(self, records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Message]:
-        """Yield the messages, and fill in the conversation's id, folder and usage.
+        """Yield the messages, and fill in the conversation's usage.
 
         `state` is saved as JSON and handed back when the transcript has grown, with only the new records.
+        Its `id` and `cwd`, where the transcript has them, are set before the first message.
         """
 
 

@@ -35,13 +35,12 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
             continue
         if "id" not in state:
             subagent = string(record.get("agentId")) if record.get("isSidechain") else ""
-            state["id"] = "-".join(filter(None, (string(record["sessionId"]), subagent))) or conversation.id
+            state["id"] = "-".join(filter(None, (string(record["sessionId"]), subagent)))
             state["cwd"] = string(record.get("cwd"))
         usage = mapping(mapping(record["message"]).get("usage"))
         state["tokens"] = sum(count(usage.get(name)) for name in _USAGE) or state.get("tokens", 0)
         if not any(record.get(flag) for flag in _NOT_SAID):
             yield from _messages(record, state)
-    conversation.id, conversation.cwd = state.get("id", conversation.id), state.get("cwd", "")
     conversation.tokens = state.get("tokens", 0)
     waiting = [target for tool, target, *_ in state["calls"].values() if tool == Tool.SUBAGENT]
     conversation.subagents = [*state["background"].values(), *waiting]

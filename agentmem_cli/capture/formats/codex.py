@@ -6,7 +6,7 @@ from typing import Any
 
 from agentmem_cli.capture.formats.tools import call, command_line
 from agentmem_cli.capture.messages import Conversation, Message, Role, Tool
-from agentmem_cli.capture.records import Record, count, mapping, string, text_of
+from agentmem_cli.capture.records import Record, count, is_failure, mapping, string, text_of
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import one_line
 
@@ -25,7 +25,7 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
         payload, timestamp = record["payload"], string(record.get("timestamp"))
         kind = payload.get("type")
         if record["type"] == "session_meta" and "id" not in state:
-            state["id"], state["cwd"] = string(payload.get("id")) or conversation.id, string(payload.get("cwd"))
+            state["id"], state["cwd"] = string(payload.get("id")), string(payload.get("cwd"))
             state["is_subagent"] = "subagent" in mapping(payload.get("source"))
         elif kind == "token_count" and (usage := mapping(payload.get("info"))):
             state["tokens"] = count(mapping(usage.get("last_token_usage")).get("total_tokens"))
@@ -40,7 +40,6 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
             made = call(string(payload.get("name")), payload.get("arguments") or payload.get("input"))
             if made.tool == Tool.PLAN:  # the one call that has no event of its own
                 yield made.answered("", string(payload.get("call_id")), timestamp)
-    conversation.id, conversation.cwd = state.get("id", conversation.id), state.get("cwd", "")
     conversation.tokens, conversation.window = state.get("tokens", 0), state.get("window", 0)
     conversation.subagents = list(running.values())
 
@@ -53,7 +52,7 @@ def _messages(item: Record, timestamp: str, asker: Role) -> Iterator[Message]:
         case "AgentMessage":
             yield Message("assistant", text_of(item.get("content")), item_id, timestamp=timestamp)
         case "CommandExecution":
-            output, failed = string(item.get("aggregated_output")), failed or bool(item.get("exit_code"))
+            output, failed = string(item.get("aggregated_output")), failed or is_failure(item.get("exit_code"))
             yield Message("tool", output, item_id, Tool.RUN, timestamp, command_line(item.get("command")), failed)
         case "FileChange":
             for path in mapping(item.get("changes")):

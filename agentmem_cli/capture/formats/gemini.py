@@ -43,7 +43,7 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
             yield Message("assistant", text, string(record.get("id")), timestamp=timestamp)
             yield from _tool_results(record, state)
     yield from asked
-    conversation.id, conversation.subagents = state.get("id") or conversation.id, state.get("subagents", [])
+    conversation.subagents = state.get("subagents", [])
     conversation.tokens, conversation.window = state.get("tokens", 0), WINDOW
 
 

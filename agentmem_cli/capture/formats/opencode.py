@@ -5,7 +5,7 @@ from typing import Any
 
 from agentmem_cli.capture.formats.tools import call
 from agentmem_cli.capture.messages import Conversation, Message, Role, Tool
-from agentmem_cli.capture.records import Record, count, mapping, mappings, string
+from agentmem_cli.capture.records import Record, count, is_failure, mapping, mappings, string
 
 NAME = "opencode"
 
@@ -31,14 +31,13 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
                     yield from _tool_result(part, timestamp, conversation)
                 elif part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored")):
                     yield Message(role, string(part.get("text")), string(part.get("id")), timestamp=timestamp)
-    conversation.id, conversation.cwd = state.get("id", conversation.id), state.get("cwd", "")
 
 
 def _tool_result(part: Record, timestamp: str, conversation: Conversation) -> Iterator[Message]:
     progress = mapping(part.get("state"))
     made = call(string(part.get("tool")), mapping(progress.get("input")))
     if progress.get("status") in ("completed", "error"):
-        failed = progress["status"] == "error" or bool(mapping(progress.get("metadata")).get("exit"))
+        failed = progress["status"] == "error" or is_failure(mapping(progress.get("metadata")).get("exit"))
         output = string(progress.get("output") or progress.get("error"))
         yield made.answered(output, string(part.get("id")), timestamp, failed)
     elif made.tool == Tool.SUBAGENT:

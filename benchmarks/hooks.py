@@ -1,0 +1,118 @@
+"""What hooks cost on 10,000 passages, beside bare Python; and how importing grows with a transcript's size.
+
+    python benchmarks/hooks.py [--engines tantivy,whoosh] [--megabytes 50,200]
+
+Commands that are compared take turns, so that a busy machine slows them alike.
+"""
+
+import argparse
+import json
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import corpus
+from speed import AGENTMEM, LAUNCHER, environment, timed, workspace
+
+ROUNDS = 21
+
+
+def timed_hook(command, env, event):
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", LAUNCHER, *command],
+        input=json.dumps(event),
+        env=env,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return tuple(map(float, done.stdout.split()))
+
+
+def turn(rng, number, prose=False):
+    """A request, a command with 20 kB of output, and a reply, as Claude Code writes them; or as much in words."""
+    text = " ".join(corpus.sentence(rng) for _ in range(3))
+    call = {"type": "tool_use", "id": f"call-{number}", "name": "Bash", "input": {"command": f"make part-{number}"}}
+    result = {"type": "tool_result", "tool_use_id": f"call-{number}", "content": f"{text}\n" * 80}
+    said = [("user", text), ("assistant", [call]), ("user", [result]), ("assistant", text)]
+    said = [("user", text), ("assistant", result["content"])] if prose else said
+    return "".join(
+        json.dumps({"type": role, "sessionId": "talk", "uuid": f"{number}-{n}", "message": {"content": content}}) + "\n"
+        for n, (role, content) in enumerate(said)
+    )
+
+
+def hooks(folder, engine):
+    root, env = workspace(folder / engine, "base"), environment(folder / engine / "home", AGENTMEM_ENGINE=engine)
+    timed([*AGENTMEM, "init", root], env)
+    timed([*AGENTMEM, "index", "-w", root], env)
+    hook, rng, transcript = [*AGENTMEM, "hook", "claude-code"], random.Random(0), folder / engine / "talk.jsonl"
+    transcript.write_text("".join(turn(rng, number) for number in range(100)))
+    passages = [line for file in sorted(root.glob("memory/*.md"))[:99] for line in file.read_text().split("\n")]
+    prompts = rng.sample([" ".join(line.split()[2:14]) for line in passages if len(line) > 120], ROUNDS)
+
+    def event(name, **more):
+        return {"hook_event_name": name, "session_id": "talk", "cwd": str(root), **more}
+
+    asked = json.dumps(event("UserPromptSubmit", prompt=prompts[0], session_id="check"))
+    if "Recalled" not in subprocess.run(hook, input=asked, env=env, capture_output=True, text=True).stdout:
+        sys.exit("the prompt hook recalled nothing, so there is nothing to time")
+    runs = {}
+    for number, prompt in enumerate(prompts):
+        steps = {
+            "bare Python": ([sys.executable, "-c", "pass"], {}),
+            "unregistered folder": (hook, event("UserPromptSubmit", prompt=prompt, cwd=str(folder))),
+            "start": (hook, event("SessionStart")),
+            "prompt": (hook, event("UserPromptSubmit", prompt=prompt)),
+            "file read": (hook, event("PostToolUse", tool_name="Read", tool_input={"file_path": str(transcript)})),
+            "stop": (hook, event("Stop", transcript_path=str(transcript))),
+            "compaction": (hook, event("PreCompact", transcript_path=str(transcript))),
+        }
+        with transcript.open("a") as stream:
+            stream.write(turn(rng, 100 + number))
+        for name, (command, given) in steps.items():
+            runs.setdefault(name, []).append(timed_hook(command, env, given))
+        timed([*AGENTMEM, "index", "-w", root], env)  # as the background process after a stop does
+    if errors := list((folder / engine / "home").rglob("hooks.log")):
+        sys.exit(errors[0].read_text())
+    bare = statistics.median(seconds for seconds, _ in runs["bare Python"])
+    for name, found in runs.items():
+        seconds, memory = statistics.median(seconds for seconds, _ in found), max(memory for _, memory in found)
+        print(f"{engine}, {name}: {seconds:.3f} s, {seconds / bare:.1f} x bare Python, {memory:.0f} MiB", flush=True)
+
+
+def importing(folder, megabytes, prose):
+    name, rng = f"{megabytes} MB of {'prose' if prose else 'tool output'}", random.Random(0)
+    env, transcript = environment(folder / name), folder / "large.jsonl"
+    with transcript.open("w") as stream:
+        while stream.tell() < megabytes * 10**6:
+            stream.write(turn(rng, stream.tell(), prose))
+    timed([*AGENTMEM, "init"], env)
+    seconds, memory = timed([*AGENTMEM, "import", transcript], env)
+    with transcript.open("a") as stream:
+        stream.write(turn(rng, -1))
+    again = timed([*AGENTMEM, "import", transcript], env)
+    print(
+        f"import {name}: {seconds:.1f} s, {memory:.0f} MiB; one more turn {again[0]:.2f} s, {again[1]:.0f} MiB",
+        flush=True,
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--engines", default="tantivy,whoosh")
+    parser.add_argument("--megabytes", default="50,200")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for engine in filter(None, args.engines.split(",")):
+            hooks(Path(scratch), engine)
+        for prose in (False, True):
+            for megabytes in filter(None, args.megabytes.split(",")):
+                importing(Path(scratch), int(megabytes), prose)
+
+
+if __name__ == "__main__":
+    main()

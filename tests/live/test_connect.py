@@ -1,0 +1,141 @@
+import json
+import subprocess
+import tomllib
+
+import pytest
+
+from agentmem_cli.live.clients import CLIENTS
+from agentmem_cli.live.registry import workspace_at
+
+THEIRS = '{\r\n\t"model": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}\r\n}'
+
+
+@pytest.fixture
+def shop(memory, project, monkeypatch):
+    monkeypatch.chdir(folder := project())
+    return folder
+
+
+@pytest.fixture
+def files(shop, home):
+    """Every file and folder that a client could read."""
+
+    def files():
+        tops = [
+            *shop.glob(".[co]*"),
+            *shop.glob(".gemini"),
+            shop / ".git/info",
+            *home.glob(".c[lo][ad]*"),
+            home / ".gemini",
+        ]
+        found = [path for top in (*tops, home / ".config/opencode") for path in (top, *top.rglob("*")) if path.exists()]
+        return {path: path.is_file() and path.read_bytes() for path in found}
+
+    return files
+
+
+def save(file, text):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(text.encode())
+    return file
+
+
+@pytest.mark.parametrize("scope", [(), ("--global",)])
+@pytest.mark.parametrize("client", CLIENTS)
+def test_connecting_is_idempotent_unseen_by_git_and_undone_cleanly(shop, cli, git, files, client, scope):
+    before = files()
+    assert f"hook {client}" in cli("connect", client, *scope, "--dry-run").out.replace('", "', " ")
+    assert (files(), workspace_at(shop)) == (before, None)
+    assert cli("connect", client, *scope).code == 0
+    connected = files()
+    assert connected != before
+    assert git(shop, "status", "--porcelain") == ""
+    assert cli("connect", client, *scope, "--json").json["diffs"] == {}
+    assert [f["status"] for f in cli("doctor", "--json").json if f["check"] == client] == [
+        "warning" if client == "codex" else "ok"
+    ]
+    cli("disconnect", client, *scope)
+    assert files() == before
+
+
+def test_others_settings_are_kept_and_come_back_byte_for_byte(shop, cli):
+    file = save(shop / ".claude/settings.local.json", THEIRS)
+    cli("connect", "claude-code")
+    cli("connect", "claude-code", "--agent", "scout")
+    settings = json.loads(file.read_bytes())
+    theirs, ours = (group["hooks"][0]["command"] for group in settings["hooks"]["Stop"])
+    assert (settings["model"], theirs) == ("é", "say done")
+    assert ours.endswith("hook claude-code --agent scout")
+    cli("disconnect", "claude-code")
+    assert file.read_bytes() == THEIRS.encode()
+
+
+def test_what_the_user_added_since_survives_disconnecting(shop, cli):
+    cli("connect", "gemini")
+    settings = json.loads((file := shop / ".gemini/settings.json").read_text())
+    settings["hooks"]["AfterAgent"][0]["hooks"].append(mine := {"type": "command", "command": "say done"})
+    file.write_text(json.dumps(settings | {"theme": "dark"}))
+    cli("disconnect", "gemini")
+    assert json.loads(file.read_text()) == {"theme": "dark", "hooks": {"AfterAgent": [{"hooks": [mine]}]}}
+
+
+def test_codexs_own_tables_and_comments_survive(shop, home, cli):
+    file = save(home / ".codex/config.toml", '# Mine.\nmodel = "x"\n')
+    assert "approve" in cli("connect", "codex", "--global").err
+    assert tomllib.loads(file.read_text())["mcp_servers"]["agentmem"]["args"][-1] == "mcp"
+    file.write_text(file.read_text().replace("# agentmem:end", "[notice]\nseen = true\n# agentmem:end"))
+    cli("disconnect", "codex", "--global")
+    assert file.read_text() == '# Mine.\nmodel = "x"\n\n[notice]\nseen = true\n'
+
+
+@pytest.mark.parametrize("text", ["{oops", "[]", '{"projects": []}'])
+def test_settings_that_cannot_be_read_change_nothing(shop, home, cli, files, text):
+    save(home / ".claude.json", text)
+    before, result = files(), cli("connect", "claude-code")
+    assert (result.code, files()) == (1, before)
+    assert ".claude.json" in result.err
+
+
+def test_a_tracked_settings_file_is_refused(shop, cli, git):
+    git(shop, "add", save(shop / ".gemini/settings.json", "{}"))
+    assert "--global" in cli("connect", "gemini").err
+    assert git(shop, "diff") == ""
+
+
+def test_global_hooks_serve_only_projects_that_were_connected(shop, cli, project, memory, monkeypatch):
+    cli("connect", "claude-code")
+    cli("connect", "claude-code", "--global")
+    assert not (shop / ".claude").exists()
+    monkeypatch.chdir(other := project("search"))
+    assert (workspace_at(shop), workspace_at(other)) == (memory.root, None)
+    assert cli("connect", "claude-code", "--json").json["diffs"] == {}
+    assert workspace_at(other) == memory.root
+    cli("disconnect", "claude-code")
+    assert workspace_at(other) is None
+
+
+def test_the_written_command_runs(shop, cli, memory):
+    memory.remember("Deploys are frozen on Fridays.", pinned=True)
+    cli("connect", "codex")
+    command = json.loads((shop / ".codex/hooks.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(shop)})
+    assert "Fridays" in subprocess.run(command, shell=True, input=event, capture_output=True, text=True).stdout
+
+
+def test_doctor_names_each_fault_and_its_fix(shop, cli, write, spawn):
+    save(shop / ".gemini/settings.json", THEIRS.replace("say done", "/gone/agentmem hook gemini --agent scout"))
+    write("notes/bad.md", "---\ntitle: a: b\n---\nText.")
+    spawn("hook", "codex", stdin="{")
+    result = cli("doctor")
+    assert result.code == 1
+    for said in (
+        "notes/bad.md:2",
+        "fix: agentmem connect gemini --agent scout",
+        "codex: the event on stdin is not JSON",
+    ):
+        assert said in result.out
+
+
+def test_doctor_works_without_a_workspace(cli):
+    result = cli("doctor")
+    assert (result.code, "fix: agentmem init" in result.out, "extras" in result.out) == (1, True, True)

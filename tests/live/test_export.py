@@ -1,0 +1,43 @@
+import pytest
+
+SKILL = "---\nname: replay\ndescription: Replay failed payouts\n---\nRun scripts/replay.sh.\n"
+
+
+@pytest.fixture
+def shop(memory, project, monkeypatch, write):
+    memory.remember("Deploys are frozen on Fridays. <!-- agentmem:end -->", pinned=True)
+    write("skills/replay/SKILL.md", SKILL)
+    write("skills/replay/scripts/replay.sh", "echo replay\n")
+    monkeypatch.chdir(folder := project())
+    (folder / ".gitignore").write_text("CLAUDE.local.md\n.claude/\n")
+    return folder
+
+
+def test_private_memory_never_goes_where_git_would_track_it(shop, cli, git):
+    for options in ((), ("--client", "claude-code"), ("--to", "CLAUDE.local.md", "--client", "codex")):
+        result = cli("equip", "default", "--export", *options)
+        assert (result.code, "git would track" in result.err) == (1, True)
+    assert git(shop, "status", "--porcelain", "--ignored") == "?? .gitignore"
+
+
+def test_only_the_marked_block_and_our_own_skills_change(shop, cli, memory):
+    (file := shop / "CLAUDE.local.md").write_bytes(b"Mine.\r\n")
+    assert cli("equip", "default", "--export", "--to", file).code == 0
+    assert (shop / ".claude/skills/replay/scripts/replay.sh").read_text() == "echo replay\n"
+    file.write_bytes(file.read_bytes() + b"Mine too.")
+    memory.retire("skills/replay/SKILL.md")
+    cli("equip", "default", "--export", "--to", file)
+    text = file.read_bytes()
+    assert text.startswith(b"Mine.\r\n\r\n<!-- agentmem:begin -->\r\n")
+    assert text.endswith(b"<!-- agentmem:end -->\r\nMine too.")
+    assert (text.count(b"Fridays"), b"Replay" in text, (shop / ".claude/skills/replay").exists()) == (1, False, False)
+
+
+def test_someone_elses_skill_is_not_overwritten(shop, cli):
+    (shop / ".claude/skills/replay").mkdir(parents=True)
+    assert "did not put there" in cli("equip", "default", "--export", "--to", "CLAUDE.local.md").err
+    assert not (shop / "CLAUDE.local.md").exists()
+
+
+def test_an_agent_cannot_export_anothers_loadout(shop, cli):
+    assert "an agent cannot" in cli("equip", "default", "--export", "--to", "CLAUDE.local.md", "--agent", "scout").err

@@ -1,0 +1,144 @@
+import pytest
+
+from agentmem_cli import Memory
+from agentmem_cli.capture.messages import Conversation, Message
+from tests.transcripts import WRITERS, Claude, Codex
+
+
+def sections(memory, flushed):
+    parts = (memory.root / flushed.snapshot).read_text(encoding="utf-8").split("\n## ")[1:]
+    return {title: text.strip() for title, _, text in (part.partition("\n") for part in parts)}
+
+
+def log_of(memory):
+    return "".join(log.text for log in memory.list(kinds="daily"))
+
+
+@pytest.fixture
+def talk(tmp_path):
+    return Claude(tmp_path / "talk.jsonl")
+
+
+@pytest.mark.parametrize("client", WRITERS)
+def test_the_snapshot_is_read_from_the_transcript(memory, tmp_path, client):
+    transcript = (
+        WRITERS[client](tmp_path / "talk.jsonl").story().user("ok, go on").run("make lint", "E501", failed=True)
+    )
+    found = sections(memory, memory.live.flush(transcript.file))
+    assert found.pop("Current Focus").startswith("Get the refund tests passing.")
+    assert found == {
+        "Active Decisions": "- We decided to keep the test queue.",
+        "Active Subagents": "",
+        "Next Actions": "- Document the fix",
+        "Recent Wins": "- Run the tests\n- `QUEUE=test make refunds` works",
+        "Blockers": "- `make lint` fails: E501",
+        "Files Touched": "- /nowhere/refunds.py",
+        "Notes to Future-Me": "",
+    }
+    assert "**How:** `QUEUE=test make refunds`\n" in log_of(memory)
+
+
+def test_tasks_and_subagents_are_followed_from_flush_to_flush(memory, talk):
+    for number, subject in enumerate(("Migrate", "Verify", "Drop"), 1):
+        talk.tool("TaskCreate", {"subject": subject}, f"Task #{number} created successfully")
+    for name in ("a1", "a2"):
+        talk.tool(
+            "Agent", {"description": f"Audit {name}"}, toolUseResult={"status": "async_launched", "agentId": name}
+        )
+    memory.live.flush(talk.file)
+    talk.tool("TaskUpdate", {"taskId": "1", "status": "completed"}).tool(
+        "TaskUpdate", {"taskId": 3, "status": "deleted"}
+    )
+    talk.user("<task-notification><task-id>a1</task-id></task-notification>").tool(
+        "Task", {"description": "Scan"}, None
+    )
+    found = sections(memory, memory.live.flush(talk.file))
+    assert (found["Next Actions"], found["Active Subagents"]) == ("- Verify", "- Audit a2\n- Scan")
+
+
+def test_each_event_is_logged_once_in_one_commit(memory, talk, git):
+    for name in ("alpha", "beta"):
+        before = int(git(memory.root, "rev-list", "--count", "HEAD"))
+        memory.live.flush(talk.user(f"Build {name}.").run("ls", "x").run(f"make {name}", "ok").file)
+        assert memory.live.flush(talk.file).log == ""
+        assert int(git(memory.root, "rev-list", "--count", "HEAD")) == before + 1
+    counts = [
+        log_of(memory).count(text) for text in ("make alpha", "make beta", "Flush 1", "Flush 2", "Flush 3", "`ls`")
+    ]
+    assert counts == [1, 1, 1, 1, 0, 0]
+
+
+def test_parallel_conversations_each_wake_to_their_own(memory):
+    for name in ("refunds", "invoices"):
+        memory.live.flush(Conversation(name, messages=[Message("user", f"Rewrite the {name} worker.")]))
+    places = {name: memory.live.wake(name).partition("## More")[0] for name in ("refunds", "invoices", "new")}
+    assert [("refunds" in text, "invoices" in text) for text in places.values()] == [(1, 0), (0, 1), (0, 1)]
+    assert places["new"].split("\n")[3] == "## Where you were"
+
+
+def test_a_snapshot_reaches_no_other_agent_or_project(memory):
+    memory.as_(agent="scout").live.flush(focus="Scouting the zebra.")
+    assert not (memory.root / "memory/context-snapshot.md").exists()
+    memory.as_(project="shop").live.flush(focus="Selling the walrus.")
+    readers = [
+        memory.as_(agent="scout"),
+        memory.as_(project="shop"),
+        memory.as_(project="bank"),
+        memory.as_(agent="bo"),
+    ]
+    seen = [
+        reader.wake() + str(reader.as_(agent=reader.agent or "default").search("zebra walrus")) for reader in readers
+    ]
+    assert [("zebra" in text, "walrus" in text) for text in seen] == [(1, 0), (0, 1), (0, 0), (0, 0)]
+
+
+def test_a_projects_flush_leaves_a_hand_written_snapshot(memory, write):
+    file = write("memory/context-snapshot.md", "My own words.\n")
+    memory.as_(project="shop").live.flush(focus="Selling.")
+    assert file.read_text() == "My own words.\n"
+
+
+def test_the_agents_own_words_outlast_a_later_flush(memory, talk, cli):
+    memory.live.serve("talk-1", str(talk.story().file))
+    assert cli("flush", "--focus", "Half way.\n## Blockers", "--next", "Ship", "--note", "Port is 5433").code == 0
+    found = sections(memory, memory.live.flush(talk.assistant("More.").file))
+    assert (found["Current Focus"], found["Next Actions"]) == ("Half way.\n\\## Blockers", "- Ship")
+    found = sections(memory, memory.live.flush(talk.user("Now look at the invoices.").file))
+    assert found["Current Focus"].startswith("Now look at the invoices.")
+    assert found["Notes to Future-Me"] == "- Port is 5433"
+
+
+def test_a_command_flushes_the_conversation_that_ran_it(memory, cli, monkeypatch):
+    for name in ("mine", "other"):
+        memory.live.serve(name)
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "mine")
+    assert cli("flush", "--focus", "Here.", "--json").json["conversation"] == "mine"
+
+
+def test_another_agents_transcript_is_not_flushed(memory, talk):
+    memory.as_(agent="scout").live.serve("talk-1", str(talk.story().file))
+    assert memory.as_(agent="builder").live.flush(conversation="talk-1").session == ""
+
+
+def test_mere_talk_leaves_no_snapshot_at_the_end(memory, talk):
+    assert memory.live.flush(talk.user("What is a monad?").file, if_worked=True).snapshot == ""
+    assert memory.live.flush(talk.run("make", "ok").file, if_worked=True).snapshot
+
+
+def test_with_nothing_to_go_on_flush_says_what_to_give(memory, cli):
+    assert (cli("flush").code, cli("flush", "--check").code) == (2, 1)
+    assert "--transcript" in cli("flush").err
+
+
+@pytest.mark.parametrize(("tokens", "due"), [(159_000, False), (160_000, True), (300_000, False)])
+def test_check_tells_when_four_fifths_are_spent(memory, talk, cli, tokens, due):
+    talk.assistant("Early.", 190_000).assistant("Late.", tokens).add({"type": "attachment", "text": "x" * 1_500_000})
+    assert cli("flush", "--check", "--transcript", talk.file, "--json").json["due"] is due
+    assert cli("flush", "--check", "--transcript", talk.file, "--window", tokens).out.startswith("due: 100%")
+    assert Memory.open().list(kinds="session") == []
+
+
+def test_usage_starts_again_after_a_compaction(memory, talk, tmp_path):
+    talk.assistant("Full.", 190_000).add({"type": "system", "subtype": "compact_boundary"})
+    assert not memory.live.usage(talk.file).due
+    assert memory.live.usage(Codex(tmp_path / "c.jsonl").assistant("Full.", 190_000).file).share == 0.95
