@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
-from agentmem_cli.codegraph.checkouts import Anchor, Checkout
+from agentmem_cli.codegraph.checkouts import MOST_PARSED, Anchor, Checkout
 from agentmem_cli.codegraph.facts import last_name
 from agentmem_cli.codegraph.graph import Graph
 from agentmem_cli.codegraph.mentions import Mentions, mentions_in
@@ -69,12 +69,19 @@ def attached_to_symbols(graphs: Graphs, graph: Graph, symbols: list[Symbol], bas
 
 def _anchored(view: View, checkout: Checkout, paths: Collection[str]) -> Iterator[tuple[Asset, list[Anchor]]]:
     """The memories that may be about these files, with their anchors. Looking up a name is slow, so few are."""
-    in_paths = set(_WORD.findall(" ".join(paths)))
-    in_code = {word for path in paths for word in _WORD.findall(checkout.text(path) or "")}
+    in_paths = {word for path in paths for word in _WORD.findall(path.rpartition(".")[0] or path)}
+    words = {path: set(_WORD.findall(checkout.text(path) or "")) for path in paths}
+
+    @cache
+    def may_be_defined(name: str) -> bool:
+        holding = [path for path in paths if name in words[path]]
+        defined = (last_name(symbol) for path in holding for symbol in checkout.definitions(path) or ())
+        return bool(holding) and (len(paths) > MOST_PARSED or name in defined)
+
     for asset in view.assets(Scope(KINDS, all_projects=True)):
         if asset.project in ("", view.project, checkout.repository):
             paths_named, modules, symbols = mentions_in(asset.text)
-            symbols = [name for name in symbols if last_name(name) in in_code]
+            symbols = [name for name in symbols if may_be_defined(last_name(name))]
             if symbols or not in_paths.isdisjoint(_WORD.findall(" ".join(paths_named + modules))):
                 yield asset, checkout.anchors(Mentions(paths_named, modules, symbols))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -152,10 +153,9 @@ class Code:
 
 def anchor(view: View, asset: Asset) -> Asset:
     """Take the code as it is now for a memory's baseline: for one that was just written or confirmed."""
-    from agentmem_cli.codegraph.registry import Graphs
     from agentmem_cli.codegraph.staleness import Inspector
 
-    Graphs(view, hurried=True).run(lambda graphs: Inspector(graphs).reasons(asset, renew=True))
+    _if_possible(view, lambda graphs: Inspector(graphs).reasons(asset, renew=True))
     return asset
 
 
@@ -169,7 +169,6 @@ def label_stale(view: View, hits: list[Hit]) -> list[Hit]:
     }
     if not doubtful:
         return hits
-    from agentmem_cli.codegraph.registry import Graphs
     from agentmem_cli.codegraph.staleness import Inspector
 
     def notes_by_path(graphs: Graphs) -> dict[str, tuple[str, ...]]:
@@ -177,14 +176,13 @@ def label_stale(view: View, hits: list[Hit]) -> list[Hit]:
         found = {path: inspector.reasons(asset) for path in sorted(doubtful) if (asset := view.find(path))}
         return {path: (f"stale: {'; '.join(r.text for r in found[path][:3])}",) for path in found if found[path]}
 
-    notes = Graphs(view, hurried=True).run(notes_by_path)
+    notes = _if_possible(view, notes_by_path) or {}
     return [replace(hit, notes=hit.notes + notes.get(hit.path, ())) for hit in hits]
 
 
 def loadout_map(view: View, asset: Asset, tokens: int) -> str:
     """The map as it was last worked out, or "". An agent is waiting, so a new one is made in the background."""
     from agentmem_cli.codegraph import ranking
-    from agentmem_cli.codegraph.registry import Graphs
 
     def work(graphs: Graphs) -> str:
         if (graph := graphs.open(asset)) is None:
@@ -195,10 +193,18 @@ def loadout_map(view: View, asset: Asset, tokens: int) -> str:
         body = ranking.as_map(ranking.remembered(graph), tokens - count_tokens(heading))
         return heading + body if body else ""
 
+    return _if_possible(view, work) or ""
+
+
+def _if_possible(view: View, work: Callable[[Graphs], T]) -> T | None:
+    """For work on the side of remembering or recalling, which must not fail because of a checkout."""
+    from agentmem_cli.codegraph.registry import Graphs
+
     try:
         return Graphs(view, hurried=True).run(work)
-    except AgentmemError:
-        return ""
+    except (AgentmemError, OSError) as error:
+        logging.getLogger("agentmem").warning("the code could not be looked at: %s", error)
+        return None
 
 
 def _refreshed(graphs: Graphs, asset: Asset, progress: Progress | None, fetch: bool) -> GraphInfo:

@@ -11,7 +11,6 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from agentmem_cli.codegraph.checkouts import Checkout, fingerprint
-from agentmem_cli.codegraph.facts import last_name
 from agentmem_cli.codegraph.mentions import Mentions
 from agentmem_cli.codegraph.results import Reason
 from agentmem_cli.workspace.assets import Asset
@@ -68,7 +67,7 @@ def _symbol_drift(checkout: Checkout, path: str, symbol: str, before: str) -> It
         if defined[symbol] != before:
             yield Reason("changed", f"{symbol} in {path} has changed")
         return
-    homes = [other for other in checkout.holders(last_name(symbol)) if symbol in (checkout.definitions(other) or ())]
+    homes = [other for other in checkout.holders(symbol) if symbol in (checkout.definitions(other) or ())]
     if not homes:
         yield Reason("gone", f"{symbol} is gone from {path}")
     elif all((checkout.definitions(home) or {})[symbol] != before for home in homes):

@@ -1,9 +1,10 @@
 """A checkout as anchors see it: its files and definitions, as they are now or as they were at some moment."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from agentmem_cli.workspace.walking import files_under
 
 MOST_DEFINITIONS = 3  # a name with more than this does not say which is meant
 MOST_PARSED = 40  # files, to find one name without a graph
+_SUFFIXES = ("py", "js", "ts", "go", "rs", "java", "md", "sh", "json", "yaml", "toml")  # `auth.py` is no symbol
 
 
 class Anchor(NamedTuple):
@@ -53,16 +55,23 @@ class Checkout:
             self._definitions[path] = _definitions(path, self.text(path) or "")
         return self._definitions[path]
 
-    def holders(self, name: str) -> list[str]:
-        """The files that may define a name."""
-        if name not in self._holders:
+    def holders(self, written: str) -> list[str]:
+        """The files that may define a symbol."""
+        if written not in self._holders:
             graph = self._graph()
-            self._holders[name] = sorted({s.path for s in graph.called(name)}) if graph else self.grep(name)
-        return self._holders[name]
+            defined = (
+                [s.path for s in graph.called(last_name(written)) if is_spelled(s.path, s.name, written)]
+                if graph
+                else []
+            )
+            self._holders[written] = sorted(set(defined)) if graph else self.grep(written)
+        return self._holders[written]
 
-    def grep(self, name: str, commit: str = "", paths: list[str] | None = None) -> list[str]:
+    def grep(self, written: str, commit: str = "", paths: list[str] | None = None) -> list[str]:
         among = [f"*{suffix}" for suffix in languages.SUFFIXES] if paths is None else map(literal, paths)
-        options = ("grep", "-lzwIF", "--no-textconv", "--no-color", "-e", name)
+        owner = written.split(".")[-2:-1]  # a class is named in the file of its method, where a module is not
+        words = [last_name(written), *(word for word in owner if word[:1].isupper())]
+        options = ("grep", "-lzwIF", "--all-match", "--no-textconv", "--no-color", *(f"-e{word}" for word in words))
         found = self.git and self.git.attempt(*options, commit or "--untracked", "--", *among)
         return [path.removeprefix(f"{commit}:") for path in (found or "").split("\0") if path]
 
@@ -106,19 +115,20 @@ class Checkout:
         return None
 
     def _named_symbols(self, written: str, files: list[Anchor]) -> list[Anchor]:
-        def defined_in(paths: list[str]) -> list[Anchor]:
+        def defined_in(paths: Iterable[str]) -> list[Anchor]:
             names = ((path, name) for path in paths for name in self.definitions(path) or ())
-            return [Anchor(path, name) for path, name in names if is_spelled(path, name, written)]
+            found = (Anchor(path, name) for path, name in names if is_spelled(path, name, written))
+            return list(islice(found, MOST_DEFINITIONS + 1))
 
-        if last_name(written) in ("py", "js", "ts", "go", "rs", "java", "md", "sh", "json", "yaml", "toml"):
+        if last_name(written) in _SUFFIXES:
             return []
-        if beside := defined_in([file.path for file in files if not file.path.endswith("/")]):
-            return beside[:MOST_DEFINITIONS]
-        holders = self.holders(last_name(written))
-        if len(holders) > MOST_PARSED and "." in written:
-            holders = [path for path in holders if path in self.holders(written.split(".")[-2])]
-        found = defined_in(holders) if len(holders) <= MOST_PARSED else []
-        found = [anchor for anchor in found if not is_test_path(anchor.path)] or found
+        if beside := defined_in(file.path for file in files if not file.path.endswith("/")):
+            return beside
+        holders = self.holders(written)
+        code = [path for path in holders if not is_test_path(path)]
+        if len(code) > MOST_PARSED:
+            return []
+        found = defined_in(code) or defined_in(list(filter(is_test_path, holders))[:MOST_PARSED])
         return found if len(found) <= MOST_DEFINITIONS else []
 
     @cached_property
@@ -164,10 +174,10 @@ class Earlier(Checkout):
     def definitions(self, path: str) -> dict[str, str] | None:
         return super().definitions(path) if path in self._moved_on else self._now.definitions(path)
 
-    def holders(self, name: str) -> list[str]:
+    def holders(self, written: str) -> list[str]:
         code = [path for path in self._moved_on if languages.language_of(path)]
-        before = self.grep(name, self._commit, code if len(code) <= 200 else None) if code else []
-        return sorted({*self._now.holders(name), *before})
+        before = self.grep(written, self._commit, code if len(code) <= 200 else None) if code else []
+        return sorted({*self._now.holders(written), *before})
 
 
 def fingerprint(text: str) -> str:

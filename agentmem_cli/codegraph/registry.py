@@ -15,7 +15,7 @@ from typing import TypeVar
 
 from agentmem_cli.codegraph.graph import Graph
 from agentmem_cli.codegraph.store import Progress, Store
-from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
+from agentmem_cli.errors import AgentmemError, MissingExtraError, NotFoundError, UsageError
 from agentmem_cli.search.view import EVERYTHING, Scope, View
 from agentmem_cli.workspace import assets, background, frontmatter, layout, projects
 from agentmem_cli.workspace.assets import Asset
@@ -76,7 +76,7 @@ class Graphs:
         if added is None:
             return None
         here = projects.checkout_of(self.here)
-        if here and "url" not in added and projects.project_of(here) == repository_of(asset):
+        if here and projects.project_of(here) == repository_of(asset):
             inner = (here / _folder_of(asset)).resolve()
             if inner.is_dir() and inner.is_relative_to(here.resolve()):
                 return inner
@@ -85,8 +85,8 @@ class Graphs:
     def open(self, asset: Asset, progress: Progress | None = None, fetch: bool = False) -> Graph | None:
         """In a hurry, a graph that is far behind is used as it is, and one never built is None."""
         if asset.path not in self._open:
-            root = self.root_of(asset)
-            if root and (url := _added(self.view.workspace)[_key(asset)].get("url")):
+            root, added = self.root_of(asset), _added(self.view.workspace).get(_key(asset), {})
+            if root and str(root) == added["root"] and (url := added.get("url")):
                 if fetch or not (root.is_dir() or self.hurried):
                     _fetch(url, root)
                 elif not root.is_dir() or time.time() - root.stat().st_mtime > FETCH_EVERY:
@@ -96,13 +96,13 @@ class Graphs:
 
     def _caught_up(self, asset: Asset, root: Path, progress: Progress | None) -> Graph | None:
         self._stores.append(store := Store(self.view.workspace.cache, root))
-        behind = len(store.outdated())
-        if self.hurried and behind > MOST_IN_A_HURRY:
+        behind = store.outdated()
+        if self.hurried and len(behind) > MOST_IN_A_HURRY:
             self.refresh_later(asset, root)
         elif behind:
             try:
-                store.update(progress, wait=0 if self.hurried else 600)
-            except BusyError:
+                store.update(behind, progress, wait=0 if self.hurried else 600)
+            except (BusyError, MissingExtraError):
                 if not self.hurried:
                     raise
         return Graph(store, asset.name) if store.recall("revision") or not self.hurried else None

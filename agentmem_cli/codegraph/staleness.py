@@ -1,5 +1,6 @@
 """Why a memory may no longer hold: its code has moved on, it has not been tested, it failed, or it has expired."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -69,11 +70,11 @@ class Inspector:
         if not folder or script[0] in "/~$@" or ".." in script or _day(asset, "verified"):
             return False
         roots = [place.root for place in places] + [(self._view.workspace.root / asset.path).parent]
-        if any((root / script).exists() for root in roots):
+        if any(os.path.exists(root / script) for root in roots):
             return False
         belongs = folder in ("scripts", "bin") and (bool(asset.project) or asset.kind == "skill")
         elsewhere = (path for place in places for path in place.paths if path.endswith(f"/{script}"))
-        return (belongs or any((root / folder).is_dir() for root in roots)) and not any(elsewhere)
+        return (belongs or any(os.path.isdir(root / folder) for root in roots)) and not any(elsewhere)
 
     def _from_use(self, asset: Asset) -> Iterator[Reason]:
         tested = self._last_tested(asset)

@@ -80,10 +80,12 @@ class Store:
                     stamps[path] = hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))
         return {path: stamps.get(path) for path in sorted(known | stamps) if known.get(path) != stamps.get(path)}
 
-    def update(self, progress: Progress | None = None, wait: float = 600) -> int:
-        """Catch up with the files, and give how many had changed."""
+    def update(self, changed: dict[str, int | None], progress: Progress | None = None, wait: float = 600) -> None:
+        """Catch up with what `outdated` found."""
+        revision = self.recall("revision")
         with locked(self._file.with_suffix(".lock"), wait):
-            changed = self.outdated()  # under the lock: another process may just have done the work
+            if self.recall("revision") != revision:  # another process did the work while we waited
+                changed = self.outdated()
             with self.db:
                 self.db.execute("BEGIN IMMEDIATE")
                 for done, (path, stamp) in enumerate(changed.items(), 1):
@@ -94,7 +96,6 @@ class Store:
                     if progress:
                         progress(done, len(changed))
                 self.keep("revision", (self.recall("revision") or 0) + bool(changed))
-        return len(changed)
 
     def _add(self, path: str, stamp: int) -> None:
         try:

@@ -76,10 +76,12 @@ def _sections(
     top = min((heading.level for heading in headings), default=0)
     cuts = [heading for heading in headings if heading.level == top]
     spans = list(zip(cuts, [*(cut.line for cut in cuts[1:]), end], strict=False))
+    while spans and not "".join(lines[spans[0][0].end : spans[0][1]]).strip():  # a subtitle, or a byline
+        del spans[0]
     sizes = [sum(map(len, lines[cut.line : stop])) for cut, stop in spans]
     size = sum(map(len, lines[start:end]))
     is_long = size > (LONG_SECTION if page.key else SHORT_DOCUMENT) or (top == 1 and len(cuts) > 1)
-    if not (cuts and is_long and (median(sizes) >= SHORT_SECTION or top == 1 or max(sizes) > LONG_SECTION)):
+    if not (spans and is_long and (median(sizes) >= SHORT_SECTION or top == 1 or max(sizes) > LONG_SECTION)):
         spans = []
     own_end = spans[0][0].line if spans else end
     kept = [heading for heading in headings if heading.line < own_end]

@@ -72,6 +72,9 @@ class Reader(BaseReader):
     def on_this(self, node: Node) -> Chain:
         return self.this()
 
+    def on_field_access(self, node: Node) -> Chain:
+        return (*self.field(node, "object"), INSTANCE) if self.text(node, "field") == "this" else self.member(node)
+
     def on_super(self, node: Node) -> Chain:
         return self.this(SUPER)
 

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
+from string import ascii_letters
 from typing import NamedTuple
 
 from agentmem_cli.errors import needs_extra
@@ -19,6 +20,7 @@ with needs_extra("documents"):
 MOST_PAGES = 2000
 LARGER = 1.15  # than the body, for a heading
 MARGIN = 0.08  # of a page's height, where running heads and page numbers are
+_CODE_FONT = re.compile("mono|monl|courier|consol|cmtt", re.I)
 _BULLET = re.compile(r"^[•◦▪‣●]\s*+")
 _LIGATURES = str.maketrans({"ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "ﬃ": "ffi", "ﬄ": "ffl"})
 
@@ -61,7 +63,10 @@ def _blocks(data: bytes) -> Iterator[_Block]:
 def _type_of(line: LTTextLine) -> tuple[int, bool]:
     letters = [letter for letter in line if isinstance(letter, LTChar)]
     size = Counter(round(letter.size) for letter in letters).most_common(1)[0][0]
-    return size, all(re.search("(?i)mono|courier|consol", letter.fontname) for letter in letters)
+    # Digits and CJK have one width in any typeface, so only Latin letters can show a fixed pitch.
+    latin = {letter.get_text() for letter in letters}.intersection(ascii_letters)
+    is_fixed = len(latin) >= 5 and len({round(letter.width, 2) for letter in letters}) == 1
+    return size, is_fixed or all(_CODE_FONT.search(letter.fontname) for letter in letters)
 
 
 def _markdown(block: _Block, levels: list[int]) -> str:
