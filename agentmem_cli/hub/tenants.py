@@ -3,7 +3,7 @@
 import re
 import threading
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ class Tenants:
         self.home = Tenant(safe_name(team), safe_name(served.user))
         self._folder = data / "workspaces"
         self._opening = threading.Lock()
-        self._open = lru_cache(KEPT_OPEN)(self._load)
+        self._open = lru_cache(KEPT_OPEN)(partial(Memory.open, agent="", project="", task=""))
 
     def all(self) -> list[Tenant]:
         folders = (config.parent for config in self._folder.glob(f"[!.]*/*/{layout.CONFIG}"))
@@ -50,14 +50,10 @@ class Tenants:
         """Only a write makes a workspace. Until then a pair reads from one that stays empty."""
         if tenant == self.home:
             return self.served
-        root = self._folder / tenant.team / tenant.user
+        root, user = self._folder / tenant.team / tenant.user, tenant.user
         with self._opening:
-            if create or (root / layout.CONFIG).exists():
-                return self._open(root, tenant.user)
-            return self._open(self._folder / ".empty", "nobody")
-
-    @staticmethod
-    def _load(root: Path, user: str) -> Memory:
-        if not (root / layout.CONFIG).exists():
-            Memory.init(root, user)
-        return Memory.open(root, user, agent="", project="", task="")
+            if not create and not (root / layout.CONFIG).exists():
+                root, user = self._folder / ".empty", "nobody"
+            if not (root / layout.CONFIG).exists():
+                Memory.init(root, user)
+            return self._open(root, user)

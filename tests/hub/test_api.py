@@ -1,9 +1,10 @@
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agentmem_cli.hub.tenants import safe_name
+from agentmem_cli.hub.tenants import Tenant, safe_name
 
 TRIPLE = {"team_id": "shop", "user_id": "ravi", "agent_id": "builder"}
 DECISION = "We decided to keep processed webhook event IDs for 90 days."
@@ -113,6 +114,13 @@ def test_any_string_is_an_id(api, name):
     api.say("the ledger", **identity)
     [message] = api("conversation/query", **identity)["messages"]
     assert {field: message[field] for field in identity} == identity
+
+
+def test_a_workspace_that_was_removed_by_hand_starts_afresh(api):
+    api.say("before", **TRIPLE)
+    shutil.rmtree(api.server.tenants.memory(Tenant("shop", "ravi")).root)
+    api.say("after", **TRIPLE)
+    assert api.texts("conversation/query", **TRIPLE) == ["after"]
 
 
 def test_safe_names_are_distinct_where_file_names_would_not_be():

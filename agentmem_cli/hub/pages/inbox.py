@@ -14,7 +14,7 @@ def show(visit: Visit) -> Response:
         proposals = memory.teams.proposals(fetch=False)
     except AgentmemError as failure:  # a team's broken clone must not hide the user's own items
         proposals, error = [], str(failure)
-    items = [item for item in memory.inbox.items() if item.asset]
+    items = [item for item in memory.inbox.items() if item.asset]  # proposals are shown in full instead
     roles = {team.name: team.role for team in memory.teams.list()}
     return visit.page("inbox", here="inbox", items=items, proposals=proposals, roles=roles, shown=SHOWN, error=error)
 
