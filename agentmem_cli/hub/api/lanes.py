@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 from agentmem_cli.hub.server import Server
 from agentmem_cli.hub.tenants import Tenant
 
-ADDS_AT_ONCE = 8  # a search that comes just after them waits for their indexing
+ADDS_AT_ONCE = 4  # their callers tend to search next, all at once, and the last waits for the others
 LULL = 0.004  # seconds without a search, after which adds go ahead
 LONGEST_YIELD = 0.25  # seconds for which adds give way to searches
 
