@@ -10,12 +10,11 @@ from agentmem_cli.capture.importing import capture
 from agentmem_cli.capture.messages import Conversation, Message
 from agentmem_cli.curate import editing, forgetting, messages
 from agentmem_cli.curate.messages import ALWAYS, Period, Said
-from agentmem_cli.distill.sources import ledger_path
 from agentmem_cli.errors import ConflictError, DeniedError, NotFoundError
 from agentmem_cli.search.gate import Gate
 from agentmem_cli.search.searching import Options, Searcher
 from agentmem_cli.search.view import Scope, View
-from agentmem_cli.workspace import assets, frontmatter, layout, limits
+from agentmem_cli.workspace import assets, frontmatter, layout, ledger, limits
 from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import Asset
@@ -156,7 +155,7 @@ class Layers:
                 for asset in (*sessions, *atoms, *scenarios, *profiles):
                     change.delete(asset.path)
                 for session in sessions:
-                    change.delete(ledger_path(session.path))
+                    change.delete(ledger.path_of(ledger.DISTILLED, session.path))
             said = sum(len(messages.messages_in(session)) for session in sessions)
             return Cleared(said, len(atoms), len(scenarios) + len(profiles))
 
