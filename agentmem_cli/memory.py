@@ -179,10 +179,12 @@ class Memory:
         pinned: bool = False,
         expires: Day = None,
     ) -> Asset:
+        from agentmem_cli.codegraph.api import anchor
         from agentmem_cli.curate.creating import remember
 
         details = (type, _many(tags), _many(supersedes), pinned, parse_day(expires))
-        return self.show(self._change_atoms(lambda view: remember(view, text, *details)))
+        path = self._change_atoms(lambda view: remember(view, text, *details))
+        return self._gate.read(lambda view: anchor(view, view.get(path)))
 
     def log(
         self,
@@ -411,6 +413,8 @@ class Memory:
         from agentmem_cli.curate.forgetting import forget
 
         forgotten = self._change_atoms(lambda view: forget(view, reference))
+        if any(asset.kind == "wiki" for asset in forgotten.assets):
+            self.wiki.tidy()  # other pages quote its first sentence
         self._gate.index.discard()
         return forgotten
 

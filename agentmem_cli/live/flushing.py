@@ -44,7 +44,12 @@ def flush(actor: Actor, conversation: Conversation, stated: Snapshot, reason: st
         found = replace(snapshots.read(_after(turns, 0)), subagents=list(map(storable, conversation.subagents)))
         stated, since = _stated_so_far(conversation.id, _storable(stated), last)
         snapshot = snapshots.with_stated(found, stated, not any(map(snapshots.is_request, _after(turns, since))))
-        progress: dict[str, object] = {"session": conversation.id, "sources": parts[-1:], "logged": last, "flushes": flushes}
+        progress: dict[str, object] = {
+            "session": conversation.id,
+            "sources": parts[-1:],
+            "logged": last,
+            "flushes": flushes,
+        }
         for target in [path, *[layout.SNAPSHOT] * _may_write_shared(change, actor)]:
             _write(change, actor, target, snapshot, progress)
         for event in work[-MOST_EVENTS:]:

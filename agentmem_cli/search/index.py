@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from agentmem_cli.errors import AgentmemError
 from agentmem_cli.search import engines
 from agentmem_cli.search.catalog import EACH, Catalog, each
 from agentmem_cli.search.engines import DamagedIndexError, Engine, Entry
@@ -138,7 +139,10 @@ class Index:
             return work()
         except (sqlite3.DatabaseError, DamagedIndexError):
             self.discard()
+        try:
             return work()
+        except (sqlite3.DatabaseError, DamagedIndexError) as error:
+            raise AgentmemError(f"cannot keep an index in {self.folder}: {error}") from error
 
     def discard(self) -> None:
         with self.lock():

@@ -2,8 +2,8 @@
 
 import difflib
 import logging
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,6 +30,17 @@ class Change:
         self._saved: set[str] = set()
         self._journal = workspace.lock_path.with_name("agentmem-uncommitted.json")
         self._by_hand: set[str] | None = None
+
+    @contextmanager
+    def joined(self, message: str) -> Iterator[None]:
+        """A part of this operation. If the part fails, its writes are dropped and the others stay."""
+        self.message = self.message or message
+        before = dict(staged := self._staged)
+        try:
+            yield
+        except BaseException:
+            self._staged = before if staged is self._staged else {}  # what came before it may have been saved
+            raise
 
     def read(self, path: str) -> str | None:
         """The file as this change has left it so far, for reading only."""

@@ -10,4 +10,4 @@ YAML_DEPTH = 20
 YAML_NODES = 50_000  # with aliases expanded
 TEXT_CHARACTERS = 64 * KIB  # of one atom or log entry
 QUERY_CHARACTERS = 64 * KIB
-HITS = 1000
+HITS = 10_000

@@ -73,8 +73,8 @@ class Workspace:
 
         current: dict[Path, Change] = vars(_open_changes).setdefault("by_root", {})
         if self.root in current:
-            current[self.root].message = current[self.root].message or message
-            yield current[self.root]
+            with current[self.root].joined(message):
+                yield current[self.root]
             return
         with locked(self.lock_path, timeout):
             change = current[self.root] = Change(self, message, dry_run)

@@ -80,6 +80,15 @@ def test_a_full_disk_changes_nothing_and_says_so(memory, git, monkeypatch):
     assert git(memory.root, "status", "--porcelain") == ""
 
 
+def test_a_failed_part_of_an_operation_leaves_no_write(memory):
+    with memory.workspace.change("Outer") as change:
+        change.write("kept.md", "x")
+        with pytest.raises(AgentmemError), memory.workspace.change("Inner"):
+            change.write("dropped.md", "x")
+            change.edit("missing.md", {"status": "draft"})
+    assert change.paths == ["kept.md"]
+
+
 def test_a_workspace_overrides_a_template(memory, write):
     write("templates/procedure.md", "# How to {{title}}\n")
     assert memory.show(memory.new("procedure", "Deploy")).text == "# How to Deploy\n"
