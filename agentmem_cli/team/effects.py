@@ -35,13 +35,24 @@ class Effect:
     details: list[str] = field(default_factory=list)  # what else changes, such as `owner: asha -> ravi`
 
 
+def for_proposer(viewer: Viewer) -> Lens:
+    """Removing a member touches assets that the proposer may not read, and shows nothing of them."""
+
+    def lens(old: Asset | None, new: Asset | None) -> Versions:
+        return (old, new) if old is None or _may_read(viewer, old) else (_blank(old), new and _blank(new))
+
+    return lens
+
+
 def for_reviewer(viewer: Viewer) -> Lens:
     """A reviewer sees what is proposed, but a proposal that merely touches an asset does not open it to them."""
 
     def lens(old: Asset | None, new: Asset | None) -> Versions:
         if _may_read(viewer, old) or _may_read(viewer, new) or old is None:
             return old, new
-        return _blank(old), new if new is None or new.text != old.text else _blank(new)
+        if new and (new.text != old.text or set(new.acl) - set(old.acl)):
+            return old, new
+        return _blank(old), new and _blank(new)
 
     return lens
 

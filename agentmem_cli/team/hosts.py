@@ -45,8 +45,8 @@ def open_request(clone: Clone, branch: str, title: str, description: str) -> str
         common = [f"--repo={repository}", f"--title={title}", "--body-file=-"]
         create, update = ["pr", "create", f"--base={clone.branch}", f"--head={branch}"], ["pr", "edit", branch]
     else:
-        common = [f"--repo=https://{repository}", f"--title={title}", f"--description={description}", "--yes"]
-        create = ["mr", "create", f"--target-branch={clone.branch}", f"--source-branch={branch}"]
+        common = [f"--repo=https://{repository}", f"--title={title}", f"--description={description}"]
+        create = ["mr", "create", f"--target-branch={clone.branch}", f"--source-branch={branch}", "--yes"]
         update = ["mr", "update", branch]
     worked, said = _run(clone, [tool, *create, *common], description)
     if not worked and "already exists" in said:

@@ -11,7 +11,7 @@ from agentmem_cli.team.clones import PROPOSED, Clone
 from agentmem_cli.team.effects import Effect
 from agentmem_cli.team.findings import Finding, errors
 from agentmem_cli.team.trees import Edits, File, Tree
-from agentmem_cli.workspace.access import Viewer
+from agentmem_cli.workspace.access import Viewer, grant
 from agentmem_cli.workspace.roster import ROSTER
 from agentmem_cli.workspace.text import digest, readable, slug
 
@@ -90,9 +90,8 @@ def preview(base: Base, edits: Edits, notes: Sequence[str] = (), originals: Mapp
     if faults := errors(findings):
         more = f" (and {len(faults) - 1} more)" * (len(faults) > 1)
         raise AgentmemError(f"nothing was sent: {faults[0]}{more}")
-    changes = effects.between(before, after, effects.for_reviewer(base.viewer))
-    withheld = {one.path for one in changes if one.kind not in ("file", "member") and one.visibility != "team"}
-    withheld -= {one.path for one in changes if one.text}
+    changes = effects.between(before, after, effects.for_proposer(base.viewer))
+    withheld = {path for path in edits if (old := before.asset(path)) and not grant(base.viewer, old.audience)}
     files = {path: None if file is None else _shown(file, path in withheld) for path, file in edits.items()}
     return Preview(
         team=before.team,

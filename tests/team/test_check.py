@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -102,6 +104,14 @@ def test_as_a_pre_commit_hook_it_judges_what_is_staged(team, check):
     team.git("add", OTHER)
     team.write({OTHER: team.atom("atom-b", "Clean now.")})
     assert (check("--staged"), check()) == ({"secret"}, set())
+
+    hook = team.desk / ".git/hooks/pre-commit"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text(f"#!/bin/sh\nexec '{sys.executable}' -m agentmem_cli check --staged\n")
+    hook.chmod(0o755)
+    with pytest.raises(subprocess.CalledProcessError):
+        team.git("commit", "-m", "With the secret")
+    team.git("commit", "--all", "-m", "Without it")
 
 
 def test_github_gets_annotations_that_quote_nothing(team, check, cli, monkeypatch):

@@ -147,7 +147,8 @@ def test_removing_a_member_takes_them_off_every_acl_and_never_the_last_admin(tea
         team.asha.teams.remove("asha")
     with pytest.raises(NotFoundError):
         team.asha.teams.remove("mei", transfer_to="nobody")
-    shown = team.asha("team", "remove", "mei").out
+    shown = team.asha("team", "remove", "ravi", "--transfer-to", "asha", "--dry-run").out
+    shown += team.asha("team", "remove", "mei").out
     shown += team.asha("review", "mei", "--json").out + team.asha("review", "--accept").out
     assert "atom-1" in shown and "breach" not in shown
     assert "mei" not in team.file("memory/atoms/a.md") and team.asha.finds("breach") == []
