@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from agentmem_cli.wiki.markup import is_external, links_in
+
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u034f\u115f\u1160\u180e\u200b\u202a-\u202e\u2060-\u206f\u3164"
     "\ufeff\uffa0\U000e0000-\U000e0fff]"
@@ -14,11 +16,6 @@ _INVISIBLE = re.compile(
 )
 _COMMENT = re.compile(r"<!--.*?(?:-->\n?|\Z)|^ {0,3}\[[^\]\n]{1,80}+\]: *+(?:#|<>) ++[(\"'][^\n]*+\n?", re.S | re.M)
 _CODE_SPAN = re.compile(r"(?<![`\\])(`{1,8}+)(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)")
-_LINK = re.compile(
-    r"!?\[\[(?P<page>[^\[\]|#\n]{1,200}+)(?:#[^\[\]|\n]{0,200}+)?(?:\|(?P<alias>[^\[\]\n]{1,200}+))?\]\]"
-    r"|!?\[(?P<label>[^\[\]\n]{0,500}+)\]\((?:<(?P<spaced>[^<>\n]{1,500}+)>|(?P<target>[^()\s]{1,500}+))[^()\n]{0,200}+\)"
-)
-_ELSEWHERE = re.compile(r"(?!file:)[a-z][a-z0-9+.-]{1,30}+:|//|#", re.I)
 
 
 class Link(NamedTuple):
@@ -41,10 +38,11 @@ def comments(text: str) -> list[tuple[int, int]]:
 
 def links(text: str, path: str) -> Iterator[Link]:
     """The links of the file at `path` that lead to other files."""
-    for found in _LINK.finditer(_prose(text) if "](" in text or "[[" in text else ""):
-        if page := found["page"]:
-            yield Link(*found.span(), found["alias"] or page, page.strip(), "")
-        elif not _ELSEWHERE.match(target := found["spaced"] or found["target"]):
+    for found in links_in(_prose(text) if "](" in text or "[[" in text else ""):
+        target = (found["target"] or "").strip("<>")
+        if page := (found["page"] or "").strip():
+            yield Link(*found.span(), found["shown"] or page, page, "")
+        elif target and not target.startswith("#") and (not is_external(target) or target.startswith("file:")):
             file = posixpath.join(posixpath.dirname(path), unquote(re.split("[#?]", target)[0]))
             yield Link(*found.span(), text[slice(*found.span("label"))], "", posixpath.normpath(file).lstrip("/"))
 

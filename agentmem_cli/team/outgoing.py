@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError
@@ -24,7 +24,7 @@ SKILL_FIELDS = ("name", "description", "license", "compatibility", "allowed-tool
 CLAIM_FIELDS = (
     *SKILL_FIELDS,
     *("type", "title", "summary", "aliases", "project", "status", "expires", "pinned", "tags", "evidence"),
-    *("equip", "budget", "repository", "folder", "retired", "retired_because"),
+    *("equip", "budget", "repository", "folder", "retired", "retired_because", "last_tested"),
 )
 _REWRITTEN = ("id", "kind", "owner", "version", "visibility", "acl", "date", "supersedes", "shared", "metadata")
 _SESSION_PATH = re.compile(rf"[\w.~/-]{{0,200}}?{layout.FOLDERS['session']}/[\w/.#-]*\w")
@@ -51,6 +51,8 @@ def why_not(asset: Asset) -> str:
         return f"a {asset.kind} stays home: share the atoms and procedures that came from it"
     if asset.kind == "scenario":
         return "a scenario is made from private atoms: share those"
+    if (asset.kind, asset.type) == ("wiki", "index"):
+        return "the wiki's index tells of every page that you have: share the pages"
     if is_local(str(asset.fields.get("repository", ""))):
         return "its code has no remote, so a teammate could not find it"
     if asset.status == "draft":
@@ -75,7 +77,7 @@ def path_for(asset: Asset, tree: Tree, is_limited: bool) -> str:
         if path in tree.files:
             raise AgentmemError(f"{tree.team} has another {asset.kind} called {asset.name}: rename yours")
         return path
-    stem = f"{layout.FOLDERS.get(asset.kind, 'notes')}/{slug(asset.name) or asset.kind}"
+    stem = f"{layout.FOLDERS.get(asset.kind, 'notes')}/{slug(asset.name, 200) or asset.kind}"
     return f"{stem}-{slug(asset_id)}.md" if f"{stem}.md" in tree.files else f"{stem}.md"
 
 
@@ -93,7 +95,11 @@ def claim_of(view: View, asset: Asset, path: str, after: Tree, resolves: Callabl
     if asset.kind == "loadout":
         fields["equip"] = list(dict.fromkeys(_equipment(view, asset, after)))
     text = markup.unlinked(public_text(asset.text), path, resolves)
-    return Claim(fields, text, attachments(view.workspace.root, asset))
+    others = attachments(view.workspace.root, asset)
+    for name in filter(is_markdown, others):
+        page = markup.unlinked(readable(others[name].data), f"{posixpath.dirname(path)}/{name}", resolves)
+        others[name] = replace(others[name], data=page.encode())
+    return Claim(fields, text, others)
 
 
 def claim_in(tree: Tree, asset: Asset) -> Claim:

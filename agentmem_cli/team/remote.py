@@ -58,7 +58,7 @@ def _environment(git: Git) -> dict[str, str]:
 
 def _explained(url: str, said: str) -> RemoteError:
     telling = re.findall(r"(?m)^(?:remote: *+(?:error: )?|fatal: |ssh: | ! \[)(\S.*+)", said) or [said]
-    reason = one_line("; ".join(re.sub(r"^.*\((.*)\)$|^(.*)$", r"\1\2", line[:300].strip()) for line in telling[:2]))
+    reason = one_line("; ".join(map(_gist, telling[:2])), 300)
     if any(sign in said for sign in ("(stale info)", "(fetch first)", "non-fast-forward", "cannot lock ref")):
         return MovedOnError(f"{url} changed meanwhile ({reason})")
     if "[remote rejected]" in said:
@@ -66,3 +66,8 @@ def _explained(url: str, said: str) -> RemoteError:
     if any(sign in said for sign in _NO_LOGIN):
         return RemoteError(f"cannot log in to {url} ({reason}): set up a credential helper or an ssh key")
     return RemoteError(f"cannot reach {url} ({reason})")
+
+
+def _gist(line: str) -> str:
+    """Of a rejected ref, git gives the reason last, in brackets."""
+    return line.rpartition("(")[2].rstrip(") ") if " -> " in line and "(" in line else line.strip()

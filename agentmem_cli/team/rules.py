@@ -122,8 +122,9 @@ def resolver(tree: Tree) -> Callable[[markup.Link], bool]:
     pages = {
         slug(name, 200)
         for path, asset in tree.assets.items()
-        for name in (asset.id, asset.name, asset.title, path, path.rpartition(".")[0], *asset.list_field("aliases"))
+        for name in (asset.id, asset.name, path.rpartition(".")[0])
     }
+    pages |= {slug(posixpath.basename(path), 200) for path in tree.files}
     return lambda link: slug(link.page, 200) in pages if link.page else link.path in paths
 
 

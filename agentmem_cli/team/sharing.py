@@ -85,8 +85,7 @@ def share(view: View, base: Base, chosen: Sequence[Asset], options: Options) -> 
     for asset in personal.values():  # first every name, so that they can link to each other
         header = _header(view, base, asset, options, after)
         paths[asset.path] = outgoing.path_for(asset, after, header["visibility"] != "team")
-        names = {name: asset.fields.get(name) for name in ("title", "aliases")}
-        stand_in = Claim(names, asset.text, outgoing.attachments(view.workspace.root, asset))
+        stand_in = Claim({}, asset.text, outgoing.attachments(view.workspace.root, asset))
         after = after.edited(outgoing.composed(paths[asset.path], header, stand_in))
     notes, resolves = [], rules.resolver(after)
     for asset in personal.values():

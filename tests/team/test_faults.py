@@ -252,9 +252,9 @@ def test_a_sync_starts_in_the_background_at_most_once_in_a_while(team, new_user,
     assert mei.teams.sync_soon() is False
     team.push({"memory/atoms/b.md": team.atom("atom-b", "Deploys freeze on Fridays.")})
     clones.chosen(mei.root).note(synced=time.time() - 7200)
-    assert mei.teams.list()[0].summary == "member, synced 2 hours ago"
+    assert "member, synced 2 hours ago" in mei("status").out
     monkeypatch.delenv("AGENTMEM_BACKGROUND")
-    assert [mei.teams.sync_soon(), mei.teams.sync_soon()] == [True, False]
+    assert mei("wake").code == 0 and mei.teams.sync_soon() is False
     deadline = time.monotonic() + 60
     while mei.teams.list()[0].age_seconds > 3600 and time.monotonic() < deadline:
         time.sleep(0.1)

@@ -52,7 +52,7 @@ def test_a_canary_in_private_memory_reaches_no_object_branch_or_description(team
     mei.write("skills/deploy/SKILL.md", "---\nname: deploy\ndescription: Ship it\n---\nRun the script.\n")
     mei.write("skills/deploy/.env", "canary")
     mei.write("skills/deploy/mine.md", "---\nvisibility: private\n---\ncanary")
-    mei.write("skills/deploy/guide.md", "---\nmood: canary\n---\nSteps.<!-- canary -->")
+    mei.write("skills/deploy/guide.md", "---\nmood: canary\n---\n[Steps](../../canary.md).<!-- canary -->")
     (mei.root / "skills/deploy/link.txt").symlink_to(mei.root / session.path)
     mei.memory.equip(
         "shipper", "atom-1", "canary-rival", "task:canary-task", "agent:canary-bot", "canary-folder/runbook"
@@ -117,6 +117,8 @@ def test_sharing_again_keeps_the_audience_and_widening_it_is_flagged(team):
     mine = team.merged(mei, TEXT, acl=["user:ravi"])
     readers = [(reader.user, reader.reason) for reader in mei.teams.access(mine).readers]
     assert readers == [("mei", "owner"), ("ravi", "acl names user:ravi")]
+    assert "ravi  acl names user:ravi" in mei("show", mine, "--access").out
+    assert f"payments/{mine}" in mei.teams.access(mei.memory.edit(mine, TEXT).path).note
     assert mei.teams.preview(mine).files == {} and "nothing to propose" in mei("share", mine, "--yes").err
     mei.memory.edit(mine, "Webhook event IDs are kept for 90 days.")
     [change] = mei.teams.preview(mine).changes
@@ -201,12 +203,20 @@ def test_a_restricted_skill_travels_whole_and_its_pages_are_restricted_too(team)
     assert list(mei.teams.preview_unshare("rotate").files.values()) == [None] * 3
 
 
-@pytest.mark.xfail(reason="the view hides a shared skill, but not yet its other pages")
 def test_the_owner_of_a_shared_skill_gets_one_hit_in_its_pages(team):
     team.asha.write("skills/rotate/SKILL.md", "---\nname: rotate\ndescription: Rotate keys\n---\nRotate them.\n")
     team.asha.write("skills/rotate/more.md", "The vault is called zanzibar.\n")
     team.asha.teams.accept(team.asha.teams.share("rotate").id)
     assert len(team.asha.finds("zanzibar")) == 1
+
+
+def test_pages_that_are_shared_together_keep_their_links_and_the_index_stays_home(team):
+    mei, name = team.mei, "refunds-what-to-do-when-the-provider-does-not-answer-in-time"
+    mei.write(f"wiki/{name}.md", "# Timeouts\nRetry once.\n")
+    mei.write("wiki/refunds.md", f"# Refunds\nSee [[{name}|timeouts]].\n")
+    mei.write("wiki/index.md", "---\ntype: index\n---\n- [[refunds]]\n- My salary\n")
+    files = mei.teams.preview("kind:wiki").files
+    assert files.keys() == {f"wiki/{name}.md", "wiki/refunds.md"} and f"[[{name}|timeouts]]" in files["wiki/refunds.md"]
 
 
 def test_a_quote_that_was_held_back_stays_home_when_sharing_again(team):
