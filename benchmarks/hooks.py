@@ -17,7 +17,7 @@ from pathlib import Path
 import corpus
 from speed import AGENTMEM, LAUNCHER, environment, timed, workspace
 
-ROUNDS = 21
+ROUNDS = 15
 
 
 def timed_hook(command, env, event):
@@ -70,12 +70,12 @@ def hooks(folder, engine):
             "file read": (hook, event("PostToolUse", tool_name="Read", tool_input={"file_path": str(transcript)})),
             "stop": (hook, event("Stop", transcript_path=str(transcript))),
             "compaction": (hook, event("PreCompact", transcript_path=str(transcript))),
+            "prompt, with those changes to index": (hook, event("UserPromptSubmit", prompt=prompt)),
         }
         with transcript.open("a") as stream:
             stream.write(turn(rng, 100 + number))
         for name, (command, given) in steps.items():
             runs.setdefault(name, []).append(timed_hook(command, env, given))
-        timed([*AGENTMEM, "index", "-w", root], env)  # as the background process after a stop does
     if errors := list((folder / engine / "home").rglob("hooks.log")):
         sys.exit(errors[0].read_text())
     bare = statistics.median(seconds for seconds, _ in runs["bare Python"])

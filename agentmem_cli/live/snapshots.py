@@ -10,6 +10,8 @@ from agentmem_cli.workspace.text import one_line
 WIDTH = 240
 MOST = 6
 MOST_FILES = 15
+MOST_COMMANDS = 10
+LAST_COMMANDS = 3  # a failure that lies further back was worked around, or given up
 
 # "Yes" and "go on, please" continue the request before them.
 _ASSENT = re.compile(
@@ -18,7 +20,8 @@ _ASSENT = re.compile(
     re.I,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.S)
+_CODE_OR_HEADING = re.compile(r"(?s:```.*?(?:```|\Z))|^#{1,6} .*", re.M)
+_ANNOUNCEMENT = re.compile(r"(?:now,? )?let me\b|.*[:?]\**$", re.I)
 _DECISION = re.compile(
     r"\b(?:decided?|decision|agreed|chose|settled on|go(?:ing)? with|instead of|rather than|switch(?:ed|ing)? to"
     r"|from now on|let['’]s (?:use|keep|stick|drop|not)|we(?:['’]ll| will) (?:use|keep)|root cause|lesson)\b",
@@ -29,10 +32,10 @@ _BLOCKER = re.compile(
     r"\b(?:blocked|blocker|stuck|waiting (?:on|for)|(?:cannot|can['’]t) (?:proceed|continue))\b", re.I
 )
 _NEXT = re.compile(r"^(?:next\b|todo\b|remaining\b|still to do)|\b(?:next step|still need to|remains?\W*$)", re.I)
-# Commands that only look around are no one's achievement, and their failing blocks nothing.
-_LOOKING = re.compile(
-    r"(?:cd [^;&|\n]{1,300}(?:&&|;) *)?(?:(?:ls|cat|head|tail|grep|rg|find|pwd|echo|which|wc|tree|nl|cd|sleep|agentmem"
-    r"|sed -n|git (?:status|diff|log|show|branch|blame))(?:\s|$))"
+# Looking around and tidying up are no one's achievement, and their failing blocks nothing.
+_CHORE = re.compile(
+    r"(?:cd [^;&|\n]{1,300}(?:&&|;) *)?(?:ls|cat|head|tail|grep|rg|find|pwd|echo|which|wc|tree|nl|cd|sleep|agentmem"
+    r"|sed -n|mkdir|rm|touch|\S+ --version|git (?:-C \S+ )?(?:status|diff|log|show|branch|blame|add))(?:\s|$)"
 )
 _SETTING = re.compile(r"\w+=\S*")
 
@@ -99,9 +102,9 @@ def events(messages: Iterable[Message]) -> list[Event]:
         if is_request(message) or (message.role == "user" and len(found) == 1):
             found.append(Event(message.text))
         elif message.role == "assistant":
-            found[-1].outcome = message.text
+            found[-1].outcome = _CODE_OR_HEADING.sub("", message.text).strip()
         elif _is_work(message) and not message.failed:
-            found[-1].commands = _last([*found[-1].commands, message.target], width=None)
+            found[-1].commands = _last([*found[-1].commands, message.target], MOST_COMMANDS, width=None)
         elif message.role == "tool" and message.name == Tool.EDIT and not message.failed:
             found[-1].files = _last([*found[-1].files, *message.target.split("\n")], MOST_FILES)
     return [event for event in found if event != Event()]
@@ -112,37 +115,36 @@ def is_request(message: Message) -> bool:
 
 
 def _is_work(message: Message) -> bool:
-    return message.role == "tool" and message.name == Tool.RUN and not _LOOKING.match(message.target)
+    return message.role == "tool" and message.name == Tool.RUN and not _CHORE.match(message.target)
 
 
 def _command_results(messages: Iterable[Message]) -> tuple[list[str], list[str]]:
-    """Commands that worked after a failure, and those of the latest request that still fail."""
-    wins, failing = [], dict[str, str]()
-    for message in messages:
-        if is_request(message):
-            failing.clear()
-        elif _is_work(message):
-            words = message.target.rpartition("&&")[2].split()
-            program = " ".join([word for word in words if not _SETTING.fullmatch(word) and word[0] != "-"][:2])
-            command = f"`{one_line(message.target, WIDTH // 2)}`"
-            if message.failed:
-                said = [line for line in message.text.split("\n") if not line.lower().startswith("exit code")]
-                failing[program] = f"{command} fails: {''.join(said[-1:]) or 'no output'}"
-            elif failing.pop(program, None):
-                wins.append(f"{command} works")
-    return wins, list(failing.values())
+    """Commands that worked after a failure, and those of the last few that still fail."""
+    wins, failing, latest = [], dict[str, str](), list[str]()
+    for message in filter(_is_work, messages):
+        words = message.target.rpartition("&&")[2].split()
+        program = " ".join([word for word in words if not _SETTING.fullmatch(word) and word[0] != "-"][:2])
+        command, latest = f"`{one_line(message.target, WIDTH // 2)}`", [*latest, program][-LAST_COMMANDS:]
+        if message.failed:
+            said = [line for line in message.text.split("\n") if not line.lower().startswith("exit code")]
+            failing[program] = f"{command} fails: {''.join(said[-1:]) or 'no output'}"
+        elif failing.pop(program, None):
+            wins.append(f"{command} works")
+    return wins, [failure for program, failure in failing.items() if program in latest]
 
 
 def _decisions(messages: Iterable[Message]) -> Iterator[str]:
     for message in messages:
         for sentence in _sentences(message.text) if message.role != "tool" else ():
             is_rule = message.role == "user" and _USERS_RULE.search(sentence)
-            if (is_rule or _DECISION.search(sentence)) and not sentence.endswith("?"):
+            if (is_rule or _DECISION.search(sentence)) and not _ANNOUNCEMENT.match(sentence):
                 yield f"The user: {sentence}" if message.role == "user" else sentence
 
 
 def _sentences(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE_END.split(_CODE.sub("", text)) if (sentence := part.strip("-*#> "))]
+    return [
+        sentence for part in _SENTENCE_END.split(_CODE_OR_HEADING.sub("", text)) if (sentence := part.strip("-*#> "))
+    ]
 
 
 def _ticked(checklist: str, mark: str) -> list[str]:

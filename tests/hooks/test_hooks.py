@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -166,11 +167,12 @@ def test_a_broken_workspace_is_recorded(hook, write):
     assert "upgrade agentmem" in failures.recent(1, 1)[0]
 
 
-def test_a_hook_gives_up_at_its_deadline(hook, memory):
-    memory._gate.index.discard()
+def test_a_hook_gives_up_at_its_deadline(hook, shop, memory):
+    (shop / "pay.py").touch()
+    shutil.rmtree(memory.workspace.cache / "index")
     with locked(memory.workspace.cache / "index.lock"):
-        assert hook("UserPromptSubmit", prompt=PROMPT) == {}
-    assert failures.recent(1, 1)
+        assert hook("PostToolUse", tool_name="Read", tool_input={"file_path": "pay.py"}) == {}
+    assert failures.recent(1, 1)[0].endswith("PostToolUse: gave up after 3 s")
 
 
 def test_a_prompt_hook_loads_nothing_heavy(hook, shop):

@@ -38,6 +38,16 @@ def test_the_snapshot_is_read_from_the_transcript(memory, tmp_path, client):
     assert "**How:** `QUEUE=test make refunds`\n" in log_of(memory)
 
 
+def test_narration_chores_and_abandoned_attempts_stay_out(memory, talk):
+    talk.user("Fix the cache.").run("python probe.py", "SyntaxError", failed=True)
+    for command in ("make a", "make b", "make c", "rm -rf scratch", "git -C repo add -A"):
+        talk.run(command, "ok")
+    talk.assistant("Let me find the root cause.\n## Root Cause\nWe chose these instead of locks:")
+    found = sections(memory, memory.live.flush(talk.file))
+    assert (found["Active Decisions"], found["Blockers"]) == ("", "")
+    assert ["make c" in log_of(memory), "rm -rf" in log_of(memory), "git -C" in log_of(memory)] == [True, False, False]
+
+
 def test_tasks_and_subagents_are_followed_from_flush_to_flush(memory, talk):
     for number, subject in enumerate(("Migrate", "Verify", "Drop"), 1):
         talk.tool("TaskCreate", {"subject": subject}, f"Task #{number} created successfully")
