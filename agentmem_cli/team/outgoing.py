@@ -24,7 +24,17 @@ SKILL_FIELDS = ("name", "description", "license", "compatibility", "allowed-tool
 CLAIM_FIELDS = (
     *SKILL_FIELDS,
     *("type", "title", "summary", "aliases", "project", "status", "expires", "pinned", "tags", "evidence"),
-    *("equip", "budget", "repository", "folder", "retired", "retired_because", "last_tested"),
+    *(
+        "equip",
+        "budget",
+        "repository",
+        "folder",
+        "retired",
+        "retired_because",
+        "last_tested",
+        "sources",
+        "source_hashes",
+    ),
 )
 _REWRITTEN = ("id", "kind", "owner", "version", "visibility", "acl", "date", "supersedes", "shared", "metadata")
 _SESSION_PATH = re.compile(rf"[\w.~/-]{{0,200}}?{layout.FOLDERS['session']}/[\w/.#-]*\w")
@@ -92,6 +102,8 @@ def claim_of(view: View, asset: Asset, path: str, after: Tree, resolves: Callabl
     fields["evidence"] = one_line(public_text(asset.evidence), LONGEST_EVIDENCE)
     if is_local(asset.project):
         del fields["project"]
+    if not _cites_documents(asset):
+        fields |= {"sources": None, "source_hashes": None}
     if asset.kind == "loadout":
         fields["equip"] = list(dict.fromkeys(_equipment(view, asset, after)))
     text = markup.unlinked(public_text(asset.text), path, resolves)
@@ -109,6 +121,12 @@ def claim_in(tree: Tree, asset: Asset) -> Claim:
     }
     fields = {name: asset.fields[name] for name in CLAIM_FIELDS if name in asset.fields}
     return Claim(fields, asset.text, {name: _attachment(name, file) for name, file in others.items()})
+
+
+def _cites_documents(asset: Asset) -> bool:
+    """A built wiki page names the documents that it was made from. Any other source is a private file."""
+    is_private = any(source.startswith(("memory/", "~", "..")) or is_local(source) for source in asset.sources)
+    return asset.kind == "wiki" and bool(asset.fields.get("source_hashes")) and not is_private
 
 
 def _public(value: object) -> object:

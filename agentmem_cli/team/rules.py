@@ -163,5 +163,5 @@ def _references(tree: Tree, path: str, asset: Asset) -> Iterator[Finding]:
     for source in (source.partition("#")[0] for source in asset.sources):
         if source.startswith(layout.FOLDERS["session"]):
             yield finding("sources", "private-file", "it names a session, whose path stays home")
-        elif source not in tree.files and "://" not in source:
+        elif source not in tree.files and "://" not in source and "source_hashes" not in asset.fields:
             yield finding("sources", "broken-link", "it cites a file that is not here", WARNING)

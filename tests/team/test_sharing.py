@@ -212,10 +212,16 @@ def test_the_owner_of_a_shared_skill_gets_one_hit_in_its_pages(team):
 
 def test_pages_that_are_shared_together_keep_their_links_and_the_index_stays_home(team):
     mei, name = team.mei, "refunds-what-to-do-when-the-provider-does-not-answer-in-time"
-    mei.write(f"wiki/{name}.md", "# Timeouts\nRetry once.\n")
-    mei.write("wiki/refunds.md", f"# Refunds\nSee [[{name}|timeouts]].\n")
+    mei.write(f"wiki/{name}.md", "---\nsources: [docs/refunds.md]\nsource_hashes: [sha256:ab]\n---\nRetry once.\n")
+    mei.write(
+        "wiki/refunds.md",
+        f"---\nsources: [memory/2026-02-03.md]\nsource_hashes: [sha256:cd]\n---\nSee [[{name}|timeouts]].\n",
+    )
     mei.write("wiki/index.md", "---\ntype: index\n---\n- [[refunds]]\n- My salary\n")
-    files = mei.teams.preview("kind:wiki").files
+    preview = mei.teams.preview("kind:wiki")
+    files = preview.files
+    assert "docs/refunds.md" in files[f"wiki/{name}.md"] and "source" not in files["wiki/refunds.md"]
+    assert preview.findings == []
     assert files.keys() == {f"wiki/{name}.md", "wiki/refunds.md"} and f"[[{name}|timeouts]]" in files["wiki/refunds.md"]
 
 
