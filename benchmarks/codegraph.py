@@ -11,6 +11,7 @@ import json
 import math
 import os
 import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -94,14 +95,29 @@ def unlimited_jedi():
     return jedi
 
 
-def jedi_references(folder, path, line, column):
-    """Each file and line on which jedi finds a use. Definitions and imports are no callers."""
+def jedi_script(folder, path):
     jedi = unlimited_jedi()
     project = jedi.Project(folder, smart_sys_path=False, added_sys_path=[str(folder)])
-    script = jedi.Script(path=folder / path, project=project, environment=jedi.InterpreterEnvironment())
+    return jedi.Script(path=folder / path, project=project, environment=jedi.InterpreterEnvironment())
+
+
+def jedi_confirms(folder, path, line, definition):
+    """Whether go-to-definition leads from this line to the function.
+
+    Jedi finds references by the function's own name, so it misses each use of `import gettext as _`.
+    """
+    script, text = jedi_script(folder, path), (folder / path).read_text(encoding="utf-8").split("\n")[line - 1]
+    targets = (
+        found for word in re.finditer(r"\w+", text) for found in script.goto(line, word.end(), follow_imports=True)
+    )
+    return any((found.module_path, found.line) == definition for found in targets)
+
+
+def jedi_references(folder, path, line, column):
+    """Each file and line on which jedi finds a use. Definitions and imports are no callers."""
     return [
         (name.module_path.relative_to(folder).as_posix(), name.line)
-        for name in script.get_references(line, column, include_builtins=False)
+        for name in jedi_script(folder, path).get_references(line, column, include_builtins=False)
         if name.module_path and name.module_path.is_relative_to(folder)
         if not name.is_definition() and not is_import(name.module_path, name.line)
     ]
@@ -126,7 +142,8 @@ def accuracy(folder, options):
         guessed = {(edge.caller.path, edge.line) for edge in edges if edge.guess}
         expected = {(file, at) for file, at in known[key]}
         totals.update(expected=len(expected), resolved=len(resolved), right=len(expected & resolved))
-        totals.update(guessed=len(expected & guessed))
+        confirmed = sum(jedi_confirms(folder, *use, (folder / path, line)) for use in resolved - expected)
+        totals.update(guessed=len(expected & guessed), confirmed=confirmed)
         if options.verbose and expected != resolved:
             print(f"  {key} {name}")
             for side, lines in (("only jedi", expected - resolved), ("only the graph", resolved - expected)):
@@ -137,10 +154,10 @@ def accuracy(folder, options):
 
 def print_accuracy(title, totals):
     right, resolved, expected = totals["right"], totals["resolved"], totals["expected"]
-    print(
-        f"{title}: precision {right / resolved:.2f} ({right}/{resolved}), recall {right / expected:.2f}"
-        f" ({right}/{expected}), recall with guesses {(right + totals['guessed']) / expected:.2f}"
-    )
+    confirmed, guessed = right + totals["confirmed"], right + totals["guessed"]
+    print(title)
+    print(f"  precision: {right / resolved:.2f} ({right}/{resolved}); with jedi's goto, {confirmed / resolved:.2f}")
+    print(f"  recall: {right / expected:.2f} ({right}/{expected}); with guesses, {guessed / expected:.2f}")
 
 
 def main():

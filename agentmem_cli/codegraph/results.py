@@ -118,7 +118,10 @@ class GraphInfo:
         if not self.folder:
             return f"{self.name}: no checkout here; run `agentmem code add DIR` on your clone of {self.repository}"
         languages = ", ".join(f"{count:,} {language}" for language, count in self.languages.items())
-        return f"{self.name}: {self.symbols:,} symbols in {self.files:,} files ({languages or 'no known language'})"
+        symbols, files = (
+            f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in ((self.symbols, "symbol"), (self.files, "file"))
+        )
+        return f"{self.name}: {symbols} in {files} ({languages or 'no known language'})"
 
 
 @dataclass(frozen=True, slots=True)

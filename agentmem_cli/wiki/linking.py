@@ -156,8 +156,11 @@ def _is_a_name(other: Page, reader: Page, written: str, before: str) -> bool:
     words = [word for word in _words(written) if word not in STOPWORDS["english"]]
     if analysis.is_unspaced(written):
         return len(written) >= (2 if other.is_first else 4)
-    if not other.document or len(words) > 1:
+    if not other.document or len(words) > 2:
         return bool(words)
+    if len(words) == 2:  # far from its document, a short phrase is more often just a phrase
+        is_beside = posixpath.dirname(other.document) == posixpath.dirname(reader.document)
+        return other.is_first or is_beside or written == other.title
     is_capitalised_on_purpose = written == other.title and bool(re.fullmatch(r"[\w,] ", before))
     is_near = other.is_first or other.document == reader.document
     return bool(words) and len(written) > 3 and (other.is_first or (is_near and is_capitalised_on_purpose))

@@ -30,11 +30,16 @@ class Finding:
 
 def documents(view: View) -> list[tuple[Record, list[str]]]:
     """Those of which the viewer may read a page, with those pages."""
-    readable = {page.path for page in view.assets(Scope(["wiki"], all=True))}
-    found = [record for record in records.readable_records(view).values() if record.name]
+    in_scope = {page.path for page in view.assets(Scope(["wiki"], all=True))}
+
+    def is_readable(record: Record, path: str) -> bool:
+        """A page that was shared is out of scope, since the team's copy stands in for it."""
+        return path in in_scope or (view.project in ("", record.project or view.project) and bool(view.find(path)))
+
     listed = [
-        (record, [path for path in map(records.page_path, record.pages.values()) if path in readable])
-        for record in found
+        (record, [path for path in map(records.page_path, record.pages.values()) if is_readable(record, path)])
+        for record in records.readable_records(view).values()
+        if record.name
     ]
     return sorted(((record, pages) for record, pages in listed if pages), key=lambda pair: pair[0].name)
 

@@ -78,7 +78,14 @@ def test_sphinx_markup_reads_as_prose_and_pulls_in_no_file(docs, tmp_path):
 
 Set :setting:`DEBUG`; see :ref:`key-rotation` and :doc:`the keys </keys>`.
 
-.. note:: Take care.
+.. note:: Take care [1]_.
+
+.. [1] A footnote.
+
+.. setting:: DEBUG
+
+``DEBUG``
+---------
 
 .. code-block:: python
    :caption: app.py
@@ -93,8 +100,9 @@ Set :setting:`DEBUG`; see :ref:`key-rotation` and :doc:`the keys </keys>`.
     docs.add({"guide.txt": guide, "keys.rst": "Keys\n====\n\n.. _key-rotation:\n\nRotating\n--------\n\nYearly.\n"})
     text = docs.text("guide")
     assert "Set `DEBUG`; see [[keys|Rotating]] and [[keys|the keys]]." in text
-    assert "> **Note**\n>\n> Take care." in text and "```python\nsign(value)\n```" in text
-    assert "classified" not in text
+    assert "> **Note**\n>\n> Take care [1]." in text and "```python\nsign(value)\n```" in text
+    assert "classified" not in text and "*setting*" not in text
+    assert docs.wiki.lint() == []
 
 
 def test_unreadable_documents_are_skipped_with_a_reason_and_the_rest_go_in(docs, cli):

@@ -1,6 +1,7 @@
 """reStructuredText by way of HTML. Sphinx's roles and directives, which docutils lacks, get a plain rendering."""
 
 import re
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from agentmem_cli.errors import needs_extra
@@ -32,6 +33,8 @@ _SILENT = ("module", "currentmodule", "highlight", "index", "contents", "meta", 
 _REMARKS = {"versionadded": "New in", "versionchanged": "Changed in", "deprecated": "Deprecated since"}
 _REMARKS |= {name: name.title() for name in ("note", "warning", "tip", "hint", "important", "caution", "danger")}
 _REMARKS |= {"seealso": "See also", "admonition": "", "topic": "", "sidebar": ""}
+# `.. setting:: DEBUG` before a heading only marks it, and would be left at the end of the page before.
+_LABEL_OF_HEADING = re.compile(r"^\*[\w-]++\* `[^`\n]++`\n\n(?=#++ `)", re.M)
 _OPTION = re.compile(r":[\w-]++:(?: |$)")
 
 
@@ -40,7 +43,8 @@ def from_rst(text: str) -> Document:
         roles.register_local_role(name.lower(), _role)
     for name in set(re.findall(r"\.\. ([\w:-]{1,40}?) ?::", text)).difference(_KEPT_DIRECTIVES):
         directives.register_directive(name.lower(), _AnyDirective)
-    return from_html(core.publish_parts(text, writer="html5", settings_overrides=_SETTINGS)["body"])
+    document = from_html(core.publish_parts(text, writer="html5", settings_overrides=_SETTINGS)["body"])
+    return replace(document, markdown=_LABEL_OF_HEADING.sub("", document.markdown))
 
 
 def _role(name: str, raw: str, text: str, *_: Any, **__: Any) -> tuple[list[Any], list[Any]]:
