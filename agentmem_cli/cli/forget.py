@@ -71,4 +71,6 @@ def _purge(memory: Memory, reference: str, words: list[str], yes: bool, as_json:
 
 def _note_teams(teams: list[str]) -> None:
     for team in teams:
-        output.note(f"It was shared with the team {team}: `agentmem unshare` proposes removing their copy.", "yellow")
+        output.note(
+            f"It was proposed to the team {team}. If they have it, `agentmem unshare` asks to remove it.", "yellow"
+        )

@@ -70,7 +70,7 @@ def _recent_logs(view: View) -> list[tuple[str, str]]:
 
 
 def _gist(entry: daily.Entry) -> str:
-    noise = ("- **When:**", "- **Project:**", "<<<<<<< ", "=======", ">>>>>>> ")
+    noise = ("- **When:**", "- **Project:**")
     text = "\n".join(line for line in entry.text.split("\n") if line.strip() and not line.startswith(noise))
     return text if text.startswith("### ") or filled_in(text) else ""
 

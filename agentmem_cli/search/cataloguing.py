@@ -1,6 +1,7 @@
 """Reading changed files into the catalog."""
 
 import json
+import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -49,14 +50,28 @@ def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:
     try:
         if (workspace.root / path).stat().st_size <= limit:
             asset = assets.parse(path, readable(merged.read(workspace.root, path)), workspace.owner)
-            if forgotten and asset.kind != "atom" and not asset.team:
-                title = asset.title if asset.title in (text := ledger.masked(asset.text, forgotten)) else ""
-                return replace(asset, text=text, title=title if asset.title in asset.text else asset.title)
-            return asset
+            return _without_markers(_without_forgotten(asset, forgotten))
         reason = f"larger than {limit // limits.MIB} MiB: split it, or list it in .agentmemignore"
     except OSError as error:
         reason = f"cannot be read: {error.strerror}"
     return replace(assets.parse(path, "", workspace.owner), problem=f"{path}:1: {reason}", sealed=True)
+
+
+def _without_forgotten(asset: Asset, forgotten: set[str]) -> Asset:
+    if not forgotten or asset.kind == "atom" or asset.team:
+        return asset
+    text = ledger.masked(asset.text, forgotten)
+    return replace(asset, text=text, title="" if asset.title in asset.text and asset.title not in text else asset.title)
+
+
+def _without_markers(asset: Asset) -> Asset:
+    """Both sides of an unfinished merge are recalled, with rules in place of its markers."""
+    start = ("\n" + asset.text).find("\n<<<<<<< ")
+    if start < 0 or asset.kind == "session":
+        return asset
+    line = asset.line + asset.text.count("\n", 0, start)
+    problem = asset.problem or f"{asset.path}:{line}: a merge is unfinished here: keep one side"
+    return replace(asset, text=re.sub(r"(?m)^(?:[<>|]{7} .*+|={7})$", "***", asset.text), problem=problem)
 
 
 def _remove(catalog: Catalog, paths: list[str]) -> None:

@@ -12,7 +12,6 @@ from agentmem_cli.workspace.dates import find_date, writes_day_first
 from agentmem_cli.workspace.ledger import MASK
 from agentmem_cli.workspace.templates import filled_in
 
-_CONFLICT_MARKER = re.compile(r"^(?:<{7} .*+|={7}|>{7} .*+|\|{7} .*+)$", re.M)
 _BOOKKEEPING = re.compile(r"^(?:- )?\*\*(?:(?:When|Project):\*\*.*+|(?:What|How|Outcome|Lessons|Tags):\*\*)", re.M)
 
 
@@ -67,13 +66,11 @@ def _of_turns(asset: Asset, turns: list[sessions.Turn]) -> Iterator[Passage]:
 def _of_document(asset: Asset) -> Iterator[Passage]:
     about = _about(asset)
     text = without_tag_reference(asset.text)
-    if asset.kind == "atom" and len(text) <= LONGEST and "<<<<<<<" not in text:
+    if asset.kind == "atom" and len(text) <= LONGEST and not asset.problem:
         line = asset.line + len(text) - len(text.lstrip("\n"))
         text = text.strip("\n")
         yield Passage(line, line + text.count("\n"), text, about, asset.date, asset.project)
         return
-    if "<<<<<<<" in text:  # both sides of an unfinished merge are recalled, and its markers are not
-        text = _CONFLICT_MARKER.sub("***", text)
     is_log = asset.kind == "daily" or "**Project" in text
     projects = {entry.line: entry.project for entry in daily.entries(text, 0)} if is_log else {}
     starts, project = sorted(projects, reverse=True), ""

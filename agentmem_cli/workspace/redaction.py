@@ -72,9 +72,13 @@ def find_secrets(text: str) -> list[Secret]:
 
 
 def without_private(text: str) -> str:
-    """Tags may nest, and one that is never closed hides the rest."""
+    """Tags may nest, and one that is never closed hides the rest, unless it is merely named, in backticks."""
     kept, depth, position = [], 0, 0
-    for tag in _PRIVATE_TAG.finditer(text):
+    tags = list(_PRIVATE_TAG.finditer(text))
+    last_closed = max((tag.start() for tag in tags if tag[1]), default=-1)
+    for tag in tags:
+        if tag.start() > last_closed and text[max(0, tag.start() - 1) : tag.end() + 1] == f"`{tag[0]}`":
+            continue
         if not depth:
             kept.append(text[position : tag.start()])
         depth = max(0, depth - 1) if tag[1] else depth + 1

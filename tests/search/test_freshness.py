@@ -27,8 +27,10 @@ def test_a_hit_names_its_lines(memory, write):
 
 
 def test_conflict_markers_are_never_recalled(memory, write):
-    write("a.md", "<<<<<<< HEAD\nPort 1\n=======\nPort 2\n>>>>>>> theirs\n")
+    write("MEMORY.md", "<<<<<<< HEAD\nPort 1\n=======\nPort 2\n>>>>>>> theirs\n")
     assert texts(memory) == ["Port 1", "Port 2"]
+    assert "Port 1\n***\nPort 2" in memory.wake()
+    assert memory.problems() == ["MEMORY.md:1: a merge is unfinished here: keep one side"]
 
 
 @pytest.mark.parametrize("damage", ["catalog.db", "*-*/*", "*.json", "everything"])

@@ -43,6 +43,7 @@ def test_only_the_secret_goes(text, redacted):
     "text",
     [
         "token = self.next_token()",
+        "A `<private>` tag hides text.",
         "password: str = field(default='')",
         "git checkout 4143356c3c51831300789e4fdf795d83716dbab6",
         "the task-scheduler-with-a-very-long-name",
