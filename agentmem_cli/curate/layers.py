@@ -228,7 +228,7 @@ class Layers:
             return len(doomed)
 
         if count := self._as_owner(forget):
-            self._gate.index.discard()
+            self.catch_up()  # which starts the index over, and so drops their words from it
         return count
 
 

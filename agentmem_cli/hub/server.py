@@ -2,8 +2,10 @@
 
 import asyncio
 import ipaddress
+import logging
 import secrets
 import time
+import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -57,6 +59,11 @@ class Refusal(AgentmemError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+def log_fault(path: str) -> None:
+    """The traceback goes into the message, which is all that the command's own handler prints."""
+    logging.getLogger("agentmem").error("%s failed\n%s", path, traceback.format_exc())
 
 
 def status_of(error: AgentmemError, otherwise: int) -> int:

@@ -1,6 +1,5 @@
 """The table of routes, and the one path from a request to its envelope."""
 
-import logging
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -16,13 +15,11 @@ from agentmem_cli.hub.api import atoms, bodies, conversations, envelope, knowled
 from agentmem_cli.hub.api.calls import Call, token_user
 from agentmem_cli.hub.api.lanes import Lane, Lanes
 from agentmem_cli.hub.guards import body_of
-from agentmem_cli.hub.server import Refusal, Server, status_of
+from agentmem_cli.hub.server import Refusal, Server, log_fault, status_of
 from agentmem_cli.search import semantic
 from agentmem_cli.workspace.limits import MIB
 
 BODY_BYTES = MIB
-
-log = logging.getLogger("agentmem")
 
 
 class Endpoint(NamedTuple):
@@ -95,5 +92,5 @@ async def _respond(server: Server, lanes: Lanes, request: Request) -> Response:
     except ClientDisconnect:
         return envelope.failure(400, "the request was cut off")
     except Exception:
-        log.exception("%s failed", request.url.path)
+        log_fault(request.url.path)
         return envelope.failure(500, "internal error: the server's log has the details")

@@ -1,6 +1,5 @@
 """The table of pages, and what stands before each: signing in, the CSRF check and the error page."""
 
-import logging
 from collections.abc import Callable
 from functools import partial
 from urllib.parse import parse_qsl
@@ -14,13 +13,12 @@ from agentmem_cli.errors import AgentmemError, NotFoundError
 from agentmem_cli.hub.guards import body_of
 from agentmem_cli.hub.pages import accounts, agents, browsing, curating, graphs, inbox, passes, sharing
 from agentmem_cli.hub.pages.visits import Visit, html
-from agentmem_cli.hub.server import Refusal, Server, status_of
+from agentmem_cli.hub.server import Refusal, Server, log_fault, status_of
 from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.text import unix_lines
 
 FORM_BYTES = 4 * limits.FILE_BYTES  # a form spells most bytes as three
 
-log = logging.getLogger("agentmem")
 
 Page = Callable[[Visit], Response]
 
@@ -105,7 +103,7 @@ async def _respond(server: Server, page: Page, request: Request) -> Response:
     except AgentmemError as error:
         return visit.page("error", status_of(error, 409), problem=str(error), unsaved=visit.text("text"))
     except Exception:
-        log.exception("%s failed", request.url.path)
+        log_fault(request.url.path)
         return visit.page("error", 500, problem="the server's log has the details", unsaved=visit.text("text"))
 
 
