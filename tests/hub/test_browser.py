@@ -6,8 +6,6 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from agentmem_cli import Memory
-
 BATCH = "The ledger export batch size is 2000 rows."
 
 
@@ -175,18 +173,16 @@ def test_it_follows_the_dark_setting_and_fits_a_phone(sign_in, example):
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, address
 
 
-def test_drafts_conflicts_and_stale_memories_are_each_settled_in_a_click(sign_in, memory, write, payments, git):
+def test_drafts_conflicts_and_stale_memories_are_each_settled_in_a_click(sign_in, memory, write):
     old = memory.remember("We test with Cypress.")
     write("memory/atoms/new.md", f"---\nstatus: draft\nconflicts: [{old.id}]\n---\nWe test with Playwright.\n")
     write("memory/atoms/fees.md", "---\nstatus: draft\n---\nThe fee table may be partitioned.\n")
-    Memory.open(memory.root, cwd=payments).remember("`post_entry` in pay/ledger.py must never round.")
-    (payments / "pay/ledger.py").write_text("def record(amount):\n    return amount\n")
-    git(payments, "commit", "-am", "Rename")
+    write("memory/procedures/rotate.md", "---\ndate: 2020-01-06\n---\n# Rotate the key\n\nAsk Mei.\n")
     page = sign_in(memory)
     follow(page, "Inbox")
     expect(page.locator(".rival")).to_contain_text("We test with Cypress.")
     for action in ("Use the new one", "Retire", "Approve"):
         press(page, action)
     expect(page.locator(".empty")).to_have_text("Nothing is waiting.")
-    current = sorted(atom.summary for atom in memory.list(kinds="atom"))
+    current = sorted(atom.summary for atom in memory.list(kinds=["atom", "procedure"]))
     assert current == ["The fee table may be partitioned.", "We test with Playwright."]
