@@ -6,15 +6,13 @@ The files are read for every request and never held in memory, so that what is p
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from agentmem_cli.workspace import user
-from agentmem_cli.workspace.fence import defused
 from agentmem_cli.workspace.files import locked, read_state, write_atomic
 
 KEPT_DAYS = 90  # after a conversation's last request
@@ -88,28 +86,6 @@ class Store:
             with suppress(OSError):
                 os.utime(path)
         return state
-
-
-def purge(texts: Iterable[str]) -> int:
-    """Remove texts from every frozen copy, however their lines were wrapped. Gives how many copies changed."""
-    lines = {defused(line).strip() for text in texts for line in (text, " ".join(text.split()))} - {""}
-
-    @cache
-    def without(text: str) -> str:
-        for line in sorted(lines, key=len, reverse=True):
-            text = text.replace(line, "[forgotten]")
-        return text
-
-    store, changed = Store(), 0
-    with store.lock():
-        for path in folder().glob("conversations/*.json"):
-            copy = read_state(path)
-            recalls = {prompt: without(text) for prompt, text in copy.get("recalls", {}).items()}
-            purged = copy | {"loadout": without(copy.get("loadout", "")), "recalls": recalls}
-            if copy and purged != copy:
-                write_atomic(path, _as_json(purged))
-                changed += 1
-    return changed
 
 
 def _as_json(value: object) -> bytes:

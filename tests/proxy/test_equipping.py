@@ -256,10 +256,13 @@ def test_a_client_that_is_run_keeps_its_own_server_unless_that_is_the_proxy(monk
     assert (settings.anthropic_upstream, settings.openai_upstream.origin) == (None, "http://localhost:11434")
 
 
-def test_purged_text_leaves_the_frozen_copies(wire, memory, rule, home):
-    wire.send("chat", chat("Hi"), NAMED)
-    assert frozen.purge([rule + "\n", "never said"]) == 1
-    assert rule not in wire.send("chat", chat("Hi"), NAMED).system
+def test_purged_text_leaves_the_frozen_copies(wire, memory, rule, cli):
+    before = wire.send("chat", chat("Hi"), NAMED).system
+    assert cli("forget", memory.list(kinds="atom")[0].id, "--purge", "--yes").code == 0
+    after = wire.send("chat", chat("Hi"), NAMED).system
+    assert rule in before
+    assert rule not in after
+    assert after.endswith("</agentmem-memory>")
     assert not [file for file in frozen.folder().rglob("*.json") if rule in file.read_text()]
 
 
