@@ -33,6 +33,9 @@ def command(
         output.as_json(report)
     for problem in report.problems:
         output.note(f"skipped {problem}", "yellow")
+    if client and not (report.sessions or report.notes or report.unchanged or report.problems):
+        output.note(f"Found nothing of this project's in {client}.", "")
+        return
     summary = f"Imported {counted(report.messages, 'message')} into {counted(len(report.sessions), 'session')}"
     summary += f", and {counted(len(report.notes), 'note')}" if report.notes else ""
     summary += f"; {report.unchanged:,} had nothing new" if report.unchanged else ""

@@ -6,8 +6,6 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentmem_cli.capture.formats import tools
-from agentmem_cli.capture.messages import Tool
 from agentmem_cli.capture.records import Record, count, mapping, string
 from agentmem_cli.errors import UsageError
 from agentmem_cli.live.clients import Client, Stage
@@ -48,6 +46,9 @@ class Event:
     @property
     def files(self) -> list[Path]:
         """The files that a tool has just read or changed."""
+        from agentmem_cli.capture.formats import tools  # not for a prompt, which pays for every import
+        from agentmem_cli.capture.messages import Tool
+
         used = tools.call(self.text("tool_name"), self.payload.get("tool_input"))
         names = used.target.split("\n") if used.tool in (Tool.READ, Tool.EDIT) else []
         if used.tool == Tool.RUN:
@@ -66,4 +67,6 @@ def parse(client: Client, data: bytes) -> Event | None:
     name, folder = string(payload.get("hook_event_name")), Path(string(payload.get("cwd")) or ".").absolute()
     if name not in client.events:
         return None
-    return Event(client, name, client.events[name], string(payload.get("session_id")), folder, payload)
+    event = Event(client, name, client.events[name], string(payload.get("session_id")), folder, payload)
+    # Most commands touch no file. Gemini CLI's still count: any of them may be the first after a compression.
+    return None if event.stage == Stage.TOOL and client.name != "gemini" and not event.files else event

@@ -57,7 +57,7 @@ def of_workspace(gate: Gate) -> Iterator[Finding]:
         yield Finding("index", "error", str(error), "agentmem index --rebuild")
         return
     model = semantic.model_name(gate.workspace) or "keywords only"
-    yield Finding("index", "ok", f"{sum(counts.values()):,} files; {gate.index.engine_name}, {model}")
+    yield Finding("index", "ok", f"{gate.index.engine_name}, {model}; files: {sum(counts.values()):,}")
     yield from (Finding("file", "error", problem, "mend that line by hand") for problem in problems)
 
 
