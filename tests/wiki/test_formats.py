@@ -40,6 +40,7 @@ HTML = (
 FORMS = {
     "a.md": MARKDOWN,
     "crlf.MD": ("\ufeff" + MARKDOWN.replace("\n", "\r\n")),
+    "pasted.md": MARKDOWN.replace(" ", "\xa0"),
     "wide.md": MARKDOWN.encode("utf-16"),
     "fields.md": f"---\ntitle: Retention\nvisibility: team\n---\n{SENTENCE}",
     "retention.txt": f"Retention\n=========\n\nRules\n-----\n\n{SENTENCE}\n",

@@ -65,7 +65,8 @@ def convert(name: str, data: bytes) -> Document:
 
 
 def _storable(text: str) -> str:
-    return redact(without_recalled(unix_lines(well_formed(text)).replace("\0", ""))).strip("\n")
+    text = unix_lines(well_formed(text)).replace("\0", "").replace("\xa0", " ")  # or `#` before one is no heading
+    return redact(without_recalled(text)).strip("\n")
 
 
 def _converted(suffix: str, data: bytes) -> Document:

@@ -87,10 +87,10 @@ class _AnyDirective(Directive):  # type: ignore[misc]
         if name in _REMARKS:
             box = nodes.block_quote()
             if name.startswith(("version", "deprecated", "admonition", "topic", "sidebar")):
-                title = f"{_REMARKS[name]} {argument.replace('``', '')}".strip()
+                title = f"{_REMARKS[name]} {argument}".strip()
             else:
                 title, content = _REMARKS[name], self.content
-            box += nodes.paragraph("", "", nodes.strong("", title))
+            box += nodes.paragraph("", "", nodes.strong("", "", *self.state.inline_text(title, self.lineno)[0]))
         else:  # most describe an object, such as `.. function:: sign(value)`
             box = nodes.container()
             if argument:
