@@ -1,6 +1,7 @@
 """The catalog: every asset and passage of a workspace, in SQLite. It is a cache, rebuilt if missing or damaged."""
 
 import json
+import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
@@ -97,15 +98,20 @@ class Catalog:
             self._local.db, self._local.inode = db, self._inode()
         return self._local.db  # type: ignore[no-any-return]
 
+    def was_replaced(self) -> bool:
+        return hasattr(self._local, "db") and self._local.inode != self._inode()
+
     def exists(self) -> bool:
         """Also lets go of a file that was deleted or replaced since this thread opened it."""
-        if hasattr(self._local, "db") and self._local.inode != self._inode():
+        if self.was_replaced():
             self.close()
         return self.path.exists() and self.column("PRAGMA user_version") == [LAYOUT]
 
     def create(self) -> None:
         self.db.execute("PRAGMA journal_mode = WAL")
-        self.db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = {LAYOUT}; COMMIT;")
+        # Shelves are numbered from a random start, so that what was allowed in an earlier catalog allows nothing here.
+        start = f"INSERT INTO sqlite_sequence VALUES ('shelves', {int.from_bytes(os.urandom(4)) >> 2});"
+        self.db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} {start} PRAGMA user_version = {LAYOUT}; COMMIT;")
 
     def close(self) -> None:
         if db := vars(self._local).pop("db", None):

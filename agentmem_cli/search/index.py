@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from agentmem_cli.search.cataloguing import Progress
 
 T = TypeVar("T")
+ATTEMPTS = 4
 PATIENT = 600.0  # seconds: what a caller waits for another process's indexing if it needs the result
 
 
@@ -104,6 +105,8 @@ class Index:
         if state.get("position") != position:
             try:
                 with self.lock(wait if state else PATIENT):
+                    if self.catalog.was_replaced():
+                        raise DamagedIndexError("it keeps being rebuilt")
                     state = self._feed_engine(read_state(marker))
                     write_state(marker, state)
             except BusyError:
@@ -134,15 +137,15 @@ class Index:
         return {"position": position, "folder": folder}
 
     def healing(self, work: Callable[[], T]) -> T:
-        """Do `work`; if a cache turns out to be damaged, throw them away and do it once more."""
-        try:
-            return work()
-        except (sqlite3.DatabaseError, DamagedIndexError):
-            self.discard()
-        try:
-            return work()
-        except (sqlite3.DatabaseError, DamagedIndexError) as error:
-            raise AgentmemError(f"cannot keep an index in {self.folder}: {error}") from error
+        """Do `work`, and do it again if the caches were damaged or were thrown away under it, as `forget` does."""
+        for _ in range(ATTEMPTS):
+            try:
+                return work()
+            except (sqlite3.DatabaseError, DamagedIndexError) as error:
+                fault = error
+            if not self.catalog.was_replaced():
+                self.discard()
+        raise AgentmemError(f"cannot keep an index in {self.folder}: {fault}") from fault
 
     def discard(self) -> None:
         with self.lock():
