@@ -41,3 +41,18 @@ def test_someone_elses_skill_is_not_overwritten(shop, cli):
 
 def test_an_agent_cannot_export_anothers_loadout(shop, cli):
     assert "an agent cannot" in cli("equip", "default", "--export", "--to", "CLAUDE.local.md", "--agent", "scout").err
+
+
+def test_what_the_whole_team_may_read_goes_into_a_tracked_file(shop, cli, git, tmp_path, memory):
+    git(tmp_path, "init", "--bare", "-b", "main", "team.git")
+    assert cli("team", "create", "shop", tmp_path / "team.git").code == 0
+    git(tmp_path, "clone", "team.git", "clone")
+    (tmp_path / "clone/MEMORY.md").write_text("Refunds need two approvals.\n")
+    for step in (("add", "."), ("commit", "-m", "Add a rule"), ("push",)):
+        git(tmp_path / "clone", *step)
+    cli("sync")
+    cli("equip", "reviewer", "team:shop")
+    result = cli("equip", "reviewer", "--export")
+    assert result.code == 0, result.err
+    assert "two approvals" in (shop / "AGENTS.md").read_text()
+    assert "Fridays" not in (shop / "AGENTS.md").read_text()
