@@ -28,7 +28,7 @@ CHOICES = {
     "indentation": "tabs spaces",
 }
 _UNIT = {word: kind for kind, words in _UNITS.items() for word in words.split()}
-_CHOICE = {word: kind for kind, words in CHOICES.items() for word in words.split()}
+CHOICE_OF = {word: kind for kind, words in CHOICES.items() for word in words.split()}
 _NUMBER = re.compile(r"v?(\d[\d.:]*+)([a-z]{0,4})", re.I)
 _SPELLED = {"two": "2", "three": "3", "four": "4", "five": "5", "six": "6", "seven": "7", "eight": "8", "ten": "10"}
 _LIGHT = re.compile(
@@ -39,7 +39,7 @@ _LIGHT = re.compile(
 _ASIDE = re.compile(
     r"(?i),? (?:because|since|so that|otherwise|or else)\b|, (?:so|after that|wh\w+|the|we|it|its|any\w*)\b| \(| [-–—] "
 )
-_PREAMBLE = re.compile(r"[^,\d`]{10,60}, (?:so )?")  # "finance asked for it, so ..."
+_PREAMBLE = re.compile(r"[^,\d`]{10,60}, (so )?")  # "finance asked for it, so ..."
 _FORMER = re.compile(
     r"(?i)\b(?:from|instead of|rather than|not|never|no longer|was|used to be|replace[sd]?|off|dropped|ditched|"
     r"stopped using|no more|dont use)(?: [a-z]++)?? $"
@@ -70,7 +70,8 @@ def claim_of(text: str, evidence: str = "") -> Claim:
     tokens = analysis.tokens(text)
     language = analysis.language_of(tokens)
     preamble = _PREAMBLE.match(text)
-    start = preamble.end() if preamble and not subjects.names_in(preamble[0]) and cues.PAST.search(preamble[0]) else 0
+    is_reason = preamble and (preamble[1] or re.search(r"\wed\b", preamble[0]) or cues.PAST.search(preamble[0]))
+    start = preamble.end() if preamble and is_reason and not subjects.names_in(preamble[0]) else 0
     aside = _ASIDE.search(text, start + 20)
     end = aside.start() if aside else len(text)
     in_code = {token for span in CODE.findall(text) for token in analysis.tokens(span)}
@@ -112,8 +113,8 @@ def _value(token: str, following: str, in_code: bool, language: str) -> tuple[st
     if number := _NUMBER.fullmatch(_SPELLED.get(lower, lower)):
         unit = number[2] or (following[:1] if analysis.is_unspaced(following) else following.lower())
         return "clock" if ":" in token else _UNIT.get(unit, "number"), number[1]
-    if lower in _CHOICE:
-        return _CHOICE[lower], lower
+    if lower in CHOICE_OF:
+        return CHOICE_OF[lower], lower
     if "/" in token or re.search(r"\w\.[a-z]{2,4}\b", token):
         return "path", lower
     if analysis.is_compound(token):

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from agentmem_cli.distill.candidates import FIX, Candidate
-from agentmem_cli.distill.claims import CHOICES, Claim, claim_of
+from agentmem_cli.distill.claims import CHOICE_OF, Claim, claim_of
 from agentmem_cli.distill.relations import Relation, relate
+from agentmem_cli.search import analysis
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import assets, ledger
 from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
@@ -116,8 +117,9 @@ class Pool:
 
 
 def _index_terms(text: str) -> set[str]:
-    claim = claim_of(text)
-    return claim.terms | (set(claim.values.values()) & CHOICES.keys())
+    """Far cheaper than a claim, which only the nearest atoms need."""
+    choices = {CHOICE_OF[word] for word in analysis.tokens(text[:1000].lower()) if word in CHOICE_OF}
+    return {*analysis.terms(text[:1000]), *choices}
 
 
 def _atom_of(candidate: Candidate) -> Record:

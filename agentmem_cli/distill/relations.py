@@ -41,7 +41,7 @@ def relate(old: Claim, new: Claim) -> Relation:
     overlap = min(1, len(shared) / max(1, min(len(before), len(after))))
     if new.announces_change:
         is_named = any(term in old.values or term in new.values for term in shared)
-        if (overlap >= 0.5 and len(shared) > 1) or before <= shared >= after or (is_named and overlap >= 0.33):
+        if (overlap >= 0.5 and len(shared) > 1) or (len(before | after) == 1) or (is_named and overlap >= 0.33):
             return Relation.CHANGED
         return Relation.UNCLEAR if overlap >= 0.5 else Relation.APART
     if NAME in swapped:
