@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import openai
@@ -47,9 +48,10 @@ def main():
     for name, memories in {"without": "", "with": loadout}.items():
         system = f"You are an engineer on the payments team. Answer briefly.\n\n{memories}"
         messages = [{"role": "system", "content": system}, {"role": "user", "content": QUESTION}]
-        options = {"model": args.model, "messages": messages, "temperature": 0.7, "max_tokens": 200}
-        replies = [client.chat.completions.create(**options, seed=seed) for seed in range(1, args.times + 1)]
-        answers = [reply.choices[0].message.content for reply in replies]
+        options = {"model": args.model, "messages": messages, "temperature": 0.7, "max_tokens": 150}
+        with ThreadPoolExecutor(args.times) as pool:
+            asked = [pool.submit(client.chat.completions.create, **options, seed=n + 1) for n in range(args.times)]
+        answers = [reply.result().choices[0].message.content for reply in asked]
         print(json.dumps({name: {lesson: sum(lesson in answer for answer in answers) for lesson in LESSONS}}))
 
 

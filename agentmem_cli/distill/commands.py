@@ -38,12 +38,12 @@ _LAUNCHER = re.compile(
     r"^(?:\w++=\S*+ |sudo |time |timeout \d++ |npx |(?:uv|poetry|pipenv) run |bundle exec |"
     r"(?:\S*/)?(?:python[\d.]*+|node|bash|sh) (?:-m )?)++"
 )
-_PLUMBING = re.compile(r"(?: 2>&1| 2>/dev/null)?(?: ?\| ?(?:head|tail|grep)\b[^|;&]*+)*+\s*+$")
+_PLUMBING = re.compile(r"(?: 2>&1| 2>/dev/null)?(?: ?\| ?(?:head|tail|grep)\b(?:\"[^\"]*+\"|[^|;&])*+)*+\s*+$")
 
 
 def parts(command: str) -> list[str]:
     """The simple commands in a line, without what only filters their output."""
-    unquoted = re.sub(r"\"[^\"]*+\"|'[^']*+'", "''", command)
+    unquoted = re.sub(r"\"[^\"]*+\"|'[^']*+'", "''", command.replace(" 2>&1", ""))
     return [piece.partition("|")[0].strip() for piece in re.split(r"&&|\|\||[;\n]", unquoted) if piece.strip()]
 
 
@@ -113,6 +113,10 @@ def has_worked(message: Message) -> bool:
     return True
 
 
+def mentions_error(message: Message) -> bool:
+    return bool(re.search(r"(?i)error|traceback|fail|characters left out", message.text))
+
+
 def runs_scratch(command: str) -> bool:
     """Whether it runs a throwaway script, which the next conversation will not have."""
     return bool(
@@ -122,7 +126,7 @@ def runs_scratch(command: str) -> bool:
 
 def is_test_failure(message: Message) -> bool:
     """The tests ran and found a fault: that is the work itself, and no obstacle to it."""
-    return bool(re.search(r"\b[1-9]\d*+ failed\b|AssertionError|failures=", message.text))
+    return bool(re.search(r"\b[1-9]\d*+ failed\b|AssertionError|failures=|FAILED ", message.text))
 
 
 def goal(command: str) -> str:
@@ -135,14 +139,21 @@ def goal(command: str) -> str:
 
 
 def shape(command: str) -> str:
-    """The command without the tests that it selects, nor the flags that only change how much it prints."""
-    words = re.sub(r"^(?:cd \S++ && )++", "", core(command)).split()
-    words = [word.removeprefix("./") for word in words if not re.fullmatch(r"-[xvsq]++|--(?:verbos|quiet|tb).*", word)]
-    if not is_check(command):
-        return " ".join(words)
-    program = goal(command).partition(" ")[0]
-    last = max(
-        (n for n, word in enumerate(words) if program in word and word[0] != "-" and "::" not in word), default=0
-    )
-    first = next((n for n, word in enumerate(words) if word.endswith(program)), last)
-    return " ".join([*words[:first], goal(command), *(word for word in words[first:] if word.startswith("--"))])
+    """The command without its folder and flags, nor, if it is a check, the tests that it selects."""
+    launcher, _, operands = _anatomy(command)
+    return " ".join([launcher, goal(command), *([] if is_check(command) else operands)]).strip()
+
+
+def is_variant(failed: str, retried: str) -> bool:
+    """Whether the same thing was tried in another way: by another launcher, or with other variables or flags."""
+    before, after = _anatomy(failed), _anatomy(retried)
+    return before[:2] != after[:2] and (before[2] == after[2] or is_check(retried))
+
+
+def _anatomy(command: str) -> tuple[str, set[str], list[str]]:
+    """Its launcher, its flags but those for how much it prints, and its operands."""
+    line = core(command).rpartition("&& ")[2]
+    launcher = found[0] if (found := _LAUNCHER.match(line)) else ""
+    words = line[len(launcher) :].split()[1:]
+    flags = {word for word in words if word[0] == "-" and not re.fullmatch(r"-[xvsq]++|--(?:verbos|quiet|tb).*", word)}
+    return launcher.strip(), flags, [word.removeprefix("./") for word in words if word[0] != "-"]

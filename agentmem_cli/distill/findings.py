@@ -25,7 +25,9 @@ _PRAISE = re.compile(
 )
 _CAUSE_HEADING = re.compile(r"(?i)cause|problem|issue|bug")
 _FIX_HEADING = re.compile(r"(?i)solution|\bfix\b")
-_POINTING = re.compile(r"(?i)(?:this|these|that|it|they|however|but|here|specifically|for example|which)\b")
+_POINTING = re.compile(
+    r"(?i)(?:this|these|that|it|they|however|but|instead|since th[eo]se|both|here|specifically|for example|which)\b"
+)
 _LABEL = re.compile(r"^(?:[A-Z][\w-]*+(?: [\w,-]++){0,4}: )++")
 _PREAMBLE = re.compile(r"(?i)^the (?:root cause|issue|problem|bug|fix|solution) (?:was|is) (?:that|to) |^i (?=\w+ed\b)")
 _LINE_NUMBER = re.compile(
@@ -97,6 +99,7 @@ def _lesson(source: Source, report: Turn, work: list[Turn]) -> Candidate | None:
     if file := _changed_file(work, report.message.text):
         text = text if file.rpartition("/")[2] in text else f"{file}: {text}"
     fixes = (s for s in said if _FIX_HEADING.search(s.lead_in) and not _CAUSE_HEADING.search(s.lead_in) and s != cause)
+    fixes = (s for s in fixes if not s.listed or re.match(r"(?i)\w++(?<=ed) (?!`[^`]*+` from)", _plain(s.text)))
     fix = next(
         (s for s in fixes if "`" in s.text and not _POINTING.match(s.text) and not cues.CAUSE.match(s.text)), None
     )

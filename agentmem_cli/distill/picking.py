@@ -20,6 +20,7 @@ ERRAND, EVENT = -1.5, -2.5
 
 _ASKING = re.compile(r"(?i)[?？]|can'?t tell|not sure|don'?t (?:know|see)|unclear")
 _GOING_ON = re.compile(r"(?i)(?:and|also|plus)\b")
+_ABOUT_REMEMBERING = re.compile(r"(?i)\b(?:lessons?|takeaways?|learnings?|(?:remember|note) (?:that|this|it))\W*+$")
 _COMMA = re.compile(r", ")
 _CONDITION = re.compile(r"(?i)(?:if|when\w*|unless|after|before|once|until|while|to|for|on|in|at|with\w*|except)\b")
 
@@ -163,6 +164,8 @@ def _shift_of(sentence: Sentence) -> float:
     text = masked(sentence.text)
     if sentence.announced:
         return ANNOUNCED if len(analysis.terms(sentence.text)) > 2 else 0
+    if _ABOUT_REMEMBERING.search(text):
+        return EVENT
     if cues.STANDING.search(sentence.evidence):
         return FLAGGED
     is_errand = (cues.ERRAND.match(text) or cues.INSTANCE.search(text)) and not cues.RULE.search(text)

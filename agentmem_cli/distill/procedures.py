@@ -100,15 +100,16 @@ def _hard_won(source: Source, request: str, runs: list[Turn]) -> Procedure | Non
             is_mended = error and error != commands.error_in(after) and not _SLIP.search(error)
             if (
                 is_mended
-                and (fix or commands.shape(before.target) != commands.shape(after.target))
+                and (fix or commands.is_variant(before.target, after.target))
                 and not commands.is_test_failure(before)
             ):
                 issues.append(Issue(commands.core(before.target), one_line(error, 200), fix))
                 steps += fix
         steps = list(dict.fromkeys([*steps, commands.core(success.target)]))
         verified_by = _verification(runs[end:], steps[-1])
+        unproved = "|" in success.target or commands.is_check(success.target)
         # A success that nothing bears out may be a failure that a pipe has hidden.
-        if issues and len(steps) <= MOST_STEPS and (verified_by or "|" not in success.target):
+        if issues and len(steps) <= MOST_STEPS and (verified_by or not unproved):
             return Procedure(source, runs[end], request, steps, verified_by, issues[-MOST_ISSUES:])
     return None
 
@@ -116,7 +117,7 @@ def _hard_won(source: Source, request: str, runs: list[Turn]) -> Procedure | Non
 def _routine(source: Source, request: str, runs: list[Turn]) -> Procedure | None:
     worked = [turn for turn in runs if commands.has_worked(turn.message)]
     steps = {commands.shape(turn.message.target): commands.core(turn.message.target) for turn in worked}
-    doing = [step for step in steps.values() if not commands.is_check(step)]
+    doing = [step for step in steps.values() if not commands.is_check(step) and " install " not in f"{step} "]
     if len(doing) < 2 or len(steps) > MOST_STEPS:
         return None
     return Procedure(source, worked[-1], request, list(steps.values()), _verification(worked[-1:], ""), must_recur=True)
@@ -137,7 +138,8 @@ def _logged(source: Source) -> Iterator[Procedure]:
 def _verification(runs: list[Turn], last_step: str) -> str:
     for message in (turn.message for turn in runs):
         printed, command = commands.passed_in(message), commands.core(message.target)
-        if commands.has_worked(message) and (printed or commands.is_check(command)):
+        is_quiet_check = commands.is_check(command) and not commands.mentions_error(message)
+        if commands.has_worked(message) and (printed or is_quiet_check):
             how = "The last step" if command == last_step else f"{code_block(command, 'sh')}\nIt"
             return f"{how} printed:\n{code_block(one_line(printed, 200), 'text')}" if printed else f"{how} succeeded."
     return ""

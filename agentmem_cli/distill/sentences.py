@@ -130,7 +130,9 @@ def cut(text: str, pattern: re.Pattern[str]) -> list[str]:
 
 def tidied(text: str) -> str:
     """Without the words that only tie it to the conversation."""
-    text = re.sub(r"(?<![\w/*])\*\*([^*\n]{1,200})\*\*", r"\1", text).strip()
+    for bold in reversed(list(re.finditer(r"(?<![\w/*)])\*\*[^*\n]{1,200}\*\*", masked(text)))):
+        text = text[: bold.start()] + text[bold.start() + 2 : bold.end() - 2] + text[bold.end() :]
+    text = text.strip()
     if ordinal := cues.ORDINAL.match(text):
         text = re.sub(r"^(?:[,:.]| is(?: that| to)?)? *+", "", text[ordinal.end() :])
     opener = cues.OPENER.match(text)
