@@ -195,7 +195,8 @@ def is_passing(sentence: str) -> bool:
 def is_event(sentence: str) -> bool:
     """Whether it only tells what happened."""
     lasting = (RULE, STANDING, CHANGE, DECISION, LESSON, HABIT, PREFERENCE)
-    is_past = PAST.search(sentence) and not re.search(r"(?i)\b(?:is|are)\b", sentence.partition(",")[0])
+    is_report = re.match(r"\w{2,}[^e]ed (?:the|an?|to|with|on|up|\d+) ", sentence)  # "Closed the incident"
+    is_past = (is_report or PAST.search(sentence)) and not re.search(r"(?i)\b(?:is|are)\b", sentence.partition(",")[0])
     return bool(is_past) and not any(cue.search(sentence) for cue in lasting)
 
 

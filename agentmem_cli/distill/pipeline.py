@@ -13,7 +13,7 @@ from agentmem_cli.distill.reconciling import Pool, Record
 from agentmem_cli.distill.report import Report
 from agentmem_cli.distill.undoing import Journal
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.search import semantic
+from agentmem_cli.search import building, semantic
 from agentmem_cli.search.gate import Gate
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, ledger, user
@@ -61,6 +61,7 @@ def run_in_background(gate: Gate, extractor: str | None = None) -> None:
             with locked(wanted.with_suffix(".lock"), timeout=0):
                 wanted.unlink(missing_ok=True)
                 report = run(gate, extractor=extractor)
+                building.build(gate.index, None, False, None)  # so that the next prompt finds the index warm
             for problem in report.problems:
                 log.warning("%s", problem)
             # What a model left pending met a failure or the cap on calls, and another round would defeat the cap.
