@@ -173,7 +173,7 @@ def _shift_of(sentence: Sentence) -> float:
 
 
 def _doubt(sentence: Sentence, score: float, is_unnamed: bool) -> str:
-    if cues.HEDGE.search(masked(sentence.evidence)) and not sentence.announced:
+    if cues.HEDGE.match(sentence.text) if sentence.announced else cues.HEDGE.search(masked(sentence.evidence)):
         return "it was said with doubt"
     if sentence.pasted and not cues.LESSON.search(sentence.lead_in):
         return "it comes from pasted text"

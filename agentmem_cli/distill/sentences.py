@@ -65,12 +65,16 @@ def sentences(text: str, lead_in: str = "") -> list[Sentence]:
         item = _ITEM.match(line)
         if not item and found and found[-1].listed and not under_heading:
             lead_in = outer
+        strung = 0  # semicolons and commas between the items of one sentence, whose full stop ends the list
         for number, piece in enumerate(_pieces(line[item.end() if item else 0 :].strip())):
             head, parts = _announced(piece, lead_in)
             lead_in = head or lead_in
             for part in parts:
                 listed = (bool(item) and not number) or len(parts) > 1
                 found.append(Sentence(part, part, lead_in, listed, pasted))
+            strung += len(parts[1:]) + (not piece.endswith((".", "!", "?", "。")))
+            if strung > 1 and piece.endswith(".") and not item and not under_heading:
+                lead_in, strung = outer, 0
             if piece.endswith((":", "：")) and not item:
                 lead_in = piece if cues.LEAD_IN.search(piece) or not under_heading else lead_in
                 pasted = pasted or bool(_QUOTING.search(piece) and not cues.LEAD_IN.search(piece))
@@ -149,7 +153,7 @@ def finished(text: str) -> str:
 
 
 _STARTERS = frozenset(
-    """a after all always an answer any anything before do don't dont each every everything for from i if in it its it's
+    """a about after all always an answer any anything before do don't dont each every everything for from i if in it its it's
     keep let's make my never no on only our please return run set that the their there they this to use we we're we've
     when whenever you""".split()  # noqa: SIM905
 )

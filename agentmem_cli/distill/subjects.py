@@ -21,7 +21,8 @@ _VAGUE = re.compile(
 _FILLER = re.compile(
     r"(?i)ok(?:ay)?|yes|yeah|thanks?|please|let|lets|now|fix(?:ed)?|add(?:ed)?|use[ds]?|need|make|get|got|one|two|"
     r"three|"
-    r"will|see|look|check|done|like|new|out|run|keep|never|always|lessons?|noted|first|also|still|only|every|there|dont"
+    r"will|see|look|check|done|like|new|out|run|keep|never|always|lessons?|noted|first|also|still|only|every|there|"
+    r"dont|think|days?|\w+[^e]ed"
 )
 
 

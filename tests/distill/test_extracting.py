@@ -69,6 +69,16 @@ def test_an_atom_stays_in_its_language(tell, atoms, said):
     assert atoms() == [said]
 
 
+def test_a_list_of_lessons_ends_with_its_sentence(tell, atoms):
+    tell("Lessons: pin the base image; tag each release by date; sign every build. The pizza came from Luigi.")
+    assert len(atoms()) == 3
+
+
+def test_code_stays_verbatim_where_bold_is_dropped(tell, atoms):
+    tell("Remember: **always** write `(x)**2 + (y)**2` for the norm")
+    assert atoms() == ["Always write `(x)**2 + (y)**2` for the norm."]
+
+
 def test_a_recalled_loadout_adds_no_atom_and_no_weight(memory, tell):
     tell("We always squash commits when merging.")
     before = memory.list(kinds="atom")
