@@ -153,7 +153,7 @@ def finished(text: str) -> str:
 
 
 _STARTERS = frozenset(
-    """a about after all always an answer any anything before do don't dont each every everything for from i if in it its it's
-    keep let's make my never no on only our please return run set that the their there they this to use we we're we've
-    when whenever you""".split()  # noqa: SIM905
+    """a about after all always an answer any anything before do don't dont each every everything for from i if in it
+    its it's keep let's make my never no on only our please return run set that the their there they this to use we
+    we're we've when whenever you""".split()  # noqa: SIM905
 )

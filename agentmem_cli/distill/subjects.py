@@ -10,7 +10,7 @@ from agentmem_cli.search import analysis
 from agentmem_cli.search.stopwords import STOPWORDS
 from agentmem_cli.workspace import ledger
 
-TOPIC_WORDS = 4
+TOPIC_WORDS = 6
 
 _PHRASE = re.compile(r"(?i)\b(?:the|our|my|your) (?=((?:[\w./-]*\w ?){1,4}))")
 _ABOUT = re.compile(r"(?i)\b(?:from|for|about|on|of) (?:the |our |this |today's )?((?:[\w./-]*\w ?){1,4})\W*+$")
@@ -22,7 +22,7 @@ _FILLER = re.compile(
     r"(?i)ok(?:ay)?|yes|yeah|thanks?|please|let|lets|now|fix(?:ed)?|add(?:ed)?|use[ds]?|need|make|get|got|one|two|"
     r"three|"
     r"will|see|look|check|done|like|new|out|run|keep|never|always|lessons?|noted|first|also|still|only|every|there|"
-    r"dont|think|days?|\w+[^e]ed"
+    r"dont|think|days?|last|night|today|yesterday|twice"
 )
 
 
@@ -97,6 +97,7 @@ def topic_of(texts: Iterable[str]) -> str:
             terms = analysis.terms_of(word, language)
             is_word = 2 < len(word) < 30 and word[0].isalpha() and not analysis.is_unspaced(word)
             if terms and is_word and not _FILLER.fullmatch(word):
-                counts[terms[0]] += (2 if number else 3) + (not classifier.is_ordinary(word))
+                counts[terms[0]] += (2 if number else 3) + (is_name(word) and not word.istitle())
                 spelling.setdefault(terms[0], word.lower())
-    return ", ".join(spelling[term] for term, _ in counts.most_common(TOPIC_WORDS))
+    best = [spelling[term] for term, _ in counts.most_common(TOPIC_WORDS)]
+    return ", ".join(sorted(best, key=lambda word: word.endswith("ed")))  # the first may come to name a scenario
