@@ -88,7 +88,7 @@ class Directory:
         words = [word for word in slug(asset.name, 200).split("-") if word.isascii()]
         rows = self._view.catalog.rows(
             f"SELECT path, text FROM assets JOIN files ON files.id = file WHERE file IN {EACH}"
-            " AND (text LIKE ?2 OR text LIKE ?3 OR instr(text, ?4))",
+            " AND (text LIKE ? OR text LIKE ? OR instr(text, ?))",
             *(each(self._files.values()), f"%[[%{'%'.join(words)}%", f"%](%{'%'.join(words)}%.md%", f"[[{asset.id}"),
         )
         return sorted(
