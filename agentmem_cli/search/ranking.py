@@ -17,10 +17,11 @@ from agentmem_cli.search.query import Query, folded
 NEIGHBOURS = {-1: 0.5, 1: 0.3, -2: 0.25, 2: 0.2}  # what a word counts for in the turns around
 AFTER_QUESTION = 0.9  # the turn before, if it was a question
 CONVERSATION = 0.45
-MEANING = 0.6
+MEANING = 1.0
+MEANING_OF_TURN = 0.6  # a turn leans on those around it, so its own vector says less
 MEANING_OF_NEIGHBOURS = 0.2
 WEAK_MATCH = 0.6  # below this share of the query, even the best keyword match does not get full marks
-LAYERS = {"atom": 1.3, "procedure": 1.15, "skill": 1.15, "snapshot": 0.8, "scenario": 0.7, "loadout": 0.5}
+LAYERS = {"atom": 1.8, "procedure": 1.15, "skill": 1.15, "snapshot": 0.8, "scenario": 0.7, "loadout": 0.5}
 ROLES = {"assistant": 0.9, "tool": 0.7}
 OPENING, QUESTION = 1.15, 0.85  # the first turn says what it is all about; a question states nothing
 SPEAKER, VERBATIM = 1.5, 2.5
@@ -90,7 +91,8 @@ def _add_meaning(pool: Pool, noise: float) -> None:
     for candidate in pool:
         around = [pool.by_id.get(candidate.id + step) for step in (-1, 1)] if candidate.role else [candidate]
         near = max((own[other.id] for other in around if other and other.file == candidate.file), default=0)
-        candidate.signals["meaning"] = MEANING * (own[candidate.id] + MEANING_OF_NEIGHBOURS * near)
+        weight = MEANING_OF_TURN if candidate.role else MEANING
+        candidate.signals["meaning"] = weight * (own[candidate.id] + MEANING_OF_NEIGHBOURS * near)
 
 
 def _factors(candidate: Candidate, query: Query, keywords: Keywords, newest: str) -> dict[str, float]:
