@@ -1,6 +1,5 @@
 """The command table. A verb's module loads only when it is called."""
 
-import os
 from collections.abc import Callable
 from importlib import import_module
 from typing import Annotated, Any
@@ -28,7 +27,7 @@ Every command takes the global options, before or after its name. Each has a var
 
 class Verbs(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
-        return [verb for verbs in GROUPS.values() for verb in verbs if os.path.exists(_module_file(verb))]
+        return [verb for verbs in GROUPS.values() for verb in verbs]
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         group = next((group for group, verbs in GROUPS.items() if cmd_name in verbs), None)
@@ -40,10 +39,6 @@ class Verbs(TyperGroup):
         command.name, command.rich_help_panel, command.rich_markup_mode = cmd_name, group, "markdown"
         _add_global_options(command, hidden=True)
         return command
-
-
-def _module_file(verb: str) -> str:
-    return os.path.join(os.path.dirname(__file__), _module_name(verb) + ".py")
 
 
 def _module_name(verb: str) -> str:
