@@ -74,7 +74,8 @@ def test_a_lesson_reaches_codexs_next_conversation(codex, shop, connect, memory,
 
 def test_a_lesson_reaches_geminis_next_conversation(gemini, shop, connect, memory, model):
     connect("gemini")
-    assert_lesson_arrives(lambda prompt: gemini(shop, prompt), memory, model)
+    allowed = ("--allowed-mcp-server-names", "agentmem")  # with no one to ask, it hides the tools that are not allowed
+    assert_lesson_arrives(lambda prompt: gemini(shop, prompt, *allowed), memory, model)
     assert "mcp_agentmem_search" in model.turns[0].text
 
 
