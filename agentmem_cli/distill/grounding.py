@@ -26,9 +26,7 @@ def grounded(source: Source, cited: list[Turn], text: object, kind: object) -> C
     words = "\n".join(turn.message.target or turn.message.text for turn in cited)
     if not said or not terms or ledger.MASK in text or cues.is_question(text) or not _has_literals(words, text):
         return None
-    turn, sentence = max(
-        said, key=lambda pair: len(terms & set(analysis.terms(pair[1].text))) + 0.5 * (pair[0].message.role == "user")
-    )
+    turn, sentence = _origin(source, said, terms)
     index = source.turns.index(turn)
     nearby = [near.message.text for near in source.turns[max(0, index - 6) : index + 1] if near.message.role != "tool"]
     if len(terms & set(analysis.terms("\n".join([words, *nearby])))) < LEAST_SUPPORT * len(terms):
@@ -37,6 +35,19 @@ def grounded(source: Source, cited: list[Turn], text: object, kind: object) -> C
     kind = kind if isinstance(kind, str) and kind in ATOM_TYPES else cues.type_of(text)
     turns = (turn, *(other for other in cited if other is not turn))
     return Candidate(source, turns, text, evidence, kind, _doubt(source, index, sentence), subjects.topic_of(nearby))
+
+
+def _origin(source: Source, said: list[tuple[Turn, Sentence]], terms: set[str]) -> tuple[Turn, Sentence]:
+    """The cited sentence that is most like the atom, unless the words are really the assistant's."""
+
+    def likeness(pair: tuple[Turn, Sentence]) -> float:
+        return len(terms & set(analysis.terms(pair[1].text))) / len(terms) + 0.01 * (pair[0].message.role == "user")
+
+    best = max(said, key=likeness)
+    index = source.turns.index(best[0])
+    near = (turn for turn in source.turns[max(0, index - 6) : index + 7] if turn.message.role == "assistant")
+    theirs = max(((turn, s) for turn in near for s in sentences(turn.message.text)), key=likeness, default=best)
+    return theirs if likeness(best) < LEAST_SUPPORT and likeness(theirs) > 0.8 else best
 
 
 def _has_literals(source: str, text: str) -> bool:

@@ -105,6 +105,13 @@ def test_a_model_never_sees_tool_output_and_cannot_vouch_for_the_assistant(model
     assert (len(report.atoms), len(report.drafts)) == (0, 1)
 
 
+def test_citing_a_person_does_not_make_the_assistants_words_theirs(model, tell, atoms):
+    claim = "The broker drops events when it is restarted."
+    model.replies = [answer(claim, messages=[3])]
+    tell("look at the broker", claim, "now fix the footer")
+    assert (atoms(), atoms("draft")) == ([], [claim])
+
+
 @pytest.mark.parametrize("fault", ["You've hit your limit", answer(ATOM)[:-9], "", 401, 500, None])
 def test_a_failure_writes_nothing_and_leaves_the_input_pending(memory, model, chat, cli, atoms, fault):
     memory.import_(chat("monday", SAID))
