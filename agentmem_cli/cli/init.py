@@ -1,3 +1,4 @@
+import shlex
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -24,6 +25,8 @@ def command(
 ) -> None:
     """Create a workspace, or adopt a folder as it is.
 
+    The owner is your login name, unless you give `--user NAME`.
+
     Example: `agentmem init ~/.openclaw/workspace`
     """
     if agents_section:
@@ -35,12 +38,16 @@ def command(
         f"{memory.root} is {status.owner}'s workspace, with {output.counted(sum(status.counts.values()), 'file')}.",
         "green",
     )
+    output.note("Its agentmem.yaml has the owner's name and the budgets. No file that was there has changed.")
     for problem in status.problems:
         output.note(f"warning: {problem}", "yellow")
     if not status.commits:
         output.note("agentmem makes no commits here. `agentmem init DIR --commit` lets it.")
-    if memory.root != user.personal_workspace().resolve():
-        output.note(f"It is used inside that folder, and elsewhere with AGENTMEM_WORKSPACE={memory.root}.")
+    is_personal = memory.root == user.personal_workspace().resolve()
+    if not is_personal:
+        output.note(
+            "It is a workspace apart from ~/agentmem: used inside that folder, and in projects connected to it."
+        )
     if semantic is None and not status.embeddings and output.is_interactive() and find_spec("onnxruntime"):
         semantic = output.confirm("Search by meaning too? That downloads a 23 MB model, once.", yes=False)
     if semantic:
@@ -48,4 +55,5 @@ def command(
             memory.index(semantic=True, progress=progress)
     elif not status.embeddings:
         output.note("`agentmem index --semantic` adds search by meaning.")
-    output.note("Next, in a project: `agentmem connect claude-code` (or codex, gemini, opencode).")
+    named = "" if is_personal else f" -w {shlex.quote(str(memory.root))}"
+    output.note(f"Next, in a project: `agentmem{named} connect claude-code` (or codex, gemini, opencode).")

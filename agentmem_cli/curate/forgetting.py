@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 
-from agentmem_cli.capture import sessions
+from agentmem_cli.capture import daily, sessions
 from agentmem_cli.curate.provenance import SHORTEST_QUOTED_LINE, quoted_lines, sources_of
+from agentmem_cli.search.query import folded
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import ledger
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
+from agentmem_cli.workspace.text import one_line
+
+QUOTE_START = 40  # characters that identify a quote
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +31,8 @@ def forget(view: View, *references: str) -> Forgotten:
             ledger.record(change, ledger.FORGOTTEN, asset.path, _fingerprints(view, asset))
         for path in paths:
             change.delete(path)
+        for session in (asset for asset in gone if asset.kind == "session"):
+            _remove_flushed(view, change, session)
         _unlink(view, change, gone)
     return Forgotten(gone, paths, sorted({team for asset in gone for team in asset.list_field("shared")}))
 
@@ -64,7 +70,33 @@ def _fingerprints(view: View, asset: Asset) -> set[str]:
         written = source.text.split("\n")
         quoted = [written[number] for number in quoted_lines(written, asset.evidence)]
         lines += quoted or [line for line in written if len(line.strip()) >= SHORTEST_QUOTED_LINE]
-    return {ledger.fingerprint(line) for line in [*lines, asset.id] if line.strip()}
+    return {ledger.fingerprint(line) for line in [*lines, *_copies(view, asset), asset.id] if line.strip()}
+
+
+def _copies(view: View, atom: Asset) -> list[str]:
+    """Lines that a flush has copied from the conversation into a snapshot or a log, perhaps cut short."""
+    start = folded(atom.evidence)[:QUOTE_START]
+    notes = _own(view, "snapshot", "daily") if len(start) >= SHORTEST_QUOTED_LINE else []
+    return [line for note in notes for line in note.text.split("\n") if start in folded(line)]
+
+
+def _remove_flushed(view: View, change: Change, session: Asset) -> None:
+    """The log entries that a flush made of a conversation's requests."""
+    said = (turn.message for turn in sessions.parse(session.text))
+    titles = {one_line(message.text, daily.TITLE_WIDTH) for message in said if message.role == "user"}
+    for log in _own(view, "daily"):
+        if "flush" in log.tags and log.date >= session.date and change.read_bytes(log.path):
+            entries = list(daily.entries(change.source(log.path)))
+            kept = [
+                e.text
+                for e in entries
+                if "#flush" not in e.text or e.text.splitlines()[0][len("### 00:00 ") :] not in titles
+            ]
+            change.rewrite(log.path, "".join(kept))
+
+
+def _own(view: View, *kinds: str) -> list[Asset]:
+    return [asset for asset in view.assets(Scope(kinds, all=True, all_projects=True)) if not asset.team]
 
 
 def _unlink(view: View, change: Change, assets: list[Asset]) -> None:
@@ -72,7 +104,7 @@ def _unlink(view: View, change: Change, assets: list[Asset]) -> None:
     gone = {asset.path: asset for asset in assets}
     names = {name for asset in assets for name in (asset.id, asset.path)}
     linked = {other.path: other for asset in assets for other in view.citing(asset.path) + view.successors(asset)}
-    linked |= {other.path: other for other in view.assets(Scope(["loadout"], all=True, all_projects=True))}
+    linked |= {other.path: other for other in _own(view, "loadout")}
     for other in linked.values():
         if other.path in gone or other.team or other.problem:
             continue

@@ -13,6 +13,7 @@ SECTIONS = ("Role", "Profile", "Equipped", "Scenarios", "Skills and procedures",
 MAP_TOKENS = (1000, 500, 250, 120)  # the sizes of a code map that are offered
 # Raw history is there to be searched, not to be sent with every request.
 _SEARCH_ONLY = ("session", "daily", "snapshot", "loadout")
+_LINK_TO_ATOM = re.compile(r"\[\[(atom-\w++)\]\]")
 _TYPE_ORDER = ("constraint", "lesson", "howto", "decision", "preference")
 
 
@@ -87,11 +88,11 @@ def _pointer(asset: Asset) -> str:
 
 
 def _whole(asset: Asset) -> tuple[str, ...]:
-    text = nested(filled_in(asset.text))
+    text = nested(filled_in(_LINK_TO_ATOM.sub(r"[\1]", asset.text)))
     return (text,) if text else ()
 
 
-def nested(markdown: str) -> str:
+def nested(markdown: str, depth: int = 2) -> str:
     """With its headings below the loadout's own. A `#` inside a fence is a comment, and stays."""
-    pattern = r"(?ms)(^ *+(`{3,}+).*?(?:^ *+\2|\Z))|^#{1,2}(?= )"
-    return re.sub(pattern, lambda found: found[1] or "###", markdown)
+    pattern = r"(?ms)(^ *+(`{3,}+).*?(?:^ *+\2|\Z))|^(#{1,4})(?= )"
+    return re.sub(pattern, lambda found: found[1] or "#" * (len(found[3]) + depth), markdown)

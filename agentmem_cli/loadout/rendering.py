@@ -14,7 +14,7 @@ from agentmem_cli.workspace.text import count_tokens
 NAMES_SHARE = 0.12  # of the budget, kept for naming what did not fit
 LARGEST_SHARE = 0.5  # of the budget, for an item that has a shorter form
 
-_LISTED_ATOM = re.compile(r"\[(atom-\w++)\]\]?$", re.M)
+_LISTED_ATOM = re.compile(r"\[(atom-\w++)\]$", re.M)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ class Loadout:
 def render(view: View, budget: int | None = None, guide: str | None = None) -> Loadout:
     """`guide` replaces the lines on how to search, for an agent that has no shell."""
     budget = budget_of(view) if budget is None else budget
-    guide = f"## More\n{defused(search_guide(view) if guide is None else guide)}"
+    guide = f"## Finding more\n{defused(search_guide(view) if guide is None else guide)}"
     room = budget - count_tokens(fenced(guide)) - 1
     items = items_for(view)
     placed = _place(items, room)

@@ -1,5 +1,6 @@
 """What an agent reads first: where it was, then its loadout, then the last two days."""
 
+import re
 from datetime import date, timedelta
 
 from agentmem_cli.capture import daily
@@ -12,6 +13,7 @@ from agentmem_cli.workspace.fence import defused, fenced
 from agentmem_cli.workspace.templates import filled_in
 from agentmem_cli.workspace.text import clip_tokens, count_tokens
 
+_FLUSH_NOTE = re.compile(r"### \d\d:\d\d Flush \d++, ")
 SNAPSHOT_SHARE = 0.4
 LOGS_SHARE = 0.25  # kept for the logs, if they need it
 
@@ -44,7 +46,7 @@ def latest_snapshot(view: View, conversation: str = "") -> Asset | None:
 def _snapshot_section(snapshot: Asset | None, tokens: int) -> str:
     if snapshot is None or _is_unfilled(snapshot.text):
         return ""
-    text = defused(nested(filled_in(snapshot.text.strip().removeprefix("# Context Snapshot"))))
+    text = defused(nested(filled_in(snapshot.text.strip().removeprefix("# Context Snapshot")), 1))
     section, rest = f"## Where you were\n{text}", f"\n[… the rest is in {defused(snapshot.path)}]"
     if count_tokens(section) > tokens:
         start = clip_tokens(section, tokens - count_tokens(rest))
@@ -61,7 +63,7 @@ def _recent_logs(view: View) -> list[tuple[str, str]]:
     """Each entry of yesterday and today with its day, oldest first."""
     scope = Scope(kinds=["daily"], since=str(date.today() - timedelta(1)), until=str(date.today()))
     return [
-        (log.date, defused(nested(text)))
+        (log.date, defused(text if text.startswith("### ") else nested(text)))
         for log in sorted(view.assets(scope), key=lambda log: (log.date, log.path))
         for entry in daily.entries(log.text)
         if not view.project or entry.project in ("", view.project)
@@ -70,7 +72,9 @@ def _recent_logs(view: View) -> list[tuple[str, str]]:
 
 
 def _gist(entry: daily.Entry) -> str:
-    noise = ("- **When:**", "- **Project:**")
+    if _FLUSH_NOTE.match(entry.text):
+        return ""
+    noise = ("- **When:**", "- **Project:**", "- **Tags:** #flush")
     text = "\n".join(line for line in entry.text.split("\n") if line.strip() and not line.startswith(noise))
     return text if text.startswith("### ") or filled_in(text) else ""
 

@@ -69,9 +69,11 @@ def _in_context(candidate: Candidate, pool: Pool, keywords: Keywords) -> float:
     if not candidate.role:
         return sum(candidate.matches.values())
     best = dict(candidate.matches)
+    says_little = candidate.length < 3  # "Noted." is no hit for standing near one; "Frankfurt." after a question is
     for step, weight in NEIGHBOURS.items():
         if (other := pool.by_id.get(candidate.id + step)) and other.file == candidate.file:
-            weight = AFTER_QUESTION if step == -1 and "?" in other.text and other.role != "tool" else weight
+            is_answer = step == -1 and "?" in other.text and other.role != "tool"
+            weight = AFTER_QUESTION if is_answer else 0 if says_little else weight
             for term, value in other.matches.items():
                 best[term] = max(best.get(term, 0), value * weight)
     for name in keywords.speakers & best.keys():  # in talk, a name is mostly said to its bearer

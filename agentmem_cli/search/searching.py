@@ -31,6 +31,7 @@ log = logging.getLogger("agentmem")
 NOMINEES = 50  # from each source at least, or three for each hit asked for
 LEAST_SIMILARITY = 0.22  # for a passage that shares no word with the query
 SURE_SIMILARITY = 0.76
+BY_ASSOCIATION = 0.3  # the least share of the best score, for what is found only through something else
 STRICT = 0.5  # the least relevance of a hit in strict mode,
 STRICT_SHARE = 0.5  # and its least share of the best score
 
@@ -133,7 +134,8 @@ class Searcher:
         return query, pool
 
     def _worth_showing(self, pool: Pool) -> list[Candidate]:
-        found = [candidate for candidate in pool if candidate.score > 0]
+        least = BY_ASSOCIATION * max((candidate.score for candidate in pool), default=0)
+        found = [candidate for candidate in pool if candidate.score > (0 if _has_own_evidence(candidate) else least)]
         if self._options.strict:
             found = [candidate for candidate in found if candidate.relevance >= STRICT and not candidate.outdated_by]
             least = STRICT_SHARE * max((candidate.score for candidate in found), default=0)
@@ -170,6 +172,12 @@ class Searcher:
             except BusyError:
                 pass
         return matrix.within(self._selection.as_filter())
+
+
+def _has_own_evidence(candidate: Candidate) -> bool:
+    return (
+        bool(candidate.matches) or "asked for" in candidate.signals or (candidate.similarity or 0) >= LEAST_SIMILARITY
+    )
 
 
 def _relevance(candidate: Candidate, keywords: Keywords) -> float:

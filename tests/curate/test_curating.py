@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from agentmem_cli import AgentmemError, Memory
+from agentmem_cli.capture.messages import Conversation, Message
 from agentmem_cli.errors import ConflictError, UsageError
 
 LESSON = "The webhook worker must keep processed event IDs for 30 days."
@@ -90,3 +91,16 @@ def test_forgetting_a_conversation_takes_its_atoms_and_it_is_not_imported_again(
     memory.distill()
     assert {asset.kind for asset in memory.forget(session).assets} >= {"session", "atom"}
     assert memory.import_(transcript).sessions == memory.search("event IDs", all=True) == []
+
+
+@pytest.mark.parametrize("kind", ["atom", "session"])
+def test_what_a_flush_copied_is_forgotten_too(memory, kind):
+    memory.log("An entry of my own")
+    messages = [Message("user", LESSON, "1"), Message("tool", "ok", "2", "run", target="make test")]
+    memory.capture(Conversation("monday", messages=messages))
+    memory.live.flush(conversation="monday")
+    memory.distill()
+    assert memory.wake().count("30 days") > 2
+    memory.forget(memory.list(kinds=kind)[0].id)
+    assert "30 days" not in memory.wake()
+    assert "An entry of my own" in memory.wake()
