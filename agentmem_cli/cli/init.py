@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """Create a workspace, or adopt a folder as it is.
 
-    The owner is your login name, unless you give `--user NAME`.
+    The owner, which is your name in teams too, is `--user NAME`, else the start of your git email, else your login.
 
     Example: `agentmem init ~/.openclaw/workspace`
     """

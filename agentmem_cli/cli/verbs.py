@@ -58,6 +58,9 @@ def _add_global_options(command: Any, hidden: bool) -> None:
             option.name = f"global_{option.name}"  # apart from an argument of the same name
             option.expose_value, option.callback, option.hidden = False, context.keep, hidden
             command.params.append(option)
+    for parameter in command.params:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""  # or help says `<bool>`
     for inner in getattr(command, "commands", {}).values():
         _add_global_options(inner, hidden)
 

@@ -2,6 +2,7 @@
 
 import getpass
 import logging
+import re
 from pathlib import Path
 
 from agentmem_cli.workspace import config, layout, projects, templates, user, yamledit, yamltext
@@ -23,7 +24,7 @@ MERGE_RULES = """\
 def init(root: Path, owner: str = "", commit: bool | None = None) -> Workspace:
     """`commit` opts in to, or out of, commits; by default they are made only in a repository made here."""
     root = root.expanduser().resolve()
-    owner = layout.checked_name(owner.lower() or _login_name(), "user")
+    asked = layout.checked_name(owner.lower(), "user") if owner else ""
     root.mkdir(parents=True, exist_ok=True)
     settings = root / layout.CONFIG
     is_new, is_empty = not settings.exists(), not any(root.iterdir())
@@ -32,7 +33,7 @@ def init(root: Path, owner: str = "", commit: bool | None = None) -> Workspace:
         Git(root)("init", "--quiet", "--initial-branch=main")
     mode = "never" if commit is False else "own" if foreign is None else "always" if commit else "never"
     if is_new:
-        fields = {"format": config.FORMAT, "owner": owner, "commit": mode, "budgets": config.BUDGETS}
+        fields = {"format": config.FORMAT, "owner": asked or _own_name(root), "commit": mode, "budgets": config.BUDGETS}
         write_atomic(settings, yamltext.dump(fields))
     elif commit is not None:
         text = settings.read_bytes().decode("utf-8", "surrogateescape")
@@ -40,6 +41,8 @@ def init(root: Path, owner: str = "", commit: bool | None = None) -> Workspace:
             settings, yamledit.set_keys(text, {"commit": mode}, str(settings)).encode("utf-8", "surrogateescape")
         )
     workspace = Workspace(root)
+    if asked and asked != workspace.owner:
+        log.warning("this workspace is already %s's: to change that, edit `owner` in %s", workspace.owner, settings)
     if foreign and workspace.config.commit != "own":
         log.warning(
             "this folder is in the git repository %s: whoever can read that can read private memory committed to it",
@@ -65,7 +68,11 @@ def _tracking_repository(root: Path) -> Path | None:
     return checkout
 
 
-def _login_name() -> str:
+def _own_name(root: Path) -> str:
+    """From git's address before the login name, which everyone shares in a container."""
+    mailbox = (Git(root).attempt("config", "user.email") or "").partition("@")[0]
+    if name := slug(re.sub(r"^\d+\+", "", mailbox)):  # GitHub's private addresses start with a number
+        return name
     try:
         return slug(getpass.getuser()) or "me"
     except (KeyError, OSError):  # a container's user may have no name

@@ -50,6 +50,12 @@ def test_without_a_workspace_the_error_says_what_to_do(cli):
     assert (result.code, result.err) == (1, "agentmem: there is no workspace yet: run `agentmem init`\n")
 
 
+def test_the_owner_is_named_after_gits_address_and_is_not_changed_silently(git, home, cli):
+    git(home, "config", "--global", "user.email", "123+Ravi.K@example.com")
+    assert Memory.init().user == "ravi-k"
+    assert "already ravi-k's" in cli("init", "--user", "asha").err
+
+
 def test_a_newer_format_is_refused(memory, write):
     write("agentmem.yaml", "format: 2\nowner: asha\n")
     with pytest.raises(AgentmemError, match="upgrade agentmem"):
