@@ -19,6 +19,7 @@ from agentmem_cli.errors import AgentmemError
 from agentmem_cli.memory import Memory
 
 PAUSE = 1.0  # seconds, so that a burst of messages is distilled in one go
+BUSY_PAUSE = 3.0  # if more came during the last run: each run makes searches wait while its atoms are indexed
 LAST_RUN = 20.0  # seconds that a stopping server waits for it
 
 log = logging.getLogger("agentmem")
@@ -57,13 +58,15 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches both processes, and is meant for the server
     lines: queue.SimpleQueue[str] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[lines], daemon=True).start()
+    pause = PAUSE
     while line := lines.get():
-        time.sleep(PAUSE)
+        time.sleep(pause)
         due = dict.fromkeys([line, *(lines.get() for _ in range(lines.qsize()))])
         for named in filter(None, due):
             _distill(*json.loads(named))
         if "" in due:
             return
+        pause = PAUSE if lines.empty() else BUSY_PAUSE
 
 
 def _listen(lines: queue.SimpleQueue[str]) -> None:

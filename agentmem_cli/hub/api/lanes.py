@@ -15,7 +15,8 @@ from agentmem_cli.hub.server import Server
 from agentmem_cli.hub.tenants import Tenant
 
 ADDS_AT_ONCE = 4  # their callers tend to search next, all at once, and the last waits for the others
-LULL = 0.004  # seconds without a search, after which adds go ahead
+GATHERING = 0.003  # seconds that a search in a busy lane waits for others to share its look
+LULL = 0.01  # seconds without a search, after which adds go ahead
 LONGEST_YIELD = 0.25  # seconds for which adds give way to searches
 
 
@@ -45,6 +46,8 @@ class Lane:
 
     async def _serve_searches(self) -> None:
         while self._searches:
+            if self._adding:
+                await asyncio.sleep(GATHERING)
             jobs, self._searches = self._searches, []
             await self._run(self._search_all, jobs)
         self._searching = None
@@ -53,7 +56,7 @@ class Lane:
         while self._adds:
             deadline = time.monotonic() + LONGEST_YIELD
             while (now := time.monotonic()) < deadline and (self._searching or now < self._last_answer + LULL):
-                await asyncio.sleep(LULL)
+                await asyncio.sleep(GATHERING)
             jobs, self._adds = self._adds[:ADDS_AT_ONCE], self._adds[ADDS_AT_ONCE:]
             await self._run(self._add_all, jobs)
         self._adding = None
