@@ -62,6 +62,8 @@ def command(
 def _show(item: "Item", with_actions: bool) -> None:
     output.out((f"{item.kind:9}", "yellow"), (item.id, "cyan"), "  ", (item.reason, "dim"))
     output.out("  ", item.summary)
+    if item.kind == "draft" and item.asset and item.asset.kind == "procedure" and not with_actions:
+        output.out(item.asset.text.strip())
     for other in item.others:
         output.out(("  against ", "dim"), (other.id, "cyan"), f" ({other.date}) {other.summary}")
     settling = f"agentmem inbox {'|'.join(item.actions)} {item.id}" if with_actions and item.actions else ""
@@ -77,5 +79,5 @@ def _ask(inbox: "Inbox", item: "Item") -> bool:
     while (key := typer.prompt(question, default="s", err=True).strip().lower()[:1]) not in choices:
         output.note(f"Type one of {', '.join(choices)}.")
     if choices[key] in item.actions:
-        inbox.settle(item.id, choices[key])
+        output.note(f"{_DONE[choices[key]]} {inbox.settle(item.id, choices[key]).id}.")
     return choices[key] != "quit"

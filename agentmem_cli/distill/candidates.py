@@ -20,6 +20,7 @@ class Candidate:
     topic: str = ""
     tags: tuple[str, ...] = ()
     faint: bool = False  # doubtful by its wording alone: it counts if it changes something that is known
+    errand: bool = False  # fainter still: unless it does, it is not even a draft
 
     @property
     def time(self) -> str:

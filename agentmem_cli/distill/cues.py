@@ -118,7 +118,8 @@ OPENER = re.compile(
     r"for future reference|"
     r"(?:please )?(?:remember|note|keep in mind)(?: that| this)?(?! to\b)(?! for\b)|"
     r"the (?:lesson|takeaway|rule)(?: here)? is(?: that)?)[,:!]? ++|"
-    r"(?:no|right|sure|good|great|cool|thanks|sorry|careful|important|reminder|lessons?(?: learned)?|takeaway|"
+    r"(?:no|next|then|right|sure|good|great|cool|thanks|sorry|careful|important|reminder|lessons?(?: learned)?|"
+    r"takeaway|"
     r"decision|rule|correction|update|psa|nein|non|нет)(?:[,:!]| [-–—]) ++)*+",
     re.I,
 )

@@ -21,6 +21,8 @@ ERRAND, EVENT = -1.5, -2.5
 _ASKING = re.compile(r"(?i)[?？]|can'?t tell|not sure|don'?t (?:know|see)|unclear")
 _GOING_ON = re.compile(r"(?i)(?:and|also|plus)\b")
 _ABOUT_REMEMBERING = re.compile(r"(?i)\b(?:lessons?|takeaways?|learnings?|(?:remember|note) (?:that|this|it))\W*+$")
+_SETTING = re.compile(r"(?i)(?:make|set|put|use) ")
+_ONLY_A_SECRET = re.compile(r"(?:\bis|[:=]) `?\[redacted[^\]]*+\]\W*+$")
 _COMMA = re.compile(r", ")
 _CONDITION = re.compile(r"(?i)(?:if|when\w*|unless|after|before|once|until|while|to|for|on|in|at|with\w*|except)\b")
 
@@ -91,7 +93,10 @@ class Picker:
 
     def _candidate(self, scored: _Scored, before: list[Sentence]) -> Candidate | None:
         sentence, score = scored.sentence, scored.score + self.shift + _shift_of(scored.sentence)
-        if not _could_last(sentence) or score < DRAFT - RESOLVED:
+        may_correct = bool(_SETTING.match(sentence.text) or cues.CHANGE.search(sentence.evidence)) and (
+            bool(re.search(r"\d", sentence.text)) and not cues.INSTANCE.search(sentence.text) and not scored.leans
+        )
+        if not _could_last(sentence) or (score < DRAFT - RESOLVED and not may_correct):
             return None
         subject, naming = subjects.subject_of_lead_in(sentence.lead_in), None
         is_bare = not sentence.announced and self._is_bare_answer(sentence.text)
@@ -99,13 +104,13 @@ class Picker:
             subject, naming = self._subject(before, sentence.text)
             score += RESOLVED * bool(subject and is_asking(self.earlier[-1]) if self.earlier else False)
         text = subjects.named(subject, finished(sentence.text))
-        if score < DRAFT or len(text) > LONGEST_ATOM:
+        if (score < DRAFT and not (may_correct and not cues.HEDGE.search(text))) or len(text) > LONGEST_ATOM:
             return None
         doubt = _doubt(sentence, score, is_unnamed=scored.leans and not subject and not subjects.names_in(text))
         kind = cues.type_of(text, f"{sentence.lead_in} {sentence.evidence}")
         turns = (self.turn, naming) if naming else (self.turn,)
         evidence = _verbatim(sentence.evidence, self.turn.message.text)
-        return Candidate(self.source, turns, text, evidence, kind, doubt, faint=doubt == _FAINT)
+        return Candidate(self.source, turns, text, evidence, kind, doubt, faint=doubt == _FAINT, errand=score < DRAFT)
 
     def _is_bare_answer(self, text: str) -> bool:
         """Such as "45 seconds, always", in reply to a question."""
@@ -139,6 +144,8 @@ def is_asking(turn: Turn) -> bool:
 def _could_last(sentence: Sentence) -> bool:
     text = masked(sentence.text)
     if cues.is_question(text) or text.endswith((":", "：")) or not analysis.terms(sentence.text):
+        return False
+    if _ONLY_A_SECRET.search(sentence.text):
         return False
     return sentence.announced or not cues.is_passing(masked(sentence.evidence))
 

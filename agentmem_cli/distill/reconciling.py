@@ -76,6 +76,8 @@ class Pool:
         ]
         if candidate.faint and any(relation is Relation.CHANGED for _, relation in rivals):
             new.changes |= {"status": "active", "doubt": None}
+        elif candidate.errand:
+            return
         twins = [atom for atom, relation in related if relation is Relation.SAME]
         for twin in sorted(twins, key=lambda atom: atom.status in NOT_CURRENT):
             if self._repeat(twin, new, rivals):

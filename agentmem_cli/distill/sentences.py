@@ -73,7 +73,8 @@ def sentences(text: str, lead_in: str = "") -> list[Sentence]:
                 listed = (bool(item) and not number) or len(parts) > 1
                 found.append(Sentence(part, part, lead_in, listed, pasted))
             strung += len(parts[1:]) + (not piece.endswith((".", "!", "?", "。")))
-            if strung > 1 and piece.endswith(".") and not item and not under_heading:
+            is_single = re.search(r"(?i)\b(?:lesson|takeaway|decision)(?: learned)?$", head)
+            if (strung > 1 or is_single) and piece.endswith(".") and not item and not under_heading:
                 lead_in, strung = outer, 0
             if piece.endswith((":", "：")) and not item:
                 lead_in = piece if cues.LEAD_IN.search(piece) or not under_heading else lead_in

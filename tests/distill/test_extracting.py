@@ -7,6 +7,7 @@ from agentmem_cli.workspace import fence
     "turns",
     [
         ["skip the tests just this once"],
+        ["Next, add partial refunds and update the docs."],
         ["Always skip the lint step. Just this once."],
         ["do we always deploy on Tuesdays?"],
         ["maybe we should always use Kafka for this"],
@@ -77,6 +78,11 @@ def test_a_list_of_lessons_ends_with_its_sentence(tell, atoms):
 def test_code_stays_verbatim_where_bold_is_dropped(tell, atoms):
     tell("Remember: **always** write `(x)**2 + (y)**2` for the norm")
     assert atoms() == ["Always write `(x)**2 + (y)**2` for the norm."]
+
+
+def test_one_lesson_is_one_sentence_and_a_redacted_secret_is_no_atom(memory, tell):
+    tell("Lesson: always send an idempotency key. The batch size is 200. The admin password is [redacted password].")
+    assert sorted(atom.type for atom in memory.list(kinds="atom", all=True)) == ["fact", "lesson"]
 
 
 def test_a_recalled_loadout_adds_no_atom_and_no_weight(memory, tell):

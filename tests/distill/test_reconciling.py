@@ -55,6 +55,22 @@ def test_the_later_value_wins_whatever_the_import_order(memory, tell, atoms, ord
     assert [old.text.strip() for old in memory.why(current.id).supersedes] == [THIRTY]
 
 
+@pytest.mark.parametrize(
+    "order",
+    [
+        "Actually, make the refund batch size 500.",
+        "set the refund batch size to 500",
+        "Change the refund batch size to 500.",
+    ],
+)
+def test_an_order_that_changes_a_known_value_supersedes_it(tell, atoms, order):
+    tell("The refund batch size is 200.")
+    tell(order, "Done.", "make the footer 12 pixels high")
+    [current] = atoms()
+    assert "500" in current
+    assert atoms("draft") == []
+
+
 def test_going_back_to_an_old_value_makes_it_current_but_an_old_repeat_does_not(tell, atoms):
     tell(THIRTY, date="2026-01-05")
     tell(NINETY, date="2026-03-05")
