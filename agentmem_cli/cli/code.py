@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from agentmem_cli.cli import context, output
-from agentmem_cli.codegraph.results import Edge, GraphInfo, Reached, Symbol
+from agentmem_cli.codegraph.results import Edge, GraphInfo, Reached
 from agentmem_cli.errors import UsageError
 
 command = Typer(no_args_is_help=True, help="Index a repository, and ask what calls what.")
@@ -29,14 +29,20 @@ def add(
     """
     with output.progress("Indexing") as progress:
         info = context.memory().code.add(source, name, progress=progress)
-    output.as_json(info) if as_json else _print_graphs([info])
+    if as_json:
+        output.as_json(info)
+    else:
+        _print_graphs([info])
 
 
 @command.command("list")
 def list_(as_json: context.Json = False) -> None:
     """List the graphs, with the files that each has skipped."""
     graphs = context.memory().code.list()
-    output.as_json(graphs) if as_json else _print_graphs(graphs)
+    if as_json:
+        output.as_json(graphs)
+    else:
+        _print_graphs(graphs)
 
 
 @command.command()
@@ -48,7 +54,10 @@ def refresh(
     """Fetch the repositories that were added by URL, and rank every symbol again."""
     with output.progress("Indexing") as progress:
         graphs = context.memory().code.refresh(graph, checkout=checkout, progress=progress)
-    output.as_json(graphs) if as_json else _print_graphs(graphs)
+    if as_json:
+        output.as_json(graphs)
+    else:
+        _print_graphs(graphs)
 
 
 @command.command()
@@ -67,7 +76,7 @@ def search(
     if as_json:
         output.as_json(found)
     else:
-        _print_rows([(_place(one), one.label, one.kind) for one in found], "Nothing found.")
+        _print_rows([(one.place, one.label, one.kind) for one in found], "Nothing found.")
 
 
 @command.command()
@@ -81,7 +90,7 @@ def show(symbol: Named, graph: GraphName = None, as_json: context.Json = False) 
         output.as_json(found)
         return
     for source in found:
-        output.out((f"{_place(source.symbol)}-{source.symbol.end_line}", "cyan"), (f"  {source.symbol.kind}", "dim"))
+        output.out((f"{source.symbol.place}-{source.symbol.end_line}", "cyan"), (f"  {source.symbol.kind}", "dim"))
         output.out(source.text + "\n")
 
 
@@ -98,7 +107,7 @@ def callers(symbol: Named, limit: Limit = None, graph: GraphName = None, as_json
     callees = {edge.callee.key: edge.callee for edge in edges}
     for key, callee in callees.items():
         if len(callees) > 1:
-            output.out((f"{callee.label}  {_place(callee)}", "bold"))
+            output.out((f"{callee.label}  {callee.place}", "bold"))
         _print_rows([_caller_row(edge) for edge in edges if edge.callee.key == key])
     if not edges:
         output.note("Nothing uses it.")
@@ -114,7 +123,7 @@ def callees(symbol: Named, limit: Limit = None, graph: GraphName = None, as_json
     if as_json:
         output.as_json(edges)
     else:
-        rows = [(_place(edge.callee), edge.callee.label, edge.remark) for edge in edges]
+        rows = [(edge.callee.place, edge.callee.label, edge.remark) for edge in edges]
         _print_rows(list(dict.fromkeys(rows)), "It uses nothing in this repository.")
 
 
@@ -139,7 +148,7 @@ def impact(
     if as_json:
         output.as_json(found)
         return
-    _print_part("Changed", [(_place(one), one.label, "") for one in found.changed])
+    _print_part("Changed", [(one.place, one.label, "") for one in found.changed])
     _print_part("Reaches", [_reached_row(entry) for entry in found.reached])
     _print_part("Tests", [_reached_row(entry) for entry in found.tests])
     _print_part("Memories", [(asset.id, asset.summary, "") for asset in found.memories])
@@ -154,11 +163,10 @@ def map_(budget: context.Budget = 1000, graph: GraphName = None, as_json: contex
     Example: `agentmem code map --budget 500`
     """
     text = context.memory().code.map(budget or 1000, graph=graph)
-    output.as_json({"text": text}) if as_json else output.out(text)
-
-
-def _place(symbol: Symbol) -> str:
-    return f"{symbol.path}:{symbol.line}"
+    if as_json:
+        output.as_json({"text": text})
+    else:
+        output.out(text)
 
 
 def _caller_row(edge: Edge) -> tuple[str, str, str]:
@@ -166,7 +174,7 @@ def _caller_row(edge: Edge) -> tuple[str, str, str]:
 
 
 def _reached_row(entry: Reached) -> tuple[str, str, str]:
-    return _place(entry.symbol), entry.symbol.label, f"depth {entry.depth}{', guess' * entry.guess}"
+    return entry.symbol.place, entry.symbol.label, entry.remark
 
 
 def _print_rows(rows: Sequence[tuple[str, str, str]], if_none: str = "") -> None:
@@ -195,5 +203,5 @@ def _print_graphs(graphs: Sequence[GraphInfo]) -> None:
 
 def print_skipped(skipped: dict[str, list[str]]) -> None:
     for reason, paths in skipped.items():
-        some = ", ".join(paths[:3]) + ", …" * (len(paths) > 3)
+        some = ", ".join([*paths[:3], "…"] if len(paths) > 3 else paths)
         output.note(f"  skipped {output.counted(len(paths), 'file')}, {reason}: {some}", "yellow")

@@ -20,7 +20,10 @@ def command(
     code = context.memory().code
     if confirm:
         confirmed = [code.confirm(reference) for reference in confirm]
-        output.as_json(confirmed) if as_json else output.note(f"Confirmed {', '.join(a.id for a in confirmed)}.")
+        if as_json:
+            output.as_json(confirmed)
+        else:
+            output.note(f"Confirmed {', '.join(a.id for a in confirmed)}.")
         return
     found = code.stale(days=days, all_projects=all_projects)
     if as_json:

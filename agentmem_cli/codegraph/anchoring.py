@@ -9,7 +9,8 @@ from agentmem_cli.codegraph.checkouts import MOST_PARSED, Anchor, Checkout
 from agentmem_cli.codegraph.facts import last_name
 from agentmem_cli.codegraph.graph import Graph
 from agentmem_cli.codegraph.mentions import Mentions, mentions_in
-from agentmem_cli.codegraph.registry import Graphs, repository_of
+from agentmem_cli.codegraph.opening import Graphs
+from agentmem_cli.codegraph.registry import repository_of
 from agentmem_cli.codegraph.results import Symbol
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import projects

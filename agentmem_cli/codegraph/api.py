@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -11,21 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from agentmem_cli.codegraph.results import Edge, GraphInfo, Impact, Source, Stale, Symbol
-from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
+from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.search.gate import HURRIED, Gate
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.view import View
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import today
-from agentmem_cli.workspace.text import count_tokens, well_formed
+from agentmem_cli.workspace.text import count_tokens
 
 if TYPE_CHECKING:
-    from agentmem_cli.codegraph.graph import Graph
-    from agentmem_cli.codegraph.registry import Graphs
+    from agentmem_cli.codegraph.opening import Graphs
     from agentmem_cli.codegraph.store import Progress
 
 T = TypeVar("T")
-MOST_NAMESAKES = 8
 # `Code.list` hides the builtin inside the class.
 Many = list
 
@@ -38,28 +35,35 @@ class Code:
 
     def add(self, source: str | Path, name: str | None = None, *, progress: Progress | None = None) -> GraphInfo:
         """Index a folder, or a clone of a git URL. Adding it again brings it up to date."""
-        from agentmem_cli.codegraph import languages, registry
+        from agentmem_cli.codegraph import languages, querying, registry
 
         languages.require()
         found = registry.fetched_or_found(self._gate.workspace, str(source))
         path = self._gate.write(lambda view: registry.register(view, found, name))
         if (asset := self._gate.read(lambda view: view.get(path))).status != "active":
             raise AgentmemError(f"its graph is retired: run `agentmem restore {asset.id}`")
-        return self._with(lambda graphs: _refreshed(graphs, asset, progress, False), here=Path(found["root"]))
+        return self._with(lambda graphs: querying.refreshed(graphs, asset, progress, False), here=Path(found["root"]))
 
     def refresh(
         self, graph: str | None = None, *, checkout: Path | None = None, progress: Progress | None = None
     ) -> Many[GraphInfo]:
         """Fetch what was added by URL, and catch up now; a query would otherwise."""
-        return self._with(
-            lambda graphs: [_refreshed(graphs, asset, progress, True) for asset in graphs.registered(graph)], checkout
-        )
+        from agentmem_cli.codegraph import querying
+
+        def work(graphs: Graphs) -> Many[GraphInfo]:
+            return [querying.refreshed(graphs, asset, progress, fetch=True) for asset in graphs.registered(graph)]
+
+        return self._with(work, checkout)
 
     def list(self) -> Many[GraphInfo]:
-        return self._with(lambda graphs: [_info(graphs, asset) for asset in graphs.registered(all_projects=True)])
+        from agentmem_cli.codegraph import querying
+
+        return self._with(lambda graphs: [querying.info(graphs, one) for one in graphs.registered(all_projects=True)])
 
     def info(self, graph: str) -> GraphInfo:
-        return self._with(lambda graphs: _info(graphs, graphs.registered(graph)[0]))
+        from agentmem_cli.codegraph import querying
+
+        return self._with(lambda graphs: querying.info(graphs, graphs.registered(graph)[0]))
 
     def files(self, pattern: str = "", *, graph: str | None = None) -> Many[str]:
         """The indexed files: all, those in a folder, or those that match a glob."""
@@ -68,39 +72,36 @@ class Code:
         return [path for path in paths if any(fnmatchcase(path, glob) for glob in globs)]
 
     def search(self, query: str, kind: str | None = None, limit: int = 20, *, graph: str | None = None) -> Many[Symbol]:
-        from agentmem_cli.codegraph import ranking
-        from agentmem_cli.codegraph.facts import KINDS
+        from agentmem_cli.codegraph import querying
 
-        if kind and kind not in KINDS:
-            raise UsageError(f"{kind!r} is not a kind of symbol: choose from {', '.join(KINDS)}")
-        query = _checked(query)
-        scored = self._with(lambda graphs: [hit for one in graphs.usable(graph) for hit in ranking.search(one, query)])
-        ordered = sorted(scored, key=lambda hit: (-hit[0], hit[1].path, hit[1].line))
-        return [symbol for _, symbol in ordered if kind in (None, "", symbol.kind)][:limit]
+        return self._with(lambda graphs: querying.search(graphs, graph, query, kind))[:limit]
 
     def show(self, symbol: str, *, graph: str | None = None) -> Many[Source]:
         """The source of each definition that has this name."""
-        from agentmem_cli.codegraph.sources import text_of
-        from agentmem_cli.workspace.redaction import redact
+        from agentmem_cli.codegraph import querying
 
-        home, found = self._with(lambda graphs: _find(graphs, graph, symbol))
-        texts = {path: text_of(home.root, path).split("\n") for path in {one.path for one in found}}
-        return [Source(one, redact("\n".join(texts[one.path][one.line - 1 : one.end_line]))) for one in found]
+        return self._with(lambda graphs: querying.show(graphs, graph, symbol))
 
     def callers(self, symbol: str, limit: int | None = None, *, graph: str | None = None) -> Many[Edge]:
         """Where it is called, referred to or inherited from. Guesses come last."""
-        return self._edges(symbol, graph, lambda home, one: home.callers(one))[:limit]
+        from agentmem_cli.codegraph import querying
+
+        return self._with(lambda graphs: querying.edges(graphs, graph, symbol, inward=True))[:limit]
 
     def callees(self, symbol: str, limit: int | None = None, *, graph: str | None = None) -> Many[Edge]:
-        return self._edges(symbol, graph, lambda home, one: home.callees(one))[:limit]
+        from agentmem_cli.codegraph import querying
+
+        return self._with(lambda graphs: querying.edges(graphs, graph, symbol, inward=False))[:limit]
 
     def impact(self, *symbols: str, depth: int = 2, diff: str | None = None, graph: str | None = None) -> Impact:
         """What a change to these symbols reaches; or, with `diff`, what has changed since that revision."""
+        from agentmem_cli.codegraph import querying
+
         if not symbols and diff is None:
             raise UsageError("name a symbol or a file, or give --diff")
         if depth < 1:
             raise UsageError("the depth must be 1 or more")
-        return self._with(lambda graphs: _impact(graphs, graph, symbols, depth, diff))
+        return self._with(lambda graphs: querying.impact_of(graphs, graph, symbols, depth, diff))
 
     def map(self, budget: int = 1000, *, graph: str | None = None) -> str:
         """The most central symbols, within a budget of tokens."""
@@ -111,7 +112,7 @@ class Code:
     def attached(self, path: str | Path) -> Many[Asset]:
         """The memories that name this file, its folder or a symbol in it. It needs no graph, and builds none."""
         from agentmem_cli.codegraph.anchoring import attached_to_file
-        from agentmem_cli.codegraph.registry import Graphs
+        from agentmem_cli.codegraph.opening import Graphs
 
         file = Path(path).resolve()
         return self._gate.read(
@@ -129,24 +130,16 @@ class Code:
 
         def mark(view: View) -> str:
             asset = view.own(reference)
+            lifted = {"expires": None} if asset.status == "expired" else {}
             with view.workspace.change(f"Confirm {asset.id}") as change:
-                change.edit(
-                    asset.path, {"verified": today()} | ({"expires": None} if asset.status == "expired" else {})
-                )
+                change.edit(asset.path, {"verified": today(), **lifted})
             return asset.path
 
         path = self._gate.write(mark)
         return self._gate.read(lambda view: anchor(view, view.get(path)))
 
-    def _edges(self, symbol: str, graph: str | None, ask: Callable[[Graph, Symbol], Many[Edge]]) -> Many[Edge]:
-        def work(graphs: Graphs) -> Many[Edge]:
-            home, found = _find(graphs, graph, symbol)
-            return [edge for one in _chosen(found, symbol) for edge in ask(home, one)]
-
-        return sorted(self._with(work), key=lambda edge: edge.guess)
-
     def _with(self, work: Callable[[Graphs], T], here: Path | None = None) -> T:
-        from agentmem_cli.codegraph.registry import Graphs
+        from agentmem_cli.codegraph.opening import Graphs
 
         return self._gate.read(lambda view: Graphs(view, here=here).run(work))
 
@@ -198,75 +191,10 @@ def loadout_map(view: View, asset: Asset, tokens: int) -> str:
 
 def _if_possible(view: View, work: Callable[[Graphs], T]) -> T | None:
     """For work on the side of remembering or recalling, which must not fail because of a checkout."""
-    from agentmem_cli.codegraph.registry import Graphs
+    from agentmem_cli.codegraph.opening import Graphs
 
     try:
         return Graphs(view, hurried=True).run(work)
     except (AgentmemError, OSError) as error:
         logging.getLogger("agentmem").warning("the code could not be looked at: %s", error)
         return None
-
-
-def _refreshed(graphs: Graphs, asset: Asset, progress: Progress | None, fetch: bool) -> GraphInfo:
-    from agentmem_cli.codegraph import ranking
-
-    if graph := graphs.open(asset, progress, fetch):
-        ranking.central(graph)
-    return _info(graphs, asset)
-
-
-def _info(graphs: Graphs, asset: Asset) -> GraphInfo:
-    from agentmem_cli.codegraph.languages import language_of
-    from agentmem_cli.codegraph.registry import repository_of
-
-    if (graph := graphs.open(asset)) is None:
-        return GraphInfo(asset.name, asset.id, repository_of(asset))
-    paths = graph.store.paths()
-    counts = (len(paths), len(graph.symbols("1")), dict(Counter(map(language_of, paths)).most_common()))
-    return GraphInfo(asset.name, asset.id, repository_of(asset), str(graph.root), *counts, graph.store.skipped())
-
-
-def _checked(text: str) -> str:
-    if not text.strip() or len(text) > 1000:
-        raise UsageError("give a name or a few words, in up to 1,000 characters")
-    return well_formed(text).replace("\0", "")
-
-
-def _find(graphs: Graphs, name: str | None, written: str) -> tuple[Graph, list[Symbol]]:
-    """The definitions in the first graph that has any. A path may be given from the current folder, or in full."""
-    from agentmem_cli.codegraph import ranking
-
-    usable, written = graphs.usable(name), _checked(written)
-    for graph in usable:
-        if found := graph.find(graph.relative(written, graphs.here)):
-            return graph, found
-    near = sorted(
-        (hit for graph in usable for hit in ranking.search(graph, written)), key=lambda hit: (-hit[0], hit[1].key)
-    )
-    names = ", ".join(list(dict.fromkeys(symbol.name for _, symbol in near))[:3])
-    hint = f"did you mean {names}?" if names else "`agentmem code search` finds symbols by their words"
-    raise NotFoundError(f"no symbol or indexed file is called {written!r}: {hint}")
-
-
-def _chosen(found: list[Symbol], written: str) -> list[Symbol]:
-    """Overloads count once. A name that is defined all over is refused, since the answer would mix them all."""
-    distinct = list({symbol.key: symbol for symbol in reversed(found)}.values())[::-1]
-    if len(distinct) > MOST_NAMESAKES:
-        some = ", ".join(one.path if one.is_file else f"{one.path}:{one.name}" for one in distinct[:4])
-        raise UsageError(f"{written!r} has {len(distinct)} definitions: name one, such as {some}")
-    return distinct
-
-
-def _impact(graphs: Graphs, name: str | None, written: tuple[str, ...], depth: int, diff: str | None) -> Impact:
-    from agentmem_cli.codegraph import impact
-    from agentmem_cli.codegraph.anchoring import attached_to_symbols
-
-    graph = _find(graphs, name, written[0])[0] if written else graphs.usable(name)[0]
-    named = [one for text in written for one in _chosen(_find(graphs, graph.name, text)[1], text)]
-    base = "" if diff is None else impact.base_of(graph, diff or "HEAD")
-    edited, deleted = impact.in_diff(graph, base) if base else ([], [])
-    starts = [inner for one in named for inner in graph.within(one)] + edited
-    reached = impact.reach(graph, starts, depth, deleted)
-    memories = attached_to_symbols(graphs, graph, starts + deleted + [entry.symbol for entry in reached], base)
-    code, tests = ([entry for entry in reached if entry.symbol.in_tests == wanted] for wanted in (False, True))
-    return Impact(named + edited + deleted, code, tests, memories)

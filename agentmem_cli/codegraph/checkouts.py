@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentmem_cli.codegraph import languages, sources
-from agentmem_cli.codegraph.facts import IMPL, last_name
+from agentmem_cli.codegraph.facts import last_name
 from agentmem_cli.codegraph.graph import Graph, is_spelled, module_name
 from agentmem_cli.codegraph.languages import UnusableError
 from agentmem_cli.codegraph.mentions import Mentions
@@ -58,13 +58,10 @@ class Checkout:
     def holders(self, written: str) -> list[str]:
         """The files that may define a symbol."""
         if written not in self._holders:
-            graph = self._graph()
-            defined = (
-                [s.path for s in graph.called(last_name(written)) if is_spelled(s.path, s.name, written)]
-                if graph
-                else []
-            )
-            self._holders[written] = sorted(set(defined)) if graph else self.grep(written)
+            if graph := self._graph():
+                self._holders[written] = sorted({symbol.path for symbol in graph.spelled(written)})
+            else:
+                self._holders[written] = self.grep(written)
         return self._holders[written]
 
     def grep(self, written: str, commit: str = "", paths: list[str] | None = None) -> list[str]:
@@ -195,7 +192,7 @@ def _definitions(path: str, text: str) -> dict[str, str] | None:
     lines = text.split("\n")
     found: dict[str, str] = {}
     for scope in scopes:
-        if scope.name and scope.kind != IMPL:
+        if scope.is_symbol:
             found[scope.name] = fingerprint(found.get(scope.name, "") + "".join(lines[scope.line - 1 : scope.end_line]))
     return found
 

@@ -43,6 +43,10 @@ class Scope:
     bases: list[Chain] = field(default_factory=list)  # read in the parent; an IMPL's first is its type
     results: list[Chain] = field(default_factory=list)  # what a function returns, or a variable holds
 
+    @property
+    def is_symbol(self) -> bool:
+        return bool(self.name) and self.kind != IMPL
+
 
 class Reference(NamedTuple):
     line: int

@@ -27,10 +27,17 @@ class Graph:
     def resolver(self) -> Resolver:
         return Resolver(self.store)
 
-    def symbols(self, condition: str, *parameters: object) -> list[Symbol]:
+    def symbols(self, condition: str = "TRUE", *parameters: object) -> list[Symbol]:
         query = f"SELECT name, kind, path, line, end_line, signature, ? FROM symbols WHERE kind != ? AND {condition}"
         rows = self.store.rows(f"{query} ORDER BY path, line", self.name, IMPL, *parameters)
         return [Symbol(*row) for row in rows]
+
+    def in_file(self, path: str) -> list[Symbol]:
+        return self.symbols("path = ?", path)
+
+    def spelled(self, written: str) -> list[Symbol]:
+        """By name, with any part of the class, module or package before it."""
+        return [symbol for symbol in self.called(last_name(written)) if is_spelled(symbol.path, symbol.name, written)]
 
     def called(self, short_name: str) -> list[Symbol]:
         if short_name not in self._namesakes:
@@ -45,7 +52,7 @@ class Graph:
         files = self._files(path if colon else written)
         if colon and name.isdecimal():
             return [self.at(file, int(name)) for file in files]
-        found = [symbol for symbol in self.called(last_name(name)) if is_spelled(symbol.path, symbol.name, name)]
+        found = self.spelled(name)
         if colon:
             found = [symbol for symbol in found if symbol.path in files]
         return found or ([] if colon else [self.symbol_of(Value(file)) for file in files])
@@ -60,7 +67,7 @@ class Graph:
     def at(self, path: str, line: int) -> Symbol:
         """The innermost symbol that holds a line, else the file."""
         scopes = self.resolver.scopes(path)
-        around = [n for n, s in enumerate(scopes) if s.name and s.kind != IMPL and s.line <= line <= s.end_line]
+        around = [n for n, s in enumerate(scopes) if s.is_symbol and s.line <= line <= s.end_line]
         return self.symbol_of(Value(path, min(around, key=lambda n: (-scopes[n].line, -n), default=0)))
 
     def within(self, symbol: Symbol) -> list[Symbol]:
@@ -68,7 +75,7 @@ class Graph:
         if symbol.kind not in (*TYPES, "module"):
             return [symbol]
         start = "" if symbol.is_file else f"{symbol.name}."
-        return [symbol, *(inner for inner in self.symbols("path = ?", symbol.path) if inner.name.startswith(start))]
+        return [symbol, *(inner for inner in self.in_file(symbol.path) if inner.name.startswith(start))]
 
     def symbol_of(self, value: Value) -> Symbol:
         scope = self.resolver.definition(value)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agentmem_cli.codegraph import languages, sources
-from agentmem_cli.codegraph.facts import IMPL, last_name
+from agentmem_cli.codegraph.facts import last_name
 from agentmem_cli.codegraph.graph import MOST_GUESSES, Graph
 from agentmem_cli.codegraph.results import Reached, Symbol
 from agentmem_cli.errors import AgentmemError, UsageError
@@ -18,7 +18,8 @@ def reach(graph: Graph, changed: list[Symbol], depth: int, deleted: list[Symbol]
     found = {symbol.key: Reached(symbol, 0, False) for symbol in changed}
     frontier = list(found.values())
     for level in range(1, depth + 1):
-        callers = [Reached(caller, 1, True) for symbol in deleted * (level == 1) for caller in _users(graph, symbol)]
+        gone = deleted if level == 1 else []
+        callers = [Reached(caller, level, True) for symbol in gone for caller in _users(graph, symbol)]
         for source in frontier:
             if source.symbol.is_file:
                 continue
@@ -66,10 +67,10 @@ def in_diff(graph: Graph, base: str) -> tuple[list[Symbol], list[Symbol]]:
         else:
             changed.append(Symbol(path, "module", path, 1, 1, graph=graph.name))
         if path in indexed or not (graph.root / path).exists():
-            now = {symbol.name for symbol in graph.symbols("path = ?", path)}
+            now = {symbol.name for symbol in graph.in_file(path)}
             deleted += [symbol for symbol in _defined_at(graph, base, path) if symbol.name not in now]
     for path in indexed.intersection(untracked):
-        changed += graph.symbols("path = ?", path)
+        changed += graph.in_file(path)
     distinct = {symbol.key: symbol for symbol in changed}.values()
     return sorted(distinct, key=lambda symbol: (symbol.path, symbol.line)), deleted
 
@@ -87,5 +88,5 @@ def _defined_at(graph: Graph, commit: str, path: str) -> list[Symbol]:
         scopes = languages.parse(path, sources.decoded(data)).scopes if data and len(data) <= sources.LARGEST else []
     except languages.UnusableError:
         return []
-    named = [scope for scope in scopes if scope.name and scope.kind != IMPL]
+    named = [scope for scope in scopes if scope.is_symbol]
     return [Symbol(s.name, s.kind, path, s.line, s.end_line, s.signature, graph.name) for s in named]

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from agentmem_cli.capture.records import mapping
 from agentmem_cli.codegraph.languages import family_of
 from agentmem_cli.codegraph.sources import text_of
 
@@ -23,11 +24,18 @@ class Modules:
         self._root, self._paths = root, set(paths)
         self._located: dict[tuple[str, str], list[str]] = {}
         self._manifests: dict[str, str] = {}
+        self._finders = {
+            "python": self._python,
+            "javascript": self._javascript,
+            "go": self._go,
+            "java": self._java,
+            "rust": self._rust,
+        }
 
     def locate(self, importer: str, spelled: str) -> list[str]:
         """Nothing, if the module is not in this repository."""
         if (key := (importer, spelled)) not in self._located:
-            self._located[key] = list(getattr(self, f"_{family_of(importer)}")(importer, spelled))
+            self._located[key] = self._finders[family_of(importer)](importer, spelled)
         return self._located[key]
 
     def submodule(self, module: str, name: str) -> list[str]:
@@ -77,9 +85,9 @@ class Modules:
         """Where tsconfig.json, or another package of this repository, puts a module."""
         for above in _upward(folder):
             for name in ("tsconfig.json", "tsconfig.base.json", "jsconfig.json"):
-                options = _mapping(self._json(_join(above, name)).get("compilerOptions"))
+                options = mapping(self._json(_join(above, name)).get("compilerOptions"))
                 base = _join(above, str(options.get("baseUrl", "")))
-                for pattern, targets in _mapping(options.get("paths")).items():
+                for pattern, targets in mapping(options.get("paths")).items():
                     start, star, _ = pattern.partition("*")
                     if isinstance(targets, list) and (spelled.startswith(start) if star else spelled == start):
                         yield from (_join(base, str(target).replace("*", spelled[len(start) :])) for target in targets)
@@ -156,12 +164,8 @@ class Modules:
             with suppress(ValueError, RecursionError):
                 for _ in range(2):  # a comment can stand between a trailing comma and its bracket
                     text = _NOT_JSON.sub(lambda found: found[1] or "", text)
-                return _mapping(json.loads(text))
+                return mapping(json.loads(text))
         return {}
-
-
-def _mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
 
 
 def _join(*parts: str) -> str:

@@ -46,13 +46,13 @@ def central(graph: Graph) -> list[Symbol]:
 
 def remembered(graph: Graph) -> list[Symbol]:
     """The last ranking, which is quick, less the symbols that are gone."""
-    symbols = {symbol.key: symbol for symbol in reversed(graph.symbols("1"))}
+    symbols = {symbol.key: symbol for symbol in reversed(graph.symbols())}
     return [symbols[path, name] for path, name in graph.store.recall("central") or [] if (path, name) in symbols]
 
 
 def _by_rank(graph: Graph) -> list[Symbol]:
     """PageRank over files, then each file's rank shared among the symbols that it uses in other files."""
-    symbols = {symbol.key: symbol for symbol in graph.symbols("1") if not symbol.in_tests}
+    symbols = {symbol.key: symbol for symbol in graph.symbols() if not symbol.in_tests}
     defined = {spelling for _, name in symbols for spelling in graph.spellings(last_name(name))}
     weights: dict[str, dict[tuple[str, str], float]] = {}
     for path in sorted({path for path, _ in symbols}):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.text import code_block
+from agentmem_cli.workspace.text import code_block, counted
 
 _TEST_PATH = re.compile(
     r"(?:^|/)(?:(?:tests?|__tests__|spec)/|(?:test_[^/]*|tests|conftest)\.py$)|_test\.\w+$|\.(?:test|spec)\.\w+$|Tests?\.java$"
@@ -43,8 +43,12 @@ class Symbol:
     def label(self) -> str:
         return "(top level)" if self.is_file else self.name
 
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}"
+
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}  {self.label}  {self.signature}".rstrip()
+        return f"{self.place}  {self.label}  {self.signature}".rstrip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +57,7 @@ class Source:
     text: str
 
     def __str__(self) -> str:
-        return f"{self.symbol.path}:{self.symbol.line}-{self.symbol.end_line}\n{code_block(self.text)}"
+        return f"{self.symbol.place}-{self.symbol.end_line}\n{code_block(self.text)}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,12 +71,14 @@ class Edge:
 
     @property
     def remark(self) -> str:
-        doubt = f"guess: through {self.through}" if self.through else "guess" * self.guess
-        return ", ".join(filter(None, (self.kind * (self.kind != "call"), doubt)))
+        remarks = [] if self.kind == "call" else [self.kind]
+        if self.guess:
+            remarks.append(f"guess: through {self.through}" if self.through else "guess")
+        return ", ".join(remarks)
 
     def __str__(self) -> str:
         remark = f"  ({self.remark})" if self.remark else ""
-        callee = f"{self.callee.label} ({self.callee.path}:{self.callee.line})"
+        callee = f"{self.callee.label} ({self.callee.place})"
         return f"{self.caller.path}:{self.line}  {self.caller.label} -> {callee}{remark}"
 
 
@@ -82,10 +88,12 @@ class Reached:
     depth: int
     guess: bool  # every way to it that was found has a guess in it
 
+    @property
+    def remark(self) -> str:
+        return f"depth {self.depth}, guess" if self.guess else f"depth {self.depth}"
+
     def __str__(self) -> str:
-        return (
-            f"{self.symbol.path}:{self.symbol.line}  {self.symbol.label}  (depth {self.depth}{', guess' * self.guess})"
-        )
+        return f"{self.symbol.place}  {self.symbol.label}  ({self.remark})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,9 +126,7 @@ class GraphInfo:
         if not self.folder:
             return f"{self.name}: no checkout here; run `agentmem code add DIR` on your clone of {self.repository}"
         languages = ", ".join(f"{count:,} {language}" for language, count in self.languages.items())
-        symbols, files = (
-            f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in ((self.symbols, "symbol"), (self.files, "file"))
-        )
+        symbols, files = counted(self.symbols, "symbol"), counted(self.files, "file")
         return f"{self.name}: {symbols} in {files} ({languages or 'no known language'})"
 
 

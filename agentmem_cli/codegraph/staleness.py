@@ -11,7 +11,8 @@ from agentmem_cli.codegraph import anchoring
 from agentmem_cli.codegraph.baselines import Baselines, drift
 from agentmem_cli.codegraph.checkouts import Checkout
 from agentmem_cli.codegraph.mentions import Mentions, mentions_in
-from agentmem_cli.codegraph.registry import Graphs, repository_of
+from agentmem_cli.codegraph.opening import Graphs
+from agentmem_cli.codegraph.registry import repository_of
 from agentmem_cli.codegraph.results import Reason, Stale
 from agentmem_cli.search.view import Scope, Use
 from agentmem_cli.workspace import layout
@@ -19,7 +20,7 @@ from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import find_date
 
 UNTESTED_DAYS = 90
-HURRIED = 0.3  # seconds that recall spends on memories that it has not seen before
+PATIENCE = 0.3  # seconds that recall spends on memories that it has not seen before
 _ORDER = ("gone", "expired", "failing", "changed", "untested")
 _LAST_TESTED = re.compile(r"last[ _]tested\b(.{0,60})", re.I)
 
@@ -27,7 +28,7 @@ _LAST_TESTED = re.compile(r"last[ _]tested\b(.{0,60})", re.I)
 class Inspector:
     def __init__(self, graphs: Graphs, days: int = UNTESTED_DAYS) -> None:
         self._graphs, self._view, self._days = graphs, graphs.view, days
-        self._baselines = Baselines(self._view.workspace, HURRIED if graphs.hurried else None)
+        self._baselines = Baselines(self._view.workspace, PATIENCE if graphs.hurried else None)
         self._homes: dict[str, Checkout] = {}
 
     def stale(self, all_projects: bool = False) -> list[Stale]:

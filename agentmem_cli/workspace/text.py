@@ -95,6 +95,15 @@ def one_line(text: str, width: int | None = None) -> str:
     return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def line_at(text: str, position: int) -> int:
+    """The number of the line that holds this position."""
+    return text.count("\n", 0, position) + 1
+
+
 def slug(text: str, length: int = 48) -> str:
     """A file name in any script: letters, digits and hyphens."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text[: length * 8]).lower())

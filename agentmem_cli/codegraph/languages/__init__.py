@@ -1,4 +1,4 @@
-"""Source files to facts. A language is a module here with a `Reader`, and a line in `_GRAMMARS`."""
+"""Source files to facts. A language is a `Reader` here, a line in `_GRAMMARS`, and a finder in `Modules`."""
 
 import posixpath
 from functools import cache

@@ -1,0 +1,107 @@
+"""Opening the registered graphs: finding each one's folder, and catching up with it as far as there is time."""
+
+import sqlite3
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from agentmem_cli.codegraph.graph import Graph
+from agentmem_cli.codegraph.registry import folder_of, key_of, repository_of, trusted, update_clone
+from agentmem_cli.codegraph.store import Progress, Store
+from agentmem_cli.errors import MissingExtraError, NotFoundError
+from agentmem_cli.search.view import Scope, View
+from agentmem_cli.workspace import background, projects
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.files import BusyError
+from agentmem_cli.workspace.text import digest
+
+T = TypeVar("T")
+MOST_IN_A_HURRY = 25  # changed files; more are left to a background process
+FETCH_EVERY = 24 * 3600  # seconds
+
+
+class Graphs:
+    """The graphs that a view may use, each brought up to date when it is first asked for."""
+
+    def __init__(self, view: View, hurried: bool = False, here: Path | None = None) -> None:
+        self.view, self.hurried, self.here = view, hurried, here or Path.cwd()
+        self._stores: list[Store] = []
+        self._open: dict[str, Graph | None] = {}
+
+    def run(self, work: Callable[["Graphs"], T]) -> T:
+        """A damaged cache is thrown away, and the work is done again."""
+        try:
+            return work(self)
+        except sqlite3.DatabaseError:
+            for store in self._stores:
+                store.discard()
+            self._open.clear()
+            return work(self)
+        finally:
+            for store in self._stores:
+                store.close()
+
+    def registered(self, name: str | None = None, all_projects: bool = False) -> list[Asset]:
+        """This project's come first."""
+        if name:
+            found = self.view.assets(Scope(["code"], all_projects=True))
+            if named := [asset for asset in found if name in (asset.name, asset.id, asset.path)]:
+                return sorted(named, key=lambda asset: bool(asset.team))[:1]
+            raise NotFoundError(f"no code graph is called {name!r}: `agentmem code list` shows them")
+        found = self.view.assets(Scope(["code"], all_projects=all_projects))
+        return sorted(
+            found, key=lambda asset: (repository_of(asset) != self.view.project, bool(asset.team), asset.path)
+        )
+
+    def usable(self, name: str | None = None) -> list[Graph]:
+        registered = self.registered(name)
+        graphs = {graph.root: graph for asset in reversed(registered) if (graph := self.open(asset))}
+        if not graphs:
+            whose = f" on your clone of {repository_of(registered[0])}" if registered else ""
+            raise NotFoundError(f"there is no code graph here yet: run `agentmem code add DIR`{whose}")
+        return list(graphs.values())[::-1]
+
+    def root_of(self, asset: Asset) -> Path | None:
+        """Where the user has this code. In another clone or worktree of it, that is the one at hand."""
+        added = trusted(self.view.workspace).get(key_of(asset))
+        if added is None:
+            return None
+        here = projects.checkout_of(self.here)
+        if here and projects.project_of(here) == repository_of(asset):
+            inner = (here / folder_of(asset)).resolve()
+            if inner.is_dir() and inner.is_relative_to(here.resolve()):
+                return inner
+        return Path(added["root"]) if Path(added["root"]).is_dir() or "url" in added else None
+
+    def open(self, asset: Asset, progress: Progress | None = None, fetch: bool = False) -> Graph | None:
+        """In a hurry, a graph that is far behind is used as it is, and one never built is None."""
+        if asset.path not in self._open:
+            root, added = self.root_of(asset), trusted(self.view.workspace).get(key_of(asset), {})
+            if root and str(root) == added["root"] and (url := added.get("url")):
+                if fetch or not (root.is_dir() or self.hurried):
+                    update_clone(url, root)
+                elif not root.is_dir() or time.time() - root.stat().st_mtime > FETCH_EVERY:
+                    self.refresh_later(asset, root)
+            self._open[asset.path] = self._caught_up(asset, root, progress) if root and root.is_dir() else None
+        return self._open[asset.path]
+
+    def _caught_up(self, asset: Asset, root: Path, progress: Progress | None) -> Graph | None:
+        self._stores.append(store := Store(self.view.workspace.cache, root))
+        behind = store.outdated()
+        if self.hurried and len(behind) > MOST_IN_A_HURRY:
+            self.refresh_later(asset, root)
+        elif behind:
+            try:
+                store.update(behind, progress, wait=0 if self.hurried else 600)
+            except (BusyError, MissingExtraError):
+                if not self.hurried:
+                    raise
+        return Graph(store, asset.name) if store.recall("revision") or not self.hurried else None
+
+    def refresh_later(self, asset: Asset, root: Path) -> None:
+        mark = self.view.workspace.cache / "code" / f"{digest(str(root))}.started"
+        if not mark.exists() or time.time() - mark.stat().st_mtime > 300:
+            mark.parent.mkdir(parents=True, exist_ok=True)
+            mark.touch()
+            background.start(self.view.actor, "code", "refresh", f"--graph={asset.path}", f"--checkout={self.here}")

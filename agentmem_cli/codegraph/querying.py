@@ -1,0 +1,105 @@
+"""From the words of a question to its answer, over the graphs that are in scope."""
+
+from collections import Counter
+
+from agentmem_cli.codegraph import impact, ranking
+from agentmem_cli.codegraph.anchoring import attached_to_symbols
+from agentmem_cli.codegraph.facts import KINDS
+from agentmem_cli.codegraph.graph import Graph
+from agentmem_cli.codegraph.languages import language_of
+from agentmem_cli.codegraph.opening import Graphs
+from agentmem_cli.codegraph.registry import repository_of
+from agentmem_cli.codegraph.results import Edge, GraphInfo, Impact, Source, Symbol
+from agentmem_cli.codegraph.sources import text_of
+from agentmem_cli.codegraph.store import Progress
+from agentmem_cli.errors import NotFoundError, UsageError
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.redaction import redact
+from agentmem_cli.workspace.text import well_formed
+
+MOST_NAMESAKES = 8
+
+
+def refreshed(graphs: Graphs, asset: Asset, progress: Progress | None, fetch: bool) -> GraphInfo:
+    if graph := graphs.open(asset, progress, fetch):
+        ranking.central(graph)
+    return info(graphs, asset)
+
+
+def info(graphs: Graphs, asset: Asset) -> GraphInfo:
+    if (graph := graphs.open(asset)) is None:
+        return GraphInfo(asset.name, asset.id, repository_of(asset))
+    paths = graph.store.paths()
+    return GraphInfo(
+        asset.name,
+        asset.id,
+        repository_of(asset),
+        folder=str(graph.root),
+        files=len(paths),
+        symbols=len(graph.symbols()),
+        languages=dict(Counter(map(language_of, paths)).most_common()),
+        skipped=graph.store.skipped(),
+    )
+
+
+def _checked(text: str) -> str:
+    if not text.strip() or len(text) > 1000:
+        raise UsageError("give a name or a few words, in up to 1,000 characters")
+    return well_formed(text).replace("\0", "")
+
+
+def search(graphs: Graphs, name: str | None, query: str, kind: str | None) -> list[Symbol]:
+    if kind and kind not in KINDS:
+        raise UsageError(f"{kind!r} is not a kind of symbol: choose from {', '.join(KINDS)}")
+    query = _checked(query)
+    scored = [hit for graph in graphs.usable(name) for hit in ranking.search(graph, query)]
+    ordered = sorted(scored, key=lambda hit: (-hit[0], hit[1].path, hit[1].line))
+    return [symbol for _, symbol in ordered if not kind or symbol.kind == kind]
+
+
+def show(graphs: Graphs, name: str | None, written: str) -> list[Source]:
+    graph, found = _find(graphs, name, written)
+    lines = {path: text_of(graph.root, path).split("\n") for path in {symbol.path for symbol in found}}
+    return [Source(one, redact("\n".join(lines[one.path][one.line - 1 : one.end_line]))) for one in found]
+
+
+def edges(graphs: Graphs, name: str | None, written: str, inward: bool) -> list[Edge]:
+    """To a symbol from its callers, or else from it to its callees. Guesses come last."""
+    graph, found = _find(graphs, name, written)
+    ask = graph.callers if inward else graph.callees
+    return sorted((edge for symbol in _chosen(found, written) for edge in ask(symbol)), key=lambda edge: edge.guess)
+
+
+def _find(graphs: Graphs, name: str | None, written: str) -> tuple[Graph, list[Symbol]]:
+    """The definitions in the first graph that has any. A path may be given from the current folder, or in full."""
+    usable, written = graphs.usable(name), _checked(written)
+    for graph in usable:
+        if found := graph.find(graph.relative(written, graphs.here)):
+            return graph, found
+    near = sorted(
+        (hit for graph in usable for hit in ranking.search(graph, written)), key=lambda hit: (-hit[0], hit[1].key)
+    )
+    names = ", ".join(list(dict.fromkeys(symbol.name for _, symbol in near))[:3])
+    hint = f"did you mean {names}?" if names else "`agentmem code search` finds symbols by their words"
+    raise NotFoundError(f"no symbol or indexed file is called {written!r}: {hint}")
+
+
+def _chosen(found: list[Symbol], written: str) -> list[Symbol]:
+    """Overloads count once. A name that is defined all over is refused, since the answer would mix them all."""
+    distinct = list({symbol.key: symbol for symbol in reversed(found)}.values())[::-1]
+    if len(distinct) > MOST_NAMESAKES:
+        some = ", ".join(one.path if one.is_file else f"{one.path}:{one.name}" for one in distinct[:4])
+        raise UsageError(f"{written!r} has {len(distinct)} definitions: name one, such as {some}")
+    return distinct
+
+
+def impact_of(graphs: Graphs, name: str | None, written: tuple[str, ...], depth: int, diff: str | None) -> Impact:
+    graph = _find(graphs, name, written[0])[0] if written else graphs.usable(name)[0]
+    named = [one for text in written for one in _chosen(_find(graphs, graph.name, text)[1], text)]
+    base = "" if diff is None else impact.base_of(graph, diff or "HEAD")
+    edited, deleted = impact.in_diff(graph, base) if base else ([], [])
+    starts = [inner for one in named for inner in graph.within(one)] + edited
+    reached = impact.reach(graph, starts, depth, deleted)
+    memories = attached_to_symbols(graphs, graph, starts + deleted + [entry.symbol for entry in reached], base)
+    code, tests = ([entry for entry in reached if entry.symbol.in_tests == wanted] for wanted in (False, True))
+    return Impact(named + edited + deleted, code, tests, memories)
