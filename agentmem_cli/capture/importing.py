@@ -9,6 +9,7 @@ from agentmem_cli.capture import notes, transcripts
 from agentmem_cli.capture.messages import Conversation
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace.actor import Actor
+from agentmem_cli.workspace.text import counted
 
 _RULE_FOLDERS = (".cursor", ".clinerules")
 
@@ -32,7 +33,7 @@ class Imported:
 def import_paths(actor: Actor, paths: Iterable[Path], progress: Callable[[int, int], None] | None = None) -> Imported:
     files = [file for path in paths for file in _files_at(path)]
     report = Imported()
-    with actor.workspace.change(f"Import {len(files)} file{'s' * (len(files) != 1)}"):
+    with actor.workspace.change(f"Import {counted(len(files), 'file')}"):
         for done, file in enumerate(files, 1):
             try:
                 _import_file(actor, file, report)

@@ -22,10 +22,10 @@ _COLOURS = {"added": "green", "changed": "yellow", "retired": "red", "removed": 
 
 def show_changes(changes: Sequence["Effect"], in_full: bool) -> None:
     for change in changes:
-        successor = f"  replaced by {change.replaced_by}" * bool(change.replaced_by)
+        successor = f"  replaced by {change.replaced_by}" if change.replaced_by else ""
         summary = "" if in_full and change.text else f"  {change.summary}".rstrip()
         head = ((change.action.ljust(8), _COLOURS[change.action]), f"{change.kind} ", (change.id, "cyan"))
-        output.out(*head, summary, (successor, "dim"), ("  audience widened" * change.widened, "mark"))
+        output.out(*head, summary, (successor, "dim"), ("  audience widened" if change.widened else "", "mark"))
         if not in_full:
             continue
         if change.diff and not change.widened:
@@ -34,8 +34,9 @@ def show_changes(changes: Sequence["Effect"], in_full: bool) -> None:
             output.out(indent(change.text, "    "))
             if change.diff:
                 output.diff(change.diff)
-        facts = [f"evidence: {change.evidence}"] * bool(change.evidence) + change.details
-        for fact in facts + [f"visible to {change.audience}"] * bool(change.audience):
+        evidence = [f"evidence: {change.evidence}"] if change.evidence else []
+        audience = [f"visible to {change.audience}"] if change.audience else []
+        for fact in (*evidence, *change.details, *audience):
             output.out((indent(fact, "    "), "dim"))
 
 
@@ -46,7 +47,7 @@ def show_findings(findings: Sequence["Finding"]) -> None:
 
 def show_preview(preview: "Preview") -> None:
     for path, text in preview.files.items():
-        output.out((f"{preview.team}: {path}", "cyan"), " is removed" * (text is None))
+        output.out((f"{preview.team}: {path}", "cyan"), " is removed" if text is None else "")
         output.out(indent(text or "", "    "))
     output.out((f"On the branch {preview.branch}, described as:", "cyan"))
     output.out(indent(f"{preview.title}\n\n{preview.description}", "    "))

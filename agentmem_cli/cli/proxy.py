@@ -56,8 +56,9 @@ def command(
         "intercept_hosts": intercept_hosts,
         "window": window,
         "recall": recall or None,
+        "anthropic_upstream": anthropic_upstream,
+        "openai_upstream": openai_upstream,
     }
-    options |= {"anthropic_upstream": anthropic_upstream, "openai_upstream": openai_upstream}
     with needs_extra("proxy"):
         if client:
             raise Exit(_run_client(client, options, intercept))
@@ -69,7 +70,8 @@ def _listen(settings: Settings, intercept: bool) -> None:
 
     async def until_stopped(port: int) -> int:
         stopped = serving.stopping()
-        for name, value in launching.variables(settings.host, port, intercept, "TOKEN" * bool(settings.token)).items():
+        placeholder = "TOKEN" if settings.token else ""
+        for name, value in launching.variables(settings.host, port, intercept, placeholder).items():
             output.out(f"{name}={value}")
         output.finish_streams()
         output.note("Give these variables to a client. Ctrl-C stops the proxy.")

@@ -44,7 +44,7 @@ def join(
     Example: `agentmem team join git@github.com:shop/memory.git`
     """
     team = context.memory().teams.join(url, name)
-    _joined(team, f"Joined {team.name}" + f" as {team.role}" * bool(team.role) + ".", as_json)
+    _joined(team, f"Joined {team.name} as {team.role}." if team.role else f"Joined {team.name}.", as_json)
 
 
 def _joined(team: "Team", message: str, as_json: bool) -> None:
@@ -111,7 +111,7 @@ def list_(as_json: context.Json = False) -> None:
         return
     for team in teams:
         output.out((team.name, "cyan"), (f"  {team.url}  ", "dim"), team.summary)
-        contacts = [" ".join([*one.emails, f"@{one.handle}" * bool(one.handle)]).strip() for one in team.members]
+        contacts = [" ".join([*one.emails, one.handle and f"@{one.handle}"]).strip() for one in team.members]
         output.table([(f"  {one.id}", one.role, how) for one, how in zip(team.members, contacts, strict=True)], ())
     if not teams:
         output.note("You are in no team yet: `agentmem team join URL`, or `agentmem team create NAME URL`.")

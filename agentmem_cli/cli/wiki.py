@@ -44,7 +44,10 @@ def remove(
     Example: `agentmem wiki remove docs/old-design.md`
     """
     report = context.memory().wiki.remove(*sources)
-    output.as_json(report) if as_json else _print(report)
+    if as_json:
+        output.as_json(report)
+    else:
+        _print(report)
 
 
 @command.command("list")
@@ -65,7 +68,7 @@ def lint(as_json: context.Json = False) -> None:
         output.as_json(findings)
     else:
         for finding in findings:
-            output.out((finding.path, "cyan"), f"  {finding.detail}")
+            output.out((finding.path, "cyan"), f"  {finding.message}")
         output.note(f"{output.counted(len(findings), 'finding')}." if findings else "The wiki is in order.")
     if findings:
         raise Exit(1)

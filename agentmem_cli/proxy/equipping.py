@@ -97,7 +97,8 @@ class Equipper:
                     store.save(made)
                     equipped.frozen = made
             return
-        equipped.opening = unnamed.opening_of(scope, unnamed.marks(turn.parts) + [turn.follows] * bool(turn.follows))
+        chain = [turn.follows] if turn.follows else []
+        equipped.opening = unnamed.opening_of(scope, unnamed.marks(turn.parts) + chain)
         # A loadout can be compared with today's. What was recalled cannot, so it is replayed only to a true retry.
         earlier = store.load(unnamed.retried(store, equipped.opening, even_if_answered=not self._recalls_for(turn)))
         if earlier and self._freeze(turn, caller, earlier) == replace(earlier, recalls={}):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from mitmproxy.http import Request, Response
 
+from agentmem_cli.live.usage import DUE_SHARE
 from agentmem_cli.proxy import decoding
 from agentmem_cli.proxy.equipping import Caller, Equipped, Equipper
 from agentmem_cli.proxy.faults import tolerated
@@ -21,7 +22,6 @@ from agentmem_cli.proxy.usage import Totals
 from agentmem_cli.proxy.workspaces import Workspaces
 from agentmem_cli.workspace.text import one_line, printable
 
-FULL = 0.8  # of the context window
 LONG_WINDOW = 1_000_000
 
 Report = Callable[[str, Totals], None]  # takes the line for a request, and what it cost
@@ -58,8 +58,9 @@ class Exchanges:
         is_long = "context-1m" in request.headers.get("anthropic-beta", "")
         exchange = Exchange(equipped, self._window or (LONG_WINDOW if is_long else api.WINDOW))
         if equipped.frozen and equipped.turn.purpose != "side":
-            self._latest.get(equipped.frozen.key, exchange).is_latest = False
-            self._latest[equipped.frozen.key], exchange.is_latest = exchange, True
+            if overtaken := self._latest.get(equipped.frozen.key):
+                overtaken.is_latest = False
+            self._latest[equipped.frozen.key] = exchange
             self._recorder.resumed(equipped.frozen)
         return exchange
 
@@ -74,7 +75,7 @@ class Exchanges:
         counts = (reply.input_tokens, reply.output_tokens, reply.cache_read_tokens, reply.cache_write_tokens)
         spent = Totals(1, 0 if failed or not response else equipped.tokens, *counts)
         if frozen and frozen.workspace and turn.purpose != "side" and (turn.purpose == "compaction" or not failed):
-            is_full = reply.input_tokens + reply.output_tokens > FULL * exchange.window
+            is_full = reply.input_tokens + reply.output_tokens > DUE_SHARE * exchange.window
             self._recorder.record(turn, frozen, reply, is_full, exchange.is_latest)
         if frozen and exchange.is_latest and turn.purpose != "side":
             self._latest.pop(frozen.key, None)

@@ -16,22 +16,20 @@ from agentmem_cli.proxy.serving import certificate, on_signals
 from agentmem_cli.proxy.settings import authority
 from agentmem_cli.workspace.files import write_atomic
 
+_TRUST_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
+
 
 def variables(host: str, port: int, intercept: bool, token: str = "") -> dict[str, str]:
     address = authority({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
     if not intercept:
-        base = f"http://{address}" + f"/token/{token}" * bool(token)
+        base = f"http://{address}/token/{token}" if token else f"http://{address}"
         return {"ANTHROPIC_BASE_URL": base, "OPENAI_BASE_URL": f"{base}/v1"}
     # Some variables replace the authorities that a client trusts, and it needs those for the hosts that are tunnelled.
     bundle, trusted = certificate().with_name("bundle.pem"), Path(os.environ.get("SSL_CERT_FILE") or certifi.where())
     if trusted != bundle:
         write_atomic(bundle, trusted.read_bytes() + b"\n" + certificate().read_bytes(), durable=False)
-    return {
-        "HTTPS_PROXY": f"http://{f'agentmem:{token}@' * bool(token)}{address}",
-        **dict.fromkeys(
-            ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"), str(bundle)
-        ),
-    }
+    proxy = f"http://agentmem:{token}@{address}" if token else f"http://{address}"
+    return {"HTTPS_PROXY": proxy, **dict.fromkeys(_TRUST_VARIABLES, str(bundle))}
 
 
 def located(command: Sequence[str]) -> list[str]:

@@ -79,9 +79,8 @@ class Settings:
 
         def inherited(variable: str) -> Upstream | None:
             upstream = Upstream.at(url) if (url := os.environ.get(variable)) else None
-            return (
-                None if upstream and is_loopback(upstream.host) and upstream.port == (self.port or PORT) else upstream
-            )
+            is_this_proxy = upstream and is_loopback(upstream.host) and upstream.port == (self.port or PORT)
+            return None if is_this_proxy else upstream
 
         anthropic = self.anthropic_upstream or inherited("ANTHROPIC_BASE_URL")
         openai = self.openai_upstream or inherited("OPENAI_BASE_URL")

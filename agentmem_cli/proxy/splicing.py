@@ -35,14 +35,13 @@ class Body:
         if index in items:
             self._splices.append((items[index][0], items[index][0], json.dumps(value) + ","))
         else:
-            self._splices.append((end - 1, end - 1, "," * bool(items) + json.dumps(value)))
+            self._close_with(end, json.dumps(value), is_first=not items)
 
     def set(self, key: str, value: object) -> None:
         if key in self.fields:
             self._splices.append((*self._span((key,)), json.dumps(value)))
         else:
-            brace = self._span(())[1] - 1
-            self._splices.append((brace, brace, f"{',' * bool(self.fields)}{json.dumps(key)}:{json.dumps(value)}"))
+            self._close_with(self._span(())[1], f"{json.dumps(key)}:{json.dumps(value)}", is_first=not self.fields)
 
     def spliced(self) -> bytes:
         pieces, position = [], 0
@@ -50,6 +49,10 @@ class Body:
             pieces += [self._text[position:start], text]
             position = end
         return "".join([*pieces, self._text[position:]]).encode()
+
+    def _close_with(self, end: int, member: str, is_first: bool) -> None:
+        """Add a last member to the array or object that ends here."""
+        self._splices.append((end - 1, end - 1, member if is_first else f",{member}"))
 
     def _span(self, path: Path) -> tuple[int, int]:
         span = self._text.index("{"), self._text.rindex("}") + 1

@@ -104,9 +104,8 @@ def _sessions(fields: Record, headers: Headers) -> tuple[str, str]:
 
 
 def _declared_purpose(headers: Headers) -> Purpose | None:
-    kind = headers.get("x-claude-code-request-class") or _embedded(headers.get("x-codex-turn-metadata")).get(
-        "request_kind"
-    )
+    from_codex = _embedded(headers.get("x-codex-turn-metadata"))
+    kind = headers.get("x-claude-code-request-class") or from_codex.get("request_kind")
     if not kind:
         return None
     return "turn" if kind in ("main", "subagent", "turn") else "compaction" if kind == "compaction" else "side"

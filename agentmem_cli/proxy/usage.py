@@ -7,6 +7,7 @@ from pathlib import Path
 from agentmem_cli.capture.records import mapping
 from agentmem_cli.proxy.frozen import folder
 from agentmem_cli.workspace.files import locked, read_state, write_state
+from agentmem_cli.workspace.text import counted
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Totals:
         return Totals(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
 
     def __str__(self) -> str:
-        return f"{self.requests:,} request{'s' * (self.requests != 1)}, {self.tokens}"
+        return f"{counted(self.requests, 'request')}, {self.tokens}"
 
     @property
     def tokens(self) -> str:

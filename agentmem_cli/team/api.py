@@ -75,8 +75,8 @@ class Teams:
             if asset.team
             else "It is in no team's repository, so its visibility lets nobody else in."
         )
-        copies = [] if asset.team else [f"{team}/{asset.id}" for team in asset.list_field("shared")]
-        note += f" A copy that was shared has readers of its own: see {', '.join(copies)}." * bool(copies)
+        if not asset.team and (copies := [f"{team}/{asset.id}" for team in asset.list_field("shared")]):
+            note += f" A copy that was shared has readers of its own: see {', '.join(copies)}."
         return Access(asset.id, asset.team, asset.visibility, asset.acl, audiences.readers(asset, members), note)
 
     # Proposing: each `preview` sends nothing, and `propose` sends exactly what one of them showed

@@ -13,6 +13,9 @@ class Reader:
     agent: str  # "" unless they read it only through this agent
     reason: str
 
+    def __str__(self) -> str:
+        return f"{self.user} through {self.agent}" if self.agent else self.user
+
 
 def viewer_in(team: str, roster: Roster, user: str, agent: str = "") -> Viewer:
     role = roster.role_of(user)
@@ -37,7 +40,7 @@ def reaches_beyond(asset: Asset, other: Asset, roster: Roster) -> bool:
 def in_words(asset: Asset, roster: Roster) -> str:
     if asset.visibility == "team":
         return f"everyone in {asset.team}"
-    names = [reader.user + f" through {reader.agent}" * bool(reader.agent) for reader in readers(asset, roster)]
+    names = map(str, readers(asset, roster))
     return f"{', '.join(names) or 'nobody'} ({asset.visibility}: {', '.join(asset.acl) or 'the owner alone'})"
 
 

@@ -9,6 +9,7 @@ from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.search.view import EVERYTHING, View
 from agentmem_cli.team import authors, contradictions, merging, rules
 from agentmem_cli.team.findings import WARNING, Finding, line_of, reported
+from agentmem_cli.team.markup import Link
 from agentmem_cli.team.trees import File, Tree, TreeReader, inner
 from agentmem_cli.workspace import layout, projects
 from agentmem_cli.workspace.assets import Asset
@@ -44,7 +45,8 @@ def _of_change(base: Tree, merge: merging.Merge, by: Authors) -> Iterator[Findin
             continue
         yield from _version(old, new, after.text(path), base.text(inner(old)))
         if old.owner != new.owner and not by(path) <= admins | ({old.owner} - {""}):
-            message = f"only its owner{f', {old.owner},' * bool(old.owner)} or an admin may change whose it is"
+            owner = f"its owner, {old.owner}," if old.owner else "its owner"
+            message = f"only {owner} or an admin may change whose it is"
             yield Finding(path, line_of(after.text(path), "owner"), "owner-change", message)
     yield from contradictions.findings(after, changed.values())
 
@@ -116,14 +118,12 @@ def of_workspace(view: View, base: str | None = None) -> list[Finding]:
     tree = Tree("", _files(root, paths))
     found = [*rules.of_files(tree, tree.files), *rules.duplicate_ids(tree)]
     resolves = rules.resolver(tree)
+
+    def leads_somewhere(link: Link) -> bool:
+        return resolves(link) or bool(view.find(link.page) if link.page else os.path.exists(root / link.path))
+
     for asset in tree.assets.values():
-        dead = rules.broken_links(
-            asset,
-            lambda link: (
-                resolves(link) or bool(view.find(link.page) if link.page else os.path.exists(root / link.path))
-            ),
-        )
-        found += [replace(finding, severity=WARNING) for finding in dead]
+        found += [replace(finding, severity=WARNING) for finding in rules.broken_links(asset, leads_somewhere)]
     if base:
         before = TreeReader(Git(root), "")(_commit(Git(root), base) or "HEAD")
         for path, asset in tree.assets.items():

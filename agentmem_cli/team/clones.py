@@ -10,7 +10,7 @@ from typing import Any
 
 from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
 from agentmem_cli.team import remote
-from agentmem_cli.team.standing import STATE
+from agentmem_cli.team.standing import STATE, cloned
 from agentmem_cli.team.trees import Edits, TreeReader
 from agentmem_cli.workspace import files, merged, roster
 from agentmem_cli.workspace.git import Git
@@ -129,8 +129,7 @@ def _data(content: bytes) -> bytes:
 
 
 def clones(root: Path) -> list[Clone]:
-    """A team's folder that is no clone is recalled as it is, and there is nothing more to do with it."""
-    return [Clone(folder) for folder in roster.folders(root) if (folder / ".git").is_dir()]
+    return [Clone(folder) for folder in cloned(root)]
 
 
 def chosen(root: Path, team: str | None = None) -> Clone:

@@ -7,6 +7,7 @@ from agentmem_cli.team.effects import Effect
 from agentmem_cli.team.trees import Tree
 from agentmem_cli.workspace.text import code_block, one_line
 
+TITLE_WIDTH = 72
 LONGEST_QUOTE = 1500
 LONGEST_SECTION = 7000  # four of them fit on a command line everywhere
 _VERBS = {"added": "Add", "changed": "Change", "retired": "Retire", "removed": "Remove"}
@@ -19,13 +20,13 @@ def title(effects: list[Effect]) -> str:
     verbs = {_VERBS[effect.action] for effect in main}
     verb = verbs.pop() if len(verbs) == 1 else "Change"
     if members:
-        return one_line(f"{verb} member{'s' * (len(main) > 1)} {', '.join(effect.id for effect in main)}", 72)
+        noun = "member" if len(members) == 1 else "members"
+        return one_line(f"{verb} {noun} {', '.join(effect.id for effect in members)}", TITLE_WIDTH)
     if len(main) != 1:
         return f"{verb} {len(main)} assets"
     [only] = main
-    return one_line(
-        f"{verb}: {only.summary}" if only.visibility == "team" and only.summary else f"{verb} {only.id}", 72
-    )
+    is_quotable = only.visibility == "team" and only.summary
+    return one_line(f"{verb}: {only.summary}" if is_quotable else f"{verb} {only.id}", TITLE_WIDTH)
 
 
 def description(effects: list[Effect], after: Tree) -> str:
@@ -42,12 +43,7 @@ def description(effects: list[Effect], after: Tree) -> str:
             f"{_code(new.id)} may contradict {_code(old.id)}.\n\n{_quote(old.text, old.visibility)}"
             for new, old in contradictions.pairs(after, assets)
         ],
-        "Who will see it": [
-            f"- {_code(effect.id)}: {_code(effect.audience)}"
-            + " **The audience is wider than before.**" * effect.widened
-            for effect in claims
-            if effect.audience
-        ],
+        "Who will see it": [_audience(effect) for effect in claims if effect.audience],
     }
     return "\n\n".join(f"## {heading}\n\n{_fitted(parts)}" for heading, parts in sections.items()) + "\n"
 
@@ -66,10 +62,15 @@ def _claim(effect: Effect) -> str:
 def _replaced(effect: Effect) -> str:
     if effect.action == "changed":
         return f"The earlier text of {_code(effect.id)}.\n\n{_quote(effect.diff, effect.visibility, 'diff')}"
-    successor = f", in favour of {_code(effect.replaced_by)}" * bool(effect.replaced_by)
+    successor = f", in favour of {_code(effect.replaced_by)}" if effect.replaced_by else ""
     # What is taken back is not published once more.
-    quote = f"\n\n{_quote(effect.text, effect.visibility)}" * (effect.action == "retired")
+    quote = f"\n\n{_quote(effect.text, effect.visibility)}" if effect.action == "retired" else ""
     return f"{_name(effect)} is {effect.action}{successor}.{quote}"
+
+
+def _audience(effect: Effect) -> str:
+    warning = " **The audience is wider than before.**" if effect.widened else ""
+    return f"- {_code(effect.id)}: {_code(effect.audience)}{warning}"
 
 
 def _name(effect: Effect) -> str:
@@ -84,7 +85,7 @@ def _quote(text: str, visibility: str = "team", language: str = "text") -> str:
 
 
 def _code(text: str) -> str:
-    return f"`{one_line(text, 300).replace('`', chr(39))}`"
+    return "`" + one_line(text, 300).replace("`", "'") + "`"
 
 
 def _fitted(parts: Iterable[str]) -> str:

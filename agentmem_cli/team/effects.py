@@ -14,6 +14,7 @@ from agentmem_cli.workspace.yamltext import inline
 
 Versions = tuple[Asset | None, Asset | None]  # before and after
 Lens = Callable[[Asset | None, Asset | None], Versions]  # leaves what someone may see of them
+_SHOWN_IF_NEW = ("project", "expires", "pinned", "equip", "budget", "description", "allowed-tools")
 _SHOWN_APART = ("id", "kind", "version", "visibility", "acl", "evidence", "metadata", "shared_digest")
 
 
@@ -102,17 +103,20 @@ def _of_asset(old: Asset | None, new: Asset | None, after: Tree) -> Effect:
     asset = new or old
     assert asset
     effect = Effect(
-        *("removed" if new is None else "added", asset.kind, asset.id, inner(asset)),
-        *(asset.summary, asset.text.strip("\n"), asset.evidence),
+        action="removed" if new is None else "added",
+        kind=asset.kind,
+        id=asset.id,
+        path=inner(asset),
+        summary=asset.summary,
+        text=asset.text.strip("\n"),
+        evidence=asset.evidence,
         version=asset.version,
         visibility=asset.visibility,
         audience=audiences.in_words(new, after.roster) if new else "",
     )
     if old is None or new is None:
-        shown = ("project", "expires", "pinned", "equip", "budget", "description", "allowed-tools")
-        return replace(
-            effect, details=[f"{key}: {inline(new.fields[key])}" for key in shown if new and key in new.fields]
-        )
+        fields = new.fields if new else {}
+        return replace(effect, details=[f"{key}: {inline(fields[key])}" for key in _SHOWN_IF_NEW if key in fields])
     details = [
         f"{name}: {inline(old.fields.get(name, 'none'))} -> {inline(new.fields.get(name, 'none'))}"
         for name in {**old.fields, **new.fields}
@@ -141,11 +145,9 @@ def _of_members(before: Tree, after: Tree) -> Iterator[Effect]:
 
 
 def _reach(member: Member | None, team: str) -> str:
-    return (
-        f"everyone in {team}; {member.id} will read what is shared with the team or with role:{member.role}"
-        if member
-        else ""
-    )
+    if member is None:
+        return ""
+    return f"everyone in {team}; {member.id} will read what is shared with the team or with role:{member.role}"
 
 
 def _member_in_words(member: Member) -> str:
@@ -166,7 +168,10 @@ def _of_file(path: str, before: Tree, after: Tree, lens: Lens) -> Effect | None:
     old_file, new_file = before.files.get(path), after.files.get(path)
     is_text = not any(file.is_binary for file in (old_file, new_file) if file)
     return Effect(
-        *(_action(old_file, new_file), "file", path, path),
+        action=_action(old_file, new_file),
+        kind="file",
+        id=path,
+        path=path,
         summary="" if is_text or new_file is None else f"binary, {len(new_file.data):,} bytes",
         diff=_diff(before.text(path), after.text(path)) if is_open and is_text else "",
         visibility=next((skill.visibility for skill in skills if skill and skill.visibility != "team"), "team"),

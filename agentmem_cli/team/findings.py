@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from agentmem_cli.workspace.redaction import redact
-from agentmem_cli.workspace.text import one_line
+from agentmem_cli.workspace.text import line_at, one_line
 
 ERROR, WARNING = "error", "warning"
 
@@ -30,10 +30,6 @@ def reported(findings: Iterable[Finding]) -> list[Finding]:
 
 def errors(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.severity == ERROR]
-
-
-def line_at(text: str, position: int) -> int:
-    return text.count("\n", 0, position) + 1
 
 
 def line_of(text: str, field: str) -> int:

@@ -21,7 +21,8 @@ from agentmem_cli.workspace.text import slug
 def create(actor: Actor, name: str, url: str, install_from: str = "", email: str = "", handle: str = "") -> Clone:
     root, user, url = actor.workspace.root, actor.viewer.user, remote.checked_url(url)
     folder = _free_folder(root, name)
-    creator = membership.member(Member(user, "admin", authors.own_emails(Git(root))), "", [email] * bool(email), handle)
+    admin = Member(user, "admin", authors.own_emails(Git(root)))
+    creator = membership.member(admin, emails=[email] if email else [], handle=handle)
     first = scaffold.first_files(folder.name, creator, hosts.host_of(url), install_from)
     with _cloned(root, url) as clone:
         if clone.branches():

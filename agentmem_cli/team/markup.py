@@ -50,7 +50,7 @@ def links(text: str, path: str) -> Iterator[Link]:
 def without_comments(text: str) -> str:
     for start, end in reversed(comments(text)):
         ends_a_line = text[:end].endswith("\n") and start and text[start - 1] != "\n"
-        text = text[:start] + "\n" * bool(ends_a_line) + text[end:]
+        text = text[:start] + ("\n" if ends_a_line else "") + text[end:]
     return text
 
 

@@ -11,15 +11,16 @@ from agentmem_cli.team.trees import Edits
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.roster import ROLES, ROSTER, Member
 
+_EMAIL = re.compile(r"[\w.+'-]++@[\w.-]++")
+_HANDLE = re.compile(r"[\w.-]*+")
+
 
 def member(known: Member, role: str = "", emails: Sequence[str] = (), handle: str = "") -> Member:
     """With whatever is given, and otherwise as they were."""
     handle = handle.removeprefix("@")
     if role and role.lower() not in ROLES:
         raise UsageError(f"--role must be one of {', '.join(ROLES)}")
-    if not all(re.fullmatch(r"[\w.+'-]++@[\w.-]++", email) for email in emails) or not re.fullmatch(
-        r"[\w.-]*+", handle
-    ):
+    if not all(map(_EMAIL.fullmatch, emails)) or not _HANDLE.fullmatch(handle):
         raise UsageError("--email takes an address, and --handle a login on the git host")
     addresses = tuple(dict.fromkeys([*known.emails, *map(str.lower, emails)]))
     return replace(known, role=role.lower() or known.role, emails=addresses, handle=handle or known.handle)
@@ -55,7 +56,7 @@ def remove(base: Base, users: Sequence[str], transfer_to: str = "") -> Preview:
             edits |= amending.amended(base.tree, path, fields)
     stays_owner = not heir and any(asset.owner in leaving for asset in base.tree.assets.values())
     note = "They stay the owner of what they shared, and so can still read that: --transfer-to USER hands it over."
-    return proposing.preview(base, edits, [note] * stays_owner)
+    return proposing.preview(base, edits, [note] if stays_owner else [])
 
 
 def _names(users: Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from agentmem_cli.team import scaffold
 from agentmem_cli.team.trees import Tree
-from agentmem_cli.workspace.roster import ROSTER
+from agentmem_cli.workspace.roster import ROSTER, Member, Roster
 
 
 class Merge(NamedTuple):
@@ -18,17 +18,20 @@ def merge(origin: Tree, proposed: Tree, base: Tree) -> Merge:
     clashes = {path for path, file in edits.items() if base.files.get(path) not in (origin.files.get(path), file)}
     merged = base.edited({path: file for path, file in edits.items() if path not in clashes})
     if ROSTER in clashes and _differ_by_member(origin, proposed, base):
-        was, wanted = origin.roster.members, proposed.roster.members
-        members = {user: wanted.get(user) for user in {**was, **wanted} if was.get(user) != wanted.get(user)}
-        merged = merged.edited(scaffold.with_members(base, members))
+        merged = merged.edited(scaffold.with_members(base, _changed_members(origin.roster, proposed.roster)))
         clashes -= {ROSTER, scaffold.CODEOWNERS} if scaffold.has_own_codeowners(proposed) else {ROSTER}
     return Merge(merged, sorted(clashes))
+
+
+def _changed_members(before: Roster, after: Roster) -> dict[str, Member | None]:
+    was, now = before.members, after.members
+    return {user: now.get(user) for user in {**was, **now} if was.get(user) != now.get(user)}
 
 
 def _differ_by_member(origin: Tree, proposed: Tree, base: Tree) -> bool:
     """Whether the two sides changed different members, and the proposal nothing else of the roster."""
     was, wanted, now = (tree.roster for tree in (origin, proposed, base))
-    changed = [user for user in {**was.members, **wanted.members} if was.members.get(user) != wanted.members.get(user)]
+    changed = _changed_members(was, wanted)
     return (
         bool(changed and now.members)
         and (was.id, was.name) == (wanted.id, wanted.name)

@@ -21,21 +21,9 @@ from agentmem_cli.workspace.yamltext import as_list
 
 LONGEST_EVIDENCE = 280
 SKILL_FIELDS = ("name", "description", "license", "compatibility", "allowed-tools")  # these stand outside `metadata`
-CLAIM_FIELDS = (
-    *SKILL_FIELDS,
-    *("type", "title", "summary", "aliases", "project", "status", "expires", "pinned", "tags", "evidence"),
-    *(
-        "equip",
-        "budget",
-        "repository",
-        "folder",
-        "retired",
-        "retired_because",
-        "last_tested",
-        "sources",
-        "source_hashes",
-    ),
-)
+_COMMON_FIELDS = ("type", "title", "summary", "aliases", "project", "status", "expires", "pinned", "tags", "evidence")
+_FIELDS_OF_SOME = ("equip", "budget", "repository", "folder", "retired", "retired_because", "last_tested")
+CLAIM_FIELDS = (*SKILL_FIELDS, *_COMMON_FIELDS, *_FIELDS_OF_SOME, "sources", "source_hashes")
 _REWRITTEN = ("id", "kind", "owner", "version", "visibility", "acl", "date", "supersedes", "shared", "metadata")
 _SESSION_PATH = re.compile(rf"[\w.~/-]{{0,200}}?{layout.FOLDERS['session']}/[\w/.#-]*\w")
 
@@ -197,6 +185,6 @@ def kept_home(asset: Asset, claim: Claim) -> list[str]:
         kept[kept.index("project")] = "project (a local folder, so the team's copy holds in every project)"
     if len(asset.list_field("equip")) > len(as_list(claim.fields.get("equip")) or ()):
         kept.append("equipment that the team does not have")
-    return kept + ["comments, private text and links to what is not shared"] * (
-        claim.text.strip() != asset.text.strip()
-    )
+    if claim.text.strip() != asset.text.strip():
+        kept.append("comments, private text and links to what is not shared")
+    return kept

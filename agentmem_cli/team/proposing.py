@@ -39,6 +39,10 @@ class Base:
         tree = clone.tree(commit)
         return cls(clone, commit, tree, audiences.viewer_in(clone.name, tree.roster, user))
 
+    @property
+    def role(self) -> str | None:
+        return self.viewer.roles.get(self.clone.name)
+
     def require_member(self) -> None:
         if not self.viewer.roles:
             user, team = self.viewer.user, self.clone.name
@@ -88,7 +92,7 @@ def preview(base: Base, edits: Edits, notes: Sequence[str] = (), originals: Mapp
     edits = before.edits_to(after)
     findings = checking.of_proposal(before, merging.Merge(after, []), lambda _: {user})
     if faults := errors(findings):
-        more = f" (and {len(faults) - 1} more)" * (len(faults) > 1)
+        more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
         raise AgentmemError(f"nothing was sent: {faults[0]}{more}")
     changes = effects.between(before, after, effects.for_proposer(base.viewer))
     withheld = {path for path in edits if (old := before.asset(path)) and not grant(base.viewer, old.audience)}

@@ -54,10 +54,8 @@ def pick(found: Sequence[Proposal], name: str | None) -> Proposal:
     """By id, by branch, or by the id of an asset in it; with no name, the only one."""
     matches = [proposal for proposal in found if not name or proposal.is_called(name)]
     if not matches:
-        what = (
-            f"no open proposal is called {name!r}; if it was updated it has a new id" if name else "no proposal is open"
-        )
-        raise NotFoundError(f"{what}: `agentmem review` lists them")
+        unknown = f"no open proposal is called {name!r}; if it was updated it has a new id"
+        raise NotFoundError(f"{unknown if name else 'no proposal is open'}: `agentmem review` lists them")
     if len(matches) > 1:
         raise UsageError(f"say which proposal: {', '.join(proposal.id for proposal in matches)}")
     return matches[0]
@@ -81,7 +79,7 @@ def _proposal(base: Base, branch: str, commit: str) -> Proposal | None:
         return None
     first = made[-1] if start == fork else tip
     proposer = first.proposer(roster)
-    sees_all = proposer == viewer.user or viewer.roles.get(clone.name) in REVIEWERS
+    sees_all = proposer == viewer.user or base.role in REVIEWERS
     lens = effects.for_reviewer(viewer) if sees_all else effects.for_reader(viewer, viewer)
     sides = (origin, proposed) if merge.outdated else (base.tree, merge.tree)
     changes = effects.between(*sides, lens)
@@ -108,9 +106,9 @@ def accept(clone: Clone, user: str, commit: str) -> None:
 
 def _merge(base: Base, proposal: Proposal) -> None:
     clone, user = base.clone, base.viewer.user
-    if _role(base) not in REVIEWERS:
+    if base.role not in REVIEWERS:
         raise DeniedError(f"only an admin or a reviewer of {clone.name} can accept a proposal")
-    if _role(base) != "admin":
+    if base.role != "admin":
         if proposal.proposed_by == user:
             raise DeniedError("a reviewer's own proposal is for another reviewer, or an admin, to accept")
         if not all(is_asset(path) or path.startswith("skills/") for path in proposal.edits):
@@ -122,7 +120,7 @@ def _merge(base: Base, proposal: Proposal) -> None:
     with clone.locked():
         # A longer branch is squashed: its earlier commits were not checked, and may hold what was taken out again.
         is_single = clone.is_ancestor(f"{proposal.commit}^", base.commit)
-        parents = [base.commit, *[proposal.commit] * is_single]
+        parents = [base.commit, proposal.commit] if is_single else [base.commit]
         commit = clone.commit(proposal.edits, f"{proposal.title}\n\n{trailers}", parents, user)
         try:
             clone.push(commit, clone.branch)
@@ -136,11 +134,7 @@ def _merge(base: Base, proposal: Proposal) -> None:
 
 def reject(base: Base, proposal: Proposal) -> None:
     """Deletes its branch. The proposer may do that too, and keeps the commit in their own clone."""
-    if _role(base) not in REVIEWERS and proposal.proposed_by != base.viewer.user:
+    if base.role not in REVIEWERS and proposal.proposed_by != base.viewer.user:
         raise DeniedError(f"only an admin, a reviewer or its proposer can reject a proposal to {base.clone.name}")
     with base.clone.locked():
         base.clone.push("", proposal.branch, replacing=proposal.commit)
-
-
-def _role(base: Base) -> str | None:
-    return base.viewer.roles.get(base.clone.name)

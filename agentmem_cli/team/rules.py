@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.team import audiences, markup
-from agentmem_cli.team.findings import WARNING, Finding, line_at, line_of
+from agentmem_cli.team.findings import WARNING, Finding, line_of
 from agentmem_cli.team.trees import Tree, inner
 from agentmem_cli.workspace import layout, limits, roster, selectors
 from agentmem_cli.workspace.assets import ATOM_TYPES, NOT_CURRENT, Asset
 from agentmem_cli.workspace.redaction import find_secrets, without_private
 from agentmem_cli.workspace.roster import ROLES, ROSTER
-from agentmem_cli.workspace.text import slug
+from agentmem_cli.workspace.text import line_at, slug
 
 PERSONAL_KINDS = ("session", "daily", "snapshot", "profile")
 _PERSONAL_PATHS = (layout.CONFIG, layout.LEDGER, f"{layout.FOLDERS['session']}/", f"{layout.TEAMS}/")

@@ -8,6 +8,7 @@ from pathlib import Path
 from agentmem_cli.workspace import background, files, merged, roster, user
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.roster import ROSTER, Member, Roster
+from agentmem_cli.workspace.text import counted
 
 SYNC_MINUTES = 10
 STATE = f"{merged.RECORDS}/state.json"
@@ -28,32 +29,42 @@ class Team:
     def summary(self) -> str:
         """One line for a status."""
         age = "never synced" if self.age_seconds is None else f"synced {_ago(self.age_seconds)}"
-        return f"{self.role or 'not a member'}, {age}" + f". {self.problem}" * bool(self.problem)
+        standing = f"{self.role or 'not a member'}, {age}"
+        return f"{standing}. {self.problem}" if self.problem else standing
 
 
 def _ago(seconds: int) -> str:
     for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if count := seconds // length:
-            return f"{count} {unit}{'s' * (count > 1)} ago"
+            return f"{counted(count, unit)} ago"
     return "just now"
 
 
 def teams(root: Path, viewer: str) -> list[Team]:
-    rosters, found = roster.read_all(root)[0], []
-    for folder in roster.folders(root):
-        state, team = files.read_state(folder / STATE), rosters.get(folder.name, Roster("", {}))
-        synced, role = state.get("synced"), team.role_of(viewer) or ""
-        when = datetime.fromtimestamp(synced).astimezone().isoformat(timespec="seconds") if synced else ""
-        failure = f"The last sync failed: {state['error']}" if state.get("error") else ""
-        problems = (why_nothing(folder.name, team, viewer), *state.get("notes", []), failure)
-        found.append(
-            Team(
-                *(folder.name, team.id, state.get("url", ""), role, list(team.members.values()), when),
-                age_seconds=max(0, int(time.time() - synced)) if synced else None,
-                problem=" ".join(filter(None, problems)),
-            )
-        )
-    return found
+    rosters = roster.read_all(root)[0]
+    return [_team(folder, rosters.get(folder.name, Roster("", {})), viewer) for folder in roster.folders(root)]
+
+
+def cloned(root: Path) -> list[Path]:
+    """A team's folder that is no clone is recalled as it is, and there is nothing more to do with it."""
+    return [folder for folder in roster.folders(root) if (folder / ".git").is_dir()]
+
+
+def _team(folder: Path, team: Roster, viewer: str) -> Team:
+    state = files.read_state(folder / STATE)
+    synced = state.get("synced")
+    failure = f"The last sync failed: {state['error']}" if state.get("error") else ""
+    problems = (why_nothing(folder.name, team, viewer), *state.get("notes", []), failure)
+    return Team(
+        name=folder.name,
+        id=team.id,
+        url=state.get("url", ""),
+        role=team.role_of(viewer) or "",
+        members=list(team.members.values()),
+        synced=datetime.fromtimestamp(synced).astimezone().isoformat(timespec="seconds") if synced else "",
+        age_seconds=max(0, int(time.time() - synced)) if synced else None,
+        problem=" ".join(filter(None, problems)),
+    )
 
 
 def why_nothing(name: str, team: Roster, viewer: str) -> str:
@@ -70,15 +81,14 @@ def why_nothing(name: str, team: Roster, viewer: str) -> str:
 
 def sync_soon(actor: Actor) -> bool:
     """Start a sync in the background, unless one was tried lately. Gives whether it did."""
-    clones = [folder for folder in roster.folders(actor.workspace.root) if (folder / ".git").is_dir()]
+    clones = cloned(actor.workspace.root)
     if not clones:
         return False
     minutes = str(user.settings("team").get("sync_minutes", ""))
     interval = 60 * (int(minutes) if minutes.isdecimal() else SYNC_MINUTES)
     stamp = actor.workspace.state / "sync.json"
-    tried = max(
-        files.read_state(stamp).get("tried", 0), min(files.read_state(one / STATE).get("synced", 0) for one in clones)
-    )
+    oldest = min(files.read_state(clone / STATE).get("synced", 0) for clone in clones)
+    tried = max(files.read_state(stamp).get("tried", 0), oldest)
     if not interval or 0 <= time.time() - tried < interval:
         return False
     files.write_state(stamp, {"tried": time.time()})

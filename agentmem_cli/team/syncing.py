@@ -92,10 +92,8 @@ def _set_aside(clone: Clone, tip: str, last: str) -> None:
     for name in ("rebase", "am", "cherry-pick") if _is_unfinished(clone.folder) else ():
         clone.git.attempt(name, "--quit")
     on_branch = clone.git.attempt("symbolic-ref", "--short", "HEAD")
-    for commit in {clone.commit_of(f"refs/heads/{clone.branch}"), "" if on_branch else clone.commit_of("HEAD")} - {
-        "",
-        last,
-    }:
+    heads = {clone.commit_of(f"refs/heads/{clone.branch}"), "" if on_branch else clone.commit_of("HEAD")}
+    for commit in heads - {"", last}:
         if not clone.is_ancestor(commit, tip):
             _tell(clone, f"Your commits in the team's folder are on the branch {_keep(clone, commit)}.")
     if on_branch and on_branch != clone.branch:

@@ -91,7 +91,7 @@ class Drafter:
                 if record.pages[key] not in self._deleted
             ]
             parts = [f"# {section.title}", parent and f"Part of {parent}.", self._linker.linked(page, section.text)]
-            body = "\n\n".join(filter(None, [*parts, "## Sections" * bool(children), "\n".join(children)]))
+            body = "\n\n".join(filter(None, [*parts, "## Sections" if children else "", "\n".join(children)]))
             yield Draft(record, page.name, "section" if section.key else "document", body, [(record.name, record.hash)])
 
     def _topic(self, topic: Topic) -> Draft:

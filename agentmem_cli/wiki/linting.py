@@ -20,12 +20,12 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    kind: str  # broken-link, orphan, conflict, changed-source or missing-source
+    rule: str  # broken-link, orphan, conflict, changed-source or missing-source
     path: str
-    detail: str
+    message: str
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.detail}"
+        return f"{self.path}: {self.message}"
 
 
 def documents(view: View) -> list[tuple[Record, list[str]]]:
@@ -67,9 +67,8 @@ def findings(view: View) -> Iterator[Finding]:
         linked.update(path for path in targets.values() if path != page.path)
         yield from (Finding("broken-link", page.path, f"[[{n}]] leads nowhere") for n in targets if not targets[n])
         if merging.CONFLICT in page.text:
-            yield Finding(
-                "conflict", page.path, "a hand edit and its source disagree: settle it, and delete the warning"
-            )
+            message = "a hand edit and its source disagree: settle it, and delete the warning"
+            yield Finding("conflict", page.path, message)
     for page in pages:
         if page.path not in linked and "index" not in (page.type, page.name) and not directory.linking_to(page):
             yield Finding("orphan", page.path, "nothing links to it")

@@ -57,7 +57,8 @@ def outline(name: str, document: Document) -> list[Section]:
     title = document.title or one_line(re.sub("[-_]", " ", stem)).capitalize() or "Document"
     if headings and _is_title(headings, lines):
         first = headings.pop(0)
-        title, lines[first.line : first.end] = markup.plain(first.title) or title, [""] * (first.end - first.line)
+        title = markup.plain(first.title) or title
+        lines[first.line : first.end] = [""] * (first.end - first.line)
     sections = list(_sections(Section("", one_line(title, 120), "", []), lines, headings, 0, len(lines), Counter()))
     for section in sections:
         section.children = [other.key for other in sections if other.parent == section.key]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from agentmem_cli.capture.records import mapping
 from agentmem_cli.distill.llm import LLM
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.search import analysis
@@ -96,12 +97,11 @@ class Editor:
 
 
 def _note(entry: object) -> dict[str, str] | None:
-    name, text = (entry.get("name"), entry.get("text")) if isinstance(entry, dict) else (None, None)
-    if not (
-        isinstance(entry, dict) and isinstance(name, str) and isinstance(text, str) and slug(name) and text.strip()
-    ):
+    fields = mapping(entry)
+    name, text = fields.get("name"), fields.get("text")
+    if not (isinstance(name, str) and isinstance(text, str) and slug(name) and text.strip()):
         return None
-    kind = "entity" if entry.get("type") == "entity" else "concept"
+    kind = "entity" if fields.get("type") == "entity" else "concept"
     return {"name": one_line(_as_prose(name[:200]), 80), "type": kind, "text": _as_prose(text[:2000])}
 
 

@@ -115,7 +115,7 @@ def test_where_both_changed_one_line_both_are_kept_and_lint_says_so(shop):
     shop.edit("refund-policy", "five days", "three days")
     assert shop.add({"refunds.md": REFUNDS.replace("five", "ten")}).conflicts == ["wiki/refund-policy.md"]
     assert f"three days.\n\n{merging.CONFLICT}\n> Refunds take ten days." in shop.text("refund-policy")
-    assert [finding.kind for finding in shop.wiki.lint()] == ["conflict"]
+    assert [finding.rule for finding in shop.wiki.lint()] == ["conflict"]
 
 
 @pytest.mark.parametrize(
@@ -182,7 +182,7 @@ def test_lint_finds_broken_links_orphans_and_changed_sources(shop, write, cli):
     write("wiki/lonely.md", "See [[Nowhere]], [[Refund Policy#Terms|this]] and `[[code]]`.")
     (shop.folder / "refunds.md").write_text("# Refund policy\n\nNone.")
     (shop.folder / "handbook.md").unlink()
-    assert [(finding.kind, finding.path) for finding in shop.wiki.lint()] == [
+    assert [(finding.rule, finding.path) for finding in shop.wiki.lint()] == [
         ("broken-link", "wiki/lonely.md"),
         ("orphan", "wiki/lonely.md"),
         ("missing-source", "wiki/handbook.md"),

@@ -64,7 +64,7 @@ def spoken(role: object, content: object, index: int = 0) -> list[Part]:
 def append_text(body: Body, path: Path, content: Any, text: str) -> None:
     """Add to content that is either a string or a list of blocks."""
     if isinstance(content, str):
-        body.extend(path, "\n\n" * bool(content) + text)
+        body.extend(path, f"\n\n{text}" if content else text)
     elif isinstance(content, list):
         body.insert(path, len(content), {"type": "text", "text": text})
     elif content is None and len(path) == 1:
