@@ -46,11 +46,13 @@ def show_findings(findings: Sequence["Finding"]) -> None:
 
 
 def show_preview(preview: "Preview") -> None:
+    from agentmem_cli.team.describing import condensed
+
     for path, text in preview.files.items():
         output.out((f"{preview.team}: {path}", "cyan"), " is removed" if text is None else "")
         output.out(indent(text or "", "    "))
     output.out((f"On the branch {preview.branch}, described as:", "cyan"))
-    output.out(indent(f"{preview.title}\n\n{preview.description}", "    "))
+    output.out(indent(f"{preview.title}\n{condensed(preview.description)}", "    "))
     show_findings(preview.findings)
 
 

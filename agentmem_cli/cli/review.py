@@ -37,6 +37,8 @@ def command(
             return
         (teams.accept if accept else teams.reject)(proposal.commit, proposal.team)
         output.note(f"{'Accepted' if accept else 'Rejected'} {proposal.id}.", "green")
+        if accept:
+            output.note("Teammates get it with their next sync, which `agentmem sync` starts at once.")
     if as_json:
         output.as_json(proposal)
 

@@ -1,3 +1,4 @@
+import os
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
 command = Typer(help="Create or join a team, and propose changes to its roster.", no_args_is_help=True)
 
 Url = Annotated[str, Argument(metavar="URL", help="A git remote, or the path of a bare repository.")]
-Users = Annotated[list[str], Argument(metavar="USER...", help="As `agentmem status` names them.")]
+Users = Annotated[list[str], Argument(metavar="USER...", help="As `agentmem status` shows it on their machine.")]
 Handle = Annotated[str, Option(metavar="LOGIN", help="The login on the git host, for CODEOWNERS and CI.")]
 
 
@@ -29,8 +30,8 @@ def create(
     """
     team = context.memory().teams.create(name, url, install_from=install_from, email=email, handle=handle)
     _joined(team, f"Created {team.name}, with you as its admin. Next: `agentmem team add USER`.", as_json)
-    if not install_from:
-        output.note("For its CI check, set the repository variable AGENTMEM_INSTALL_URL to where agentmem is.")
+    if not install_from and not os.path.isabs(team.url):  # a folder runs no CI
+        output.note("Its CI job must install agentmem: put a pip URL in the repository variable AGENTMEM_INSTALL_URL.")
 
 
 @command.command()

@@ -57,7 +57,9 @@ class Teams:
         from agentmem_cli.team import joining
 
         self._require_person("join a team")
-        return self._joined(joining.join(self._gate.actor(), url, name))
+        team = self._joined(clone := joining.join(self._gate.actor(), url, name))
+        joining.warn_of_namesake(clone, self._user)
+        return team
 
     def leave(self, team: str) -> Path:
         """Stop recalling a team's memory here. Gives the folder that its clone was moved to."""

@@ -1,5 +1,6 @@
 """A proposal's title and description. A host mails both to every watcher, so neither quotes restricted text."""
 
+import re
 from collections.abc import Iterable
 
 from agentmem_cli.team import contradictions
@@ -7,6 +8,7 @@ from agentmem_cli.team.effects import Effect
 from agentmem_cli.team.trees import Tree
 from agentmem_cli.workspace.text import code_block, one_line
 
+NOTHING = "Nothing."
 TITLE_WIDTH = 72
 LONGEST_QUOTE = 1500
 LONGEST_SECTION = 7000  # four of them fit on a command line everywhere
@@ -46,6 +48,12 @@ def description(effects: list[Effect], after: Tree) -> str:
         "Who will see it": [_audience(effect) for effect in claims if effect.audience],
     }
     return "\n\n".join(f"## {heading}\n\n{_fitted(parts)}" for heading, parts in sections.items()) + "\n"
+
+
+def condensed(description: str) -> str:
+    """For a terminal: without blank lines, and without the sections that hold nothing."""
+    filled = re.sub(rf"(?m)^## What it (?:replaces|may contradict)\n\n{re.escape(NOTHING)}$", "", description)
+    return "\n".join(filter(None, filled.split("\n")))
 
 
 def _claim(effect: Effect) -> str:
@@ -95,4 +103,4 @@ def _fitted(parts: Iterable[str]) -> str:
         if (length := length + len(part)) > LONGEST_SECTION:
             return "\n\n".join([*kept, "There is more: `agentmem review` shows all of it."])
         kept.append(part)
-    return "\n\n".join(kept) or "Nothing."
+    return "\n\n".join(kept) or NOTHING

@@ -1,5 +1,6 @@
 """Starting a team on an empty remote, joining one, and leaving."""
 
+import logging
 import os
 import shutil
 import tempfile
@@ -16,6 +17,8 @@ from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.root import IGNORE_ALL
 from agentmem_cli.workspace.roster import ROSTER, Member, Roster
 from agentmem_cli.workspace.text import slug
+
+log = logging.getLogger("agentmem")
 
 
 def create(actor: Actor, name: str, url: str, install_from: str = "", email: str = "", handle: str = "") -> Clone:
@@ -54,6 +57,18 @@ def join(actor: Actor, url: str, name: str = "") -> Clone:
                 )
         suggested = team.name or url.rstrip("/").removesuffix(".git").replace("\\", "/").rpartition("/")[2]
         return _settle(clone, team, _free_folder(root, name or _safe_name(suggested)))
+
+
+def warn_of_namesake(clone: Clone, user: str) -> None:
+    """Names are taken on trust, and two people's workspaces may well have the same owner, such as `root`."""
+    team, emails = clone.tree(clones.MERGED, ROSTER).roster, authors.own_emails(clone.git)
+    member = team.members.get(user)
+    if member and member.emails and emails and user not in map(team.by_email, emails):
+        log.warning(
+            f"you are {user} here, but the roster's {user} commits as {member.emails[0]}, and you as {emails[0]}."
+            f" If that is someone else, change `owner` in your {layout.CONFIG};"
+            f" if it is you, run `agentmem team add {user} --email {emails[0]}`"
+        )
 
 
 def _safe_name(suggested: str) -> str:

@@ -107,7 +107,8 @@ def accept(clone: Clone, user: str, commit: str) -> None:
 def _merge(base: Base, proposal: Proposal) -> None:
     clone, user = base.clone, base.viewer.user
     if base.role not in REVIEWERS:
-        raise DeniedError(f"only an admin or a reviewer of {clone.name} can accept a proposal")
+        who = ", ".join(member.id for member in base.tree.roster.with_role(*REVIEWERS))
+        raise DeniedError(f"only an admin or a reviewer of {clone.name} can accept a proposal: ask {who}")
     if base.role != "admin":
         if proposal.proposed_by == user:
             raise DeniedError("a reviewer's own proposal is for another reviewer, or an admin, to accept")

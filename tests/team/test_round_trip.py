@@ -183,3 +183,18 @@ def test_an_agent_can_sync_but_cannot_share_review_or_change_the_roster(team):
         assert "an agent cannot" in team.asha(*command, "--agent", "default").err
     assert team.branches() == ["main"]
     assert team.asha("sync", "--agent", "default").code == 0
+
+
+def test_joining_under_a_name_that_has_other_addresses_warns(team, new_user, cli, monkeypatch):
+    asha = new_user("asha")
+    assert "commits as" not in asha("team", "join", team.remote).err
+    monkeypatch.setenv("GIT_AUTHOR_EMAIL", "ravi@example.com")
+    warning = cli("team", "join", team.remote, "-w", asha.root).err
+    assert "commits as asha@example.com, and you as ravi@example.com" in warning and "`owner`" in warning
+
+
+def test_a_preview_leaves_out_empty_sections_and_a_refusal_says_whom_to_ask(team):
+    shown = team.mei("share", team.mei.memory.remember(OLD).id, "--yes").out
+    assert "Who will see it" in shown and "Nothing." not in shown
+    assert "ask asha, ravi" in team.mei("review", "--accept").err
+    assert "next sync" in team.ravi("review", "--accept").err
