@@ -1,4 +1,5 @@
 from collections import Counter
+from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -24,7 +25,8 @@ def command(
     ] = None,
     references: Annotated[list[str] | None, Argument(metavar="[ID]...", help="What to settle.")] = None,
     limit: Annotated[
-        int | None, Option(min=1, metavar="N", help="At most this many. By default 20; all with --json.")
+        int | None,
+        Option("--limit", "-n", min=1, metavar="N", help="At most this many. By default 20; all with --json."),
     ] = None,
     listing: Annotated[bool, Option("--list", help="Only list, even on a terminal.")] = False,
     all_projects: context.AllProjects = False,
@@ -39,8 +41,7 @@ def command(
         if not references:
             raise UsageError("give an action and what to settle, such as `agentmem inbox approve ID`")
         for reference in references:
-            settled = memory.inbox.settle(reference, action)
-            output.note(f"{_DONE[action]} {settled.id}.")
+            _settle(memory.inbox, reference, action)
         return
     items = memory.inbox.items(all_projects=all_projects)
     if as_json:
@@ -57,6 +58,8 @@ def command(
         output.note(f"Not shown: {', '.join(output.counted(n, kind) for kind, n in left.items())}. --limit shows more.")
     elif not items:
         output.note("The inbox is empty.")
+    elif asking:
+        output.note("That was the last one.")
 
 
 def _show(item: "Item", with_actions: bool) -> None:
@@ -74,10 +77,20 @@ def _show(item: "Item", with_actions: bool) -> None:
 
 def _ask(inbox: "Inbox", item: "Item") -> bool:
     """Whether to go on."""
-    choices = {choice[0]: choice for choice in (*item.actions, "skip", "quit")}
+    choices = {choice[0]: choice for choice in (*item.actions, "view", "skip", "quit")}
     question = ", ".join(f"[{key}]{choice[1:]}" for key, choice in choices.items())
-    while (key := typer.prompt(question, default="s", err=True).strip().lower()[:1]) not in choices:
-        output.note(f"Type one of {', '.join(choices)}.")
-    if choices[key] in item.actions:
-        output.note(f"{_DONE[choices[key]]} {inbox.settle(item.id, choices[key]).id}.")
-    return choices[key] != "quit"
+    while True:
+        choice = choices.get(typer.prompt(question, default="s", err=True).strip().lower()[:1])
+        if choice is None:
+            output.note(f"Type one of {', '.join(choices)}.")
+        elif choice == "view":
+            output.out(indent(item.asset.text.strip() if item.asset else item.summary, "    "))
+        else:
+            if choice in item.actions:
+                _settle(inbox, item.id, choice)
+            return choice != "quit"
+
+
+def _settle(inbox: "Inbox", reference: str, action: str) -> None:
+    settled = inbox.settle(reference, action)
+    output.note(f"{_DONE[action]} {settled.id}.")

@@ -96,7 +96,7 @@ def _unsettled(view: View, asset: Asset) -> Item | None:
     if theirs := [other for other in others if other.team]:
         reason = f"the team {theirs[0].team} holds otherwise, and only a proposal changes that"
         command = f"agentmem share {asset.id} --team {theirs[0].team}"
-        actions = ("approve",) * (asset.status == "draft") + ("keep", "reject")
+        actions = ("approve", "keep", "reject") if asset.status == "draft" else ("keep", "reject")
         return Item("conflict", asset.id, asset.summary, reason, actions, asset, others, command)
     if others:
         actions = ("approve", "keep", "reject")
@@ -115,6 +115,8 @@ def _rivals(view: View, asset: Asset) -> list[Asset]:
 def _suggestion(asset: Asset, worked: set[str]) -> Item | None:
     is_settled = any(asset.fields.get(name) for name in ("shared", "keep_private", "conflicts"))
     if asset.status != "active" or is_settled or asset.type == "preference":
+        return None
+    if "[redacted " in asset.text:  # what it had to say was the secret
         return None
     conversations = len({source.partition("#")[0] for source in asset.sources})
     if asset.id in worked:

@@ -40,8 +40,9 @@ def test_plain_retire_of_the_draft_leaves_the_old_atom_current(memory, atoms, co
 
 def test_on_a_terminal_it_asks_about_each(cli, atoms, conflict, monkeypatch):
     monkeypatch.setattr("agentmem_cli.cli.output.is_interactive", lambda: True)
-    monkeypatch.setattr("sys.stdin", io.StringIO("x\na\n"))
-    assert cli("inbox").code == 0
+    monkeypatch.setattr("sys.stdin", io.StringIO("x\nv\na\n"))
+    asked = cli("inbox")
+    assert asked.code == 0 and f"    {NINETY}" in asked.out and f"Approved {conflict.id}." in asked.err
     assert atoms() == [NINETY]
 
 
@@ -60,6 +61,7 @@ def test_a_stale_memory_is_listed_until_it_is_kept(memory):
 
 def test_a_lesson_is_suggested_for_sharing_to_someone_with_a_team(memory, git, tmp_path):
     atom = memory.remember("Drain the queue before a restart.", type="lesson")
+    memory.remember("The staging password is plum-Tiger-4471.", type="lesson")
     assert memory.inbox.items() == []
     git(tmp_path, "init", "--bare", "-b", "main", "team.git")
     memory.teams.create("pay", str(tmp_path / "team.git"))
