@@ -87,7 +87,8 @@ def _file_of(actor: Actor, day: str) -> tuple[str, dict[str, str]]:
     """The name alone cannot say whose a log is: people also keep `2026-02-03-topic.md`."""
     user, agent = actor.viewer.user, actor.viewer.named_agent
     fields = ({"agent": agent} if agent else {}) | ({"owner": user} if user != actor.workspace.owner else {})
-    return f"memory/{day}{f'-{agent}' * bool(agent)}{f'~{user}' * ('owner' in fields)}.md", fields
+    name = f"{day}-{agent}" if agent else day
+    return f"memory/{name}~{user}.md" if "owner" in fields else f"memory/{name}.md", fields
 
 
 def _command(command: str) -> str:

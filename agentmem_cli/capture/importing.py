@@ -20,6 +20,7 @@ class Imported:
     notes: list[str] = field(default_factory=list)  # the paths that were made or brought up to date
     messages: int = 0
     unchanged: int = 0
+    passed_over: list[str] = field(default_factory=list)  # markdown in a folder that is no agent's memory
     skipped_lines: int = 0
     problems: list[str] = field(default_factory=list)
 
@@ -31,8 +32,8 @@ class Imported:
 
 
 def import_paths(actor: Actor, paths: Iterable[Path], progress: Callable[[int, int], None] | None = None) -> Imported:
-    files = [file for path in paths for file in _files_at(path)]
     report = Imported()
+    files = [file for path in paths for file in _files_at(path, report)]
     with actor.workspace.change(f"Import {counted(len(files), 'file')}"):
         for done, file in enumerate(files, 1):
             try:
@@ -63,7 +64,7 @@ def _import_file(actor: Actor, file: Path, report: Imported) -> None:
         report.unchanged += not path
 
 
-def _files_at(path: Path) -> list[Path]:
+def _files_at(path: Path, report: Imported) -> list[Path]:
     """In a folder, markdown counts only where an agent keeps its memory: a README is not that."""
     if not path.exists():
         raise AgentmemError(f"{path} does not exist")
@@ -73,5 +74,7 @@ def _files_at(path: Path) -> list[Path]:
     for folder, inner, names in os.walk(path):
         inner[:] = [name for name in inner if name in _RULE_FOLDERS or not (name[0] == "." or name == "node_modules")]
         files = (file for name in names if (file := Path(folder, name)).is_file())
-        found += [file for file in files if notes.is_memory(file) or not (file.name[0] == "." or notes.is_text(file))]
-    return sorted(found)
+        found += [file for file in files if notes.is_memory(file) or file.name[0] != "."]
+    passed_over = {file for file in found if notes.is_text(file) and not notes.is_memory(file)}
+    report.passed_over += map(str, sorted(passed_over))
+    return sorted(set(found) - passed_over)

@@ -66,7 +66,7 @@ def _message(role: Role, details: str, written: str) -> Message:
 
 def _render(number: int, message: Message) -> str:
     words = [f"m{number}", message.role, message.name and f"name: {_escaped(message.name)}"]
-    words += ["failed" * message.failed, message.timestamp, message.id and f"id: {_escaped(message.id)}"]
+    words += ["failed" if message.failed else "", message.timestamp, message.id and f"id: {_escaped(message.id)}"]
     text = message.text
     if message.role == "tool":
         blocks = (("input", message.target), ("output", message.text))

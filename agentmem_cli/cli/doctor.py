@@ -21,11 +21,11 @@ def command(as_json: context.Json = False) -> None:
         fix = "mend that line by hand" if isinstance(error, BrokenFileError) else "agentmem init"
         findings = [Finding("workspace", "error", str(error), fix), *of_machine(Path.cwd())]
     else:
-        findings = memory.live.clients.examine()
+        findings = memory.live.clients.doctor()
     if as_json:
         output.as_json(findings)
     for finding in findings if not as_json else ():
-        output.out((f"{finding.status:9}", _STYLES[finding.status]), (f"{finding.check:13}", "cyan"), finding.detail)
+        output.out((f"{finding.status:9}", _STYLES[finding.status]), (f"{finding.check:13}", "cyan"), finding.message)
         if finding.fix:
             output.out((f"{'':22}fix: {finding.fix}", "bold"))
     if any(finding.status == "error" for finding in findings):

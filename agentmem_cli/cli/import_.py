@@ -33,6 +33,12 @@ def command(
         output.as_json(report)
     for problem in report.problems:
         output.note(f"skipped {problem}", "yellow")
+    if report.passed_over:
+        output.note(
+            f"Passed over {counted(len(report.passed_over), 'markdown file')}, such as {report.passed_over[0]}."
+            " Name files to copy them in as notes; `agentmem init DIR` uses a folder of notes where it is.",
+            "yellow",
+        )
     if client and not (report.sessions or report.notes or report.unchanged or report.problems):
         output.note(f"Found nothing of this project's in {client}.", "")
         return

@@ -38,9 +38,8 @@ def serve(client: str, options: dict[str, str]) -> NoReturn:
             sys.stderr.write("agentmem: a client runs this, with its event on stdin: see `agentmem connect --help`\n")
             _leave()
         payload = sys.stdin.buffer.read(LARGEST_INPUT)  # even when off, or the client would write to a closed pipe
-        if os.environ.get("AGENTMEM_HOOKS", "").lower() != "off" and (
-            reply := _reply(client, payload, options, deadline)
-        ):
+        is_on = os.environ.get("AGENTMEM_HOOKS", "").lower() != "off"
+        if is_on and (reply := _reply(client, payload, options, deadline)):
             deadline.cancel()
             sys.stdout.write(json.dumps(reply) + "\n")
     except BaseException as error:

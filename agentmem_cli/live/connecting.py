@@ -55,11 +55,11 @@ def connect(actor: Actor, client: Client, cwd: Path, is_global: bool, dry_run: b
     folder, root, agent = project_folder(cwd), actor.workspace.root, actor.viewer.named_agent
     if folder == Path.home().resolve() and not is_global:
         raise UsageError("this is your home folder: run this in a project, or add --global")
-    who = ["--agent", agent] * bool(agent) + ["--user", actor.viewer.user] * (
-        actor.viewer.user != actor.workspace.owner
-    )
+    who = ["--agent", agent] if agent else []
+    if actor.viewer.user != actor.workspace.owner:
+        who += ["--user", actor.viewer.user]
     # Some clients start a server without the variables by which it would find the project's workspace.
-    mcp = [*_program(), "mcp", *who, *["--workspace", str(root)] * (not is_global)]
+    mcp = [*_program(), "mcp", *who, *([] if is_global else ["--workspace", str(root)])]
     commands = Commands([*_program(), "hook", client.name, *who], mcp if find_spec("mcp") else None)
     connection = Connection(client.name, "" if is_global else str(folder), str(root))
     if is_global or not (everywhere := hook_of(client, None)):

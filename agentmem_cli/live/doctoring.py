@@ -27,7 +27,7 @@ EXTRAS = {
     "fast": ("tantivy", "the faster keyword engine"),
     "llm": ("openai", "distilling through a model's API"),
     "code": ("tree_sitter", "code graphs"),
-    "documents": ("pdfminer", "PDF, Word and HTML in the wiki"),
+    "documents": ("pdfminer", "PDF, Word and reStructuredText in the wiki"),
     "proxy": ("mitmproxy", "the proxy"),
     "hub": ("starlette", "the Hub and its HTTP API"),
 }
@@ -38,7 +38,7 @@ ERROR_DAYS, MOST_ERRORS = 7, 5
 class Finding:
     check: str
     status: Literal["ok", "warning", "error"]
-    detail: str
+    message: str
     fix: str = ""
 
 
@@ -87,20 +87,20 @@ def of_machine(cwd: Path) -> Iterator[Finding]:
 def _of_client(client: Client, folder: Path) -> Iterator[Finding]:
     scopes = [scope for scope in (folder, None) if connecting.hook_of(client, scope)]
     if len(scopes) > 1 and folder != Path.home().resolve():
-        detail = "connected both here and for every project, so each hook runs twice"
-        yield Finding(client.name, "warning", detail, f"agentmem connect {client.name} --global")
+        message = "connected both here and for every project, so each hook runs twice"
+        yield Finding(client.name, "warning", message, f"agentmem connect {client.name} --global")
     if scopes:
         yield _of_connection(client, folder, scopes[-1])
 
 
 def _of_connection(client: Client, folder: Path, scope: Path | None) -> Finding:
     hook, files = connecting.hook_of(client, scope), settings.files_of(client, scope)
-    again = " ".join(["agentmem connect", *hook[hook.index("hook") + 1 :], *["--global"] * (scope is None)])
+    again = " ".join(["agentmem connect", *hook[hook.index("hook") + 1 :], *([] if scope else ["--global"])])
     if not shutil.which(hook[0]):
         return Finding(client.name, "error", f"its hooks run {hook[0]}, which is gone", again)
     if not registry.workspace_at(folder):
-        detail = f"{folder} is not registered, so its hooks do nothing here"
-        return Finding(client.name, "error" if scope else "warning", detail, f"agentmem connect {client.name}")
+        message = f"{folder} is not registered, so its hooks do nothing here"
+        return Finding(client.name, "error" if scope else "warning", message, f"agentmem connect {client.name}")
     texts = {file: readable(file.read_bytes()) if file.is_file() else "" for file in files}
     for file, edit in files.items():
         try:
@@ -120,7 +120,6 @@ def _of_connection(client: Client, folder: Path, scope: Path | None) -> Finding:
 def _codex_has_approved(client: Client, hooks_file: Path) -> bool:
     """It keeps a hash for each approved hook, under a key that starts with the file's path."""
     with suppress(OSError):
-        return f"{hooks_file}:" in readable((settings.home_of(client) / "config.toml").read_bytes()).replace(
-            "\\\\", "\\"
-        )
+        config = readable((settings.home_of(client) / "config.toml").read_bytes())
+        return f"{hooks_file}:" in config.replace("\\\\", "\\")
     return False

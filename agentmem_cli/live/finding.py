@@ -94,9 +94,8 @@ def _opencode(folder: Path, scratch: Path) -> Iterator[Path]:
         return scratch / name
 
     for session in document(saved("sessions.json", "session", "list", "--format", "json")):
-        if re.fullmatch(r"\w+", name := string(session.get("id"))) and _is_within(
-            string(session.get("directory")), folder
-        ):
+        name, cwd = string(session.get("id")), string(session.get("directory"))
+        if re.fullmatch(r"\w+", name) and _is_within(cwd, folder):
             yield saved(f"{name}.json", "export", name)
 
 

@@ -50,7 +50,7 @@ def flush(actor: Actor, conversation: Conversation, stated: Snapshot, reason: st
             "logged": last,
             "flushes": flushes,
         }
-        for target in [path, *[layout.SNAPSHOT] * _may_write_shared(change, actor)]:
+        for target in [path, layout.SNAPSHOT] if _may_write_shared(change, actor) else [path]:
             _write(change, actor, target, snapshot, progress)
         for event in work[-MOST_EVENTS:]:
             _log(actor, event)

@@ -22,7 +22,7 @@ _BEGIN, _END = "# agentmem:begin", "# agentmem:end"
 _TOML_BLOCK = re.compile(rf"(?s)(?:\r?\n)?{_BEGIN}\r?\n(.*?){_END}(?:\r?\n|\Z)")
 # Codex starts a server with few variables but those named, and it must find the same folders as the hooks do.
 _PASSED_ON = [f"XDG_{name}_HOME" for name in ("CONFIG", "CACHE", "STATE")]
-_PASSED_ON += [f"AGENTMEM_{name}" for name in ("WORKSPACE", "USER", "AGENT", "TASK")] + ["PYTHONPATH"]
+_PASSED_ON += [f"AGENTMEM_{name}" for name in ("HOME", "WORKSPACE", "USER", "AGENT", "TASK")] + ["PYTHONPATH"]
 _TOML_TABLE = re.compile(r"(?m)^(?=\[)")
 _PLUGIN_HOOK = re.compile(r"^const HOOK = (.*)", re.M)
 

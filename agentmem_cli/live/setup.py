@@ -42,7 +42,7 @@ class Clients:
         target, skills = file or folder / reader.instructions, folder / reader.skills
         return replace(self._gate, agent=agent).read(lambda view: exporting.export(view, target, skills))
 
-    def examine(self, folder: Path = HERE) -> list[doctoring.Finding]:
+    def doctor(self, folder: Path = HERE) -> list[doctoring.Finding]:
         return [*doctoring.of_workspace(self._gate), *doctoring.of_machine(folder)]
 
 

@@ -23,7 +23,9 @@ WRITING = " When you learn a lasting fact, decision, constraint or lesson, remem
 def serve(memory: Memory, read_only: bool) -> None:
     server_type, tool_error, hints = _sdk()
     tools = Tools(memory if memory.agent else memory.as_(agent=DEFAULT_AGENT))
-    server = server_type("agentmem", instructions=INSTRUCTIONS + WRITING * (not read_only), log_level="WARNING")
+    server = server_type(
+        "agentmem", instructions=INSTRUCTIONS if read_only else INSTRUCTIONS + WRITING, log_level="WARNING"
+    )
     # One thread for all calls: the protocol stays responsive, and no two calls share the index at once.
     with ThreadPoolExecutor(1) as worker:
         for tool in [*tools.reading(), *([] if read_only else tools.writing())]:

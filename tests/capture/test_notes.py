@@ -73,3 +73,10 @@ def test_only_this_projects_past_is_found(memory, shop, project, home, cli):
 def test_wrong_usage_says_what_to_do(shop, cli):
     assert "choose from claude-code" in cli("import", "--from", "emacs").err
     assert cli("import").code == 2
+
+
+def test_a_folder_of_plain_notes_is_passed_over_with_the_ways_to_bring_it_in(memory, cli, tmp_path):
+    save(tmp_path / "plain/deploys.md", "Deploy on Tuesdays.")
+    said = cli("import", tmp_path / "plain").err
+    assert "Passed over 1 markdown file" in said and "deploys.md" in said and "agentmem init DIR" in said
+    assert memory.list(kinds="note") == []

@@ -139,3 +139,9 @@ def test_doctor_names_each_fault_and_its_fix(shop, cli, write, spawn):
 def test_doctor_works_without_a_workspace(cli):
     result = cli("doctor")
     assert (result.code, "fix: agentmem init" in result.out, "extras" in result.out) == (1, True, True)
+
+
+def test_codexs_server_gets_the_variable_that_moves_agentmems_folders(shop, cli):
+    cli("connect", "codex")
+    server = tomllib.loads((shop / ".codex/config.toml").read_text())["mcp_servers"]["agentmem"]
+    assert "AGENTMEM_HOME" in server["env_vars"]

@@ -39,11 +39,6 @@ class Call(NamedTuple):
         return Message("tool", text, call_id, self.tool, timestamp, self.target, failed)
 
 
-def message(call_id: str, name: str, arguments: object, output: str, failed: bool = False) -> Message:
-    """A call and its result, from any client."""
-    return call(name, arguments).answered(output, call_id, failed=failed)
-
-
 def call(name: str, arguments: object) -> Call:
     """`arguments` is a mapping, its JSON, or the free text that a patch or a script comes as."""
     if isinstance(arguments, str):
