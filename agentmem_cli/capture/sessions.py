@@ -98,7 +98,8 @@ def store(
     "yes" without an id is a new message.
     """
     parts, known, number = files_of(change, viewer, conversation.id), Counter[str](), 0
-    if forgotten_mark(conversation.id) in ledger.forgotten(change.workspace.root):
+    forgotten = ledger.forgotten(change.workspace.root)
+    if forgotten_mark(conversation.id) in forgotten:
         return {}
     for path in parts[-1:] if only_new else parts:
         for turn in parse(change.read(path) or ""):
@@ -106,7 +107,7 @@ def store(
             known[_identity(turn.message)] += bool(turn.message.id or not only_new)
     added, chunks = dict.fromkeys(parts[-1:], 0), list[str]()
     room = PART_CHARACTERS - len(change.read(parts[-1]) or "") if parts else 0
-    for message in _unknown(messages, known):
+    for message in _unknown(messages, known, forgotten):
         if room <= 0:
             if chunks:
                 change.append(parts[-1], "".join(chunks))
@@ -121,12 +122,24 @@ def store(
     return added
 
 
-def _unknown(messages: Iterable[Message], known: Counter[str]) -> Iterator[Message]:
+def _unknown(messages: Iterable[Message], known: Counter[str], forgotten: set[str]) -> Iterator[Message]:
+    """A transcript still holds what was purged from its session, and that must not come back."""
     for message in messages:
         identity = _identity(message)
+        if known[identity] <= 0 and (kept := _masked(message, forgotten)) != message:
+            if not f"{kept.text}{kept.target}".replace(ledger.MASK, "").strip():
+                continue
+            message, identity = kept, _identity(kept)
         if known[identity] <= 0:
             yield message
         known[identity] = 1 if message.id else known[identity] - 1
+
+
+def _masked(message: Message, forgotten: set[str]) -> Message:
+    if not forgotten:
+        return message
+    text, target = (part and ledger.masked(part, forgotten) for part in (message.text, message.target))
+    return replace(message, text=text, target=target)
 
 
 def _start_part(

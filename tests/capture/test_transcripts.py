@@ -199,3 +199,13 @@ def test_a_session_belongs_to_the_project_where_it_took_place(memory, project, t
 )
 def test_a_tool_call_is_named_for_what_it_does(name, arguments, expected):
     assert tools.call(name, arguments)[:2] == expected
+
+
+@pytest.mark.parametrize("before", ["", "Good morning to you.\n"])
+def test_importing_again_does_not_bring_back_what_was_purged(memory, chat, before):
+    transcript = chat("leak", f"{before}Remember: the vault's combination is always zanzibar-plum.")
+    memory.import_(transcript)
+    [atom] = memory.distill().atoms
+    memory.purge(atom.id)
+    assert memory.import_(transcript).messages == 0
+    assert [file for file in memory.root.rglob("*.md") if "zanzibar" in file.read_text()] == []
