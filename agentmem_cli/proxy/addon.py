@@ -11,6 +11,7 @@ from mitmproxy.flow import Error
 from mitmproxy.http import HTTPFlow, Response
 from mitmproxy.proxy.mode_specs import ReverseMode
 
+from agentmem_cli.network import authority
 from agentmem_cli.proxy import guarding, lookup, routing
 from agentmem_cli.proxy.equipping import Caller
 from agentmem_cli.proxy.exchanges import Exchange, Exchanges, Report
@@ -18,7 +19,7 @@ from agentmem_cli.proxy.faults import tolerated
 from agentmem_cli.proxy.frozen import Store
 from agentmem_cli.proxy.protocols import Api, api_at
 from agentmem_cli.proxy.routing import Address
-from agentmem_cli.proxy.settings import Settings, authority, is_loopback
+from agentmem_cli.proxy.settings import Settings, is_loopback
 from agentmem_cli.proxy.workspaces import Workspaces
 
 WORKERS = 32  # most only wait for a loadout, and must not keep out the requests that have theirs

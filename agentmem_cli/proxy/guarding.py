@@ -1,16 +1,11 @@
 """Who may use the proxy. Any web page can reach loopback, so being local is not enough."""
 
 import base64
-import hmac
-from urllib.parse import urlsplit
 
 from mitmproxy.http import Request, Response
 
+from agentmem_cli.network import hostname_in, same_secret
 from agentmem_cli.proxy.settings import is_loopback
-
-
-def same_secret(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
 
 
 def refusal(request: Request, offered: str, token: str) -> Response | None:
@@ -22,7 +17,7 @@ def refusal(request: Request, offered: str, token: str) -> Response | None:
         return plain(403, "the Host header must be a loopback address")
     origin = request.headers.get("origin", "")
     is_web_page = origin == "null" or origin.lower().startswith(("http:", "https:"))  # desktop apps have other schemes
-    if is_web_page and not is_loopback(_hostname(origin)):
+    if is_web_page and not is_loopback(hostname_in(origin)):
         return plain(403, "requests from web pages are refused")
     return None
 
@@ -43,14 +38,7 @@ def tunnel_refusal(request: Request, token: str) -> Response | None:
 
 
 def host_of(request: Request) -> str:
-    return _hostname(f"//{request.host_header or ''}")
-
-
-def _hostname(url: str) -> str:
-    try:
-        return urlsplit(url).hostname or ""
-    except ValueError:
-        return ""
+    return hostname_in(f"//{request.host_header or ''}")
 
 
 def plain(status: int, text: str) -> Response:

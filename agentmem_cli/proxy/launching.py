@@ -12,15 +12,15 @@ from pathlib import Path
 import certifi
 
 from agentmem_cli.errors import AgentmemError
+from agentmem_cli.network import reached_at
 from agentmem_cli.proxy.serving import certificate, on_signals
-from agentmem_cli.proxy.settings import authority
 from agentmem_cli.workspace.files import write_atomic
 
 _TRUST_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
 
 
 def variables(host: str, port: int, intercept: bool, token: str = "") -> dict[str, str]:
-    address = authority({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
+    address = reached_at(host, port)
     if not intercept:
         base = f"http://{address}/token/{token}" if token else f"http://{address}"
         return {"ANTHROPIC_BASE_URL": base, "OPENAI_BASE_URL": f"{base}/v1"}

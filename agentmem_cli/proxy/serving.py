@@ -5,7 +5,6 @@ import errno
 import logging
 import os
 import signal
-import socket
 import sys
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
@@ -17,6 +16,7 @@ from mitmproxy.master import Master
 from mitmproxy.options import Options
 
 from agentmem_cli.errors import AgentmemError
+from agentmem_cli.network import listening_socket
 from agentmem_cli.proxy import frozen
 from agentmem_cli.proxy.addon import Agentmem
 from agentmem_cli.proxy.exchanges import Report
@@ -108,7 +108,7 @@ def is_free(host: str, port: int) -> bool:
 
 def _check_free(host: str, port: int) -> None:
     try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        listening_socket(host, port).close()
     except OSError as error:
         why = "it is in use, so choose another with --port" if error.errno == errno.EADDRINUSE else error.strerror
         raise AgentmemError(f"cannot listen on {host}, port {port}: {why}") from None

@@ -1,6 +1,5 @@
 """How the proxy is set up: by its options, else by the user's own config. Never by a workspace."""
 
-import ipaddress
 import os
 import re
 from collections.abc import Mapping
@@ -8,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from agentmem_cli.errors import UsageError
+from agentmem_cli.network import address_of, authority
 from agentmem_cli.workspace import user
 
 PORT = 8096
@@ -99,15 +99,9 @@ class Settings:
 
 
 def is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
+    if (address := address_of(host)) is None:
         return host.lower() == "localhost"
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
-
-
-def authority(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def _whole_number(given: Mapping[str, object], name: str, least: int, most: int) -> int | None:
