@@ -36,6 +36,8 @@ def command(
     if as_json:
         output.as_json({"ids": [asset.id for asset in forgotten.assets], "paths": forgotten.paths})
     output.note(f"Forgot {', '.join(asset.id for asset in forgotten.assets)}.", "")
+    if asset.kind == "atom" and asset.sources:
+        output.note("The lines that it cites now read as [forgotten], with all else on them.")
     output.note(
         f"Git history still holds what was committed. For a secret: `agentmem forget {asset.id} --purge`.", "yellow"
     )
@@ -47,7 +49,11 @@ def _purge(memory: Memory, reference: str, words: list[str], yes: bool, as_json:
     for verb, paths in (("delete", plan.deleted), ("take the words out of", plan.edited)):
         for path in paths:
             output.note(f"{verb} {path}", "")
-    question = "Rewrite the workspace's git history too?" if plan.rewrites_history else "Go ahead?"
+    for word in plan.suspects:
+        output.note(f"remove {word} wherever it stands, since it looks like a secret", "")
+    if not plan.deleted and not plan.edited:
+        output.note("No file holds these words now.", "")
+    question = "Purge, and rewrite the workspace's git history?" if plan.rewrites_history else "Purge?"
     if not output.confirm(f"{question} It cannot be undone.", yes):
         return
     done = memory.purge(reference, words=words)

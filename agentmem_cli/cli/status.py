@@ -15,7 +15,7 @@ def command(as_json: context.Json = False) -> None:
         "project": status.project or "none, so every project's memory is in view",
         "commits": "one per operation" if status.commits else "left to you",
         "search": f"{status.engine}, " + (f"with {status.embeddings}" if status.embeddings else "keywords only"),
-        "memory": ", ".join(f"{count:,} {kind}" for kind, count in status.counts.items()) or "nothing yet",
+        "memory": ", ".join(f"{kind} {count:,}" for kind, count in status.counts.items()) or "nothing yet",
     }
     rows |= {f"team {team.name}": team.summary for team in teams}
     rows |= {"proxy": str(proxied)} if proxied.requests else {}

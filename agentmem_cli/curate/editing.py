@@ -1,11 +1,13 @@
 """Changing an asset's text, fields or status."""
 
+import re
 from collections.abc import Callable, Mapping
+from difflib import SequenceMatcher
 from typing import TypeVar
 
 from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
 from agentmem_cli.search.view import Scope, View
-from agentmem_cli.workspace import assets
+from agentmem_cli.workspace import assets, frontmatter
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import RETIRED, Asset
 from agentmem_cli.workspace.change import Change
@@ -15,6 +17,7 @@ from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import line_end_of, unix_lines
 
 T = TypeVar("T")
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _FIXED_FIELDS = ("id", "kind", "version")
 
 
@@ -32,13 +35,15 @@ def edit(
     asset = view.own(reference)
     if "status" in fields or fields.keys() & set(ACCESS_FIELDS) or asset.kind == "loadout":
         view.actor.require_person("change access or status")
-    if text is not None and not (text := redact(unix_lines(text)).strip("\n")).strip():
+    if text is not None and not redact(text).strip():
         raise UsageError("the new text is empty: use `agentmem retire` or `agentmem forget`")
     with view.workspace.change(f"Edit {asset.id}") as change:
         before = _as_it_stands(change, asset)
         if base_version is not None and str(base_version) != str(before.version):
             raise ConflictError(f"{asset.id} is at version {before.version}, not {base_version}: read it again")
-        change.edit(asset.path, fields, text)
+        change.edit(asset.path, fields)
+        if text is not None:
+            _rewrite_lines(change, asset.path, frontmatter.set_body(change.read(asset.path) or "", text))
         _check(view, before, _as_it_stands(change, asset))
     return asset
 
@@ -50,7 +55,7 @@ def replace_source(view: View, reference: str, before: str, after: str) -> Asset
         if change.read(asset.path) != before:
             raise ConflictError(f"{asset.path} changed while you were editing it")
         stood = _as_it_stands(change, asset)
-        change.rewrite(asset.path, redact(unix_lines(after)).replace("\n", line_end_of(change.source(asset.path))))
+        _rewrite_lines(change, asset.path, after)
         _check(view, stood, _as_it_stands(change, asset))
     return asset
 
@@ -107,6 +112,18 @@ def keeping_summaries(view: View, work: Callable[[View], T]) -> T:
     return result
 
 
+def _rewrite_lines(change: Change, path: str, after: str) -> None:
+    """Lines that stay keep their bytes, and only what is new is redacted."""
+    source, before, after = change.source(path), change.read(path) or "", unix_lines(after)
+    is_clean = redact(before) == before  # then a `<private>` may also span lines that stay
+    written, old, new = (_LINE.findall(text) for text in (source, before, redact(after) if is_clean else after))
+    pieces = []
+    for verb, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
+        changed = redact("".join(new[first:last])).replace("\n", line_end_of(source))
+        pieces += written[start:end] if verb == "equal" else [changed]
+    change.rewrite(path, "".join(pieces))
+
+
 def _as_it_stands(change: Change, asset: Asset) -> Asset:
     return assets.parse(asset.path, change.read(asset.path) or "", change.workspace.owner)
 
@@ -114,6 +131,9 @@ def _as_it_stands(change: Change, asset: Asset) -> Asset:
 def _check(view: View, before: Asset, after: Asset) -> None:
     if after.problem and not before.problem:
         raise UsageError(f"not saved: {after.problem}")
+    if view.viewer.agent:
+        for name in set(after.supersedes) - set(before.supersedes):
+            view.get(name)  # an agent retires only what it can see
     if (before.audience, before.status) != (after.audience, after.status) or after.kind == "loadout":
         view.actor.require_person("change access or status")
 

@@ -5,7 +5,9 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from agentmem_cli.curate.editing import keeping_summaries
@@ -13,7 +15,7 @@ from agentmem_cli.curate.forgetting import files_of, forget, with_derived
 from agentmem_cli.curate.provenance import SHORTEST_QUOTED_LINE, quoted_lines
 from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
 from agentmem_cli.search.gate import Gate
-from agentmem_cli.workspace import assets, layout, ledger, user
+from agentmem_cli.workspace import assets, layout, ledger, limits, user
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.commits import Committer
@@ -21,14 +23,12 @@ from agentmem_cli.workspace.files import write_atomic
 from agentmem_cli.workspace.git import Git, literal
 from agentmem_cli.workspace.rewriting import Scrub, rewrite
 from agentmem_cli.workspace.root import Workspace
-from agentmem_cli.workspace.text import readable, slug
+from agentmem_cli.workspace.text import LEGACY_CODECS, Encoding, readable, slug
 
 SHORTEST_TEXT = 6
-# A word of letters and digits that is no path, date or id: if an atom is being purged, this is probably why.
-_SECRET_LIKE = re.compile(
-    r"(?<![\w/.-])(?=[\w+=!@#$%^&*-]{0,99}\d)(?=[\w+=!@#$%^&*-]{0,99}[A-Za-z])[\w+=!@#$%^&*-]{10,}+(?![/]|\.\w)"
-)
+_WORD = re.compile(r"(?<![\w/.+=!@#$%^&*-])[\w+=!@#$%^&*-]{10,}+(?!/|\.\w)")
 _ID_OR_TIME = re.compile(rf"(?:{'|'.join(layout.KINDS)})-\w{{8}}|\d{{4}}-\d\d-\d\dT.*")
+_CODECS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", *LEGACY_CODECS)
 _QUOTING_SUBJECT = re.compile(r"(?:Remember|Log): ")
 
 
@@ -38,6 +38,7 @@ class Purge:
 
     deleted: list[str]  # files, with all their versions
     edited: list[str]  # files that stay, and lose the words
+    suspects: list[str]  # in a dry run: secret-like words of the atoms, which go wherever they stand
     rewrites_history: bool  # not in a repository that is someone else's
     remotes: list[str]  # that still hold the old history
     shared_with: list[str]
@@ -62,8 +63,10 @@ def purge(gate: Gate, reference: str, also: Sequence[str], dry_run: bool) -> Pur
         present = view.own(reference) if reference and view.find(reference) else None
         gone = with_derived(view, present) if present else _forgotten_earlier(workspace, reference) if reference else []
         deleted = [path for asset in gone for path in files_of(view, asset)] if present else [a.path for a in gone]
-        words = {text.strip() for text in also} | _words_of(workspace, gone)
-        scrub, scrub_path = _scrub(words), _scrub(_in_names(words), b"purged")
+        atoms = [old for asset in gone if asset.kind == "atom" for old in (asset, *_versions(workspace, asset.path))]
+        suspects = {word for atom in atoms for word in _WORD.findall(atom.text) if _is_secret_like(word)}
+        words = {text.strip() for text in also} | _words_of(workspace, atoms) | suspects
+        scrub, scrub_path = _scrub(words), _scrub_of_names(words)
         subjects = _quoting_subjects(git, deleted) if is_ours else set()
         if present:
             keeping_summaries(view, lambda view: forget(view, reference))
@@ -78,7 +81,14 @@ def purge(gate: Gate, reference: str, also: Sequence[str], dry_run: bool) -> Pur
         }
         _scrub_user_folders(gate, _scrub(words | {line.strip() for line in lines if len(line) >= SHORTEST_QUOTED_LINE}))
     shared = sorted({team for asset in gone for team in asset.list_field("shared")})
-    return Purge(sorted(deleted), edited, is_ours, (git.attempt("remote") or "").split() if is_ours else [], shared)
+    return Purge(
+        sorted(deleted),
+        edited,
+        sorted(suspects) if dry_run else [],
+        is_ours,
+        (git.attempt("remote") or "").split() if is_ours else [],
+        shared,
+    )
 
 
 def _forgotten_earlier(workspace: Workspace, reference: str) -> list[Asset]:
@@ -99,28 +109,22 @@ def _versions(workspace: Workspace, path: str) -> Iterator[Asset]:
             yield assets.parse(path, readable(data), workspace.owner)
 
 
-def _words_of(workspace: Workspace, gone: list[Asset]) -> set[str]:
-    """What the atoms said in any version, and the lines that they cite. Other files are not quoted elsewhere."""
+def _words_of(workspace: Workspace, atoms: list[Asset]) -> set[str]:
+    """What the atoms say, and the lines that they cite."""
     words = set()
-    for atom in (old for asset in gone if asset.kind == "atom" for old in (asset, *_versions(workspace, asset.path))):
-        words |= {
-            line.strip()
-            for line in f"{atom.text}\n{atom.evidence}".split("\n")
-            if len(line.strip()) >= SHORTEST_QUOTED_LINE
-        }
-        words |= {
-            atom.text.strip(),
-            *(word for word in _SECRET_LIKE.findall(atom.text) if not _ID_OR_TIME.fullmatch(word)),
-        }
+    for atom in atoms:
+        lines = [line for line in f"{atom.text}\n{atom.evidence}".split("\n") if len(line) >= SHORTEST_QUOTED_LINE]
         for source in atom.sources:
-            if (file := layout.inside(workspace.root, source.partition("#")[0])).is_file():
-                lines = readable(file.read_bytes()).split("\n")
-                words |= {lines[number].strip() for number in quoted_lines(lines, atom.evidence)}
+            with suppress(UsageError, OSError):
+                cited = readable(layout.inside(workspace.root, source.partition("#")[0]).read_bytes()).split("\n")
+                lines += [cited[number] for number in quoted_lines(cited, atom.evidence)]
+        words |= {line.strip() for line in [atom.text, *lines]}
     return {word for word in words if len(word) >= SHORTEST_TEXT}
 
 
-def _in_names(words: set[str]) -> set[str]:
-    return {slug(word) for word in words if " " not in word and len(slug(word)) >= SHORTEST_TEXT}
+def _is_secret_like(word: str) -> bool:
+    """Letters and digits in a jumble, unlike `ubuntu-2204`. If an atom is being purged, this is probably why."""
+    return len(re.findall(r"[A-Za-z]\d|\d[A-Za-z]", word)) >= 3 and not _ID_OR_TIME.fullmatch(word)
 
 
 def _quoting_subjects(git: Git, paths: list[str]) -> set[str]:
@@ -129,30 +133,49 @@ def _quoting_subjects(git: Git, paths: list[str]) -> set[str]:
     return set(filter(_QUOTING_SUBJECT.match, (log or "").split("\n")))
 
 
-def _scrub(words: Iterable[str], mask: bytes = ledger.MASK.encode()) -> Scrub:
-    """Replaces each of the words, in any letter case, as it would stand in markdown, YAML or JSON."""
-    spellings = {
-        form for word in words for form in (word, json.dumps(word)[1:-1], json.dumps(word, ensure_ascii=False)[1:-1])
-    }
-    forms = {form.encode(): mask for form in spellings} | {
-        form.encode("utf-16-le"): mask.decode().encode("utf-16-le") for form in spellings
-    }
-    masks = {form.lower(): replacement for form, replacement in forms.items()}
+def _scrub(words: Iterable[str]) -> Scrub:
+    """Masks each of the words in text, in any letter case and encoding, as it would stand in markdown, YAML or JSON."""
+    masks = {}
+    for word in words:
+        for spelling, codec in product(
+            (word, json.dumps(word)[1:-1], json.dumps(word, ensure_ascii=False)[1:-1]), _CODECS
+        ):
+            with suppress(UnicodeEncodeError):
+                masks[spelling.encode(codec)] = ledger.MASK.encode(codec)
+    replace = _replacing(masks)
+    return lambda data: data if b"\0" in data and Encoding.of(data) == Encoding() else replace(data)
+
+
+def _scrub_of_names(words: set[str]) -> Scrub:
+    """Each word gets a stand-in of its own, so that no two files end up with one name."""
+    names = {slug(word, 200) for word in words}
+    return _replacing(
+        {os.fsencode(name): f"purged-{os.urandom(3).hex()}".encode() for name in names if len(name) >= SHORTEST_TEXT}
+    )
+
+
+def _replacing(masks: dict[bytes, bytes]) -> Scrub:
+    masks = {form.lower(): mask for form, mask in masks.items()}
     pattern = re.compile(b"|".join(map(re.escape, sorted(masks, key=len, reverse=True))) or b"(?!)", re.I)
     return lambda data: pattern.sub(lambda found: masks[found[0].lower()], data)
 
 
 def _scrub_files(change: Change, deleted: set[str], scrub: Scrub, scrub_path: Scrub) -> list[str]:
     root, edited = change.workspace.root, []
-    for file in _files_under(root, skipped=(root / ".git", root / layout.TEAMS)):
+    for file in _files_under(root, skipped=(root / layout.TEAMS, root / layout.LEDGER)):
         path = file.relative_to(root).as_posix()
-        if file.suffix.lower() not in (".md", ".markdown") or path in deleted:
+        if path in deleted or path == layout.CONFIG or not file.is_file() or file.stat().st_size > limits.SESSION_BYTES:
             continue
         data, renamed = change.read_bytes(path) or b"", os.fsdecode(scrub_path(os.fsencode(path)))
-        if (scrub(data), renamed) != (data, path):
+        if (scrubbed := scrub(data)) != data or renamed != path:
             change.delete(path)
-            change.write(renamed, scrub(data))
-            edited.append(renamed)
+            change.write(renamed, scrubbed)
+            edited.append(path)
+        if (
+            scrubbed != data and layout.kind_of(path) == "session"
+        ):  # so that importing it again does not bring them back
+            changed = set(readable(data).split("\n")) - set(readable(scrubbed).split("\n"))
+            ledger.record(change, ledger.FORGOTTEN, renamed, map(ledger.fingerprint, filter(str.strip, changed)))
     return sorted(edited)
 
 

@@ -10,6 +10,7 @@ from agentmem_cli.search.view import View
 from agentmem_cli.workspace.fence import defused, fenced
 from agentmem_cli.workspace.templates import filled_in
 from agentmem_cli.workspace.text import count_tokens
+from agentmem_cli.workspace.yamltext import whole_number
 
 NAMES_SHARE = 0.12  # of the budget, kept for naming what did not fit
 LARGEST_SHARE = 0.5  # of the budget, for an item that has a shorter form
@@ -70,7 +71,7 @@ def render(view: View, budget: int | None = None, guide: str | None = None) -> L
 def budget_of(view: View) -> int:
     if view.loadout is None or (written := view.loadout.fields.get("budget")) is None:
         return view.workspace.config.budgets["loadout"]
-    if not str(written).isdecimal():
+    if whole_number(written) is None:
         raise BrokenFileError(view.loadout.path, 1, "`budget` must be a whole number of tokens")
     return int(written)
 

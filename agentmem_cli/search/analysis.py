@@ -65,6 +65,8 @@ def terms_of(token: str, language: str = "english") -> tuple[str, ...]:
     parts = [part for piece in _JOINER.split(token) for part in _HUMP.split(piece) if part]
     stems = [stem for part in parts if (stem := _stem(part.lower(), language))]
     if parts == [token]:
+        if not stems and token.isupper() and 1 < len(token) <= LONGEST_TERM:
+            return (token.lower(),)  # IT, US and WHO are no function words
         return tuple(stems)
     if token.isalnum():  # camelCase must meet the same word in lower case
         wholes = [_stem(token.lower(), language)]

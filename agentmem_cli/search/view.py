@@ -134,7 +134,9 @@ class View:
         if asset.team:
             if originals := self._linking("shared", f"{asset.team}/{asset.id.removeprefix(asset.team + '/')}"):
                 return originals[0]
-            raise DeniedError(f"{asset.id} belongs to the team {asset.team}: propose a change with `agentmem share`")
+            raise DeniedError(
+                f"{asset.id} belongs to the team {asset.team}: propose a change with `share`, or removal with `unshare`"
+            )
         return asset
 
     def problems(self) -> list[str]:

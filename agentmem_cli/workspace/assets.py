@@ -9,7 +9,7 @@ from agentmem_cli.workspace import frontmatter, layout
 from agentmem_cli.workspace.access import VISIBILITIES, Audience, parse_subject
 from agentmem_cli.workspace.dates import find_date
 from agentmem_cli.workspace.text import digest, one_line, slug
-from agentmem_cli.workspace.yamltext import as_list, lower_keys
+from agentmem_cli.workspace.yamltext import as_list, lower_keys, whole_number
 
 ATOM_TYPES = ("fact", "decision", "constraint", "preference", "lesson", "howto")
 RETIRED = ("superseded", "deprecated", "archived")
@@ -19,6 +19,7 @@ _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _HEADING = re.compile(r"^#{1,6}[ \t]++(.++)", re.M)
 _FENCED = re.compile(r"^ {0,3}(`{3,}+|~{3,}+).*?(?:^ {0,3}\1|\Z)", re.M | re.S)
 _HASHTAG = re.compile(r"#(?<!\S#)([a-z][a-z0-9-]*+)")
+_TAGS_LINE = re.compile(r"\*\*Tags:\*\*(.*+)")  # here a tag may be any word
 _TAG_REFERENCE = re.compile(r"^#{1,6} [^\w\n]{0,5}Tag Reference.*?(?=^#{1,2} |\Z)", re.M | re.S)
 _LIKE_VISIBILITY = re.compile("vis[a-z]{2,8}ty")
 _KIT_DEPRECATED = re.compile(r"^[*_]{1,2}Status:?[*_: ]{1,5}DEPRECATED[*_ ]*+$", re.M)
@@ -99,12 +100,13 @@ def parse(path: str, text: str, workspace_owner: str) -> Asset:
     problem = str(reading.problem or (f"{path}:{_line_of(text, fault[0])}: {fault[1]}" if fault else ""))
     sealed = reading.access_unclear or bool(team and reading.problem) or bool(_access_fault(fields, visibility, acl))
     agent = _scalar(fields.get("agent")) or (_stem(path) if kind == "profile" and "profiles/" in path else "")
+    owner = _scalar(fields.get("owner")).lower()  # in a person's own note, "Platform team" names no user
     deprecated = kind == "procedure" and _KIT_DEPRECATED.search(prose)
     return Asset(
         path=path,
         id=_scalar(fields.get("id")) or _stem(path),
         kind=kind,
-        owner=_scalar(fields.get("owner")).lower() or ("" if team else workspace_owner),
+        owner=owner if team or (owner and " " not in owner) else workspace_owner,
         text=body,
         team=team,
         type=_scalar(fields.get("type")).lower() or ("fact" if kind == "atom" else ""),
@@ -112,7 +114,7 @@ def parse(path: str, text: str, workspace_owner: str) -> Asset:
         agent=agent.rpartition("/")[2].lower(),
         project=_scalar(fields.get("project")),
         task=_scalar(fields.get("task")),
-        version=int(version) if (version := _scalar(fields.get("version")) or "1").isdecimal() else version,
+        version=whole_number(version := _scalar(fields.get("version")) or "1") or version,
         status=_scalar(fields.get("status")).lower() or ("deprecated" if deprecated else "active"),
         visibility="private" if sealed else visibility,
         acl=acl or [],
@@ -176,7 +178,7 @@ def _access_fault(fields: dict[str, Any], visibility: str, acl: list[str] | None
 def _date_fault(fields: dict[str, Any]) -> tuple[str, str] | None:
     for name in ("date", "expires"):
         value = _scalar(fields.get(name))
-        if re.search(r"\d", value) and not find_date(value):
+        if re.search(r"\d" if name == "date" else r"^(?!(?i:never)$).", value) and not find_date(value):
             return name, f"{name} is unclear: write it as YYYY-MM-DD"
     return None
 
@@ -193,4 +195,5 @@ def _implied_date(path: str, fields: dict[str, Any], title: str) -> str:
 
 def _tags(listed: object, prose: str) -> list[str]:
     tags = [tag.lstrip("#").lower() for tag in as_list(listed) or []]
+    tags += [tag.lower() for line in _TAGS_LINE.findall(prose) for tag in re.findall(r"#([^\s,]++)", line)]
     return list(dict.fromkeys(tags + _HASHTAG.findall(without_tag_reference(prose))))

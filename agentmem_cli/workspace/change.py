@@ -77,7 +77,7 @@ class Change:
         if data is None:
             raise NotFoundError(f"{path} does not exist")
         try:
-            return Encoding.of(data).decode(data)
+            return Encoding.for_editing(data).decode(data)
         except UnicodeDecodeError as error:
             raise BrokenFileError(path, 1, "the file is cut off in the middle of a character") from error
 
@@ -86,7 +86,7 @@ class Change:
         file = self._file(path)
         if file.is_file():
             text = versions.bumped(path, readable(file.read_bytes()), text)
-        self.write(path, Encoding.of(self.read_bytes(path) or b"").encode(text))
+        self.write(path, Encoding.for_editing(self.read_bytes(path) or b"").encode(text))
 
     def delete(self, path: str) -> None:
         if self.read_bytes(path) is not None:
@@ -166,7 +166,7 @@ class Change:
             if "M" in status and path.endswith(".md") and path not in unfinished:
                 with suppress(AgentmemError, UnicodeError, OSError):
                     data = layout.inside(self.workspace.root, path).read_bytes()
-                    before, encoding = readable(committer.git.file_at("HEAD", path) or b""), Encoding.of(data)
+                    before, encoding = readable(committer.git.file_at("HEAD", path) or b""), Encoding.for_editing(data)
                     if versions.version_of(after := encoding.decode(data)) is not None:
                         edited[path] = encoding.encode(versions.bumped(path, before, after))
         self._by_hand = changed.keys() - edited.keys() - unfinished

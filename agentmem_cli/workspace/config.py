@@ -32,7 +32,7 @@ def load(root: Path) -> Config:
         raise BrokenFileError(path, 1, "`commit` must be own, always or never")
     budgets = BUDGETS | yamltext.lower_keys(fields.get("budgets"))
     for name in BUDGETS:
-        if not str(budgets[name]).isdecimal():
+        if yamltext.whole_number(budgets[name]) is None:
             raise BrokenFileError(path, 1, f"the `{name}` budget must be a whole number of tokens")
     return Config(str(owner).strip().lower(), commit, {name: int(budgets[name]) for name in BUDGETS})
 

@@ -19,7 +19,7 @@ class _Format(NamedTuple):
 
 
 _START = r"(?<![A-Za-z0-9_-])"
-_NAME = r"(?i:passw(?:or)?d|secret|token|(?:api|access|private|secret|account)[_-]?key)"
+_NAME = r"(?i:passw(?:or)?d|secret|token|passphrase|(?:api|access|private|secret|account|signing|encryption|master|ssh|auth)[_-]?key)"
 _FORMATS = (
     _Format(
         "private-key",
@@ -36,18 +36,19 @@ _FORMATS = (
     _Format("google-key", ("aiza",), _START + r"AIza[\w-]{30,}"),
     _Format("package-token", ("npm_", "pypi-", "hf_"), _START + r"(?:(?:npm|hf)_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{30,})"),
     _Format("jwt", ("eyj",), _START + r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}"),
-    _Format("password", ("://",), r"://[^\s:/@]{0,200}+:(?![$<{\[*])([^\s/]{1,300})@"),
+    _Format("password", ("://",), r"://[^\s:/@]{0,200}+:(?![$<{\[*]|\d{1,5}[?#])([^\s/]{1,300})@"),
     _Format(
         "authorization",
         ("bearer ", "basic "),
-        r"\b(?i:bearer|authorization: basic) +((?=[^\s\d]{0,60}\d)[\w.~+/=-]{16,})",
+        r"(?i:authorization\W{1,4}(?:bearer|basic)) ++([\w.~+/=-]{8,})"
+        r"|\b(?i:bearer) ++((?=[^\s\d]{0,60}\d)[\w.~+/=-]{16,})",
     ),
     _Format(
         "password",
         ("passw", "secret", "token", "key"),
         # A value with a digit and a letter: `token = self.token` and `password: str` are code, not secrets.
-        _NAME + r"""["']?[ \t]{0,4}(?:[:=]| is)[ \t]{0,4}["']?"""
-        r"""(?=[^\s"'\d]{0,60}\d)(?=[^\s"']{0,60}[A-Za-z])([\w+/!@#%^*~-][\w+/=!@#$%^*~.-]{7,}+)(?![(\[])""",
+        _NAME + r"""[\\"'*`]{0,3}[ \t]{0,4}(?::=|=>|[:=]| is)[ \t\\"'*`]{0,8}+"""
+        r"""(?=[^\s"'\d]{0,60}\d)(?=[^\s"']{0,60}[A-Za-z])([\w+/!@#%^~-][\w+/=!@#$%^&*~.?-]{7,}+)(?![(\[])""",
     ),
 )
 _PRIVATE_TAG = re.compile(r"<(/?)private\s{0,10}>", re.I)

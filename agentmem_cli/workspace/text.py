@@ -16,6 +16,7 @@ _BOMS = (
 _LINE_END = re.compile(r"\r\n?|\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+LEGACY_CODECS = ("cp1252", "gb18030")
 BYTES_PER_TOKEN = 3.5
 
 
@@ -37,16 +38,31 @@ class Encoding:
             return cls("utf-16-be" if even > odd else "utf-16-le")
         return cls()
 
+    @classmethod
+    def for_editing(cls, data: bytes) -> "Encoding":
+        """As `of`, but a file that is in a legacy encoding throughout stays in it."""
+        found = cls.of(data)
+        if found == cls() and _SURROGATE.search(found.decode(data)):
+            for legacy in map(cls, LEGACY_CODECS):
+                if unix_lines(legacy.decode(data)) == readable(data) and legacy.encode(legacy.decode(data)) == data:
+                    return legacy
+        return found
+
     def decode(self, data: bytes) -> str:
         """Lossless: `encode` gives the same bytes back, those that are not valid included."""
         return data[len(self.bom) :].decode(self.codec, self._errors)
 
     def encode(self, text: str) -> bytes:
-        return self.bom + text.encode(self.codec, self._errors)
+        try:
+            return self.bom + text.encode(self.codec, self._errors)
+        except UnicodeEncodeError:
+            if self.codec not in LEGACY_CODECS:
+                raise
+            return text.encode()  # nothing is lost: the old encoding has no such character, so the file moves on
 
     @property
     def _errors(self) -> str:
-        return "surrogateescape" if self.codec == "utf-8" else "surrogatepass"
+        return "surrogatepass" if self.codec.startswith(("utf-16", "utf-32")) else "surrogateescape"
 
 
 def readable(data: bytes) -> str:

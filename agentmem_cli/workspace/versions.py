@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from agentmem_cli.workspace import frontmatter, layout
 from agentmem_cli.workspace.text import unix_lines, well_formed
-from agentmem_cli.workspace.yamltext import lower_keys
+from agentmem_cli.workspace.yamltext import lower_keys, whole_number
 
 
 def version_of(text: str) -> int | None:
     reading = frontmatter.read(unix_lines(well_formed(text)), "")
     fields = lower_keys(reading.fields)
-    written = str(fields.get("version", lower_keys(fields.get("metadata")).get("version")))
-    return int(written) if written.isdecimal() and not reading.problem else None
+    written = fields.get("version", lower_keys(fields.get("metadata")).get("version"))
+    return None if reading.problem else whole_number(written)
 
 
 def bumped(path: str, before: str, after: str) -> str:

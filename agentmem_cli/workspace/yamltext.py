@@ -126,6 +126,10 @@ def dump(fields: Mapping[str, object], indent: str = "") -> str:
     )
 
 
+def whole_number(value: object) -> int | None:
+    return int(str(value)) if re.fullmatch(r"[0-9]{1,18}", str(value)) else None
+
+
 def lower_keys(mapping: object) -> dict[str, Any]:
     return {_plain_key(key): value for key, value in mapping.items()} if isinstance(mapping, dict) else {}
 

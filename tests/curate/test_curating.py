@@ -104,3 +104,31 @@ def test_what_a_flush_copied_is_forgotten_too(memory, kind):
     memory.forget(memory.list(kinds=kind)[0].id)
     assert "30 days" not in memory.wake()
     assert "An entry of my own" in memory.wake()
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "gbk"])
+def test_an_edit_of_the_whole_text_keeps_the_bytes_of_other_lines(memory, write, codec):
+    text = "# 部署方案\r\nUse <private> tags.\n\r\npassword=hunter2hunter2\nThe rest"
+    file = write("n.md", text.encode(codec))
+    memory.replace_source("n", source := memory.source("n"), source.replace("方案", "计划 token=abcd1234efgh"))
+    assert file.read_bytes() == text.replace("方案", "计划 token=[redacted password]").encode(codec)
+
+
+def test_an_agent_cannot_retire_what_it_cannot_see(memory):
+    mine, scout = memory.remember("Mine"), memory.as_(agent="scout")
+    with pytest.raises(AgentmemError, match="nothing is called"):
+        scout.edit(scout.remember("Theirs").id, fields={"supersedes": [mine.id]})
+
+
+def test_odd_fields_and_tags_do_not_hide_a_note(memory, write):
+    write("a.md", f"---\nowner: Platform team\nversion: {'9' * 5000}\nexpires: soon\n---\nAsk IT")
+    log = memory.log("Enrolled", tags=["2fa", "部署"])
+    assert [hit.path for hit in memory.search("IT") + memory.search("enrolled", tags=["2fa", "部署"])] == ["a.md", log]
+    assert memory.problems() == ["a.md:4: expires is unclear: write it as YYYY-MM-DD"]
+
+
+def test_history_does_not_show_a_forgotten_line(memory):
+    log = memory.log("Closed the incident", lessons=LESSON)
+    memory.distill()
+    memory.forget(memory.list(kinds="atom")[0].id)
+    assert "+[forgotten]" in memory.history(log)[0].diff

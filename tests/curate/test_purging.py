@@ -69,3 +69,19 @@ def test_it_says_what_to_do_about_remotes_and_teams(memory, cli, git, tmp_path):
     said = cli("forget", atom.id, "--purge", "--yes").err
     assert "git push --force origin" in said
     assert "agentmem unshare" in said
+
+
+@pytest.mark.parametrize("codec", ["utf-16-be", "utf-32", "cp1252"])
+def test_words_go_from_any_encoding_and_name_and_no_file_is_overwritten(memory, write, codec):
+    write("host-corréct-horse.md", "It is corréct horse".encode(codec))
+    write("host-purged.md", "Keep me")
+    memory.purge(words="corréct horse")
+    notes = {asset.text: asset.path for asset in memory.list(kinds="note")}
+    assert notes.keys() == {"It is [forgotten]", "Keep me"}
+    assert "horse" not in str(notes)
+
+
+def test_an_ordinary_word_of_the_atom_stays_in_other_notes(memory, write):
+    note = write("ubuntu-2204.md", "We run ubuntu-2204.")
+    memory.purge(memory.remember(f"The root login on the ubuntu-2204 box is {SECRET}").id)
+    assert note.read_text() == "We run ubuntu-2204."

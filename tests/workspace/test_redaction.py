@@ -9,6 +9,8 @@ BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 SECRETS = [
     *(prefix + BODY for prefix in ("ghp_", "github_pat_", "glpat-", "xoxb-", "sk-", "sk-ant-", "sk_live_", "AIza")),
     *(prefix + BODY for prefix in ("npm_", "hf_", "pypi-Ag", "Bearer ", "password=", 'API_KEY: "', "the password is ")),
+    *(prefix + BODY for prefix in ("SIGNING_KEY=", "**Password:** `", '\\"password\\": \\"', "password=ab&")),
+    "Authorization: Basic " + BODY,
     "AKIA" + BODY[:16].upper(),
     f"eyJ{BODY}.{BODY}.{BODY}",
     f"postgres://u:{BODY}@db.invalid/x",
@@ -49,6 +51,7 @@ def test_only_the_secret_goes(text, redacted):
         "the task-scheduler-with-a-very-long-name",
         "postgres://u:${DB_PASSWORD}@db.invalid/x",
         "http://localhost:4444/a@b",
+        "http://localhost:4444?mail=a@b.c",
     ],
 )
 def test_ordinary_code_is_left_alone(text):
