@@ -10,6 +10,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from agentmem_cli.errors import AgentmemError
 from agentmem_cli.search import semantic
 from agentmem_cli.search.gate import HURRIED, Gate
 from agentmem_cli.search.hits import Hit
@@ -184,7 +185,9 @@ class Memory:
 
         details = (type, _many(tags), _many(supersedes), pinned, parse_day(expires))
         path = self._change_atoms(lambda view: remember(view, text, *details))
-        return self._gate.read(lambda view: anchor(view, view.get(path)))
+        if atom := self._gate.read(lambda view: (found := view.find(path)) and anchor(view, found)):
+            return atom
+        raise AgentmemError(f"{path} is saved but cannot be recalled: a .gitignore or .agentmemignore excludes it")
 
     def log(
         self,
@@ -364,7 +367,7 @@ class Memory:
         """The snapshot, the loadout, and the logs of yesterday and today."""
         from agentmem_cli.loadout.waking import wake
 
-        if (self.root / layout.TEAMS).is_dir():
+        if (self.root / layout.TEAMS).is_dir():  # spares a hook the import
             self.teams.sync_soon()
         return self._through(None)._gate.read(lambda view: wake(view, budget, conversation), HURRIED)
 

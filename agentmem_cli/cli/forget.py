@@ -38,9 +38,9 @@ def command(
     output.note(f"Forgot {', '.join(asset.id for asset in forgotten.assets)}.", "")
     if asset.kind == "atom" and asset.sources:
         output.note("The lines that it cites now read as [forgotten], with all else on them.")
-    output.note(
-        f"Git history still holds what was committed. For a secret: `agentmem forget {asset.id} --purge`.", "yellow"
-    )
+    committed = next((gone.id for gone in forgotten.assets if gone.kind != "session"), "")
+    hint = f" For a secret: `agentmem forget {committed} --purge`." if committed else ""
+    output.note(f"Git history still holds what was committed.{hint}", "yellow")
     _note_teams(forgotten.shared_with)
 
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from agentmem_cli.errors import UsageError
+from agentmem_cli.workspace.text import counted as counted
 from agentmem_cli.workspace.text import printable
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36, "mark": "1;33"}
@@ -23,6 +24,7 @@ def out(*spans: Span) -> None:
 
 
 def note(text: str, style: str = "dim") -> None:
+    sys.stdout.flush()  # so that the two streams stay in order in one pipe
     _write(sys.stderr, [(text, style)])
 
 
@@ -60,10 +62,6 @@ def table(rows: Sequence[Sequence[str]], styles: Sequence[str] = ("cyan",)) -> N
 def diff(text: str) -> None:
     for line in text.split("\n"):
         out((line, {"+": "green", "-": "red", "@": "dim"}.get(line[:1], "")))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def is_interactive() -> bool:

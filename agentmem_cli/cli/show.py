@@ -40,8 +40,6 @@ def _show_access(memory: Memory, reference: str, as_json: bool) -> None:
         output.as_json(access)
         return
     output.out((f"{access.id} is {access.visibility}" + f", in the team {access.team}" * bool(access.team), "bold"))
-    output.table(
-        [(reader.user + f" through {reader.agent}" * bool(reader.agent), reader.reason) for reader in access.readers]
-    )
+    output.table([(str(reader), reader.reason) for reader in access.readers])
     if access.note:
         output.note(access.note)

@@ -117,7 +117,7 @@ def _rewrite_lines(change: Change, path: str, after: str) -> None:
     source, before, after = change.source(path), change.read(path) or "", unix_lines(after)
     is_clean = redact(before) == before  # then a `<private>` may also span lines that stay
     written, old, new = (_LINE.findall(text) for text in (source, before, redact(after) if is_clean else after))
-    pieces = []
+    pieces: list[str] = []
     for verb, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
         changed = redact("".join(new[first:last])).replace("\n", line_end_of(source))
         pieces += written[start:end] if verb == "equal" else [changed]

@@ -1,11 +1,12 @@
 """An asset's past versions, from git."""
 
+import re
 from dataclasses import dataclass
 
 from agentmem_cli.search.view import View
 from agentmem_cli.team import authors
 from agentmem_cli.team.clones import MERGED
-from agentmem_cli.workspace import assets, layout, roster
+from agentmem_cli.workspace import assets, layout, ledger, roster
 from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.git import Git, literal
@@ -35,9 +36,11 @@ def history(view: View, reference: str) -> list[Revision]:
     if team and not (folder / ".git").exists():
         return []
     git, plain = Git(folder), ("--no-color", "--no-ext-diff", "--no-textconv")
-    revisions = []
+    revisions, forgotten = [], set() if team else ledger.forgotten(view.workspace.root)
     if not team and (unsaved := git.attempt("diff", *plain, "HEAD", "--", literal(path))):
-        revisions.append(Revision("", "", "", "Edited by hand, not committed yet", asset.version, _hunks(unsaved)))
+        revisions.append(
+            Revision("", "", "", "Edited by hand, not committed yet", asset.version, _hunks(unsaved, forgotten))
+        )
     # A team's versions are the steps of its default branch, not the drafts inside a proposal.
     line = ("--first-parent", "-m", MERGED if git.attempt("rev-parse", "--verify", MERGED) else "HEAD") if team else ()
     members = roster.read_all(view.workspace.root)[0].get(team, roster.Roster("", {}))
@@ -48,7 +51,7 @@ def history(view: View, reference: str) -> list[Revision]:
         if then and may_read(view.viewer, then.audience, equipped=True):
             shown = before is None or may_read(view.viewer, before.audience, equipped=True)
             approval = authors.approval(git, commit, members) if team else ()
-            diff = _hunks(patch) if shown else ""
+            diff = _hunks(patch, forgotten) if shown else ""
             revisions.append(Revision(commit, author, date, subject, then.version, diff, *approval))
     return revisions
 
@@ -58,6 +61,10 @@ def _as_of(view: View, git: Git, revision: str, asset: Asset) -> Asset | None:
     return None if data is None else assets.parse(asset.path, readable(data), view.workspace.owner)
 
 
-def _hunks(patch: str) -> str:
+def _hunks(patch: str, forgotten: set[str]) -> str:
+    def shown(line: str) -> str:
+        names = [line[1:], *re.findall(r"\[\[(atom-\w++)\]\]", line)]
+        return line[:1] + ledger.MASK if forgotten.intersection(map(ledger.fingerprint, names)) else line
+
     start = patch.find("\n@@")
-    return patch[start:].strip("\n") if start >= 0 else ""
+    return "\n".join(map(shown, patch[start:].strip("\n").split("\n"))) if start >= 0 else ""

@@ -54,10 +54,8 @@ def purge(gate: Gate, reference: str, also: Sequence[str], dry_run: bool) -> Pur
         raise UsageError(f"words to purge must have at least {SHORTEST_TEXT} characters")
     git = Git(workspace.root)
     is_ours = workspace.commits and (workspace.root / ".git").is_dir()
-    if is_ours and (git.attempt("stash", "list") or Committer(workspace.root, workspace.owner).is_mid_merge()):
-        raise AgentmemError(
-            "the workspace has a stash or an unfinished merge, which a purge would lose: settle it first"
-        )
+    if is_ours:
+        _refuse_unsettled(git, workspace)
     with workspace.change("Purge", dry_run) as change:
         view = gate.read(lambda view: view)
         present = view.own(reference) if reference and view.find(reference) else None
@@ -65,8 +63,10 @@ def purge(gate: Gate, reference: str, also: Sequence[str], dry_run: bool) -> Pur
         deleted = [path for asset in gone for path in files_of(view, asset)] if present else [a.path for a in gone]
         atoms = [old for asset in gone if asset.kind == "atom" for old in (asset, *_versions(workspace, asset.path))]
         suspects = {word for atom in atoms for word in _WORD.findall(atom.text) if _is_secret_like(word)}
-        words = {text.strip() for text in also} | _words_of(workspace, atoms) | suspects
-        scrub, scrub_path = _scrub(words), _scrub_of_names(words)
+        secrets = {text.strip() for text in also} | suspects
+        words = secrets | _cut_short(secrets) | _words_of(workspace, atoms)
+        scrub, scrub_path = _scrub(words), _scrub_of_names(words - _cut_short(secrets))
+        deleted += [name for asset in gone if is_ours for name in _earlier_names(git, asset.path)]
         subjects = _quoting_subjects(git, deleted) if is_ours else set()
         if present:
             keeping_summaries(view, lambda view: forget(view, reference))
@@ -91,6 +91,29 @@ def purge(gate: Gate, reference: str, also: Sequence[str], dry_run: bool) -> Pur
     )
 
 
+def _refuse_unsettled(git: Git, workspace: Workspace) -> None:
+    """A rewrite would lose these, or they would keep the old history alive."""
+    unsettled = {
+        "a stash": git.attempt("stash", "list"),
+        "staged changes": git.attempt("diff", "--cached", "--name-only"),
+        "another worktree": "\n" in git("worktree", "list"),
+        "an unfinished merge": Committer(workspace.root, workspace.owner).is_mid_merge(),
+    }
+    if found := next((name for name, is_there in unsettled.items() if is_there), None):
+        raise AgentmemError(f"the workspace's repository has {found}: settle that first")
+
+
+def _earlier_names(git: Git, path: str) -> list[str]:
+    log = git.attempt("log", "--follow", "--name-status", "--format=", "--", literal(path)) or ""
+    names = [line.split("\t")[1] for line in log.split("\n") if line.startswith("R")]
+    return [name for name in names if not (git.folder / name).exists()]
+
+
+def _cut_short(words: set[str]) -> set[str]:
+    """As a commit's subject or a log's heading would end in the middle of one."""
+    return {word[:length] + "…" for word in words for length in range(SHORTEST_TEXT, min(len(word), 100))}
+
+
 def _forgotten_earlier(workspace: Workspace, reference: str) -> list[Asset]:
     git = Git(workspace.root)
     deletions = git.attempt("log", "--diff-filter=D", "--no-renames", "--relative", "--name-only", "--format=") or ""
@@ -113,13 +136,13 @@ def _words_of(workspace: Workspace, atoms: list[Asset]) -> set[str]:
     """What the atoms say, and the lines that they cite."""
     words = set()
     for atom in atoms:
-        lines = [line for line in f"{atom.text}\n{atom.evidence}".split("\n") if len(line) >= SHORTEST_QUOTED_LINE]
+        lines = f"{atom.text}\n{atom.evidence}".split("\n")
         for source in atom.sources:
             with suppress(UsageError, OSError):
                 cited = readable(layout.inside(workspace.root, source.partition("#")[0]).read_bytes()).split("\n")
                 lines += [cited[number] for number in quoted_lines(cited, atom.evidence)]
         words |= {line.strip() for line in [atom.text, *lines]}
-    return {word for word in words if len(word) >= SHORTEST_TEXT}
+    return {word for word in words if len(word) >= SHORTEST_QUOTED_LINE}
 
 
 def _is_secret_like(word: str) -> bool:
@@ -164,10 +187,12 @@ def _scrub_files(change: Change, deleted: set[str], scrub: Scrub, scrub_path: Sc
     root, edited = change.workspace.root, []
     for file in _files_under(root, skipped=(root / layout.TEAMS, root / layout.LEDGER)):
         path = file.relative_to(root).as_posix()
-        if path in deleted or path == layout.CONFIG or not file.is_file() or file.stat().st_size > limits.SESSION_BYTES:
+        if path in deleted or not file.is_file() or file.stat().st_size > limits.SESSION_BYTES:
             continue
         data, renamed = change.read_bytes(path) or b"", os.fsdecode(scrub_path(os.fsencode(path)))
         if (scrubbed := scrub(data)) != data or renamed != path:
+            if path == layout.CONFIG or _breaks(path, data, scrubbed):
+                raise UsageError(f"these words are part of the settings in {path}: give more of the secret")
             change.delete(path)
             change.write(renamed, scrubbed)
             edited.append(path)
@@ -177,6 +202,11 @@ def _scrub_files(change: Change, deleted: set[str], scrub: Scrub, scrub_path: Sc
             changed = set(readable(data).split("\n")) - set(readable(scrubbed).split("\n"))
             ledger.record(change, ledger.FORGOTTEN, renamed, map(ledger.fingerprint, filter(str.strip, changed)))
     return sorted(edited)
+
+
+def _breaks(path: str, before: bytes, after: bytes) -> bool:
+    old, new = (assets.parse(path, readable(data), "") for data in (before, after))
+    return path.endswith(".md") and (old.audience, old.status) != (new.audience, new.status)
 
 
 def _scrub_user_folders(gate: Gate, scrub: Scrub) -> None:

@@ -45,7 +45,9 @@ def _candidates(view: View) -> Iterator[Item]:
     groups = [selector for selector in equipment if selector not in named + of_teams]
     yield from _selected(view, ["is:pinned"], "Equipped", "pinned")
     for selector in named:
-        yield from _selected(view, [selector], "Equipped", f"equipped by name: {selector}", in_full=True)
+        yield from _selected(
+            view, view.with_successors([selector]), "Equipped", f"equipped by name: {selector}", in_full=True
+        )
     for selector in groups:
         yield from _selected(view, [selector], "Equipped", f"equipped by {selector}")
     for scenario in view.assets(Scope(kinds=["scenario"])):

@@ -16,6 +16,7 @@ from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import readable, well_formed
 
+_INHERITED = ("owner", "agent", "project", "status", "visibility", "acl", "sealed")  # by the pages of a skill
 Progress = Callable[[int, int], None]
 
 
@@ -50,6 +51,9 @@ def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:
     try:
         if (workspace.root / path).stat().st_size <= limit:
             asset = assets.parse(path, readable(merged.read(workspace.root, path)), workspace.owner)
+            if not asset.fields and (skill := layout.skill_of(path)) and (workspace.root / skill).is_file():
+                whole = read_asset(workspace, skill, set())
+                asset = replace(asset, **{name: getattr(whole, name) for name in _INHERITED})
             return _without_markers(_without_forgotten(asset, forgotten))
         reason = f"larger than {limit // limits.MIB} MiB: split it, or list it in .agentmemignore"
     except OSError as error:

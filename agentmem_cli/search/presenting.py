@@ -7,7 +7,7 @@ from agentmem_cli.search.candidates import Candidate
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.lineage import Lineage
 from agentmem_cli.search.view import Use, View
-from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.assets import RETIRED, Asset
 from agentmem_cli.workspace.text import clip_tokens, count_tokens
 
 OUTCOME = 0.25  # the most that a record of use moves a score, up or down
@@ -67,7 +67,7 @@ class Presenter:
 
     def _as_history(self, hit: Hit, retired_file: int) -> Hit:
         retired = self._view.load([retired_file])[retired_file]
-        if newer := self._lineage.current_successor(retired):
+        if (newer := self._lineage.current_successor(retired)) and (self._as_of or newer.status not in RETIRED):
             note = f"superseded on {newer.date} by {newer.id}: {newer.summary}"
             return replace(hit, status="superseded", superseded_by=newer.id, notes=(*hit.notes, note))
         return replace(hit, status=retired.status, notes=(*hit.notes, f"{retired.status}: {retired.summary}"))

@@ -12,7 +12,7 @@ from agentmem_cli.errors import DeniedError, NotFoundError, UsageError
 from agentmem_cli.search.catalog import EACH, Shelf, each
 from agentmem_cli.search.engines import Filter
 from agentmem_cli.search.index import PATIENT, Index
-from agentmem_cli.workspace import selectors
+from agentmem_cli.workspace import layout, selectors
 from agentmem_cli.workspace.access import grant, may_read
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.assets import Asset
@@ -64,7 +64,7 @@ class Use(NamedTuple):
 
 
 class View:
-    """True to the files as they were when it was made. After a write, go on with `refreshed()`."""
+    """True to the files as they were when it was made."""
 
     def __init__(self, actor: Actor, index: Index, wait: float = PATIENT, deadline: float | None = None) -> None:
         self.actor, self.index, self.catalog = actor, index, index.catalog
@@ -78,9 +78,6 @@ class View:
         from agentmem_cli.workspace import background
 
         background.start(self.actor, "index")
-
-    def refreshed(self) -> "View":
-        return View(self.actor, self.index)
 
     def acting_as(self, agent: str) -> "View":
         """The same user's view through an agent."""
@@ -243,8 +240,21 @@ class View:
     def equipped(self) -> set[int]:
         return self.equipped_by(self.loadout.list_field("equip")) if self.loadout else set()
 
+    def with_successors(self, selected: list[str]) -> list[str]:
+        """These selectors, and the paths of what has replaced the assets that they name."""
+        found = list(map(selectors.normal, selected))
+        for selector in (selector for selector in found if not selectors.is_group(selector)):
+            rows = self.catalog.rows(
+                "SELECT new.path, old.path FROM labels CROSS JOIN files old ON old.id = labels.file"
+                " CROSS JOIN links ON relation = 'supersedes' AND target = old.asset_id"
+                " CROSS JOIN files new ON new.id = links.file WHERE label = ?",
+                selector,
+            )
+            found += {new for new, old in rows if layout.team_of(new)[0] == layout.team_of(old)[0]}.difference(found)
+        return found
+
     def equipped_by(self, equipment: list[str]) -> set[int]:
-        files = self.index.files_labelled([selectors.normal(selector) for selector in equipment])
+        files = self.index.files_labelled(self.with_successors(equipment))
         if self.loadout and self.loadout.team:  # a team's loadout never reaches into the reader's own memory
             files &= self.index.files_labelled([f"team:{self.loadout.team}".lower()])
         return files

@@ -8,7 +8,7 @@ from typing import Any
 from agentmem_cli.workspace import frontmatter, layout
 from agentmem_cli.workspace.access import VISIBILITIES, Audience, parse_subject
 from agentmem_cli.workspace.dates import find_date
-from agentmem_cli.workspace.text import digest, one_line, slug
+from agentmem_cli.workspace.text import digest, line_at, one_line, slug
 from agentmem_cli.workspace.yamltext import as_list, lower_keys, whole_number
 
 ATOM_TYPES = ("fact", "decision", "constraint", "preference", "lesson", "howto")
@@ -167,12 +167,20 @@ def _access_fault(fields: dict[str, Any], visibility: str, acl: list[str] | None
         return "visibility", f"visibility must be one of {', '.join(VISIBILITIES)}"
     if "visibility" not in fields and (typo := next(filter(_LIKE_VISIBILITY.fullmatch, fields), None)):
         return typo, f"`{typo}` is not a field: write `visibility`"
+    if set(_nested_visibilities(fields.get("metadata"))) - {visibility}:
+        return "visibility", "visibility is given twice, or too deep under `metadata`"
     if acl is None:
         return "acl", "acl must list entries such as user:NAME, role:NAME or agent:NAME"
     for name in ("owner", "agent"):
         if isinstance(fields.get(name), list | dict):
             return name, f"{name} must be one name"
     return None
+
+
+def _nested_visibilities(value: object) -> list[str]:
+    fields = lower_keys(value)
+    own = [_scalar(fields["visibility"]).lower()] if "visibility" in fields else []
+    return own + [found for inner in fields.values() for found in _nested_visibilities(inner)]
 
 
 def _date_fault(fields: dict[str, Any]) -> tuple[str, str] | None:
@@ -185,7 +193,7 @@ def _date_fault(fields: dict[str, Any]) -> tuple[str, str] | None:
 
 def _line_of(text: str, name: str) -> int:
     found = re.search(rf"(?im)^[ \t]*+{name}\b", text)
-    return text.count("\n", 0, found.start()) + 1 if found else 1
+    return line_at(text, found.start()) if found else 1
 
 
 def _implied_date(path: str, fields: dict[str, Any], title: str) -> str:

@@ -13,9 +13,13 @@ ACCESS_FIELDS = ("owner", "agent", "visibility", "acl")
 
 _OPENING = re.compile(r"---[ \t]*+(?:\r\n?|\n)")
 _CLOSING = re.compile(r"(?<![^\r\n])(?:---|\.\.\.)[ \t]*+(?:\r\n?|\n|\Z)")
-_STARTS_WITH_KEY = re.compile(r"(?:[ \t]*+(?:#[^\r\n]*+)?[\r\n])*+[ \t]*+[\"']?[\w-]++[\"']?[ \t]*+:(?:\s|\Z)")
+_STARTS_WITH_KEY = re.compile(
+    r"(?:[ \t]*+(?:#[^\r\n]*+)?[\r\n])*+[ \t]*+[\"']?(?:[a-z]++ ){0,3}[\w-]++[\"']?[ \t]*+:(?:\s|\Z)"
+)
 _ACCESS_LINE = re.compile(rf"(?<![^\r\n{{,])[^\w\r\n]{{0,20}}({'|'.join(ACCESS_FIELDS)})[^\w\r\n]{{0,5}}[:=：]", re.I)
-_MISPLACED = re.compile(r"(?:[^\n]*+\n){0,3}?[^\w\n-]{0,20}[-–—+]{2,20}+[^\n]*+\n((?:[^\n]++\n){1,100})")
+_CLOSED_ACCESS = re.compile(
+    r"^[^\w\n]{0,20}(?:visibility\W{1,9}(?:priv|restr|agent)|acl\W{1,9}(?:user|role|agent)\W)", re.I | re.M
+)
 
 
 class Parts(NamedTuple):
@@ -62,8 +66,8 @@ def read(text: str, path: str) -> Reading:
 
 def _misplaced(text: str, path: str) -> BrokenFileError | None:
     """Access fields in a block that is not quite frontmatter must not pass for a file that has none."""
-    block = _MISPLACED.match(text + "\n")
-    if block and {"visibility", "acl"} & {name.lower() for name in _ACCESS_LINE.findall(block[1])}:
+    head = text[:4000].replace("\0", "").partition("```")[0]
+    if _CLOSED_ACCESS.search(head):
         return BrokenFileError(path, 1, "frontmatter must start on line 1, between two lines of `---`")
     return None
 

@@ -31,7 +31,7 @@ _NAME = re.compile(r"[^\W_][\w.@+-]{0,79}(?<!\.)")
 _WINDOWS_DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?")
 # What agent-memory-kit installs beside the memories.
 _KIT_FILE = re.compile(
-    r"memory/(?:ARCHITECTURE|compaction-survival|[^/]*-template(?:-v2)?|procedures/(?:_TEMPLATE|[^/]*-template(?:-v2)?))"
+    r"memory/(?:ARCHITECTURE|compaction-survival|[^/]*-template(?:-v2)?|procedures/(?:_TEMPLATE|procedure-template(?:-v2)?))"
     r"\.md|skills/agent-memory-kit/.*"
 )
 
@@ -50,6 +50,14 @@ def kind_of(path: str) -> str:
         if path.startswith(folder + "/"):
             return "note" if kind == "skill" and not path.endswith("/SKILL.md") else kind
     return "daily" if path.startswith(("memory/", "archive/")) and find_date(path) else "note"
+
+
+def skill_of(path: str) -> str:
+    """The SKILL.md that this page belongs to, or ""."""
+    inner = team_of(path)[1]
+    parts = inner.split("/")
+    is_page = len(parts) > 2 and parts[0] == FOLDERS["skill"] and parts[2:] != ["SKILL.md"]
+    return f"{path.removesuffix(inner)}{parts[0]}/{parts[1]}/SKILL.md" if is_page else ""
 
 
 def is_memory(path: str) -> bool:

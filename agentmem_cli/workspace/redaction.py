@@ -19,7 +19,8 @@ class _Format(NamedTuple):
 
 
 _START = r"(?<![A-Za-z0-9_-])"
-_NAME = r"(?i:passw(?:or)?d|secret|token|passphrase|(?:api|access|private|secret|account|signing|encryption|master|ssh|auth)[_-]?key)"
+_KEY = "(?:api|access|private|secret|account|signing|encryption|master|ssh|auth)[_-]?key"
+_NAME = f"(?i:passw(?:or)?d|passphrase|secret|token|{_KEY})"
 _FORMATS = (
     _Format(
         "private-key",

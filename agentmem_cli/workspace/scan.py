@@ -19,13 +19,16 @@ def scan(root: Path) -> dict[str, int]:
     stamps: dict[str, int] = {}
     pending: list[tuple[str, Rules, int]] = [("", [], 0)]
     while pending:
-        folder, rules, synced = pending.pop()
+        folder, rules, basis = pending.pop()
         try:
             with os.scandir(f"{root}/{folder}") as listing:
                 entries = {entry.name: entry for entry in listing}
         except OSError:
             continue
         rules = rules_in(folder, entries, rules)
+        if "SKILL.md" in entries:  # its other pages take their access from it
+            with suppress(OSError):
+                basis += entries["SKILL.md"].stat().st_ctime_ns + entries["SKILL.md"].stat().st_mtime_ns
         for name, entry in entries.items():
             if name[0] == ".":
                 continue
@@ -35,12 +38,12 @@ def scan(root: Path) -> dict[str, int]:
                         status = entry.stat(follow_symlinks=False)
                     except OSError:
                         continue
-                    stamps[folder + name] = hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, synced))
+                    stamps[folder + name] = hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, basis))
             elif entry.is_dir(follow_symlinks=False) and name not in _SKIPPED:
                 child = f"{folder}{name}/"
                 inherited = [rule for rule in rules if rule[0] != ".gitignore"] if child in OWN_FOLDERS else rules
                 if not is_ignored(child, inherited):
-                    pending.append((child, inherited, _synced(entry.path) if folder == f"{layout.TEAMS}/" else synced))
+                    pending.append((child, inherited, _synced(entry.path) if folder == f"{layout.TEAMS}/" else basis))
     return stamps
 
 

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from agentmem_cli import AgentmemError
 from agentmem_cli.workspace import user
 
 SECRET = "Zx81kQ0pLm33"
@@ -85,3 +86,24 @@ def test_an_ordinary_word_of_the_atom_stays_in_other_notes(memory, write):
     note = write("ubuntu-2204.md", "We run ubuntu-2204.")
     memory.purge(memory.remember(f"The root login on the ubuntu-2204 box is {SECRET}").id)
     assert note.read_text() == "We run ubuntu-2204."
+
+
+def test_a_renamed_file_and_a_secret_cut_short_go_too(memory, write, git):
+    write("old.md", "A note that was committed under another name.")
+    git(memory.root, "add", "old.md")
+    git(memory.root, "commit", "-m", "Add")
+    git(memory.root, "mv", "old.md", "new.md")
+    with pytest.raises(AgentmemError, match="staged changes"):
+        memory.purge("new")
+    git(memory.root, "commit", "-m", "Rename")
+    memory.log("x" * 56 + " " + SECRET)
+    memory.purge("new", words=SECRET)
+    history = git(memory.root, "log", "--patch")
+    assert "another name" not in history
+    assert SECRET[:6] not in history
+
+
+def test_words_that_our_own_fields_use_are_refused(memory):
+    memory.remember("Anything")
+    with pytest.raises(AgentmemError, match="give more of the secret"):
+        memory.purge(words="private")

@@ -34,6 +34,13 @@ def test_the_default_agent_needs_no_file_and_a_new_loadout_starts_with_the_teams
     assert "never a float" in memory.equip("scout", "tag:none").text
 
 
+def test_an_equipped_atom_gives_way_to_its_successor(memory):
+    old = memory.remember("Keep IDs 30 days.")
+    memory.equip("bot", old.id)
+    memory.remember("Keep IDs 90 days.", supersedes=memory.remember("Keep IDs 60 days.", supersedes=old.id).id)
+    assert [item.text[:19] for item in memory.loadout("bot").items] == ["- Keep IDs 90 days."]
+
+
 def test_the_same_memory_renders_the_same_bytes(memory, spawn):
     for number in range(6):
         memory.remember(f"Fact number {number}.")

@@ -66,6 +66,10 @@ def test_denied_passages_do_not_crowd_out_allowed_ones(memory, write):
         "---\nVisibility: Private\n---\n",
         "---\nvisibility: privat\n---\n",
         "---\nvisibility:\n---\n",
+        "---\nowner: mei\n\nvisibility: private\n--\n",
+        "\n\n\n\n\n---\n\nowner: mei\nvisibility: private\n---\n",
+        "---\nvisibility: team\nmetadata: {visibility: private}\n---\n",
+        "---\nmetadata: {agentmem: {visibility: private}}\n---\n",
         "---\nvisiblity: private\n---\n",
         "---\nid: a\n\u200bｖisibility\xa0: private\n---\n",
         "---\nvisibility:\xa0private\n---\n",
@@ -107,6 +111,14 @@ def test_equipping_never_grants_what_the_table_denies(memory, write):
     )
     assert "Vault" not in memory.equip("bot", "kind:atom", "team:shop").text
     assert memory.as_(agent="bot").search("vault") == []
+
+
+def test_a_skills_pages_follow_its_access_and_status(memory, write):
+    write("skills/vault/ref.md", "The vault opens at noon.")
+    write("skills/vault/SKILL.md", "---\nmetadata:\n  agent: scout\n---\nSee the reference.")
+    assert [len(memory.as_(agent=agent).search("noon")) for agent in ("scout", "default")] == [1, 0]
+    memory.retire("skills/vault")
+    assert memory.search("noon") == []
 
 
 def test_a_teams_loadout_cannot_reach_personal_memory(memory, write):

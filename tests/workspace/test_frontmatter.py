@@ -48,6 +48,10 @@ def test_a_leading_rule_is_not_frontmatter():
     assert (parse(text).text, parse(text).problem) == (text, "")
 
 
+def test_a_first_key_may_have_spaces():
+    assert parse("---\ndate created: 2026-02-03\nstatus: archived\n---\n").status == "archived"
+
+
 def test_fields_are_read_flat_or_under_metadata_in_any_case():
     asset = parse("---\nMetadata:\n  Type: Lesson\nTags: Ops, '#db'\nnote: |\n  two\n  lines\nstatus: planning\n---\nx")
     assert (asset.type, asset.tags[0], asset.status) == ("lesson", "ops", "planning")
