@@ -81,6 +81,8 @@ def retire(view: View, reference: str, reason: str = "") -> Asset:
     with view.workspace.change(f"Retire {asset.id}") as change:
         status = "archived" if asset.status == "draft" else "deprecated"
         change.edit(asset.path, {"status": status, "retired": today(), "retired_because": storable(reason) or None})
+        if asset.status == "draft":  # it never took effect, so what it would have replaced stays
+            change.edit(asset.path, {"supersedes": None})
     return asset
 
 

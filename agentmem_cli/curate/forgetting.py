@@ -34,6 +34,7 @@ def forget(view: View, *references: str) -> Forgotten:
         for session in (asset for asset in gone if asset.kind == "session"):
             _remove_flushed(view, change, session)
         _unlink(view, change, gone)
+        _narrow_topics(view, change, gone)
     return Forgotten(gone, paths, sorted({team for asset in gone for team in asset.list_field("shared")}))
 
 
@@ -93,6 +94,17 @@ def _remove_flushed(view: View, change: Change, session: Asset) -> None:
                 if "#flush" not in e.text or e.text.splitlines()[0][len("### 00:00 ") :] not in titles
             ]
             change.rewrite(log.path, "".join(kept))
+
+
+def _narrow_topics(view: View, change: Change, gone: list[Asset]) -> None:
+    """The atoms of a conversation share its keywords, some of which came from the forgotten ones."""
+    said = folded(" ".join(asset.text for asset in gone if asset.kind == "atom"))
+    sources = {source.partition("#")[0] for asset in gone for source in asset.sources}
+    for sibling in {other.path: other for path in sources for other in view.citing(path)}.values():
+        topic = sibling.list_field("topic")
+        kept = [word for word in topic if folded(word) not in said or folded(word) in folded(sibling.text)]
+        if kept != topic and not sibling.team and not sibling.problem and change.read_bytes(sibling.path):
+            change.edit(sibling.path, {"topic": kept or None})
 
 
 def _own(view: View, *kinds: str) -> list[Asset]:

@@ -14,7 +14,7 @@ from agentmem_cli.workspace import limits
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_PLAIN = re.compile(r"\w[\w./@+#:-]*(?: [\w(][\w./@+()'-]*)*(?<!:)")
+_PLAIN = re.compile(r"\w[\w./@+#:-]*+(?<!:)(?: [\w(][\w./@+()'-]*)*+")
 _OTHER_TYPE = re.compile(r"(?i:yes|no|on|off|true|false|null|0[xob][0-9a-f_]+)|[\d_.:eE+-]+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # What the parser's own message would not make plain.

@@ -71,6 +71,7 @@ def test_what_is_forgotten_is_gone_from_recall_caches_and_summaries(memory, chat
     assert not any("30 days" in hit.text for hit in memory.search("keep event IDs 30 days", all=True))
     assert not any("30 days" in str(asset.to_json()) or atom.id in str(asset.fields) for asset in memory.list(all=True))
     assert "HTTP 200" in memory.search("duplicate webhooks")[0].text
+    assert memory.search("worker", all=True) == []
     assert not any(b"30 days" in file.read_bytes() for file in memory.workspace.cache.rglob("*") if file.is_file())
 
 

@@ -109,7 +109,7 @@ def test_a_yaml_error_names_its_cause(text, message):
         yamltext.load(text, "x")
 
 
-texts = st.text(st.characters(exclude_categories=["Cs"]), max_size=30)
+texts = st.text(st.characters(exclude_categories=["Cs"]), max_size=30) | st.text("ab1 :#-.,['", max_size=8)
 values = texts | st.integers(-5, 10**6) | st.booleans() | st.lists(texts, max_size=3)
 LINES = {
     "status": "status: active  # for now",
