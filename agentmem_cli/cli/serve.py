@@ -55,6 +55,7 @@ def serve(
         sys.stdout.flush()
         if not server.needs_tokens():
             output.note("No token is configured, so the API accepts any bearer, on loopback only.", "yellow")
+            output.note("`agentmem serve token add USER` makes every request need one.")
         if server.is_exposed:
             output.note("This is plain HTTP: put a TLS proxy in front, or tokens travel in the clear.", "yellow")
         output.note(f"Serving {memory.root}. Other teams and users are kept in {folder}. Ctrl+C stops.")

@@ -53,7 +53,7 @@ def remove(
 @command.command("list")
 def list_(as_json: context.Json = False) -> None:
     """List the documents that the wiki was made from."""
-    sources = context.memory().wiki.sources()
+    sources = context.memory().wiki.list()
     if as_json:
         output.as_json(sources)
     else:

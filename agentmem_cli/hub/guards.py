@@ -1,14 +1,13 @@
 """What holds for every request: its Host and Origin, its size, and what a browser may do with the answer."""
 
-from urllib.parse import urlsplit
-
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agentmem_cli.hub.api import envelope
-from agentmem_cli.hub.server import Refusal, Server, address_of, is_loopback
+from agentmem_cli.hub.server import Refusal, Server, is_loopback
+from agentmem_cli.network import address_of, hostname_in
 from agentmem_cli.workspace.limits import MIB
 
 _HEADERS = {
@@ -41,17 +40,14 @@ class Guards:
         if not self._answers_to(host):
             return "this server does not answer to that host name: start it with --allow-host NAME"
         is_foreign = headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}")
-        if method not in ("GET", "HEAD") and (
-            is_foreign or headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        ):
+        is_foreign |= headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        if is_foreign and method not in ("GET", "HEAD"):
             return "requests from another site's pages are refused"
         return ""
 
     def _answers_to(self, host: str) -> bool:
         """A stranger's name can be pointed at this machine, and their page could then read the answers."""
-        try:
-            name = urlsplit(f"//{host}").hostname or ""
-        except ValueError:
+        if not (name := hostname_in(f"//{host}")):
             return False
         if is_loopback(name) or name in (self._server.host.lower(), *self._server.allowed_hosts):
             return True

@@ -12,7 +12,8 @@ from agentmem_cli.errors import AgentmemError
 from agentmem_cli.hub.api import routing as api
 from agentmem_cli.hub.guards import Guards
 from agentmem_cli.hub.pages import routing as pages
-from agentmem_cli.hub.server import Server, address_of
+from agentmem_cli.hub.server import Server
+from agentmem_cli.network import listening_socket, reached_at
 
 
 def application(server: Server) -> ASGIApp:
@@ -26,7 +27,7 @@ def application(server: Server) -> ASGIApp:
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = listening_socket(host, port)
     except (OSError, UnicodeError) as error:
         raise AgentmemError(f"cannot listen on {host}, port {port}: {error}; try another --port or --host") from error
     # Headers and body leave in two writes. Without this, the second waits 40 ms for the first's acknowledgement.
@@ -35,10 +36,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def url_of(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    if (address := address_of(host)) and address.is_unspecified:
-        host = "::1" if address.version == 6 else "127.0.0.1"
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"http://{reached_at(*listener.getsockname()[:2])}"
 
 
 def run(server: Server, listener: socket.socket) -> None:

@@ -1,7 +1,6 @@
 """What every request shares. All of it can be lost: the state is in the files."""
 
 import asyncio
-import ipaddress
 import logging
 import secrets
 import time
@@ -15,6 +14,7 @@ from agentmem_cli.errors import AgentmemError, BrokenFileError, ConflictError, D
 from agentmem_cli.hub.distilling import Distiller
 from agentmem_cli.hub.tenants import Tenants
 from agentmem_cli.hub.tokens import Tokens
+from agentmem_cli.network import address_of
 
 T = TypeVar("T")
 WORKERS = 8
@@ -70,13 +70,6 @@ def status_of(error: AgentmemError, otherwise: int) -> int:
     if isinstance(error, Refusal):
         return error.status
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), otherwise)
-
-
-def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host)
-    except ValueError:
-        return None
 
 
 def is_loopback(host: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,7 +61,8 @@ class Wiki:
     def graph(self) -> Graph:
         return self._gate.read(graph_of)
 
-    def sources(self) -> list[Source]:
+    def list(self) -> Sequence[Source]:
+        """The documents that pages were made from."""
         from agentmem_cli.wiki import linting
 
         return self._gate.read(linting.sources)
@@ -77,7 +79,7 @@ class Wiki:
 
         return self._gate.read(work)
 
-    def lint(self) -> list[Finding]:
+    def lint(self) -> Sequence[Finding]:
         from agentmem_cli.wiki import linting
 
         return self._gate.read(lambda view: list(linting.findings(view)))

@@ -55,7 +55,8 @@ class Directory:
         for shelf, file, path, name, asset_id in rows:
             if selection.admits(shelf, file) and view.shelves[shelf].kind not in _NO_LINKS:
                 self._files[path] = file
-                for spelling in {name.casefold(), asset_id.casefold(), layout.team_of(path)[1][:-3].casefold()}:
+                stem = posixpath.splitext(layout.team_of(path)[1])[0]
+                for spelling in {name.casefold(), asset_id.casefold(), stem.casefold()}:
                     self._named[spelling].append(path)
 
     def __contains__(self, path: str) -> bool:

@@ -196,7 +196,7 @@ def test_an_agents_pages_show_nowhere_to_another(shop, tmp_path):
     shop.memory.as_(agent="scout").wiki.add(secret)
     other = shop.memory.as_(agent="default")
     assert "finance" in [page.name for page in shop.wiki.links("refund-policy").backlinks]
-    seen = [other.wiki.links("refund-policy"), other.wiki.graph(), other.wiki.sources(), other.wiki.lint()]
+    seen = [other.wiki.links("refund-policy"), other.wiki.graph(), other.wiki.list(), other.wiki.lint()]
     seen += [other.list(), other.search("refund policy", hops=2)]
     assert "merger" not in str(seen) and "wiki/finance" not in str(seen)
     with pytest.raises(NotFoundError):
@@ -223,6 +223,12 @@ def test_clones_of_a_project_feed_the_same_pages_and_other_projects_their_own(me
 
 def test_a_cloned_workspace_reads_no_file_until_its_user_adds_it(shop):
     shutil.rmtree(shop.memory.workspace.state)
-    assert {source.state for source in shop.wiki.sources()} == {"elsewhere"}
+    assert {source.state for source in shop.wiki.list()} == {"elsewhere"}
     assert shop.wiki.add().documents == 0
     assert shop.add({}).added == []
+
+
+def test_a_link_by_path_finds_a_page_with_either_suffix(memory, write):
+    write("wiki/ops/refunds.markdown", "---\nid: wiki-refunds\n---\n# Refunds\n")
+    write("wiki/start.md", "See [[wiki/ops/refunds]].\n")
+    assert [page.id for page in memory.wiki.links("wiki/start.md").links] == ["wiki-refunds"]

@@ -82,7 +82,7 @@ class CodeTools:
         def sources() -> Iterable[object]:
             found = self._code.search(params.query, limit=2 * params.files, graph=self._graph)
             paths = list(dict.fromkeys(symbol.path for symbol in found))[: params.files]
-            names = dict.fromkeys(f"{symbol.path}:{symbol.line}" for symbol in found if symbol.path in paths)
+            names = dict.fromkeys(symbol.place for symbol in found if symbol.path in paths)
             return [source for name in names for source in self._code.show(name, graph=self._graph)]
 
         return self._text(sources)

@@ -79,7 +79,7 @@ class WikiTools:
 
     def list_raw(self, _: Body) -> Data:
         """The documents that pages were made from."""
-        sources = self._memory.wiki.sources()
+        sources = self._memory.wiki.list()
         return {"items": [{"filename": found.name, "status": found.state, "pages": found.pages} for found in sources]}
 
     def read_raw(self, params: Documents) -> Data:

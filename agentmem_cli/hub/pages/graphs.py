@@ -54,7 +54,7 @@ def impact(visit: Visit) -> Response:
         (edge.caller.key, key): edge.guess
         for key, symbol in symbols.items()
         if depths[key] < depth
-        for edge in code.callers(f"{symbol.path}:{symbol.line}", graph=symbol.graph or graph)
+        for edge in code.callers(symbol.place, graph=symbol.graph or graph)
         if depths.get(edge.caller.key, 0) > depths[key]
     }
     return visit.page(

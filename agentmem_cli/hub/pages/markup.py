@@ -67,9 +67,8 @@ def breakable(path: object) -> Markup:
 def _marked(text: str, wanted: set[str]) -> Markup:
     rest, pieces = text, []
     for word in analysis.tokens(text) if wanted else ():
-        if wanted.intersection(analysis.terms_of(word)) and (
-            at := re.search(rf"(?a)(?<!\w){re.escape(word)}(?!\w)", rest)
-        ):
+        is_wanted = wanted.intersection(analysis.terms_of(word))
+        if is_wanted and (at := re.search(rf"(?a)(?<!\w){re.escape(word)}(?!\w)", rest)):
             pieces += [escape(rest[: at.start()]), Markup("<mark>{}</mark>").format(word)]
             rest = rest[at.end() :]
     return Markup().join([*pieces, rest])

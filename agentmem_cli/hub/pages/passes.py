@@ -11,6 +11,7 @@ from starlette.responses import Response
 
 from agentmem_cli.hub.server import Server
 from agentmem_cli.hub.tenants import Tenant, safe_name
+from agentmem_cli.network import same_secret
 
 
 class Pass(NamedTuple):
@@ -20,7 +21,7 @@ class Pass(NamedTuple):
 
 def admit(server: Server, secret: str) -> Pass | None:
     """For the start-up link's key, or a user's token."""
-    if is_same(secret, server.sign_in_key):
+    if same_secret(secret, server.sign_in_key):
         return Pass("", server.tenants.home)
     if token := server.tokens.find(secret):
         user = safe_name(token.user)
@@ -37,7 +38,7 @@ def within_reach(server: Server, held: Pass) -> list[Tenant]:
 
 def of(server: Server, request: Request) -> Pass | None:
     statement, _, signature = request.cookies.get(_cookie(request), "").partition(".")
-    if not is_same(signature, _signed(server, "pass", statement)):
+    if not same_secret(signature, _signed(server, "pass", statement)):
         return None
     token, tenant = json.loads(base64.urlsafe_b64decode(statement + "=="))
     held = Pass(token, Tenant(*tenant))
@@ -59,10 +60,6 @@ def hand_over(server: Server, request: Request, response: Response, held: Pass |
 def csrf(server: Server, held: Pass) -> str:
     """It names the workspace too, so a form left open in one is never applied to another."""
     return _signed(server, "csrf", json.dumps(held))
-
-
-def is_same(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode("utf-8", "replace"), secret.encode())
 
 
 def _cookie(request: Request) -> str:

@@ -14,6 +14,7 @@ from agentmem_cli.hub.guards import body_of
 from agentmem_cli.hub.pages import accounts, agents, browsing, curating, graphs, inbox, passes, sharing
 from agentmem_cli.hub.pages.visits import Visit, html
 from agentmem_cli.hub.server import Refusal, Server, log_fault, status_of
+from agentmem_cli.network import same_secret
 from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.text import unix_lines
 
@@ -75,7 +76,8 @@ async def _sign_in(server: Server, request: Request) -> Response:
         return html("sign-in", status_of(error, 503), error=str(error))
     if held:
         return passes.hand_over(server, request, RedirectResponse("/", 303), held)
-    return html("sign-in", 401, error="That link or token is not valid here. A link ends with its server." * bool(key))
+    refusal = "That link or token is not valid here. A link ends with its server."
+    return html("sign-in", 401, error=refusal if key else "")
 
 
 async def _unknown(server: Server, request: Request) -> Response:
@@ -97,7 +99,7 @@ async def _respond(server: Server, page: Page, request: Request) -> Response:
     visit = Visit(server, request, held, {})
     try:
         visit = Visit(server, request, held, await _given(request, FORM_BYTES))
-        if request.method == "POST" and not passes.is_same(visit.text("csrf"), passes.csrf(server, held)):
+        if request.method == "POST" and not same_secret(visit.text("csrf"), passes.csrf(server, held)):
             raise Refusal(403, "this form is from an earlier sign-in or another workspace: load its page again")
         return await server.off_loop(lambda: page(visit))
     except AgentmemError as error:
