@@ -12,7 +12,7 @@ from agentmem_cli.workspace.text import code_block, one_line
 
 TITLE_WIDTH = 100
 
-_HEADING_OR_FENCE = re.compile(r"^(?:#{1,3} | {0,3}(`{3,}+|~{3,}+)[^`\n]*+$)", re.M)
+_HEADING_OR_FENCE = re.compile(r"^(?:#{1,3}[ \xa0]| {0,3}(`{3,}+|~{3,}+)[^`\n]*+$)", re.M)
 _LABEL = re.compile(r"^(?:- )?\*\*(\w++):?\*\*:? ?(.*+)", re.M)
 
 
@@ -36,7 +36,9 @@ def entries(body: str, first_line: int = 1) -> Iterator[Entry]:
     for mark in _HEADING_OR_FENCE.finditer(body):
         if mark[1]:
             fence = mark[1] if not fence else "" if mark[1].startswith(fence) else fence
-        elif mark.start() > start and (not fence or re.match(r"### \d\d:\d\d ", body[mark.start() : mark.end() + 6])):
+        elif mark.start() > start and (
+            not fence or re.match(r"###[ \xa0]\d\d:\d\d ", body[mark.start() : mark.end() + 6])
+        ):
             # Our own headings count even after a fence that someone left open, or their project would be lost.
             yield Entry(first_line, body[start : mark.start()])
             first_line += body.count("\n", start, mark.start())

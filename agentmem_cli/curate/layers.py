@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from agentmem_cli.capture.cleaning import clean
@@ -10,6 +10,7 @@ from agentmem_cli.capture.importing import capture
 from agentmem_cli.capture.messages import Conversation, Message
 from agentmem_cli.curate import editing, forgetting, messages
 from agentmem_cli.curate.messages import ALWAYS, Period, Said
+from agentmem_cli.curate.trails import LAYERS, Trail, trail_of
 from agentmem_cli.errors import ConflictError, DeniedError, NotFoundError
 from agentmem_cli.search.gate import Gate
 from agentmem_cli.search.searching import Options, Searcher
@@ -21,22 +22,12 @@ from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.templates import filled_in
 
 T = TypeVar("T")
-_LAYERS = ("session", "atom", "scenario", "profile")
 
 
 class Cleared(NamedTuple):
     messages: int
     atoms: int
     summaries: int
-
-
-@dataclass(frozen=True, slots=True)
-class Trail:
-    """An asset's neighbours in the layers above and below it."""
-
-    profiles: list[Asset]
-    scenarios: list[Asset]
-    atoms: list[Asset]
 
 
 class Layers:
@@ -150,7 +141,7 @@ class Layers:
         """Delete all four layers of this agent. Nothing is marked as forgotten, so it can all be learnt again."""
 
         def clear(view: View) -> Cleared:
-            sessions, atoms, scenarios, profiles = (self._own(view, kind) for kind in _LAYERS)
+            sessions, atoms, scenarios, profiles = (self._own(view, kind) for kind in LAYERS)
             with view.workspace.change(f"Clear the memory of {self._gate.agent}") as change:
                 for asset in (*sessions, *atoms, *scenarios, *profiles):
                     change.delete(asset.path)
@@ -162,7 +153,7 @@ class Layers:
         return self._as_owner(clear)
 
     def trail(self, reference: str) -> Trail:
-        return self._gate.read(lambda view: _trail(view, view.get(reference)))
+        return self._gate.read(lambda view: trail_of(view, view.get(reference)))
 
     def why_visible(self, reference: str) -> str:
         """Why the agent can read this, or "" if it cannot."""
@@ -230,29 +221,3 @@ class Layers:
         if count := self._as_owner(forget):
             self.catch_up()  # which starts the index over, and so drops their words from it
         return count
-
-
-def _trail(view: View, asset: Asset) -> Trail:
-    """A scenario gathers the atoms that it names, and those of its project and agent."""
-
-    def gathers(scenario: Asset, atom: Asset) -> bool:
-        if atom.id in scenario.text or atom.path in scenario.sources:
-            return True
-        same = (scenario.team, scenario.agent, scenario.project) == (atom.team, atom.agent, atom.project)
-        return same and bool(atom.project)
-
-    def current(kind: str) -> list[Asset]:
-        return view.assets(Scope([kind], all_projects=True))
-
-    if asset.kind not in (*_LAYERS, "daily"):
-        return Trail([], [], [])
-    if asset.kind == "profile":
-        scenarios = [found for found in current("scenario") if (found.team, found.agent) == (asset.team, asset.agent)]
-        return Trail([asset], scenarios, [atom for atom in current("atom") if atom.id in asset.text])
-    if asset.kind == "scenario":
-        scenarios, atoms = [asset], [atom for atom in current("atom") if gathers(asset, atom)]
-    else:
-        atoms = [asset] if asset.kind == "atom" else [one for one in view.citing(asset.path) if one.kind == "atom"]
-        scenarios = [found for found in current("scenario") if any(gathers(found, atom) for atom in atoms)]
-    profiles = [found for found in current("profile") if (found.team, found.agent) == (asset.team, asset.agent)]
-    return Trail(profiles, scenarios, atoms)

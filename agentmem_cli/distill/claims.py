@@ -81,17 +81,25 @@ def claim_of(text: str, evidence: str = "") -> Claim:
         position = max(text.find(token, position), position)
         before = text[max(0, position - 30) : position].replace("`", "")
         kind, value = _value(token, following, token in in_code, language)
-        terms = [value] * (kind == NAME) if kind else _terms(token, language)
         if kind:
+            terms = [value] if kind == NAME else []
             values[value] = kind
-            former.update([value] * bool(_FORMER.search(before)))
+            if _FORMER.search(before):
+                former.add(value)
+        else:
+            terms = _terms(token, language)
         words += terms
         if start <= position < end:
             gist.update(terms)
-            qualifiers.update(terms * bool(_QUALIFYING.search(before)))
+            if _QUALIFYING.search(before):
+                qualifiers.update(terms)
         position += len(token)
     return Claim(
-        *(tuple(words), frozenset(gist), frozenset(qualifiers), values, frozenset(former)),
+        words=tuple(words),
+        gist=frozenset(gist),
+        qualifiers=frozenset(qualifiers),
+        values=values,
+        former=frozenset(former),
         negated=bool(cues.NEGATION.search(text[start:end].partition(",")[0])),
         announces_change=bool(cues.CHANGE.search(f"{text}\n{evidence[:1000]}")),
         adds=bool(re.search(r"(?i)\w also\b|\b(?:too|as well)\W*+$", text)),

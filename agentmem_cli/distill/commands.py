@@ -9,14 +9,11 @@ LONGEST_COMMAND = 300
 
 _EXPLORING = re.compile(
     r"(?:ls|ll|cat|head|tail|less|find|fd|[ef]?grep|rg|ag|pwd|cd|echo|printf|which|whereis|type|wc|tree|stat|file|du|"
-    r"df|"
-    r"ps|env|printenv|diff|sed|awk|sort|uniq|cut|jq|xargs|tee|test|\[|true|sleep|date|whoami|uname|man|mkdir|rm|cp|mv|"
-    r"touch|od|xxd|nl|tr|for|do|done|if|then|else|fi|dir|Get-\w++|"
-    r"git(?: -C \S++)? (?:status|log|diff|show|branch|blame|grep|ls-\w++|rev-\w++|remote|add|stash|reset|restore|"
-    r"checkout|clone|fetch|merge-base|describe|tag$|config|init|apply|commit|clean|rm|cat-file)|"
-    r"(?:\S++ -m )?(?:pip3?|npm|pnpm|brew|conda|docker|kubectl|helm) (?:list|ls|show|info|freeze|ps|images|get|"
-    r"describe|"
-    r"logs|env list)|agentmem|.* (?:--version|--help|-V|-h)$)(?:\s|$)"
+    r"df|ps|env|printenv|diff|sed|awk|sort|uniq|cut|jq|xargs|tee|test|\[|true|sleep|date|whoami|uname|man|mkdir|rm|cp|"
+    r"mv|touch|od|xxd|nl|tr|for|do|done|if|then|else|fi|dir|Get-\w++|git(?: -C \S++)? (?:status|log|diff|show|branch|"
+    r"blame|grep|ls-\w++|rev-\w++|remote|add|stash|reset|restore|checkout|clone|fetch|merge-base|describe|tag$|config|"
+    r"init|apply|commit|clean|rm|cat-file)|(?:\S++ -m )?(?:pip3?|npm|pnpm|brew|conda|docker|kubectl|helm) (?:list|ls|"
+    r"show|info|freeze|ps|images|get|describe|logs|env list)|agentmem|.* (?:--version|--help|-V|-h)$)(?:\s|$)"
 )
 _INLINE = re.compile(r"<<|\b(?:python[\d.]*+|node|ruby|perl|bash|sh) -[ce]\b|\n|git stash|\[… |\[forgotten\]")
 _SCRATCH = re.compile(
@@ -82,11 +79,9 @@ def error_in(message: Message) -> str:
 
 def passed_in(message: Message) -> str:
     """The line that reports success, if there is one and nothing reports a failure."""
-    lines = (
-        []
-        if message.failed or re.search(r"\b[1-9]\d*+ (?:failed|errors?)\b|\bFAIL", message.text)
-        else _PASSED.findall(message.text)
-    )
+    if message.failed or re.search(r"\b[1-9]\d*+ (?:failed|errors?)\b|\bFAIL", message.text):
+        return ""
+    lines = _PASSED.findall(message.text)
     return str(lines[-1]).strip(" =") if lines else ""
 
 
@@ -95,14 +90,11 @@ def proof_in(work: list[Turn]) -> Turn | None:
     edits = [n for n, turn in enumerate(work) if turn.message.name == Tool.EDIT and not is_scratch(turn.message.target)]
     runs = [turn for turn in work[edits[-1] if edits else 0 :] if turn.message.name == Tool.RUN]
     checks = [turn for turn in runs if is_check(turn.message.target) or passed_in(turn.message)]
-    return next(
-        (
-            turn
-            for turn in reversed(checks)
-            if not error_in(turn.message) and not (_ERROR.search(turn.message.text) and not passed_in(turn.message))
-        ),
-        None,
-    )
+    return next((turn for turn in reversed(checks) if _is_clean(turn.message)), None)
+
+
+def _is_clean(check: Message) -> bool:
+    return not error_in(check) and bool(passed_in(check) or not _ERROR.search(check.text))
 
 
 def has_worked(message: Message) -> bool:

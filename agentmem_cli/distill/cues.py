@@ -32,9 +32,8 @@ LEAD_IN = _cue(
 )
 PASSING = _cue(
     r"(?:just )?(?:this|for) once|this (?:one )?time|for (?:now|today|the moment|the time being)|right (?:now|"
-    r"this \w+)|today|"
-    r"(?:just|only) (?:for|in|on) th(?:is|e demo)|for this (?:one|run|pr|commit|session|demo|test|branch)|"
-    r"at the moment|atm|tonight|tomorrow|this (?:morning|afternoon|evening|week)|temporar(?:y|ily)|one-off|"
+    r"this \w+)|today|(?:just|only) (?:for|in|on) th(?:is|e demo)|for this (?:one|run|pr|commit|session|demo|test|"
+    r"branch)|at the moment|atm|tonight|tomorrow|this (?:morning|afternoon|evening|week)|temporar(?:y|ily)|one-off|"
     r"until (?:lunch|noon|i|\w+day)|in a (?:sec|bit|minute)|brb|hoy|por ahora|esta vez|aujourd'hui|pour l'instant|"
     r"cette fois|heute|diesmal|gerade|hoje|por enquanto|oggi|сегодня|сейчас|пока|на этот раз",
     "今天|这次|暂时|先|今回|今日|とりあえず|이번만|오늘",
@@ -46,14 +45,12 @@ HEDGE = _cue(
     "也许|可能|或许|かも|たぶん",
 )
 CHANGE = _cue(
-    r"(?<!for )(?<!right )now(?:adays)?|swapped|converted|stale|outdated|obsolete|rewr(?:ote|itten)|"
-    r"no longer|any ?more|instead|moved?|switch(?:ed|ing)?|migrated|changed?|"
-    r"replace[ds]|renamed|(?:took|taken|takes|taking) over|handed|bump(?:ed)?|raised?|lower(?:ed)?|increased|reduced|"
-    r"extended|shortened|dropped|ditched|upgraded|ported|cut|went (?:up|down)|(?:up|down) to|these days|from here on|"
-    r"going forward|as of|make (?:it|that)|correction|actually|scratch that|(?:the|our) new \w+(?: \w+)? is|ahora|"
-    r"ya no|cambi\w+|pasamos|"
-    r"maintenant|désormais|passés?|jetzt|nicht mehr|statt|ab sofort|umgestellt|agora|mudamos|теперь|больше не|перешли|"
-    r"вместо",
+    r"(?<!for )(?<!right )now(?:adays)?|swapped|converted|stale|outdated|obsolete|rewr(?:ote|itten)|no longer|"
+    r"any ?more|instead|moved?|switch(?:ed|ing)?|migrated|changed?|replace[ds]|renamed|(?:took|taken|takes|"
+    r"taking) over|handed|bump(?:ed)?|raised?|lower(?:ed)?|increased|reduced|extended|shortened|dropped|ditched|"
+    r"upgraded|ported|cut|went (?:up|down)|(?:up|down) to|these days|from here on|going forward|as of|make (?:it|"
+    r"that)|correction|actually|scratch that|(?:the|our) new \w+(?: \w+)? is|ahora|ya no|cambi\w+|pasamos|maintenant|"
+    r"désormais|passés?|jetzt|nicht mehr|statt|ab sofort|umgestellt|agora|mudamos|теперь|больше не|перешли|вместо",
     "改为|改成|改用|换成|现在|不再|迁移|変更|移行|今後",
 )
 CHANGED = _cue(r"(?:as of|from|starting|since) (?:today|tomorrow|this week)|moved|switched|migrated|took over|changed")
@@ -80,9 +77,8 @@ NEGATION = _cue(
 )
 QUESTION = _cue(
     r"(?:what|why|how|where|who|which)(?:'?s| (?:is|are|was|were|do|does|did|can|should|would|about|if|else|many|"
-    r"much))|"
-    r"(?:can|could|would|will|should|shall|did|are|is|does|have|has) (?:you|we|i|it|there|that|this|the|they|anyone)|"
-    r"do (?:you|we|i|they)|any (?:ideas?|chance)|wdyt",
+    r"much))|(?:can|could|would|will|should|shall|did|are|is|does|have|has) (?:you|we|i|it|there|that|this|the|they|"
+    r"anyone)|do (?:you|we|i|they)|any (?:ideas?|chance)|wdyt",
     start=True,
 )
 CONFIRMATION = _cue(
@@ -105,22 +101,18 @@ LEANING = _cue(
     start=True,
 )
 ORDINAL = _cue(
-    r"(?:and )?(?:first|second|third|fourth|fifth|last|final)(?:ly| one| lesson| thing)?(?=[,:])|"
-    r"(?:and )?(?:lesson|rule|takeaway|number) (?:#?\d|one|two|three|four|five)|(?:and )?(?:one|two|three|"
-    r"four)(?=[,:])|"
-    r"(?:one more|another)(?: thing| lesson| one)?(?=[,:])",
+    r"(?:and )?(?:first|second|third|fourth|fifth|last|final)(?:ly| one| lesson| thing)?(?=[,:])|(?:and )?(?:lesson|"
+    r"rule|takeaway|number) (?:#?\d|one|two|three|four|five)|(?:and )?(?:one|two|three|four)(?=[,:])|(?:one more|"
+    r"another)(?: thing| lesson| one)?(?=[,:])",
     start=True,
 )
 OPENER = re.compile(
-    r"(?:(?:o+h+|a+h+|ok(?:ay)?|k|so|and|also|plus|but|well|btw|fyi|like i said(?: before)?|as i said|again(?=,)|"
-    r"yeah|yep|yes|yup|nope|nah|hm+|ugh|lol|wait|"
-    r"anyway|actually|hey|oh and|just so you know|by the way|heads up|for the record|"
-    r"for future reference|"
-    r"(?:please )?(?:remember|note|keep in mind)(?: that| this)?(?! to\b)(?! for\b)|"
-    r"the (?:lesson|takeaway|rule)(?: here)? is(?: that)?)[,:!]? ++|"
-    r"(?:no|next|then|right|sure|good|great|cool|thanks|sorry|careful|important|reminder|lessons?(?: learned)?|"
-    r"takeaway|"
-    r"decision|rule|correction|update|psa|nein|non|нет)(?:[,:!]| [-–—]) ++)*+",
+    r"(?:(?:o+h+|a+h+|ok(?:ay)?|k|so|and|also|plus|but|well|btw|fyi|like i said(?: before)?|as i said|again(?=,)|yeah|"
+    r"yep|yes|yup|nope|nah|hm+|ugh|lol|wait|anyway|actually|hey|oh and|just so you know|by the way|heads up|"
+    r"for the record|for future reference|(?:please )?(?:remember|note|keep in mind)(?: that|"
+    r" this)?(?! to\b)(?! for\b)|the (?:lesson|takeaway|rule)(?: here)? is(?: that)?)[,:!]? ++|(?:no|next|then|right|"
+    r"sure|good|great|cool|thanks|sorry|careful|important|reminder|lessons?(?: learned)?|takeaway|decision|rule|"
+    r"correction|update|psa|nein|non|нет)(?:[,:!]| [-–—]) ++)*+",
     re.I,
 )
 PAST = _cue(
@@ -137,11 +129,9 @@ TROUBLE = _cue(
 )
 ERRAND = _cue(
     r"(?:please |pls |now |just |then )?(?:add|fix|write|create|build|update|change|rename|remove|delete|move|open|"
-    r"close|"
-    r"show|tell|give|find|look|see|check|try|pull|push|commit|merge|revert|refactor|implement|explain|summari[sz]e|"
-    r"draft|"
-    r"list|review|send|take|clean|tidy|help|need|go|make (?:the|a)|bump|investigate|debug|generate|convert|print|"
-    r"leave)",
+    r"close|show|tell|give|find|look|see|check|try|pull|push|commit|merge|revert|refactor|implement|explain|"
+    r"summari[sz]e|draft|list|review|send|take|clean|tidy|help|need|go|make (?:the|a)|bump|investigate|debug|generate|"
+    r"convert|print|leave)",
     start=True,
 )
 HABIT = _cue(
@@ -150,11 +140,9 @@ HABIT = _cue(
 )
 # One order, one pod, one upload: a serial number, a hash, a clock time, or a file of the moment.
 INSTANCE = re.compile(
-    r"(?i)\b(?!(?:port|rfc|iso|[a-z]{1,2}|max|most|than|under|over|with|from|for|are|now|size|limit) )"
-    r"[a-z]++ #?\d{4,}+(?![ -]?(?:ms|[kmg]b|"
-    r"[a-z]+s)\b)|"
-    r"[a-z][_-](?=[a-z]*+\d)[a-z\d]{4,}+\b|\b0x\w|\b(?:tmp|temp|wip|scratch|downloads|desktop|branch is|(?:request|"
-    r"trace) id)\b"
+    r"(?i)\b(?!(?:port|rfc|iso|[a-z]{1,2}|max|most|than|under|over|with|from|for|are|now|size|"
+    r"limit) )[a-z]++ #?\d{4,}+(?![ -]?(?:ms|[kmg]b|[a-z]+s)\b)|[a-z][_-](?=[a-z]*+\d)[a-z\d]{4,}+\b|\b0x\w|\b(?:tmp|"
+    r"temp|wip|scratch|downloads|desktop|branch is|(?:request|trace) id)\b"
 )
 QUANTITY = re.compile(
     r"(?i)\d ?(?:ms|[kmg]i?b|%|(?:sec|second|minute|hour|day|week|month|character|request|tage|día|jour)[sn]?)\b|"

@@ -105,12 +105,10 @@ class _Server:
     def failure(self, error: Exception) -> ModelError:
         status = getattr(error, "status_code", 0)
         wait = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "")
-        reason = (
-            str(error).replace(self.options["api_key"], "[key]") if len(self.options["api_key"]) > 4 else str(error)
-        )
-        return ModelError(
-            reason, not status or status in (408, 409, 429) or status >= 500, int(wait) if wait.isdecimal() else 0
-        )
+        key = self.options["api_key"]
+        reason = str(error).replace(key, "[key]") if len(key) > 4 else str(error)
+        passing = not status or status in (408, 409, 429) or status >= 500
+        return ModelError(reason, passing, int(wait) if wait.isdecimal() else 0)
 
 
 class _OpenAI(_Server):
@@ -165,11 +163,9 @@ def _arguments(command: object) -> list[str]:
     if isinstance(command, list):
         return [str(word) for word in command]
     try:
-        return (
-            [word.strip('"') for word in shlex.split(str(command), posix=False)]
-            if os.name == "nt"
-            else shlex.split(str(command))
-        )
+        if os.name == "nt":
+            return [word.strip('"') for word in shlex.split(str(command), posix=False)]
+        return shlex.split(str(command))
     except ValueError as error:
         raise AgentmemError(f"llm.command cannot be read: {error}") from error
 

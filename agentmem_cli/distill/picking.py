@@ -51,7 +51,10 @@ class Picker:
             if whole and _GOING_ON.match(scored.sentence.evidence) and whole[-1].score > KEEP:
                 scored = replace(scored, score=scored.score + CONTINUING)
             joined = self._joined(whole[-1], scored) if whole and scored.leans else None
-            whole[len(whole) - bool(joined) :] = [joined or scored]
+            if joined:
+                whole[-1] = joined
+            else:
+                whole.append(scored)
         found = (self._candidate(scored, [s.sentence for s in whole[:n]]) for n, scored in enumerate(whole))
         return [candidate for candidate in found if candidate]
 
@@ -102,7 +105,8 @@ class Picker:
         is_bare = not sentence.announced and self._is_bare_answer(sentence.text)
         if scored.leans or is_bare:
             subject, naming = self._subject(before, sentence.text)
-            score += RESOLVED * bool(subject and is_asking(self.earlier[-1]) if self.earlier else False)
+            if subject and self.earlier and is_asking(self.earlier[-1]):
+                score += RESOLVED
         text = subjects.named(subject, finished(sentence.text))
         if (score < DRAFT and not (may_correct and not cues.HEDGE.search(text))) or len(text) > LONGEST_ATOM:
             return None

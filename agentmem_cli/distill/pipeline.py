@@ -20,7 +20,7 @@ from agentmem_cli.workspace import assets, frontmatter, ledger, user
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.files import BusyError, locked
-from agentmem_cli.workspace.text import digest
+from agentmem_cli.workspace.text import counted, digest
 
 __all__ = ["Report", "run", "run_in_background"]
 
@@ -139,12 +139,13 @@ def _write(change: Change, journal: Journal, record: Record) -> Asset:
 
 def _count(report: Report, record: Record, written: Asset) -> None:
     if written.kind == "procedure":
-        report.procedures += [written] * record.is_new
+        if record.is_new:
+            report.procedures.append(written)
     elif record.is_new or written.status != record.asset.status:
         {"draft": report.drafts, "superseded": report.superseded}.get(written.status, report.atoms).append(written)
 
 
 def _subject(report: Report) -> str:
     made = {"atom": report.atoms, "draft": report.drafts, "procedure": report.procedures}
-    counts = [f"{len(found)} {noun}{'s' * (len(found) != 1)}" for noun, found in made.items() if found]
+    counts = [counted(len(found), noun) for noun, found in made.items() if found]
     return f"Distill: {', '.join(counts) or 'no new atoms'}"

@@ -79,7 +79,8 @@ class Prompted:
                     for earlier in shown[-CONTEXT_TURNS:]:
                         self._add(_Line(source, earlier.turn, earlier.text, is_context=True))
                 self._add(line)
-            shown += [line] * bool(line.text)
+            if line.text:
+                shown.append(line)
         return ready
 
     def finish(self) -> list[Extracted]:
@@ -126,7 +127,8 @@ class Prompted:
             return None
         except ModelError as error:
             self._failures += 1
-            self._report.problems += [str(error)] * (str(error) not in self._report.problems)
+            if str(error) not in self._report.problems:
+                self._report.problems.append(str(error))
             return None
         self._failures = 0
         return atoms
@@ -156,7 +158,7 @@ def _prompt(lines: list[_Line]) -> str:
     for number, (line, before) in enumerate(zip(lines, [None, *lines], strict=False), 1):
         if before is None or before.source is not line.source:
             written.append(f"\nConversation of {line.source.time_of(line.turn)[:10]}")
-        written.append(f"[{number}] {'(earlier) ' * line.is_context}{line.text}")
+        written.append(f"[{number}] {'(earlier) ' if line.is_context else ''}{line.text}")
     return "\n".join(written).strip()
 
 

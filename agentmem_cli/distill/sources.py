@@ -16,7 +16,7 @@ from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import digest
 
-_HEADING = re.compile(r"(#{1,6}) ++(?:\d\d?:\d\d[ \-–—]*+)?(.*)")
+_HEADING = re.compile(r"(#{1,6})[ \xa0]++(?:\d\d?:\d\d[ \-–—]*+)?(.*)")
 _LABEL = re.compile(r"(?:[-*] )?\*\*([^*:：\n]{1,30})(?:[:：]\*\*|\*\*[:：]) ?(.*)")
 _ITEM = re.compile(r" *+(?:[-*+]|\d{1,3}[.)]) ++(.*)")
 _FENCE = re.compile(r" *+(?:```|~~~)")

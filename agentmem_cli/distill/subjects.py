@@ -20,9 +20,8 @@ _VAGUE = re.compile(
 )
 _FILLER = re.compile(
     r"(?i)ok(?:ay)?|yes|yeah|thanks?|please|let|lets|now|fix(?:ed)?|add(?:ed)?|use[ds]?|need|make|get|got|one|two|"
-    r"three|"
-    r"will|see|look|check|done|like|new|out|run|keep|never|always|lessons?|noted|first|also|still|only|every|there|"
-    r"dont|think|days?|last|night|today|yesterday|twice"
+    r"three|will|see|look|check|done|like|new|out|run|keep|never|always|lessons?|noted|first|also|still|only|every|"
+    r"there|dont|think|days?|last|night|today|yesterday|twice"
 )
 
 
@@ -31,7 +30,7 @@ def names_in(text: str) -> list[str]:
     found = []
     for piece in re.split(f"({CODE.pattern})", text):
         if CODE.fullmatch(piece):
-            found += [piece] * (" " not in piece)
+            found += [] if " " in piece else [piece]
         else:
             found += [token for token in analysis.tokens(piece) if is_name(token)]
     return found

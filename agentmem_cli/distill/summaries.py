@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from agentmem_cli.distill import blocks
+from agentmem_cli.errors import UsageError
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger
 from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
@@ -28,8 +29,7 @@ PROFILE_SECTIONS = ("People", "Projects", "Technical", "Lessons", "Preferences")
 
 _PERSON = re.compile(
     r"\b[A-Z]\w++ (?:now )?(?:owns|works|leads|manages|maintains|reviews|approves|administers|took over|is (?:our|my|"
-    r"in "
-    r"charge|responsible))\b|\b(?:[Ss]he|[Hh]e|[Aa]sk [A-Z]\w++|[Mm]y name|I am an?|I'm an?|owned by)\b"
+    r"in charge|responsible))\b|\b(?:[Ss]he|[Hh]e|[Aa]sk [A-Z]\w++|[Mm]y name|I am an?|I'm an?|owned by)\b"
 )
 
 
@@ -86,7 +86,7 @@ def _summaries(view: View, agent: str, atoms: list[Asset]) -> Iterator[tuple[Ass
         by_project[atom.project].append(atom)
     general = by_project.pop("", [])
     if general:
-        suffix = f"~{user}" * (user != view.workspace.owner)
+        suffix = "" if user == view.workspace.owner else f"~{user}"
         name = slug(agent) if agent != re.sub(r"[^\w.@+-]|\.\.", "", agent) else agent
         path = f"{layout.FOLDERS['profile']}/{name}{suffix}.md" if agent else f"MEMORY{suffix}.md"
         yield Asset(path, path.removesuffix(".md"), "profile", user, title="Memory", agent=agent), general
@@ -110,7 +110,11 @@ def _by_topic(atoms: list[Asset]) -> Iterator[tuple[str, list[Asset]]]:
 
 
 def _write(change: Change, wanted: Asset, atoms: list[Asset], forgotten: set[str]) -> bool:
-    before = change.read(wanted.path)
+    try:
+        before = change.read(wanted.path)
+    except UsageError:
+        log.warning("%s is a link that leads out of the workspace, so it is not kept up to date", wanted.path)
+        return False
     if before is None and (not atoms or (wanted.kind == "scenario" and ledger.fingerprint(wanted.id) in forgotten)):
         return False
     holder = wanted if before is None else assets.parse(wanted.path, before, change.workspace.owner)

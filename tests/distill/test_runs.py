@@ -151,3 +151,19 @@ def test_summaries_keep_to_their_budget_and_say_what_is_left_out(memory, write):
         assert count_tokens(block) <= memory.workspace.config.budgets[kind]
         assert pinned.id in block
         assert "more did not fit" in block
+
+
+def test_a_profile_that_is_a_link_out_of_the_workspace_is_left_alone(memory, tell, tmp_path, caplog):
+    (outside := tmp_path / "dotfiles.md").write_text("# Mine\n")
+    (memory.root / "MEMORY.md").unlink()
+    (memory.root / "MEMORY.md").symlink_to(outside)
+    assert len(tell("We keep processed event IDs for 30 days.").atoms) == 1
+    assert outside.read_text() == "# Mine\n" and "MEMORY.md is a link" in caplog.text
+
+
+@pytest.mark.parametrize("space", [" ", "\xa0"])
+def test_each_heading_of_a_log_starts_an_entry_with_its_own_project(memory, write, space):
+    rules = {"shop": "Never deploy the checkout service on Fridays.", "blog": "Always resize images to 800 pixels."}
+    entries = [f"###{space}09:00 Work\n- **Project:** {name}\n- **Lesson:** {rule}\n" for name, rule in rules.items()]
+    write("memory/2026-02-02.md", "\n".join(entries))
+    assert {atom.project: atom.text.strip() for atom in memory.distill().atoms} == rules
