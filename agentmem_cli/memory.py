@@ -23,6 +23,7 @@ from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import parse_day
+from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import one_line
 
@@ -46,7 +47,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Day = str | date | None
-Progress = Callable[[int, int], None]
 # `Memory.list` hides the builtin inside the class.
 Assets = list[Asset]
 Hits = list[Hit]

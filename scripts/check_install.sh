@@ -14,7 +14,7 @@ if [ "$1" = wheel ]; then
   venv/bin/pip wheel --quiet --no-deps --wheel-dir dist "$checkout"
   venv/bin/pip install --quiet "$(echo dist/*.whl)$extras"
 else
-  venv/bin/pip install --quiet "agentmem-cli$extras @ git+file://$checkout"
+  venv/bin/pip install --quiet "agentmem-cli$extras @ git+file://localhost$checkout"
 fi
 
 export HOME=$scratch/home AGENTMEM_HOME=$scratch/home

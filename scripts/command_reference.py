@@ -41,9 +41,14 @@ def _placeholder(parameter):
     return parameter.metavar or parameter.name.upper()
 
 
+def _usage(argument):
+    name = _placeholder(argument) + ("" if argument.nargs == 1 else "...")
+    return name if argument.required else f"[{name}]"
+
+
 def sections(name, command):
     verbs = getattr(command, "commands", {})
-    arguments = [_placeholder(parameter) for parameter in command.params if parameter.param_type_name == "argument"]
+    arguments = [_usage(parameter) for parameter in command.params if parameter.param_type_name == "argument"]
     yield f"### `{' '.join([name, *arguments])}`\n"
     yield inspect.cleandoc(command.help or "") + "\n"
     yield parameters(command)

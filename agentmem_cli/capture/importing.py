@@ -1,7 +1,7 @@
 """`agentmem import`: files and folders of transcripts and of other tools' memory."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from agentmem_cli.capture import notes, transcripts
 from agentmem_cli.capture.messages import Conversation
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace.actor import Actor
+from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.text import counted
 
 _RULE_FOLDERS = (".cursor", ".clinerules")
@@ -31,7 +32,7 @@ class Imported:
         self.skipped_lines += stored.conversation.skipped
 
 
-def import_paths(actor: Actor, paths: Iterable[Path], progress: Callable[[int, int], None] | None = None) -> Imported:
+def import_paths(actor: Actor, paths: Iterable[Path], progress: Progress | None = None) -> Imported:
     report = Imported()
     files = [file for path in paths for file in _files_at(path, report)]
     with actor.workspace.change(f"Import {counted(len(files), 'file')}"):

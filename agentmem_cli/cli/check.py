@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def command(
     folder: Annotated[
-        Path | None, Argument(metavar="[DIR]", help="A checkout of a team's repository, if you are not in it.")
+        Path | None, Argument(metavar="DIR", help="A checkout of a team's repository, if you are not in it.")
     ] = None,
     base: Annotated[str | None, Option(metavar="REF", help="Judge the changes since this git revision.")] = None,
     staged: Annotated[bool, Option("--staged", help="Check what is about to be committed.")] = False,

@@ -129,7 +129,7 @@ def callees(symbol: Named, limit: Limit = None, graph: GraphName = None, as_json
 
 @command.command()
 def impact(
-    symbols: Annotated[list[str] | None, Argument(metavar="[SYMBOL...]", help="Symbols or files.")] = None,
+    symbols: Annotated[list[str] | None, Argument(metavar="SYMBOL", help="Symbols or files.")] = None,
     depth: Annotated[int, Option(min=1, help="How many calls away to look.")] = 2,
     diff: Annotated[bool, Option("--diff", help="Start from what you have changed and not committed.")] = False,
     base: Annotated[str | None, Option(metavar="REV", help="With --diff: all changes since this branch.")] = None,

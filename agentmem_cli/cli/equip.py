@@ -11,7 +11,7 @@ def command(
     agent: Annotated[str, Argument(metavar="AGENT", help="Its name; `default` is the one that hooks use.")],
     selectors: Annotated[
         list[str] | None,
-        Argument(metavar="[SELECTOR...]", help="An id, a path, kind:K, tag:T, task:T, agent:A or team:NAME."),
+        Argument(metavar="SELECTOR", help="An id, a path, kind:K, tag:T, task:T, agent:A or team:NAME."),
     ] = None,
     budget: context.Budget = None,
     explain: Annotated[bool, Option("--explain", help="Show why each item is in, and what it costs.")] = False,

@@ -12,7 +12,7 @@ _FROM_HELP = "Find this project's past in claude-code, codex, gemini, opencode, 
 
 def command(
     paths: Annotated[
-        list[Path] | None, Argument(metavar="[PATH...]", help="Transcripts, memory files, or folders of them.")
+        list[Path] | None, Argument(metavar="PATH", help="Transcripts, memory files, or folders of them.")
     ] = None,
     client: Annotated[str | None, Option("--from", metavar="CLIENT", help=_FROM_HELP)] = None,
     as_json: context.Json = False,

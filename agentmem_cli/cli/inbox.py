@@ -18,12 +18,12 @@ def command(
     action: Annotated[
         str | None,
         Argument(
-            metavar="[ACTION]",
+            metavar="ACTION",
             help="approve (in place of what it conflicts with), keep (beside that, or though it looks stale), "
             "reject, or private (do not suggest sharing it).",
         ),
     ] = None,
-    references: Annotated[list[str] | None, Argument(metavar="[ID]...", help="What to settle.")] = None,
+    references: Annotated[list[str] | None, Argument(metavar="ID", help="What to settle.")] = None,
     limit: Annotated[
         int | None,
         Option("--limit", "-n", min=1, metavar="N", help="At most this many. By default 20; all with --json."),

@@ -11,7 +11,7 @@ from agentmem_cli.workspace import templates, user
 
 
 def command(
-    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="By default ~/agentmem, the personal one.")] = None,
+    folder: Annotated[Path | None, Argument(metavar="DIR", help="By default ~/agentmem, the personal one.")] = None,
     commit: Annotated[
         bool | None,
         Option("--commit/--no-commit", help="Commit each change, even in a repository that agentmem did not make."),

@@ -7,7 +7,7 @@ from agentmem_cli.workspace.text import one_line
 
 
 def command(
-    selectors: Annotated[list[str] | None, Argument(metavar="[SELECTOR...]", help="Such as team:shop.")] = None,
+    selectors: Annotated[list[str] | None, Argument(metavar="SELECTOR", help="Such as team:shop.")] = None,
     kinds: context.Kinds = None,
     tags: context.Tags = None,
     since: context.Since = None,

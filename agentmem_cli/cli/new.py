@@ -13,7 +13,7 @@ def command(
             help="procedure, skill, loadout, note, wiki, scenario, atom, daily, profile, snapshot or feedback.",
         ),
     ],
-    name: Annotated[str, Argument(metavar="[NAME]", help="Its name or title.")] = "",
+    name: Annotated[str, Argument(metavar="NAME", help="Its name or title.")] = "",
     as_json: context.Json = False,
 ) -> None:
     """Start a file from its template, and print its path.

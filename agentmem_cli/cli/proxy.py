@@ -18,7 +18,7 @@ from agentmem_cli.workspace.limits import MIB
 
 def command(
     client: Annotated[
-        list[str] | None, Argument(metavar="[-- COMMAND...]", help="Run this client through the proxy, then stop.")
+        list[str] | None, Argument(metavar="-- COMMAND", help="Run this client through the proxy, then stop.")
     ] = None,
     port: Annotated[int | None, Option(metavar="N", help=f"Listen here, not on {PORT}. 0 takes a free port.")] = None,
     host: Annotated[

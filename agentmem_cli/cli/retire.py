@@ -6,7 +6,7 @@ from agentmem_cli.cli import context, output
 
 
 def command(
-    references: Annotated[list[str], Argument(metavar="ID...", help="Assets, by id or path.")],
+    references: Annotated[list[str], Argument(metavar="ID", help="Assets, by id or path.")],
     reason: Annotated[str, Option(metavar="TEXT", help="Why it no longer holds.")] = "",
 ) -> None:
     """Stop recalling an asset, and keep it as history."""

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def command(
     name: Annotated[
-        str | None, Argument(metavar="[PROPOSAL]", help="Its id, its branch, or the id of an asset in it.")
+        str | None, Argument(metavar="PROPOSAL", help="Its id, its branch, or the id of an asset in it.")
     ] = None,
     accept: Annotated[bool, Option("--accept", help="Merge it. For admins and reviewers.")] = False,
     reject: Annotated[bool, Option("--reject", help="Delete its branch. Its proposer may too.")] = False,

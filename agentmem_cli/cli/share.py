@@ -8,7 +8,7 @@ from agentmem_cli.cli.edit import parse_setting
 
 
 def command(
-    selectors: Annotated[list[str], Argument(metavar="SELECTOR...", help="An id, a path, or one such as tag:T.")],
+    selectors: Annotated[list[str], Argument(metavar="SELECTOR", help="An id, a path, or one such as tag:T.")],
     team: proposals.Team = None,
     visibility: Annotated[str, Option(metavar="WHO", help="team (the default), restricted or agent.")] = "",
     acl: Annotated[

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 command = Typer(help="Create or join a team, and propose changes to its roster.", no_args_is_help=True)
 
 Url = Annotated[str, Argument(metavar="URL", help="A git remote, or the path of a bare repository.")]
-Users = Annotated[list[str], Argument(metavar="USER...", help="As `agentmem status` shows it on their machine.")]
+Users = Annotated[list[str], Argument(metavar="USER", help="As `agentmem status` shows it on their machine.")]
 Handle = Annotated[str, Option(metavar="LOGIN", help="The login on the git host, for CODEOWNERS and CI.")]
 
 

@@ -6,7 +6,7 @@ from agentmem_cli.cli import context, output, proposals
 
 
 def command(
-    selectors: Annotated[list[str], Argument(metavar="SELECTOR...", help="An id, a path, or one such as tag:T.")],
+    selectors: Annotated[list[str], Argument(metavar="SELECTOR", help="An id, a path, or one such as tag:T.")],
     team: proposals.Team = None,
     dry_run: proposals.DryRun = False,
     yes: context.Yes = False,

@@ -14,7 +14,7 @@ command = Typer(no_args_is_help=True, help="Turn documents into linked pages.")
 @command.command()
 def add(
     paths: Annotated[
-        list[str] | None, Argument(metavar="[PATH...]", help="Files and folders. With none, all added before.")
+        list[str] | None, Argument(metavar="PATH", help="Files and folders. With none, all added before.")
     ] = None,
     no_llm: Annotated[bool, Option("--no-llm", help="Send nothing to the LLM, though one is set up.")] = False,
     as_json: context.Json = False,
@@ -36,7 +36,7 @@ def add(
 
 @command.command()
 def remove(
-    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="A document or a folder that was added.")],
+    sources: Annotated[list[str], Argument(metavar="SOURCE", help="A document or a folder that was added.")],
     as_json: context.Json = False,
 ) -> None:
     """Take documents out of the wiki, with the pages that only they fed.

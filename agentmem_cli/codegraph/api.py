@@ -16,11 +16,11 @@ from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.view import View
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import today
+from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.text import count_tokens
 
 if TYPE_CHECKING:
     from agentmem_cli.codegraph.opening import Graphs
-    from agentmem_cli.codegraph.store import Progress
 
 T = TypeVar("T")
 # `Code.list` hides the builtin inside the class.

@@ -11,9 +11,9 @@ from agentmem_cli.codegraph.opening import Graphs
 from agentmem_cli.codegraph.registry import repository_of
 from agentmem_cli.codegraph.results import Edge, GraphInfo, Impact, Source, Symbol
 from agentmem_cli.codegraph.sources import text_of
-from agentmem_cli.codegraph.store import Progress
 from agentmem_cli.errors import NotFoundError, UsageError
 from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import well_formed
 

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from agentmem_cli.codegraph import languages, sources
 from agentmem_cli.codegraph.facts import Facts, Reference, Scope, last_name
 from agentmem_cli.codegraph.languages import UnusableError
 from agentmem_cli.workspace.files import locked
+from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.text import digest, well_formed
 from agentmem_cli.workspace.walking import files_under
 
@@ -32,7 +33,6 @@ CREATE INDEX IF NOT EXISTS uses_by_path ON uses (path);
 CREATE INDEX IF NOT EXISTS aliases_by_name ON aliases (name);
 CREATE INDEX IF NOT EXISTS aliases_by_path ON aliases (path);
 """
-Progress = Callable[[int, int], None]
 
 
 class Store:

@@ -43,7 +43,7 @@ def history(view: View, reference: str) -> list[Revision]:
         )
     # A team's versions are the steps of its default branch, not the drafts inside a proposal.
     line = ("--first-parent", "-m", MERGED if git.attempt("rev-parse", "--verify", MERGED) else "HEAD") if team else ()
-    members = roster.read_all(view.workspace.root)[0].get(team, roster.Roster("", {}))
+    members = roster.read_all(view.workspace.root)[0].get(team, roster.Roster())
     log = git.attempt("log", "--patch", *plain, f"--format={_FORMAT}", *line, "--", literal(path)) or ""
     for record in ("\n" + log).split("\n\x01")[1:]:
         commit, author, date, subject, patch = record.split("\0", 4)

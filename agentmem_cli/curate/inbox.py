@@ -11,7 +11,7 @@ from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.search.gate import Gate
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.team.api import Teams
-from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
+from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
 
 log = logging.getLogger("agentmem")
 
@@ -109,7 +109,7 @@ def _unsettled(view: View, asset: Asset) -> Item | None:
 
 def _rivals(view: View, asset: Asset) -> list[Asset]:
     found = filter(None, map(view.find, asset.list_field("conflicts")))
-    return [other for other in found if other.status not in (*NOT_CURRENT, "expired")]
+    return [other for other in found if other.status not in NOT_RECALLED]
 
 
 def _suggestion(asset: Asset, worked: set[str]) -> Item | None:

@@ -2,7 +2,6 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 
 from agentmem_cli.distill import classifier, llm, procedures, recurring, sources, summaries
@@ -20,6 +19,7 @@ from agentmem_cli.workspace import assets, frontmatter, ledger, user
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.files import BusyError, locked
+from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.text import counted, digest
 
 __all__ = ["Report", "run", "run_in_background"]
@@ -30,9 +30,7 @@ EXTRACTORS = ("builtin", "llm")
 MOST_ROUNDS = 20
 
 
-def run(
-    gate: Gate, dry_run: bool = False, extractor: str | None = None, progress: Callable[[int, int], None] | None = None
-) -> Report:
+def run(gate: Gate, dry_run: bool = False, extractor: str | None = None, progress: Progress | None = None) -> Report:
     report = Report()
     reader = _extractor(gate, extractor, report)
     pending = gate.read(lambda view: list(sources.pending(view)))

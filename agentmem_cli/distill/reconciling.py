@@ -10,7 +10,7 @@ from agentmem_cli.distill.relations import Relation, relate
 from agentmem_cli.search import analysis
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import assets, ledger
-from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
+from agentmem_cli.workspace.assets import NOT_CURRENT, NOT_RECALLED, Asset
 
 MOST_SOURCES = 20
 MOST_COMPARED = 40
@@ -71,7 +71,7 @@ class Pool:
             (atom, relation)
             for atom, relation in related
             if relation in (Relation.CHANGED, Relation.UNCLEAR)
-            and atom.status not in (*NOT_CURRENT, "expired")
+            and atom.status not in NOT_RECALLED
             and not _said_together(atom, new)
         ]
         if candidate.faint and any(relation is Relation.CHANGED for _, relation in rivals):

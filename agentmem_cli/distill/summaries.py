@@ -9,7 +9,7 @@ from agentmem_cli.distill import blocks
 from agentmem_cli.errors import UsageError
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger
-from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
+from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.text import one_line, slug
@@ -74,7 +74,7 @@ def _as_changed(view: View, change: Change) -> list[Asset]:
 
 def _is_current(atom: Asset) -> bool:
     # One that expires is left out from the start: a summary is not rebuilt when the day comes.
-    lasting = not atom.expires and atom.status not in (*NOT_CURRENT, "expired")
+    lasting = not atom.expires and atom.status not in NOT_RECALLED
     return lasting and not atom.sealed and bool(atom.text.strip())
 
 

@@ -1,6 +1,5 @@
 """`memory.live.clients`: connecting clients, and moving memory from and to them. A folder defaults to the current."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from agentmem_cli.live.connecting import Connection, project_folder
 from agentmem_cli.loadout import exporting
 from agentmem_cli.search.gate import Gate
 from agentmem_cli.workspace import layout
+from agentmem_cli.workspace.progress import Progress
 
 HERE = Path()
 
@@ -24,9 +24,7 @@ class Clients:
         """Add hooks and the MCP server to a client's settings, for the acting agent, and register the project."""
         return connecting.connect(self._gate.actor(), clients.named(client), folder, is_global, dry_run)
 
-    def import_from(
-        self, client: str, folder: Path = HERE, *, progress: Callable[[int, int], None] | None = None
-    ) -> Imported:
+    def import_from(self, client: str, folder: Path = HERE, *, progress: Progress | None = None) -> Imported:
         """Import the conversations and the memory that a client has for a project."""
         with finding.sources(client, project_folder(folder)) as paths:
             return import_paths(self._gate.actor(), paths, progress)

@@ -32,7 +32,9 @@ class _Changes(FileSystemEventHandler):
 
     def _is_memory(self, path: Path, is_folder: bool) -> bool:
         inner = path.parts[len(self._root.parts) :]
-        return (is_folder or path.suffix.lower() == ".md") and not any(part.startswith(".") for part in inner)
+        return (is_folder or path.suffix.lower() in (".md", ".markdown")) and not any(
+            part.startswith(".") for part in inner
+        )
 
 
 def watch(

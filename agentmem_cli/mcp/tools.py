@@ -37,14 +37,12 @@ class Tools:
         kinds: Annotated[tuple[Kind, ...], Field(description="Only these. An atom is one distilled fact.")] = (),
         since: Annotated[str, Field(description="A date, or a span back such as 7d.")] = "",
         limit: Annotated[int, Field(ge=1, le=50)] = 8,
-        history: Annotated[bool, Field(description="What is no longer current, too.")] = False,
+        all: Annotated[bool, Field(description="What is no longer current, too.")] = False,
     ) -> str:
         """Search the user's and the team's memory: decisions, lessons, procedures, past conversations and wiki pages.
         Use it before work that may have been done before. Gives the best passages, each with its source and date.
         """
-        hits = self._memory.search(
-            query, kinds=kinds, since=since or None, limit=limit, all=history, budget=REPLY_TOKENS
-        )
+        hits = self._memory.search(query, kinds=kinds, since=since or None, limit=limit, all=all, budget=REPLY_TOKENS)
         return _reply(f"[{label(hit)}]\n{hit.text.strip()}\n" for hit in hits) or "Nothing in memory matches."
 
     def read(self, id: Reference, line: Annotated[int, Field(ge=1, description="Start at this line.")] = 1) -> str:

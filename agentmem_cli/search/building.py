@@ -4,9 +4,9 @@ import logging
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.search import semantic
-from agentmem_cli.search.cataloguing import Progress
 from agentmem_cli.search.engines import DamagedIndexError
 from agentmem_cli.search.index import Index
+from agentmem_cli.workspace.progress import Progress
 
 log = logging.getLogger("agentmem")
 

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -13,11 +13,11 @@ from agentmem_cli.search.catalog import EACH, Catalog, Shelf, each
 from agentmem_cli.search.passages import passages_of
 from agentmem_cli.workspace import assets, layout, ledger, limits, merged, selectors
 from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
+from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import readable, well_formed
 
 _INHERITED = ("owner", "agent", "project", "status", "visibility", "acl", "sealed")  # by the pages of a skill
-Progress = Callable[[int, int], None]
 
 
 def update(

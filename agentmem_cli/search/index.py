@@ -6,7 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.search import engines
@@ -14,11 +14,9 @@ from agentmem_cli.search.catalog import EACH, Catalog, each
 from agentmem_cli.search.engines import DamagedIndexError, Engine, Entry
 from agentmem_cli.workspace import scan
 from agentmem_cli.workspace.files import BusyError, locked, read_state, write_state
+from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import digest
-
-if TYPE_CHECKING:
-    from agentmem_cli.search.cataloguing import Progress
 
 T = TypeVar("T")
 ATTEMPTS = 4
@@ -35,7 +33,7 @@ class Index:
         self._engine: tuple[object, Engine] | None = None
 
     def refresh(
-        self, wait: float = PATIENT, progress: "Progress | None" = None, deadline: float | None = None
+        self, wait: float = PATIENT, progress: Progress | None = None, deadline: float | None = None
     ) -> set[int]:
         """Catch up with the files.
 
@@ -69,7 +67,7 @@ class Index:
         finally:
             self._look.is_held = False
 
-    def _update(self, stamps: dict[str, int], basis: str, progress: "Progress | None", deadline: float | None) -> None:
+    def _update(self, stamps: dict[str, int], basis: str, progress: Progress | None, deadline: float | None) -> None:
         from agentmem_cli.search.cataloguing import update
 
         meta, listing = self._meta(), _signature(stamps)

@@ -13,13 +13,13 @@ from agentmem_cli.search.engines import DamagedIndexError, Filter, day_number
 from agentmem_cli.search.index import PATIENT, Index
 from agentmem_cli.search.semantic import Model
 from agentmem_cli.workspace.files import locked, read_state, write_state
+from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.text import digest
 
 with needs_extra("semantic"):
     import numpy as np
 
 if TYPE_CHECKING:
-    from agentmem_cli.search.cataloguing import Progress
     from agentmem_cli.search.embeddings import Vectors
 
 BATCH = 32
@@ -37,7 +37,7 @@ class Matrix:
         position = self._index.position()
         return bool(self._state(position)["done"] < position["passage"])
 
-    def catch_up(self, seconds: float | None = None, progress: "Progress | None" = None) -> None:
+    def catch_up(self, seconds: float | None = None, progress: Progress | None = None) -> None:
         """Embed what is missing, atoms first. With `seconds`, stop then, and raise BusyError rather than wait."""
         deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
         with locked(self._index.workspace.cache / "vectors.lock", PATIENT if seconds is None else 0):

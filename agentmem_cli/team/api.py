@@ -71,7 +71,7 @@ class Teams:
     def access(self, reference: str) -> Access:
         """Who can read an asset, and why."""
         asset = self._gate.read(lambda view: view.get(reference))
-        members = roster.read_all(self._root)[0].get(asset.team, roster.Roster("", {}))
+        members = roster.read_all(self._root)[0].get(asset.team, roster.Roster())
         note = (
             f"Whoever can clone the repository of {asset.team} can read the file itself."
             if asset.team

@@ -42,7 +42,7 @@ def _ago(seconds: int) -> str:
 
 def teams(root: Path, viewer: str) -> list[Team]:
     rosters = roster.read_all(root)[0]
-    return [_team(folder, rosters.get(folder.name, Roster("", {})), viewer) for folder in roster.folders(root)]
+    return [_team(folder, rosters.get(folder.name, Roster()), viewer) for folder in roster.folders(root)]
 
 
 def cloned(root: Path) -> list[Path]:

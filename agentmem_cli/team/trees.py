@@ -67,7 +67,7 @@ class Tree:
         try:
             return roster.parse(self.text(ROSTER))
         except BrokenFileError:
-            return Roster("", {})
+            return Roster()
 
     def asset(self, path: str) -> Asset | None:
         file = self.files.get(path)

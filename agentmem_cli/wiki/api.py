@@ -13,9 +13,10 @@ from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.view import Scope, View
 from agentmem_cli.wiki.links import Graph, Links, follow, graph_of, links_of
 from agentmem_cli.workspace.files import locked
+from agentmem_cli.workspace.progress import Progress
 
 if TYPE_CHECKING:
-    from agentmem_cli.wiki.building import Progress, Report
+    from agentmem_cli.wiki.building import Report
     from agentmem_cli.wiki.linting import Finding, Source
 
 

@@ -1,7 +1,7 @@
 """Adding and removing documents: the slow work first, then one commit."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,8 +13,7 @@ from agentmem_cli.wiki.formats import Document, UnreadableError
 from agentmem_cli.wiki.records import Circle, Places, Record, page_path
 from agentmem_cli.workspace import assets, frontmatter, ledger
 from agentmem_cli.workspace.change import Change
-
-Progress = Callable[[int, int], None]
+from agentmem_cli.workspace.progress import Progress
 
 
 @dataclass

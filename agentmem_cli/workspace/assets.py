@@ -14,6 +14,7 @@ from agentmem_cli.workspace.yamltext import as_list, lower_keys, whole_number
 ATOM_TYPES = ("fact", "decision", "constraint", "preference", "lesson", "howto")
 RETIRED = ("superseded", "deprecated", "archived")
 NOT_CURRENT = ("draft", *RETIRED)  # any other status, known or not, is current
+NOT_RECALLED = (*NOT_CURRENT, "expired")  # with the status that a view gives past `expires`
 
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _HEADING = re.compile(r"^#{1,6}[ \t]++(.++)", re.M)

@@ -1,6 +1,6 @@
 """A team's team.yaml: who is in it, and in which role."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentmem_cli.errors import BrokenFileError
@@ -22,8 +22,8 @@ class Member:
 
 @dataclass(frozen=True, slots=True)
 class Roster:
-    id: str
-    members: dict[str, Member]
+    id: str = ""
+    members: dict[str, Member] = field(default_factory=dict)
     name: str = ""  # what a joiner's clone is called, unless they choose
 
     def role_of(self, user: str) -> str | None:

@@ -10,7 +10,7 @@ from agentmem_cli.hub.pages.browsing import asset_page
 from agentmem_cli.hub.pages.markup import address
 from agentmem_cli.hub.pages.visits import Visit
 from agentmem_cli.hub.server import status_of
-from agentmem_cli.workspace.assets import NOT_CURRENT
+from agentmem_cli.workspace.assets import NOT_RECALLED
 
 if TYPE_CHECKING:
     from agentmem_cli.team.proposing import Preview
@@ -26,7 +26,7 @@ def access(visit: Visit) -> Response:
         asset,
         access=memory.teams.access(asset.path),
         agents=agents,
-        not_current=(*NOT_CURRENT, "expired"),
+        not_current=NOT_RECALLED,
     )
 
 

@@ -62,7 +62,7 @@ class KeywordEngine:
 
     @_reporting_damage()
     def search(self, weights: Mapping[str, float], within: Filter, limit: int) -> list[tuple[int, float]]:
-        """Scores every posting. Whoosh's own collector skips blocks by a bound that is wrong for boosted ORs."""
+        """Scores the postings itself: Whoosh's BM25F has another idf and rounds lengths, so it would rank otherwise."""
         count = self._reader.doc_count_all()
         boosts = {
             term: weights[term] * (K1 + 1) * math.log(1 + (count - found + 0.5) / (found + 0.5))
