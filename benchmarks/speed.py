@@ -82,7 +82,7 @@ def agentmem(folder, size, engine, hybrid=False):
     timed([*AGENTMEM, "--version"], env)  # compiles the bytecode
     seconds, memory = timed([*AGENTMEM, "index", "--rebuild", *["--semantic"] * hybrid], env)
     warm = subprocess.run(
-        [sys.executable, "-c", WARM, *corpus.queries(210)],
+        [sys.executable, "-c", WARM, *corpus.queries(210 if size == "base" else 50)],
         env=env,
         cwd=env["HOME"],
         capture_output=True,
@@ -101,10 +101,15 @@ def agentmem(folder, size, engine, hybrid=False):
     return name, ([*AGENTMEM, "search", "--json"], env)
 
 
-def qmd(folder):
+def qmd_index(folder):
     shutil.rmtree(folder / "homes/qmd", ignore_errors=True)
-    env = environment(folder / "homes/qmd")
-    seconds, memory = timed(["qmd", "collection", "add", workspace(folder, "base"), "--name", "base"], env)
+    return timed(
+        ["qmd", "collection", "add", workspace(folder, "base"), "--name", "base"], environment(folder / "homes/qmd")
+    )
+
+
+def qmd(folder):
+    (seconds, memory), env = qmd_index(folder), environment(folder / "homes/qmd")
     print(f"qmd base: index {seconds:.1f} s, {memory:.0f} MiB", flush=True)
     return "qmd base", (["qmd", "search", "--json", "-n", "10"], env)
 
@@ -137,6 +142,17 @@ def compare(searches):
         print(f"{name}: {seconds:.3f} s, {max(memory for _, memory in runs[name]):.0f} MiB; {ratios}")
 
 
+def compare_indexing(folder, engine, env):
+    ours, theirs = [], []
+    for _ in range(5):
+        ours.append(timed([*AGENTMEM, "index", "--rebuild"], env)[0])
+        theirs.append(qmd_index(folder)[0])
+    ratio = statistics.median(one / other for one, other in zip(ours, theirs, strict=True))
+    print(
+        f"\nFull index, median: {engine} {statistics.median(ours):.2f} s, qmd {statistics.median(theirs):.2f} s; {ratio:.2f} x"
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--folder", type=Path, help="keep corpora, vectors and memsearch's index here between runs")
@@ -151,7 +167,9 @@ def main():
         if "base" in sizes:
             searches.append(agentmem(folder, "base", engines[0], hybrid=True))
             searches += [peer(folder) for peer in (qmd, memsearch) if shutil.which(peer.__name__)]
-        compare(dict(searches))
+        compare(commands := dict(searches))
+        if "qmd base" in commands:
+            compare_indexing(folder, engines[0], commands[f"{engines[0]} base"][1])
 
 
 if __name__ == "__main__":

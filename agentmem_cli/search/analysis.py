@@ -5,7 +5,7 @@ import threading
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain, repeat
+from itertools import chain
 
 import Stemmer
 
@@ -45,10 +45,19 @@ def language_of(words: Iterable[str]) -> str:
 
 def analyse(text: str) -> tuple[list[str], str]:
     """The text's terms in order, and the language they were stemmed in."""
+    if text.isascii() and len(_FOREIGN.intersection(text.lower().split())) < 2:
+        return list(chain.from_iterable(map(_english_terms, text.split()))), "english"
     words = tokens(text)
     language = language_of(words)
-    stems = map(terms_of, words) if language == "english" else map(terms_of, words, repeat(language))
-    return list(chain.from_iterable(stems)), language
+    return [term for word in words for term in terms_of(word, language)], language
+
+
+@lru_cache(maxsize=50_000)
+def _english_terms(chunk: str) -> tuple[str, ...]:
+    """Of what stands between two spaces. Most of it has been seen before, which is far cheaper than the pattern."""
+    if (word := chunk.rstrip(".,")).isalpha():
+        return terms_of(word)
+    return tuple(chain.from_iterable(map(terms_of, tokens(chunk))))
 
 
 def terms(text: str) -> list[str]:

@@ -71,7 +71,7 @@ def _of_document(asset: Asset) -> Iterator[Passage]:
         text = text.strip("\n")
         yield Passage(line, line + text.count("\n"), text, about, asset.date, asset.project)
         return
-    is_log = asset.kind == "daily" or "**Project" in text
+    is_log = "**project" in text.lower()
     projects = {entry.line: entry.project for entry in daily.entries(text, 0)} if is_log else {}
     starts, project = sorted(projects, reverse=True), ""
     day_first = writes_day_first(text)

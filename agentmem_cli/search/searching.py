@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("agentmem")
 
-NOMINEES = 50  # from each source at least, or three for each hit asked for
+NOMINEES = 40  # from each source at least, or three for each hit asked for
 LEAST_SIMILARITY = 0.22  # for a passage that shares no word with the query
 SURE_SIMILARITY = 0.76
 BY_ASSOCIATION = 0.3  # the least share of the best score, for what is found only through something else

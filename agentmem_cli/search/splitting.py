@@ -12,6 +12,8 @@ TARGET = 600  # characters: neighbouring blocks are joined up to here
 LONGEST = 1200  # a longer block is cut
 LONGEST_FENCE = 8000
 
+# How a line starts settles its block, and markdown-it spends most of its time on the rest.
+_PROSE_TAIL = re.compile(r"^((?:[-*] \**+)?[^\W\d_]).++", re.M)
 _BREAK = re.compile(r".*(?:[.!?]\s|[。！？])|.*\s", re.S)
 
 
@@ -54,7 +56,7 @@ def split(text: str) -> Iterator[Piece]:
 
 def _blocks(text: str, line_count: int) -> Iterator[_Block]:
     """Top-level blocks and list items, which between them cover every line."""
-    tokens = _parser().parse(text)
+    tokens = _parser().parse(_PROSE_TAIL.sub(r"\1", text))
     starts = [
         _Block(token.map[0], 0, token.type, int(token.tag[1]), tokens[index + 1].content)
         if token.type == "heading_open"
