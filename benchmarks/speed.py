@@ -149,7 +149,8 @@ def compare_indexing(folder, engine, env):
         theirs.append(qmd_index(folder)[0])
     ratio = statistics.median(one / other for one, other in zip(ours, theirs, strict=True))
     print(
-        f"\nFull index, median: {engine} {statistics.median(ours):.2f} s, qmd {statistics.median(theirs):.2f} s; {ratio:.2f} x"
+        f"\nFull index, median: {engine} {statistics.median(ours):.2f} s,",
+        f"qmd {statistics.median(theirs):.2f} s; {ratio:.2f} x",
     )
 
 
