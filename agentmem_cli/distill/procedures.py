@@ -126,7 +126,7 @@ def _routine(source: Source, request: str, runs: list[Turn]) -> Procedure | None
 def _logged(source: Source) -> Iterator[Procedure]:
     how = [turn for turn in source.turns if turn.label == "how"]
     text = "\n".join(turn.message.text for turn in how)
-    found = re.findall(r"(?s)```[^\n]*+\n(.*?)\n *+```|`([^`\n]++)`", text)
+    found = re.findall(r"(?s)(?<!`)```[^\n]*+\n(.*?)\n *+```|`([^`\n]++)`", text)
     lines = [line.strip() for block, span in found for line in (block or span).split("\n")]
     steps = [line for line in lines if " " in line and commands.is_repeatable(line)]
     outcome = next((turn.message.text for turn in source.turns if turn.label == "outcome"), "")

@@ -12,7 +12,9 @@ CODE = re.compile(r"`[^`\n]{1,400}`")
 
 _FENCE = re.compile(r"^ *+(`{3,}+|~{3,}+)[^\n`]*+\n(.*?)(?:^ *+\1|\Z)", re.M | re.S)
 _ITEM = re.compile(r"\s*+(?:[-*+•]|\(?\d{1,2}[.)、])\s++")
-_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\beg)(?<!\bapprox)[.!?]++[\"')*]*+\s++|[。！？；]|;\s++")
+_END = re.compile(
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\beg)(?<!\bapprox)(?<![.!?])[.!?]++[\"')*]*+\s++|[。！？；]|;\s++"
+)
 _NUMBERED = re.compile(r"[,;]?(?: and)?(?:^| )(?:\(?[1-9]\)|[1-9]\.) (?=\D)")
 _COUNTING = re.compile(r"(?i)\b(?:two|three|four|five|few|some|\d) (?:\w+ )?\w+s\b")
 _COLON = re.compile(r": |：| [-–—] ")
