@@ -10,7 +10,7 @@ import shutil
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.search.view import EVERYTHING, View
+from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, layout, projects
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import locked, read_state, write_state
@@ -39,7 +39,7 @@ def register(view: View, found: dict[str, str], name: str | None) -> str:
     """Trust the folder, and give the path of its registration, which is made unless there is one."""
     workspace, repository, folder = view.workspace, found["repository"], found["folder"]
     key = f"{repository}#{folder}"
-    known = [asset for asset in view.assets(EVERYTHING, ["kind:code"]) if key_of(asset) == key]
+    known = [asset for asset in view.assets(Scope.everything(), ["kind:code"]) if key_of(asset) == key]
     known = [asset for asset in known if not (asset.team and asset.status != "active")]
     if known and name in (None, known[0].name):
         path = min(known, key=lambda asset: asset.status != "active").path

@@ -105,8 +105,8 @@ def keeping_summaries(view: View, work: Callable[[View], T]) -> T:
     with view.workspace.change("") as change:
         result = work(view)
         person = view.acting_as("") if view.viewer.agent else view
-        changed = person.assets(Scope(["atom"], all=True, all_projects=True), change.paths)
-        listing = person.assets(Scope(["scenario", "profile"], all=True, all_projects=True)) if changed else []
+        changed = person.assets(Scope.everything("atom"), change.paths)
+        listing = person.assets(Scope.everything("scenario", "profile")) if changed else []
         if any(f"[[{atom.id}]]" in summary.text for atom in changed for summary in listing):
             from agentmem_cli.distill import summaries
 

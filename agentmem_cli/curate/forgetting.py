@@ -108,7 +108,7 @@ def _narrow_topics(view: View, change: Change, gone: list[Asset]) -> None:
 
 
 def _own(view: View, *kinds: str) -> list[Asset]:
-    return [asset for asset in view.assets(Scope(kinds, all=True, all_projects=True)) if not asset.team]
+    return [asset for asset in view.assets(Scope.everything(*kinds)) if not asset.team]
 
 
 def _unlink(view: View, change: Change, assets: list[Asset]) -> None:

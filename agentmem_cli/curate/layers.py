@@ -195,7 +195,7 @@ class Layers:
         return not asset.team and asset.owner == self._gate.user and asset.agent == self._named_agent
 
     def _own(self, view: View, kind: str) -> list[Asset]:
-        return list(filter(self._is_own, view.assets(Scope([kind], all=True, all_projects=True))))
+        return list(filter(self._is_own, view.assets(Scope.everything(kind))))
 
     def _own_scenario(self, name: str) -> Asset:
         scenario = self.scenarios().get(name)

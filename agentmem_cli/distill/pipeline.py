@@ -88,7 +88,7 @@ def _store(view: View, change: Change, extracted: list[Extracted], report: Repor
     journal, root = Journal(), view.workspace.root
     extracted = _still_pending(view, extracted)
     candidates = [candidate for part in extracted for candidate in part.candidates]
-    known = view.assets(Scope(["atom"], all=True, all_projects=True)) if candidates else []
+    known = view.assets(Scope.everything("atom")) if candidates else []
     pool = Pool(known, forgotten := ledger.forgotten(root))
     for candidate in sorted(candidates, key=lambda candidate: candidate.time):
         pool.take(candidate)

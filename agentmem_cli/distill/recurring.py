@@ -14,7 +14,7 @@ def reconciled(view: View, found: list[Procedure], forgotten: set[str], dry_run:
     """One that exists gains a source and a later `last_tested`. Its text, which may have been edited, stays."""
     if not found:
         return []
-    known = view.assets(Scope(["procedure"], all=True, all_projects=True))
+    known = view.assets(Scope.everything("procedure"))
     records = {asset.id: Record(asset) for asset in known if not asset.team}
     sightings_path = view.workspace.state / "routines.json"
     sightings = read_state(sightings_path)  # where each routine was first seen

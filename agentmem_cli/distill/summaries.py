@@ -63,7 +63,7 @@ def refresh(view: View, own_only: bool = False) -> list[str]:
 def _as_changed(view: View, change: Change) -> list[Asset]:
     """The user's own atoms and summaries, as the open change leaves them."""
     kinds = ("atom", "scenario", "profile")
-    known = {asset.path: asset for asset in view.assets(Scope(kinds, all=True, all_projects=True))}
+    known = {asset.path: asset for asset in view.assets(Scope.everything(*kinds))}
     for path in change.paths:
         if path in known or layout.kind_of(path) in kinds:
             known.pop(path, None)

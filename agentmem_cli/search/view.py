@@ -32,8 +32,10 @@ class Scope:
     all_projects: bool = False
     paths: Collection[str] = ()  # only these files
 
-
-EVERYTHING = Scope(all=True, all_projects=True)
+    @classmethod
+    def everything(cls, *kinds: str) -> "Scope":
+        """Of any status, and in any project."""
+        return cls(kinds, all=True, all_projects=True)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.search.view import EVERYTHING, View
+from agentmem_cli.search.view import Scope, View
 from agentmem_cli.team import authors, contradictions, merging, rules
 from agentmem_cli.team.findings import WARNING, Finding, line_of, reported
 from agentmem_cli.team.markup import Link
@@ -114,7 +114,7 @@ def _has_no_handle(roster: Roster, user: str) -> bool:
 def of_workspace(view: View, base: str | None = None) -> list[Finding]:
     """A person's own files, but for sessions. A link may lead anywhere here, so a dead one is only a warning."""
     root = view.workspace.root
-    paths = [asset.path for asset in view.assets(EVERYTHING) if not asset.team and asset.kind != "session"]
+    paths = [asset.path for asset in view.assets(Scope.everything()) if not asset.team and asset.kind != "session"]
     tree = Tree("", _files(root, paths))
     found = [*rules.of_files(tree, tree.files), *rules.duplicate_ids(tree)]
     resolves = rules.resolver(tree)

@@ -219,7 +219,7 @@ def mark_shared(view: View, shown: Preview) -> None:
         for asset in originals:
             teams = list(dict.fromkeys([*asset.list_field("shared"), shown.team]))
             change.edit(asset.path, {"id": renamed[asset.path], "shared": teams})
-        for loadout in view.assets(Scope(["loadout"], all=True, all_projects=True)):
+        for loadout in view.assets(Scope.everything("loadout")):
             equipment = [renamed.get(name, name) for name in loadout.list_field("equip")]
             if not loadout.team and not loadout.problem and equipment != loadout.list_field("equip"):
                 change.edit(loadout.path, {"equip": equipment})
