@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from agentmem_cli import old_paths
 from agentmem_cli.errors import AgentmemError
 
 if TYPE_CHECKING:
@@ -9,6 +10,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["AgentmemError", "Memory", "__version__"]
+
+old_paths.install()
 
 
 def __getattr__(name: str) -> object:

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.search import semantic
-from agentmem_cli.search.gate import HURRIED, Gate
+from agentmem_cli.index import semantic
+from agentmem_cli.index.caches import Index
+from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.search.index import Index
-from agentmem_cli.search.presenting import within_budget
-from agentmem_cli.search.searching import Options, search_each
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.search.results import within_budget
+from agentmem_cli.search.run import Options, search_each
 from agentmem_cli.workspace import layout, roster
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.actor import storable
@@ -29,15 +29,15 @@ from agentmem_cli.workspace.text import one_line
 
 # Whatever a search does not need is imported where it is used: a hook pays for every import.
 if TYPE_CHECKING:
-    from agentmem_cli.capture.importing import Imported
-    from agentmem_cli.capture.messages import Conversation
+    from agentmem_cli.capture.imports import Imported
+    from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.codegraph.api import Code
-    from agentmem_cli.curate.forgetting import Forgotten
+    from agentmem_cli.curate.forget import Forgotten
     from agentmem_cli.curate.history import Revision
     from agentmem_cli.curate.inbox import Inbox
     from agentmem_cli.curate.layers import Layers
     from agentmem_cli.curate.provenance import Provenance
-    from agentmem_cli.curate.purging import Purge
+    from agentmem_cli.curate.purge import Purge
     from agentmem_cli.curate.skills import Skills
     from agentmem_cli.distill.pipeline import Report
     from agentmem_cli.live.api import Live
@@ -75,7 +75,7 @@ class Memory:
         self.user = layout.checked_name(user.lower(), "user") if user else self.workspace.owner
         self.agent = layout.checked_name(agent.lower(), "agent") if agent else ""
         self.project, self.task = one_line(project), one_line(storable(task))
-        self._gate = Gate(index, self.user, self.agent, self.project, self.task)
+        self._handle = WorkspaceHandle(index, self.user, self.agent, self.project, self.task)
 
     @classmethod
     def open(
@@ -111,7 +111,7 @@ class Memory:
     def as_(self, **changes: str) -> Memory:
         """The same workspace with another `user`, `agent`, `project` or `task`. The two share their caches."""
         identity = {"user": self.user, "agent": self.agent, "project": self.project, "task": self.task}
-        return Memory(self._gate.index, **identity | changes)
+        return Memory(self._handle.index, **identity | changes)
 
     @property
     def root(self) -> Path:
@@ -124,49 +124,49 @@ class Memory:
         """Sharing with teams: joining, proposing, reviewing and syncing."""
         from agentmem_cli.team.api import Teams
 
-        return Teams(self._gate)
+        return Teams(self._handle)
 
     @property
     def live(self) -> Live:
         """Serving a conversation that is under way: recall per prompt, write-back and the flush."""
         from agentmem_cli.live.api import Live
 
-        return Live(self._gate)
+        return Live(self._handle)
 
     @property
     def inbox(self) -> Inbox:
         """What waits for a person: drafts, conflicts, stale memories and what looks worth sharing."""
         from agentmem_cli.curate.inbox import Inbox
 
-        return Inbox(self._gate)
+        return Inbox(self._handle)
 
     @property
     def skills(self) -> Skills:
         """Agent Skills folders."""
         from agentmem_cli.curate.skills import Skills
 
-        return Skills(self._gate)
+        return Skills(self._handle)
 
     @property
     def wiki(self) -> Wiki:
         """Documents as linked pages."""
         from agentmem_cli.wiki.api import Wiki
 
-        return Wiki(self._gate)
+        return Wiki(self._handle)
 
     @property
     def code(self) -> Code:
         """Code graphs, and the memories that are anchored in code."""
         from agentmem_cli.codegraph.api import Code
 
-        return Code(self._gate)
+        return Code(self._handle)
 
     @property
     def layers(self) -> Layers:
         """Single messages, scenarios and profiles, as the Memory Core API addresses them."""
         from agentmem_cli.curate.layers import Layers
 
-        return Layers(self._gate)
+        return Layers(self._handle)
 
     # Capture
 
@@ -181,11 +181,11 @@ class Memory:
         expires: Day = None,
     ) -> Asset:
         from agentmem_cli.codegraph.api import anchor
-        from agentmem_cli.curate.creating import remember
+        from agentmem_cli.curate.create import remember
 
         details = (type, _many(tags), _many(supersedes), pinned, parse_day(expires))
         path = self._change_atoms(lambda view: remember(view, text, *details))
-        if atom := self._gate.read(lambda view: (found := view.find(path)) and anchor(view, found)):
+        if atom := self._handle.read(lambda view: (found := view.find(path)) and anchor(view, found)):
             return atom
         raise AgentmemError(f"{path} is saved but cannot be recalled: a .gitignore or .agentmemignore excludes it")
 
@@ -206,25 +206,25 @@ class Memory:
         if worked is not None:
             outcome = ": ".join(filter(None, ("worked" if worked else "failed", outcome)))
         used_id = self.show(used).id if used else ""
-        return log(self._gate.actor(), text, _many(how), outcome, _many(lessons), _many(tags), used_id)
+        return log(self._handle.actor(), text, _many(how), outcome, _many(lessons), _many(tags), used_id)
 
     def new(self, kind: str, name: str = "") -> str:
         """Start an asset from its template, and give its path."""
-        from agentmem_cli.curate.creating import new
+        from agentmem_cli.curate.create import new
 
-        return self._gate.write(lambda view: new(view, kind, name))
+        return self._handle.write(lambda view: new(view, kind, name))
 
     def import_(self, *paths: str | Path, progress: Progress | None = None) -> Imported:
         """Store transcripts, given as files or folders, as sessions."""
-        from agentmem_cli.capture.importing import import_paths
+        from agentmem_cli.capture.imports import import_paths
 
-        return import_paths(self._gate.actor(), map(Path, paths), progress)
+        return import_paths(self._handle.actor(), map(Path, paths), progress)
 
     def capture(self, conversation: Conversation, *, only_new: bool = False) -> tuple[str, int]:
         """Store messages as a session. Gives its path, and how many of them it did not have."""
-        from agentmem_cli.capture.importing import capture
+        from agentmem_cli.capture.imports import capture
 
-        return capture(self._gate.actor(), conversation, only_new)
+        return capture(self._handle.actor(), conversation, only_new)
 
     # Distill
 
@@ -234,7 +234,7 @@ class Memory:
         """Turn what is new in sessions and daily logs into atoms and procedures, in one commit."""
         from agentmem_cli.distill.pipeline import run
 
-        report = run(self._gate, dry_run, extractor, progress)
+        report = run(self._handle, dry_run, extractor, progress)
         self._embed_new_atoms()
         return report
 
@@ -242,19 +242,19 @@ class Memory:
         """Distill until nothing is pending, unless another process is at it."""
         from agentmem_cli.distill.pipeline import run_in_background
 
-        run_in_background(self._gate, extractor)
+        run_in_background(self._handle, extractor)
         self._embed_new_atoms()
 
     def undo_distill(self) -> Report:
         from agentmem_cli.distill.undoing import undo
 
-        return undo(self._gate)
+        return undo(self._handle)
 
     def conflicts(self, reference: str) -> Assets:
         """The current atoms that this one seems to contradict."""
         from agentmem_cli.distill.reconciling import likely_conflicts
 
-        return self._gate.read(lambda view: likely_conflicts(view, view.get(reference)))
+        return self._handle.read(lambda view: likely_conflicts(view, view.get(reference)))
 
     # Recall
 
@@ -283,7 +283,7 @@ class Memory:
         """A list of hits per query, with one look at the files for them all."""
         scope = Scope(_many(kinds), _many(tags), parse_day(since), parse_day(until), all, all_projects)
         options = Options(scope, limit, budget, exact, strict, parse_day(as_of), timeout)
-        for view, hits in search_each(self._gate, options, queries):
+        for view, hits in search_each(self._handle, options, queries):
             if hops:
                 from agentmem_cli.wiki.api import follow_links
 
@@ -298,7 +298,7 @@ class Memory:
         """The query with its unknown words respelled, or "" if there is nothing to offer."""
         from agentmem_cli.search.spelling import corrected
 
-        return self._gate.read(lambda view: corrected(view, Scope(), query), HURRIED)
+        return self._handle.read(lambda view: corrected(view, Scope(), query), HURRIED)
 
     def list(
         self,
@@ -313,31 +313,31 @@ class Memory:
     ) -> Assets:
         """Newest first."""
         scope = Scope(_many(kinds), _many(tags), parse_day(since), parse_day(until), all, all_projects)
-        return self._gate.read(lambda view: view.assets(scope, selectors or None))[:limit]
+        return self._handle.read(lambda view: view.assets(scope, selectors or None))[:limit]
 
     def show(self, reference: str) -> Asset:
         """An asset by id or path."""
-        return self._gate.read(lambda view: view.get(reference))
+        return self._handle.read(lambda view: view.get(reference))
 
     def why(self, reference: str) -> Provenance:
         from agentmem_cli.curate.provenance import why
 
-        return self._gate.read(lambda view: why(view, reference))
+        return self._handle.read(lambda view: why(view, reference))
 
     def history(self, reference: str) -> Sequence[Revision]:
         from agentmem_cli.curate.history import history
 
-        return self._gate.read(lambda view: history(view, reference))
+        return self._handle.read(lambda view: history(view, reference))
 
     def problems(self) -> Names:
         """`path:line: reason` for each broken file."""
-        return self._gate.read(View.problems, HURRIED) + roster.read_all(self.root)[1]
+        return self._handle.read(View.problems, HURRIED) + roster.read_all(self.root)[1]
 
     def status(self) -> Status:
-        counts, problems = self._gate.read(lambda view: (view.counts(), view.problems()))
+        counts, problems = self._handle.read(lambda view: (view.counts(), view.problems()))
         return Status(
             *(str(self.root), self.workspace.owner, self.user, self.agent, self.project, self.workspace.commits),
-            engine=self._gate.index.engine_name,
+            engine=self._handle.index.engine_name,
             embeddings=semantic.model_name(self.workspace),
             counts=counts,
             problems=problems + roster.read_all(self.root)[1],
@@ -349,18 +349,18 @@ class Memory:
         """What an agent is given: by default the acting one, else the default agent."""
         from agentmem_cli.loadout.rendering import render
 
-        return self._through(agent)._gate.read(lambda view: render(view, budget, guide))
+        return self._through(agent)._handle.read(lambda view: render(view, budget, guide))
 
     def equip(self, agent: str, *selectors: str, budget: int | None = None) -> Loadout:
         from agentmem_cli.loadout.equipping import equip
 
-        self._gate.write(lambda view: equip(view, layout.checked_name(agent.lower(), "agent"), selectors, budget))
+        self._handle.write(lambda view: equip(view, layout.checked_name(agent.lower(), "agent"), selectors, budget))
         return self.loadout(agent)
 
     def unequip(self, agent: str, *selectors: str) -> Loadout:
         from agentmem_cli.loadout.equipping import unequip
 
-        self._gate.write(lambda view: unequip(view, layout.checked_name(agent.lower(), "agent"), selectors))
+        self._handle.write(lambda view: unequip(view, layout.checked_name(agent.lower(), "agent"), selectors))
         return self.loadout(agent)
 
     def wake(self, *, budget: int | None = None, conversation: str = "") -> str:
@@ -369,7 +369,7 @@ class Memory:
 
         if (self.root / layout.TEAMS).is_dir():  # spares a hook the import
             self.teams.sync_soon()
-        return self._through(None)._gate.read(lambda view: wake(view, budget, conversation), HURRIED)
+        return self._through(None)._handle.read(lambda view: wake(view, budget, conversation), HURRIED)
 
     # Curate
 
@@ -382,81 +382,81 @@ class Memory:
         base_version: int | str | None = None,
     ) -> Asset:
         """Replace the body, or set fields (None removes one). With `base_version`, only if it is still at that."""
-        from agentmem_cli.curate.editing import edit
+        from agentmem_cli.curate.edit import edit
 
         return self._curate(lambda view: edit(view, reference, text, fields, base_version))
 
     def source(self, reference: str) -> str:
         """A personal asset's whole file, to be changed and handed to `replace_source`."""
-        from agentmem_cli.workspace.text import readable
+        from agentmem_cli.workspace.text import decode_text
 
-        return readable((self.root / self._gate.read(lambda view: view.own(reference)).path).read_bytes())
+        return decode_text((self.root / self._handle.read(lambda view: view.own(reference)).path).read_bytes())
 
     def replace_source(self, reference: str, before: str, after: str) -> Asset:
-        from agentmem_cli.curate.editing import replace_source
+        from agentmem_cli.curate.edit import replace_source
 
         return self._curate(lambda view: replace_source(view, reference, before, after))
 
     def approve(self, reference: str) -> Asset:
-        from agentmem_cli.curate.editing import approve
+        from agentmem_cli.curate.edit import approve
 
         return self._curate(lambda view: approve(view, reference))
 
     def retire(self, reference: str, reason: str = "") -> Asset:
-        from agentmem_cli.curate.editing import retire
+        from agentmem_cli.curate.edit import retire
 
         return self._curate(lambda view: retire(view, reference, reason))
 
     def restore(self, reference: str) -> Asset:
-        from agentmem_cli.curate.editing import restore
+        from agentmem_cli.curate.edit import restore
 
         return self._curate(lambda view: restore(view, reference))
 
     def forget(self, reference: str) -> Forgotten:
-        from agentmem_cli.curate.forgetting import forget
+        from agentmem_cli.curate.forget import forget
 
         forgotten = self._change_atoms(lambda view: forget(view, reference))
         if any(asset.kind == "wiki" for asset in forgotten.assets):
             self.wiki.tidy()  # other pages quote its first sentence
-        self._gate.index.discard()
+        self._handle.index.discard()
         return forgotten
 
     def purge(self, reference: str = "", *, words: Sequence[str] = (), dry_run: bool = False) -> Purge:
         """Forget an asset, or `words` wherever they stand, in git history and every cache too. There is no undo."""
-        from agentmem_cli.curate.purging import purge
+        from agentmem_cli.curate.purge import purge
 
-        return purge(self._gate, reference, _many(words), dry_run)
+        return purge(self._handle, reference, _many(words), dry_run)
 
     # Caches
 
     def index(self, *, semantic: bool | None = None, rebuild: bool = False, progress: Progress | None = None) -> None:
         """Bring the caches up to date now; a search would otherwise. `semantic` turns vectors on or off."""
-        from agentmem_cli.search.building import build
+        from agentmem_cli.index.refresh import build
 
-        build(self._gate.index, semantic, rebuild, progress)
+        build(self._handle.index, semantic, rebuild, progress)
 
     def one_look(self) -> AbstractContextManager[None]:
         """Within this, the thread's reads share one look at the files: for requests that are all waiting already."""
-        return self._gate.index.one_look()
+        return self._handle.index.one_look()
 
     def _embed_new_atoms(self) -> None:
-        from agentmem_cli.search.building import catch_up
+        from agentmem_cli.index.refresh import catch_up
 
         if semantic.model_name(self.workspace):
-            catch_up(self._gate.index, seconds=5)
+            catch_up(self._handle.index, seconds=5)
 
     def _change_atoms(self, work: Callable[[View], T]) -> T:
-        from agentmem_cli.curate.editing import keeping_summaries
+        from agentmem_cli.curate.edit import keeping_summaries
 
-        return self._gate.write(lambda view: keeping_summaries(view, work))
+        return self._handle.write(lambda view: keeping_summaries(view, work))
 
     def _curate(self, work: Callable[[View], Asset]) -> Asset:
         asset = self._change_atoms(work)
-        return self._gate.read(lambda view: view.find(asset.path)) or asset
+        return self._handle.read(lambda view: view.find(asset.path)) or asset
 
     def _through(self, agent: str | None) -> Memory:
         if agent and agent.lower() != self.agent:
-            self._gate.actor().require_person("read another agent's loadout")
+            self._handle.actor().require_person("read another agent's loadout")
         return self.as_(agent=agent or self.agent or DEFAULT_AGENT)
 
 

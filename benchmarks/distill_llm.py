@@ -13,7 +13,7 @@ from pathlib import Path
 import openai
 from distill import scratch_memory
 
-from agentmem_cli.capture.messages import Conversation, Message
+from agentmem_cli.clients.messages import Conversation, Message
 
 COMMAND = "scripts/reconcile_settlements.py --window 7d"
 MONDAY = [

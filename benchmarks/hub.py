@@ -25,7 +25,7 @@ from pathlib import Path
 import corpus
 
 from agentmem_cli import Memory
-from agentmem_cli.capture.messages import Message
+from agentmem_cli.clients.messages import Message
 
 TARGET_MS = 100
 EXCHANGES = 5  # in a session, of two messages each

@@ -17,9 +17,9 @@ from pathlib import Path
 from statistics import mean
 
 from agentmem_cli import Memory
-from agentmem_cli.search import analysis, semantic
-from agentmem_cli.search.engines import Filter
-from agentmem_cli.search.index import Index
+from agentmem_cli.index import analysis, semantic
+from agentmem_cli.index.caches import Index
+from agentmem_cli.index.engines import Filter
 
 DEPTH = 100
 RRF_K = 60
@@ -46,7 +46,7 @@ def rankings(memory, questions):
     )
     places = {passage: (str(session), message) for passage, session, message in rows}
     if model := semantic.model(memory.workspace):
-        from agentmem_cli.search.vectors import Matrix
+        from agentmem_cli.index.vectors import Matrix
 
         space = Matrix(index, model).within(everything)
     for question, hits in zip(questions, memory.search_many(questions, kinds="session", limit=DEPTH), strict=True):

@@ -115,7 +115,7 @@ def qmd(folder):
 
 
 def memsearch(folder):
-    from agentmem_cli.search.embeddings import download
+    from agentmem_cli.index.embeddings import download
 
     # It looks for the weights at the top of a snapshot, and else asks the network on every search.
     snapshot, cache = download(MODEL), folder / "homes/memsearch/models"

@@ -15,8 +15,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from agentmem_cli.distill import classifier
-from agentmem_cli.search.embeddings import DEFAULT_MODEL, LocalModel, download
-from agentmem_cli.search.stopwords import STOPWORDS
+from agentmem_cli.index.embeddings import DEFAULT_MODEL, LocalModel, download
+from agentmem_cli.index.stopwords import STOPWORDS
 
 EXAMPLES = Path(__file__).with_name("distiller_examples.txt")
 CUE_SCALE = 2  # a cue stands for many words, so it is held back less

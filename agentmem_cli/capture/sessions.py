@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 from urllib.parse import unquote
 
-from agentmem_cli.capture.messages import Conversation, Message, Role
+from agentmem_cli.clients.messages import Conversation, Message, Role
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger
 from agentmem_cli.workspace.access import Viewer
 from agentmem_cli.workspace.dates import today

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from agentmem_cli.capture import sessions
-from agentmem_cli.capture.cleaning import clean
+from agentmem_cli.capture.cleanup import clean
 from agentmem_cli.capture.formats import FORMATS, Format
-from agentmem_cli.capture.messages import Conversation, Message
-from agentmem_cli.capture.records import Record, Records, document
+from agentmem_cli.clients.messages import Conversation, Message
+from agentmem_cli.clients.records import Record, Records, document
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.limits import MIB
 from agentmem_cli.workspace.redaction import redact
-from agentmem_cli.workspace.text import digest, readable
+from agentmem_cli.workspace.text import decode_text, digest
 
 _SNIFFED_RECORDS = 200
 _GUARD_BYTES = 512
@@ -95,7 +95,7 @@ def _opened(file: Path, known: str | None, offset: int) -> tuple[Format, Iterabl
     reader = next((reader for reader in FORMATS if known == reader.NAME), None)
     # Lines of a pretty-printed document can be objects too, so a file that opens with a bare bracket is tried whole.
     with file.open("rb") as stream:
-        first = readable(stream.read(64)).lstrip().partition("\n")[0].rstrip()
+        first = decode_text(stream.read(64)).lstrip().partition("\n")[0].rstrip()
     if not reader and (first == "{" or first.startswith("[")) and (reader := _recognised(whole := document(file))):
         return reader, whole
     if reader := reader or _recognised(Records(file)):

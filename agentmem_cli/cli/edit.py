@@ -13,7 +13,7 @@ from agentmem_cli.errors import AgentmemError, BrokenFileError, UsageError
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace import yamltext
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.text import readable
+from agentmem_cli.workspace.text import decode_text
 
 _LISTS = ("tags", "acl", "sources", "supersedes", "equip")
 
@@ -68,7 +68,7 @@ def _in_editor(memory: Memory, reference: str) -> Asset:
     try:
         if subprocess.run([*words, str(draft)]).returncode:
             raise AgentmemError("the editor failed, so nothing was changed")
-        after = readable(draft.read_bytes())
+        after = decode_text(draft.read_bytes())
         asset = memory.show(reference) if after == before else memory.replace_source(reference, before, after)
     except AgentmemError as error:
         raise AgentmemError(f"{error}; your text is in {draft}") from error

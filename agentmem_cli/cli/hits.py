@@ -1,8 +1,8 @@
 """Printing the answer to a search."""
 
 from agentmem_cli.cli import output
+from agentmem_cli.index import analysis
 from agentmem_cli.memory import Memory
-from agentmem_cli.search import analysis
 from agentmem_cli.search.hits import Hit
 
 SHOWN_LINES = 12

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from agentmem_cli.cli import context, output
 from agentmem_cli.cli.hits import answer
 from agentmem_cli.errors import UsageError
-from agentmem_cli.workspace.text import readable
+from agentmem_cli.workspace.text import decode_text
 
 
 def command(
@@ -69,7 +69,7 @@ def command(
 
 
 def _read_batch(name: str) -> list[str]:
-    text = readable(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes())
+    text = decode_text(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes())
     queries = []
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():

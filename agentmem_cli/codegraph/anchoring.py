@@ -12,7 +12,7 @@ from agentmem_cli.codegraph.mentions import Mentions, mentions_in
 from agentmem_cli.codegraph.opening import Graphs
 from agentmem_cli.codegraph.registry import repository_of
 from agentmem_cli.codegraph.results import Symbol
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import projects
 from agentmem_cli.workspace.assets import Asset
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 from agentmem_cli.codegraph.results import Edge, GraphInfo, Impact, Source, Stale, Symbol
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.search.gate import HURRIED, Gate
+from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
+from agentmem_cli.index.view import View
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.search.view import View
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.progress import Progress
@@ -30,17 +30,17 @@ Many = list
 class Code:
     """A query takes `graph`, a graph's name. Without it, it asks those in scope, this project's first."""
 
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self, handle: WorkspaceHandle) -> None:
+        self._handle = handle
 
     def add(self, source: str | Path, name: str | None = None, *, progress: Progress | None = None) -> GraphInfo:
         """Index a folder, or a clone of a git URL. Adding it again brings it up to date."""
         from agentmem_cli.codegraph import languages, querying, registry
 
         languages.require()
-        found = registry.fetched_or_found(self._gate.workspace, str(source))
-        path = self._gate.write(lambda view: registry.register(view, found, name))
-        if (asset := self._gate.read(lambda view: view.get(path))).status != "active":
+        found = registry.fetched_or_found(self._handle.workspace, str(source))
+        path = self._handle.write(lambda view: registry.register(view, found, name))
+        if (asset := self._handle.read(lambda view: view.get(path))).status != "active":
             raise AgentmemError(f"its graph is retired: run `agentmem restore {asset.id}`")
         return self._with(lambda graphs: querying.refreshed(graphs, asset, progress, False), here=Path(found["root"]))
 
@@ -115,7 +115,7 @@ class Code:
         from agentmem_cli.codegraph.opening import Graphs
 
         file = Path(path).resolve()
-        return self._gate.read(
+        return self._handle.read(
             lambda view: Graphs(view, True, file.parent).run(lambda graphs: attached_to_file(graphs, file)), HURRIED
         )
 
@@ -135,13 +135,13 @@ class Code:
                 change.edit(asset.path, {"verified": today(), **lifted})
             return asset.path
 
-        path = self._gate.write(mark)
-        return self._gate.read(lambda view: anchor(view, view.get(path)))
+        path = self._handle.write(mark)
+        return self._handle.read(lambda view: anchor(view, view.get(path)))
 
     def _with(self, work: Callable[[Graphs], T], here: Path | None = None) -> T:
         from agentmem_cli.codegraph.opening import Graphs
 
-        return self._gate.read(lambda view: Graphs(view, here=here).run(work))
+        return self._handle.read(lambda view: Graphs(view, here=here).run(work))
 
 
 def anchor(view: View, asset: Asset) -> Asset:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from agentmem_cli.capture.records import mapping
+from agentmem_cli.clients.records import mapping
 from agentmem_cli.codegraph.languages import family_of
 from agentmem_cli.codegraph.sources import text_of
 

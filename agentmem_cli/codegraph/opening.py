@@ -10,7 +10,7 @@ from agentmem_cli.codegraph.graph import Graph
 from agentmem_cli.codegraph.registry import folder_of, key_of, repository_of, trusted, update_clone
 from agentmem_cli.codegraph.store import Store
 from agentmem_cli.errors import MissingExtraError, NotFoundError
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import background, projects
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import BusyError

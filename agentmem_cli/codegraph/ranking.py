@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from agentmem_cli.codegraph.facts import last_name
 from agentmem_cli.codegraph.graph import Graph
 from agentmem_cli.codegraph.results import Symbol
-from agentmem_cli.search import analysis
+from agentmem_cli.index import analysis
 from agentmem_cli.workspace.text import count_tokens, one_line
 
 KEPT = 3000  # symbols: more than any map has room for

@@ -10,7 +10,7 @@ import shutil
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, layout, projects
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import locked, read_state, write_state

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentmem_cli.codegraph.languages import UnusableError
 from agentmem_cli.workspace.limits import MIB
-from agentmem_cli.workspace.text import readable
+from agentmem_cli.workspace.text import decode_text
 
 LARGEST = MIB
 MINIFIED_LINE = 250  # characters, on average over a file
@@ -27,7 +27,7 @@ def read(root: Path, path: str) -> str:
 
 
 def decoded(data: bytes) -> str:
-    if "\0" in (text := readable(data)):
+    if "\0" in (text := decode_text(data)):
         raise UnusableError("binary")
     return text
 

@@ -14,7 +14,7 @@ from agentmem_cli.codegraph.mentions import Mentions, mentions_in
 from agentmem_cli.codegraph.opening import Graphs
 from agentmem_cli.codegraph.registry import repository_of
 from agentmem_cli.codegraph.results import Reason, Stale
-from agentmem_cli.search.view import Scope, Use
+from agentmem_cli.index.view import Scope, Use
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import find_date

@@ -3,14 +3,14 @@
 import re
 from dataclasses import dataclass
 
-from agentmem_cli.search.view import View
+from agentmem_cli.index.view import View
 from agentmem_cli.team import authors
 from agentmem_cli.team.clones import MERGED
 from agentmem_cli.workspace import assets, layout, ledger, roster
 from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.git import Git, literal
-from agentmem_cli.workspace.text import readable
+from agentmem_cli.workspace.text import decode_text
 
 _FORMAT = "%x01%H%x00%an%x00%aI%x00%s%x00"
 
@@ -58,7 +58,7 @@ def history(view: View, reference: str) -> list[Revision]:
 
 def _as_of(view: View, git: Git, revision: str, asset: Asset) -> Asset | None:
     data = git.file_at(revision, layout.team_of(asset.path)[1])
-    return None if data is None else assets.parse(asset.path, readable(data), view.workspace.owner)
+    return None if data is None else assets.parse(asset.path, decode_text(data), view.workspace.owner)
 
 
 def _hunks(patch: str, forgotten: set[str]) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from agentmem_cli.codegraph.api import Code
-from agentmem_cli.curate import editing
+from agentmem_cli.curate import edit
 from agentmem_cli.distill import summaries
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.search.gate import Gate
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.team.api import Teams
 from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
 
@@ -32,25 +32,25 @@ class Item:
 
 
 class Inbox:
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self, handle: WorkspaceHandle) -> None:
+        self._handle = handle
 
     def items(self, *, all_projects: bool = False) -> list[Item]:
         """The most urgent first, and within a kind the newest."""
-        found = self._gate.read(lambda view: list(_own_items(view, all_projects)))
+        found = self._handle.read(lambda view: list(_own_items(view, all_projects)))
         unsettled = {item.id for item in found if item.kind != "share"}
-        found += [item for item in _stale(self._gate, all_projects) if item.id not in unsettled]
-        found += _proposals(self._gate)
+        found += [item for item in _stale(self._handle, all_projects) if item.id not in unsettled]
+        found += _proposals(self._handle)
         return sorted(found, key=lambda item: KINDS.index(item.kind))
 
     def settle(self, reference: str, action: str) -> Asset:
         """`approve` it in place of its rivals, `keep` it beside them, `reject` it, or keep it `private`."""
-        self._gate.actor().require_person("settle the inbox")
-        asset = self._gate.read(lambda view: view.own(reference))
+        self._handle.actor().require_person("settle the inbox")
+        asset = self._handle.read(lambda view: view.own(reference))
         if action == "keep" and asset.status in ("active", "expired") and not asset.list_field("conflicts"):
-            return Code(self._gate).confirm(asset.path)  # it was stale, and still holds
-        path = self._gate.write(lambda view: _settle(view, reference, action))
-        return self._gate.read(lambda view: view.get(path))
+            return Code(self._handle).confirm(asset.path)  # it was stale, and still holds
+        path = self._handle.write(lambda view: _settle(view, reference, action))
+        return self._handle.read(lambda view: view.get(path))
 
 
 def _own_items(view: View, all_projects: bool) -> Iterator[Item]:
@@ -63,9 +63,9 @@ def _own_items(view: View, all_projects: bool) -> Iterator[Item]:
         yield from suggestions[:MOST_SUGGESTIONS]
 
 
-def _stale(gate: Gate, all_projects: bool) -> Iterator[Item]:
+def _stale(handle: WorkspaceHandle, all_projects: bool) -> Iterator[Item]:
     try:
-        found = Code(gate).stale(all_projects=all_projects)
+        found = Code(handle).stale(all_projects=all_projects)
     except AgentmemError as error:
         log.warning("stale memories are left out: %s", error)
         return
@@ -75,10 +75,10 @@ def _stale(gate: Gate, all_projects: bool) -> Iterator[Item]:
         yield Item("stale", asset.id, asset.summary, reason, actions, asset, command=command)
 
 
-def _proposals(gate: Gate) -> Iterator[Item]:
+def _proposals(handle: WorkspaceHandle) -> Iterator[Item]:
     """As of the last sync, so that the inbox never waits for the network."""
     try:
-        found = Teams(gate).proposals(fetch=False) if gate.actor().viewer.roles and not gate.agent else []
+        found = Teams(handle).proposals(fetch=False) if handle.actor().viewer.roles and not handle.agent else []
     except AgentmemError as error:
         log.warning("proposals are left out: %s", error)
         return
@@ -141,13 +141,13 @@ def _settle(view: View, reference: str, action: str) -> str:
         if action == "private":
             change.edit(asset.path, {"keep_private": True})
         elif action == "reject":
-            editing.retire(view, asset.path, "rejected in the inbox")
+            edit.retire(view, asset.path, "rejected in the inbox")
             change.edit(asset.path, settled | ({"supersedes": None} if asset.status == "draft" else {}))
         elif asset.status != "draft" and not asset.list_field("conflicts"):
             raise AgentmemError(f"{asset.id} is {asset.status}, with nothing to settle")
         else:
             if asset.status == "draft" and not rivals:
-                editing.approve(view, asset.path)
+                edit.approve(view, asset.path)
             if action == "approve" and rivals:
                 settled["supersedes"] = [*apart, *(rival.id for rival in rivals)]
                 for rival in (rival for rival in rivals if not rival.team):

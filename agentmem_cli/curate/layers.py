@@ -5,16 +5,16 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from agentmem_cli.capture.cleaning import clean
-from agentmem_cli.capture.importing import capture
-from agentmem_cli.capture.messages import Conversation, Message
-from agentmem_cli.curate import editing, forgetting, messages
+from agentmem_cli.capture.cleanup import clean
+from agentmem_cli.capture.imports import capture
+from agentmem_cli.clients.messages import Conversation, Message
+from agentmem_cli.curate import edit, forget, messages
 from agentmem_cli.curate.messages import ALWAYS, Period, Said
 from agentmem_cli.curate.trails import LAYERS, Trail, trail_of
 from agentmem_cli.errors import ConflictError, DeniedError, NotFoundError
-from agentmem_cli.search.gate import Gate
-from agentmem_cli.search.searching import Options, Searcher
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.index.view import Scope, View
+from agentmem_cli.search.run import Options, Searcher
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger, limits
 from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.actor import storable
@@ -33,28 +33,28 @@ class Cleared(NamedTuple):
 class Layers:
     """Reads give all that the agent may see. Writes touch only what it captured itself."""
 
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self, handle: WorkspaceHandle) -> None:
+        self._handle = handle
 
     def catch_up(self) -> None:
         """Index the words of what was just written, so that the next search need not."""
-        self._gate.read(lambda view: view.index.engine())
+        self._handle.read(lambda view: view.index.engine())
 
     # L0
 
     def add_messages(self, session: str, new: Sequence[Message], client: str = "plain") -> list[str]:
         """Append to a conversation. Gives the ids of what was stored, which harness text never is."""
         named = [replace(message, id=f"msg-{secrets.token_hex(6)}") for message in new if clean(message)]
-        _, added = capture(self._gate.actor(), Conversation(session, client, messages=named), only_new=True)
+        _, added = capture(self._handle.actor(), Conversation(session, client, messages=named), only_new=True)
         if added < len(named):
             raise ConflictError(f"the conversation {session!r} was forgotten: go on under another id")
         return [message.id for message in named]
 
     def messages(self, session: str = "", period: Period = ALWAYS) -> list[Said]:
-        return self._gate.read(lambda view: messages.listed(view, session, period))
+        return self._handle.read(lambda view: messages.listed(view, session, period))
 
     def search_messages(self, query: str, limit: int, session: str = "", period: Period = ALWAYS) -> list[Said]:
-        return self._gate.read(lambda view: messages.search(view, query, limit, session, period))
+        return self._handle.read(lambda view: messages.search(view, query, limit, session, period))
 
     def delete_messages(self, ids: Collection[str] = (), sessions: Collection[str] = ()) -> int:
         return self._as_owner(lambda view: messages.delete(view, self._own(view, "session"), ids, sessions))
@@ -62,7 +62,7 @@ class Layers:
     # L1
 
     def atoms(self, types: Collection[str] = (), period: Period = ALWAYS) -> list[Asset]:
-        found = self._gate.read(lambda view: view.assets(Scope(["atom"], (), *period.days)))
+        found = self._handle.read(lambda view: view.assets(Scope(["atom"], (), *period.days)))
         return [atom for atom in found if not types or atom.type in types]
 
     def search_atoms(
@@ -79,7 +79,7 @@ class Layers:
                     break
             return list(found.values())
 
-        return self._gate.read(search)
+        return self._handle.read(search)
 
     def update_atom(self, reference: str, text: str, topic: str | None = None) -> Asset:
         def update(view: View) -> str:
@@ -88,7 +88,7 @@ class Layers:
                 raise NotFoundError(f"no atom is called {reference!r}")
             if not self._is_own(atom):
                 raise DeniedError(f"{reference} belongs to another user or agent")
-            return editing.edit(view, atom.path, text, {} if topic is None else {"topic": topic or None}).path
+            return edit.edit(view, atom.path, text, {} if topic is None else {"topic": topic or None}).path
 
         return self._written(self._as_owner(update))
 
@@ -101,12 +101,12 @@ class Layers:
 
     def scenarios(self) -> dict[str, Asset]:
         """By path within the scenarios' folder. A team's start with `teams/NAME/`."""
-        found = self._gate.read(lambda view: view.assets(Scope(["scenario"])))
+        found = self._handle.read(lambda view: view.assets(Scope(["scenario"])))
         return {asset.path.replace(layout.FOLDERS["scenario"] + "/", "", 1): asset for asset in found}
 
     def write_scenario(self, name: str, text: str, summary: str | None = None) -> Asset:
         path, fields = self._own_scenario(name).path, {} if summary is None else {"summary": summary or None}
-        self._as_owner(lambda view: editing.edit(view, path, text, fields))
+        self._as_owner(lambda view: edit.edit(view, path, text, fields))
         return self._written(path)
 
     def remove_scenario(self, name: str) -> None:
@@ -115,11 +115,11 @@ class Layers:
 
     def profile(self) -> Asset | None:
         """None until something is written in it."""
-        found = self._gate.read(lambda view: view.find(self._profile_path))
+        found = self._handle.read(lambda view: view.find(self._profile_path))
         return found if found and filled_in(found.text) else None
 
     def write_profile(self, text: str) -> Asset:
-        path, actor = self._profile_path, self._gate.actor()
+        path, actor = self._profile_path, self._handle.actor()
 
         def write(view: View) -> None:
             with view.workspace.change(f"Edit {path}") as change:
@@ -127,7 +127,7 @@ class Layers:
                     fields = actor.new_fields(assets.new_id("profile"), "profile", project="", task="")
                     change.write(path, frontmatter.compose(fields, storable(text)))
                 elif view.own(path).fields:
-                    editing.edit(view, path, text)
+                    edit.edit(view, path, text)
                 else:  # without frontmatter of its own, the text's first lines could pass for some
                     change.edit(path, {"version": 2})
                     change.edit(path, body=storable(text))
@@ -142,7 +142,7 @@ class Layers:
 
         def clear(view: View) -> Cleared:
             sessions, atoms, scenarios, profiles = (self._own(view, kind) for kind in LAYERS)
-            with view.workspace.change(f"Clear the memory of {self._gate.agent}") as change:
+            with view.workspace.change(f"Clear the memory of {self._handle.agent}") as change:
                 for asset in (*sessions, *atoms, *scenarios, *profiles):
                     change.delete(asset.path)
                 for session in sessions:
@@ -153,7 +153,7 @@ class Layers:
         return self._as_owner(clear)
 
     def trail(self, reference: str) -> Trail:
-        return self._gate.read(lambda view: trail_of(view, view.get(reference)))
+        return self._handle.read(lambda view: trail_of(view, view.get(reference)))
 
     def why_visible(self, reference: str) -> str:
         """Why the agent can read this, or "" if it cannot."""
@@ -167,11 +167,11 @@ class Layers:
                 return "captured it"
             return "sees the team's memory" if asset.team else "sees what no named agent captured"
 
-        return self._gate.read(why)
+        return self._handle.read(why)
 
     def derived_from(self, reference: str) -> list[Asset]:
         """What would be forgotten along with this."""
-        return self._gate.read(lambda view: forgetting.with_derived(view, view.own(reference))[1:])
+        return self._handle.read(lambda view: forget.with_derived(view, view.own(reference))[1:])
 
     def agents(self) -> list[str]:
         """Those that have a loadout, or have captured something for this user."""
@@ -181,18 +181,18 @@ class Layers:
             capturing = {audience.agent for audience in audiences if audience.owner == view.viewer.user}
             return sorted((capturing | {asset.name for asset in view.assets(Scope(["loadout"]))}) - {""})
 
-        return self._gate.read(agents)
+        return self._handle.read(agents)
 
     @property
     def _named_agent(self) -> str:
-        return self._gate.actor().viewer.named_agent
+        return self._handle.actor().viewer.named_agent
 
     @property
     def _profile_path(self) -> str:
         return layout.path_for("profile", agent) if (agent := self._named_agent) else layout.PROFILE
 
     def _is_own(self, asset: Asset) -> bool:
-        return not asset.team and asset.owner == self._gate.user and asset.agent == self._named_agent
+        return not asset.team and asset.owner == self._handle.user and asset.agent == self._named_agent
 
     def _own(self, view: View, kind: str) -> list[Asset]:
         return list(filter(self._is_own, view.assets(Scope.everything(kind))))
@@ -207,17 +207,17 @@ class Layers:
 
     def _as_owner(self, work: Callable[[View], T]) -> T:
         """As the person, who may forget and who sees every file that names what is deleted."""
-        return replace(self._gate, agent="").write(lambda view: editing.keeping_summaries(view, work))
+        return replace(self._handle, agent="").write(lambda view: edit.keeping_summaries(view, work))
 
     def _written(self, path: str) -> Asset:
-        return replace(self._gate, agent="").read(lambda view: view.get(path))
+        return replace(self._handle, agent="").read(lambda view: view.get(path))
 
     def _forget(self, chosen: Callable[[View], list[Asset]]) -> int:
-        def forget(view: View) -> int:
+        def forget_chosen(view: View) -> int:
             if doomed := chosen(view):
-                forgetting.forget(view, *(asset.path for asset in doomed))
+                forget.forget(view, *(asset.path for asset in doomed))
             return len(doomed)
 
-        if count := self._as_owner(forget):
+        if count := self._as_owner(forget_chosen):
             self.catch_up()  # which starts the index over, and so drops their words from it
         return count

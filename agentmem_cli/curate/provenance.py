@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from agentmem_cli.capture import sessions
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search.query import folded
-from agentmem_cli.search.view import Scope, View
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.assets import Asset
 

@@ -6,16 +6,16 @@ import re
 import stat
 from pathlib import Path
 
-from agentmem_cli.curate import creating
+from agentmem_cli.curate import create
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.search.gate import Gate
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, layout, limits, versions
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import RETIRED, Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.redaction import redact
-from agentmem_cli.workspace.text import one_line, readable, slug
+from agentmem_cli.workspace.text import decode_text, one_line, slug
 
 log = logging.getLogger("agentmem")
 
@@ -30,18 +30,18 @@ Names = list[str]
 
 
 class Skills:
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self, handle: WorkspaceHandle) -> None:
+        self._handle = handle
 
     def list(self, *, all: bool = False, all_projects: bool = False) -> Assets:
-        return self._gate.read(lambda view: view.assets(Scope(["skill"], all=all, all_projects=all_projects)))
+        return self._handle.read(lambda view: view.assets(Scope(["skill"], all=all, all_projects=all_projects)))
 
     def resources(self, reference: str) -> Names:
         """The files beside a skill's SKILL.md, relative to its folder."""
         skill = self._get(reference)
         if not skill.path.endswith("/SKILL.md"):
             return []
-        return [name for name in _files_in((self._gate.workspace.root / skill.path).parent) if name != "SKILL.md"]
+        return [name for name in _files_in((self._handle.workspace.root / skill.path).parent) if name != "SKILL.md"]
 
     def new(self, name: str, description: str = "") -> Asset:
         """Start a skill from the template."""
@@ -49,27 +49,27 @@ class Skills:
 
         def start(view: View) -> str:
             with view.workspace.change("") as change:
-                path = creating.new(view, "skill", name)
+                path = create.new(view, "skill", name)
                 change.edit(path, {"description": described})
             return path
 
-        return self._get(self._gate.write(start))
+        return self._get(self._handle.write(start))
 
     def add(self, folder: str | Path, *, name: str = "") -> Asset:
         """Import a skill's folder with its resource files. Importing it again makes a new version."""
-        self._gate.actor().require_person("import a skill")
+        self._handle.actor().require_person("import a skill")
         source = Path(folder).expanduser()
         source = source.parent if source.name == "SKILL.md" else source
         files = _read_folder(source)
-        return self._get(self._gate.write(lambda view: _add(view, source, files, name)))
+        return self._get(self._handle.write(lambda view: _add(view, source, files, name)))
 
     def promote(self, reference: str, *, name: str = "", description: str = "") -> Asset:
         """Make a skill of a procedure, which it then supersedes."""
-        self._gate.actor().require_person("promote a procedure")
-        return self._get(self._gate.write(lambda view: _promote(view, reference, name, description)))
+        self._handle.actor().require_person("promote a procedure")
+        return self._get(self._handle.write(lambda view: _promote(view, reference, name, description)))
 
     def _get(self, reference: str) -> Asset:
-        return self._gate.read(lambda view: view.get(reference))
+        return self._handle.read(lambda view: view.get(reference))
 
 
 def _checked_name(name: str) -> str:
@@ -109,14 +109,14 @@ def _read_folder(folder: Path) -> dict[str, bytes]:
 def _without_secrets(name: str, data: bytes) -> bytes:
     if name != "SKILL.md" and b"\0" in data[:8000]:
         return data
-    if (redacted := redact(text := readable(data))) == text:
+    if (redacted := redact(text := decode_text(data))) == text:
         return data
     log.warning("%s held a secret, which was left out of the copy", name)
     return redacted.encode()
 
 
 def _add(view: View, source: Path, files: dict[str, bytes], name: str) -> str:
-    text = readable(files["SKILL.md"])
+    text = decode_text(files["SKILL.md"])
     reading = frontmatter.read(text, str(source / "SKILL.md"))
     if reading.problem:
         raise reading.problem
@@ -138,7 +138,7 @@ def _add(view: View, source: Path, files: dict[str, bytes], name: str) -> str:
             change.write(folder + resource, data)
         change.rewrite(path, text)
         if exists and resources | {"SKILL.md": before["SKILL.md"]} != before:
-            change.edit(path, {"version": (versions.version_of(readable(before["SKILL.md"] or b"")) or 0) + 1})
+            change.edit(path, {"version": (versions.version_of(decode_text(before["SKILL.md"] or b"")) or 0) + 1})
         _keep_executable(change, source, folder, list(resources))
     return path
 

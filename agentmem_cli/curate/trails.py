@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace.assets import Asset
 
 LAYERS = ("session", "atom", "scenario", "profile")

@@ -9,10 +9,10 @@ from agentmem_cli.distill.candidates import Candidate, Extracted
 from agentmem_cli.distill.picking import Picker, is_asking
 from agentmem_cli.distill.sentences import sentences
 from agentmem_cli.distill.sources import Source, Turn
-from agentmem_cli.search import analysis
+from agentmem_cli.index import analysis
 
 if TYPE_CHECKING:
-    from agentmem_cli.search.embeddings import Embedder
+    from agentmem_cli.index.embeddings import Embedder
 
 # Added to the log odds of each sentence in a turn.
 ANSWERING, CORRECTING, PRAISED = 0.7, 0.7, 1.0

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from agentmem_cli.distill import cues, subjects
 from agentmem_cli.distill.sentences import CODE
-from agentmem_cli.search import analysis
+from agentmem_cli.index import analysis
 
 NAME = "name"  # the kind of a proper name or an identifier, which may be a subject as well as a value
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from agentmem_cli.distill import cues
 from agentmem_cli.distill.sentences import CODE
-from agentmem_cli.search import analysis
+from agentmem_cli.index import analysis
 
 if TYPE_CHECKING:
-    from agentmem_cli.search.embeddings import Embedder
+    from agentmem_cli.index.embeddings import Embedder
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from agentmem_cli.capture.messages import Message, Tool
+from agentmem_cli.clients.messages import Message, Tool
 from agentmem_cli.distill.sources import Turn
 
 LONGEST_COMMAND = 300

@@ -2,12 +2,12 @@
 
 import re
 
-from agentmem_cli.capture.messages import Tool
+from agentmem_cli.clients.messages import Tool
 from agentmem_cli.distill import commands, cues, subjects
 from agentmem_cli.distill.candidates import FIX, LONGEST_ATOM, Candidate
 from agentmem_cli.distill.sentences import Sentence, finished, masked, sentences, tidied
 from agentmem_cli.distill.sources import Source, Turn
-from agentmem_cli.search import analysis
+from agentmem_cli.index import analysis
 
 UNCONFIRMED = "only the assistant said it"
 ECHO_WORDS = 6

@@ -6,7 +6,7 @@ from agentmem_cli.distill import commands, cues, findings, subjects
 from agentmem_cli.distill.candidates import LONGEST_ATOM, Candidate
 from agentmem_cli.distill.sentences import CODE, Sentence, masked, sentences
 from agentmem_cli.distill.sources import Source, Turn
-from agentmem_cli.search import analysis
+from agentmem_cli.index import analysis
 from agentmem_cli.workspace import ledger
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import ATOM_TYPES

@@ -8,10 +8,10 @@ from agentmem_cli.distill import classifier, cues, subjects
 from agentmem_cli.distill.candidates import LONGEST_ATOM, Candidate
 from agentmem_cli.distill.sentences import Sentence, cut, finished, masked, tidied
 from agentmem_cli.distill.sources import Source, Turn
-from agentmem_cli.search import analysis
+from agentmem_cli.index import analysis
 
 if TYPE_CHECKING:
-    from agentmem_cli.search.embeddings import Embedder
+    from agentmem_cli.index.embeddings import Embedder
 
 # In log odds: the bars for an atom, for a draft and for a clause that is only chatter; then what shifts a sentence.
 KEEP, DRAFT, CHATTER = 0.2, -0.6, -1.5

@@ -12,9 +12,9 @@ from agentmem_cli.distill.reconciling import Pool, Record
 from agentmem_cli.distill.report import Report
 from agentmem_cli.distill.undoing import Journal
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.search import building, semantic
-from agentmem_cli.search.gate import Gate
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index import refresh, semantic
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, ledger, user
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
@@ -30,10 +30,12 @@ EXTRACTORS = ("builtin", "llm")
 MOST_ROUNDS = 20
 
 
-def run(gate: Gate, dry_run: bool = False, extractor: str | None = None, progress: Progress | None = None) -> Report:
+def run(
+    handle: WorkspaceHandle, dry_run: bool = False, extractor: str | None = None, progress: Progress | None = None
+) -> Report:
     report = Report()
-    reader = _extractor(gate, extractor, report)
-    pending = gate.read(lambda view: list(sources.pending(view)))
+    reader = _extractor(handle, extractor, report)
+    pending = handle.read(lambda view: list(sources.pending(view)))
     extracted: list[Extracted] = []
     for done, source in enumerate(pending, 1):
         extracted += reader.extract(source)
@@ -43,23 +45,23 @@ def run(gate: Gate, dry_run: bool = False, extractor: str | None = None, progres
     read = {(part.source.asset.path, turn.mark) for part in extracted for turn in part.read}
     new = {(source.asset.path, turn.mark) for source in pending for turn in source.turns if turn.new}
     report.sources, report.pending = len({path for path, _ in new}), len({path for path, _ in new - read})
-    with gate.workspace.change("", dry_run) as change:
-        _store(gate.read(lambda view: view), change, extracted, report)
+    with handle.workspace.change("", dry_run) as change:
+        _store(handle.read(lambda view: view), change, extracted, report)
     return report
 
 
-def run_in_background(gate: Gate, extractor: str | None = None) -> None:
+def run_in_background(handle: WorkspaceHandle, extractor: str | None = None) -> None:
     """Distill until nothing is pending. If another process is at it, ask that one to look again instead."""
-    name = f"distilling-{digest(gate.user, gate.agent)}"
-    wanted = gate.workspace.state / f"{name}.wanted"
+    name = f"distilling-{digest(handle.user, handle.agent)}"
+    wanted = handle.workspace.state / f"{name}.wanted"
     wanted.parent.mkdir(parents=True, exist_ok=True)
     wanted.touch()
     with suppress(BusyError):
         for _ in range(MOST_ROUNDS):
             with locked(wanted.with_suffix(".lock"), timeout=0):
                 wanted.unlink(missing_ok=True)
-                report = run(gate, extractor=extractor)
-                building.build(gate.index, None, False, None)  # so that the next prompt finds the index warm
+                report = run(handle, extractor=extractor)
+                refresh.build(handle.index, None, False, None)  # so that the next prompt finds the index warm
             for problem in report.problems:
                 log.warning("%s", problem)
             # What a model left pending met a failure or the cap on calls, and another round would defeat the cap.
@@ -67,7 +69,7 @@ def run_in_background(gate: Gate, extractor: str | None = None) -> None:
                 return
 
 
-def _extractor(gate: Gate, name: str | None, report: Report) -> Extractor:
+def _extractor(handle: WorkspaceHandle, name: str | None, report: Report) -> Extractor:
     if name not in (None, *EXTRACTORS):
         raise UsageError(f"{name!r} is not an extractor: choose from {', '.join(EXTRACTORS)}")
     if name != "builtin" and (model := llm.configured()):
@@ -77,8 +79,8 @@ def _extractor(gate: Gate, name: str | None, report: Report) -> Extractor:
         raise AgentmemError(f"no model is set up: add llm.url and llm.model, or llm.command, to {user.config_path()}")
     report.extractor = "builtin"
     try:
-        usable = classifier.knows_vectors_of(semantic.model_name(gate.workspace))
-        return Builtin(semantic.embedder(gate.workspace) if usable else None)
+        usable = classifier.knows_vectors_of(semantic.model_name(handle.workspace))
+        return Builtin(semantic.embedder(handle.workspace) if usable else None)
     except AgentmemError as error:
         log.warning("distilling without embeddings: %s", error)
         return Builtin()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from agentmem_cli.capture.messages import Tool
+from agentmem_cli.clients.messages import Tool
 from agentmem_cli.distill import commands
 from agentmem_cli.distill.sentences import sentences
 from agentmem_cli.distill.sources import Source, Turn

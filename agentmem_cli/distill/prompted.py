@@ -5,15 +5,14 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from agentmem_cli.capture.cleaning import shortened
-from agentmem_cli.capture.messages import Tool
+from agentmem_cli.clients.messages import Tool
 from agentmem_cli.distill import grounding
 from agentmem_cli.distill.candidates import Extracted
 from agentmem_cli.distill.llm import LLM, CapError, ModelError
 from agentmem_cli.distill.report import Report
 from agentmem_cli.distill.sources import Source, Turn
 from agentmem_cli.workspace.assets import ATOM_TYPES
-from agentmem_cli.workspace.text import BYTES_PER_TOKEN, count_tokens, one_line
+from agentmem_cli.workspace.text import BYTES_PER_TOKEN, count_tokens, one_line, shortened
 
 CONTEXT_TURNS = 2
 MOST_FAILURES = 2  # batches in a row

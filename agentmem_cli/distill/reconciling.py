@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from agentmem_cli.distill.candidates import FIX, Candidate
 from agentmem_cli.distill.claims import CHOICE_OF, Claim, claim_of
 from agentmem_cli.distill.relations import Relation, relate
-from agentmem_cli.search import analysis
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index import analysis
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, ledger
 from agentmem_cli.workspace.assets import NOT_CURRENT, NOT_RECALLED, Asset
 

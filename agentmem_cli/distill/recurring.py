@@ -3,7 +3,7 @@
 from agentmem_cli.distill import procedures
 from agentmem_cli.distill.procedures import Procedure
 from agentmem_cli.distill.reconciling import MOST_SOURCES, Record
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import ledger
 from agentmem_cli.workspace.files import read_state, write_state
 

@@ -5,7 +5,7 @@ from enum import Enum
 from itertools import pairwise
 
 from agentmem_cli.distill.claims import CHOICES, NAME, Claim
-from agentmem_cli.search import analysis
+from agentmem_cli.index import analysis
 
 # Roles that one person has at a time, and verbs that take any number of objects.
 _SOLE = frozenset(analysis.terms("owns owner responsible leads maintains maintainer charge contact"))

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from agentmem_cli.capture import daily, sessions
-from agentmem_cli.capture.messages import Message
-from agentmem_cli.search.catalog import EACH, each
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.clients.messages import Message
+from agentmem_cli.index.catalog import EACH, each
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import fence, ledger
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import find_date, today

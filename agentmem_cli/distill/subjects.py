@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from agentmem_cli.distill import classifier, cues
 from agentmem_cli.distill.sentences import CODE, sentences
-from agentmem_cli.search import analysis
-from agentmem_cli.search.stopwords import STOPWORDS
+from agentmem_cli.index import analysis
+from agentmem_cli.index.stopwords import STOPWORDS
 from agentmem_cli.workspace import ledger
 
 TOPIC_WORDS = 6

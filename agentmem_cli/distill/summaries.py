@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from agentmem_cli.distill import blocks
 from agentmem_cli.errors import UsageError
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger
 from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
 from agentmem_cli.workspace.change import Change

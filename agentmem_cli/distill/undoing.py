@@ -7,8 +7,8 @@ from typing import Any
 from agentmem_cli.distill import summaries
 from agentmem_cli.distill.report import Report
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.search.gate import Gate
-from agentmem_cli.search.view import View
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.index.view import View
 from agentmem_cli.workspace import ledger
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.files import read_state, write_state
@@ -32,9 +32,9 @@ class Journal:
             write_state(_file(view), {"runs": [*_runs(view), run][-KEPT_RUNS:]})
 
 
-def undo(gate: Gate) -> Report:
+def undo(handle: WorkspaceHandle) -> Report:
     """Remove what the last run made, put back what it changed, and leave its input pending again."""
-    return gate.write(_undo)
+    return handle.write(_undo)
 
 
 def _undo(view: View) -> Report:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentmem_cli.capture.records import Record, count, mapping, string
+from agentmem_cli.clients.records import Record, count, mapping, string
 from agentmem_cli.errors import UsageError
 from agentmem_cli.live.clients import Client, Stage
 
@@ -46,10 +46,10 @@ class Event:
     @property
     def files(self) -> list[Path]:
         """The files that a tool has just read or changed."""
-        from agentmem_cli.capture.formats import tools  # not for a prompt, which pays for every import
-        from agentmem_cli.capture.messages import Tool
+        from agentmem_cli.clients import tool_calls
+        from agentmem_cli.clients.messages import Tool
 
-        used = tools.call(self.text("tool_name"), self.payload.get("tool_input"))
+        used = tool_calls.call(self.text("tool_name"), self.payload.get("tool_input"))
         names = used.target.split("\n") if used.tool in (Tool.READ, Tool.EDIT) else []
         if used.tool == Tool.RUN:
             names = [word.strip("'\"") for words in _READS_FILES.findall(used.target[:4000]) for word in words.split()]

@@ -10,7 +10,7 @@ from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 
 if TYPE_CHECKING:
-    from agentmem_cli.capture.messages import Conversation
+    from agentmem_cli.clients.messages import Conversation
 
 BEFORE_COMPACTION, AT_THE_END = "before compaction", "at the end"
 GEMINI_COMPRESSES_AT = 0.5  # of the window, unless its user has chosen otherwise
@@ -109,8 +109,8 @@ def _end(memory: Memory, event: Event) -> str:
 
 def _source(event: Event) -> "Path | Conversation | None":
     if "messages" in event.payload:  # opencode keeps no transcript file, so its plugin sends the conversation
-        from agentmem_cli.capture.formats import opencode
         from agentmem_cli.capture.transcripts import conversation_in
+        from agentmem_cli.clients import opencode
 
         return conversation_in(opencode, [event.payload])
     transcript = event.text("transcript_path")

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentmem_cli.errors import AgentmemError, UsageError
+from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
 from agentmem_cli.live import conversations, recalling
-from agentmem_cli.search.gate import HURRIED, Gate
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.text import BYTES_PER_TOKEN, digest
 
@@ -17,23 +17,23 @@ from agentmem_cli.workspace.text import BYTES_PER_TOKEN, digest
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from agentmem_cli.capture.messages import Conversation
+    from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.live.flushing import Flushed
     from agentmem_cli.live.setup import Clients
     from agentmem_cli.live.usage import Usage
 
 
 class Live:
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
-        self._agents_gate = replace(gate, agent=gate.agent or DEFAULT_AGENT)
+    def __init__(self, handle: WorkspaceHandle) -> None:
+        self._handle = handle
+        self._agents_handle = replace(handle, agent=handle.agent or DEFAULT_AGENT)
 
     @property
     def clients(self) -> Clients:
         """Connecting clients, and moving memory from and to them."""
         from agentmem_cli.live.setup import Clients
 
-        return Clients(self._gate)
+        return Clients(self._handle)
 
     # What goes into the context
 
@@ -45,14 +45,14 @@ class Live:
         from agentmem_cli.loadout.waking import wake
 
         budget = self._budget("wake", largest)
-        text = self._agents_gate.read(lambda view: wake(view, budget, conversation), HURRIED)
+        text = self._agents_handle.read(lambda view: wake(view, budget, conversation), HURRIED)
         self.note_given(listener or conversation, text)
         conversations.prune()
         return text
 
     def recall(self, prompt: str, conversation: str = "", *, largest: int | None = None) -> str:
         """The few memories that matter to a prompt, fenced; "" if there are none that the conversation lacks."""
-        return recalling.recall(self._agents_gate, prompt, conversation, self._budget("recall", largest))
+        return recalling.recall(self._agents_handle, prompt, conversation, self._budget("recall", largest))
 
     def attached(self, files: Sequence[Path], conversation: str = "", *, largest: int | None = None) -> str:
         """The memories that name these files, the first time that the conversation touches each."""
@@ -60,7 +60,7 @@ class Live:
         if not (new := [file for file in files if digest(str(file)) not in touched]):
             return ""
         conversations.update(conversation, files=touched + [digest(str(file)) for file in new])
-        return recalling.attached(self._agents_gate, new, conversation, self._budget("recall", largest))
+        return recalling.attached(self._agents_handle, new, conversation, self._budget("recall", largest))
 
     def note_given(self, conversation: str, text: str) -> None:
         """The conversation has this text in its context, so `recall` leaves it out."""
@@ -79,7 +79,7 @@ class Live:
 
     def has_new_summary(self, conversation: str) -> bool:
         """Whether a Gemini CLI transcript has gained a compression since the last time this was asked."""
-        from agentmem_cli.capture.formats.gemini import was_compressed
+        from agentmem_cli.clients.gemini import was_compressed
 
         if not (transcript := self._transcript_of(conversation)):
             return False
@@ -95,8 +95,8 @@ class Live:
         from agentmem_cli.capture import transcripts
 
         if isinstance(source, str | Path):
-            return transcripts.store_file(self._gate.actor(), Path(source)).conversation
-        return transcripts.store_conversation(self._gate.actor(), source).conversation
+            return transcripts.store_file(self._handle.actor(), Path(source)).conversation
+        return transcripts.store_conversation(self._handle.actor(), source).conversation
 
     def flush(
         self,
@@ -113,7 +113,7 @@ class Live:
         one under way. `stated` are the agent's own words: `focus`, and lists of `decisions`, `subagents`,
         `next_actions`, `wins`, `blockers`, `files` and `notes`. With `if_worked`, mere talk gets no snapshot.
         """
-        from agentmem_cli.capture.messages import Conversation
+        from agentmem_cli.clients.messages import Conversation
         from agentmem_cli.live import flushing, snapshots
 
         lists = {name: [value] if isinstance(value, str) else value for name, value in stated.items() if value}
@@ -124,7 +124,7 @@ class Live:
         if source is None and not conversation and not own_words.filled():
             raise UsageError("no conversation is under way here: give --transcript, or say where you are with --focus")
         stored = Conversation(conversation) if source is None else self.write_back(source)
-        flushed = flushing.flush(self._gate.actor(), stored, own_words, reason, if_worked)
+        flushed = flushing.flush(self._handle.actor(), stored, own_words, reason, if_worked)
         self.distill_soon()
         return flushed
 
@@ -149,7 +149,7 @@ class Live:
         if not spent.due or state.get("nudged") or not usage.nudges():
             return ""
         conversations.update(conversation.id, nudged=True)
-        agent = self._gate.actor().viewer.named_agent
+        agent = self._handle.actor().viewer.named_agent
         return usage.NUDGE.format(share=spent.share, command=f"agentmem --agent {agent}" if agent else "agentmem")
 
     def distill_soon(self) -> None:
@@ -159,14 +159,14 @@ class Live:
     def in_background(self, *command: str) -> None:
         from agentmem_cli.workspace import background
 
-        background.start(self._gate.actor(), *command)
+        background.start(self._handle.actor(), *command)
 
     # Which conversations there are
 
     def serve(self, conversation: str, transcript: str = "", window: int = 0) -> None:
         """Note that hooks serve this conversation, and where its transcript is."""
         known = {name: value for name, value in (("transcript", transcript), ("window", window)) if value}
-        place = conversations.place_of(self._gate.actor())
+        place = conversations.place_of(self._handle.actor())
         conversations.update(conversation, id=conversation, place=place, ended=False, **known)
 
     def end(self, conversation: str) -> None:
@@ -178,16 +178,16 @@ class Live:
 
     def current(self) -> str:
         """The conversation that this process runs in, else the one last heard from here, else ""."""
-        under_way = conversations.under_way(self._gate.actor())
+        under_way = conversations.under_way(self._handle.actor())
         named = [os.environ.get(name) for name in conversations.ID_VARIABLES]
         return next((known for known in under_way if known in named), under_way[0] if under_way else "")
 
     def _budget(self, name: str, largest: int | None) -> int:
-        budget = self._gate.workspace.config.budgets[name]
+        budget = self._handle.workspace.config.budgets[name]
         return min(budget, int(largest / BYTES_PER_TOKEN)) if largest else budget
 
     def _transcript_of(self, conversation: str) -> Path | None:
         """Only for the user, agent and project that it was served to."""
         state = conversations.state_of(conversation)
-        is_ours = state.get("place") == conversations.place_of(self._gate.actor())
+        is_ours = state.get("place") == conversations.place_of(self._handle.actor())
         return Path(state["transcript"]) if is_ours and os.path.isfile(state.get("transcript", "")) else None

@@ -19,7 +19,7 @@ from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.files import read_state, write_atomic, write_state
 from agentmem_cli.workspace.git import Git, literal
 from agentmem_cli.workspace.redaction import redact
-from agentmem_cli.workspace.text import Encoding, digest, line_end_of, readable, unix_lines
+from agentmem_cli.workspace.text import Encoding, decode_text, digest, line_end_of, unix_lines
 
 _EXCLUDED_BY_US = "# agentmem connect"
 _LEFT_TO_DO = {
@@ -47,7 +47,7 @@ def hook_of(client: Client, folder: Path | None) -> list[str]:
     """The hook command in a project's settings, or without one in the user's; none if it is not connected."""
     file = next(iter(settings.files_of(client, folder)))
     with suppress(OSError, ValueError):
-        return settings.hook_in(readable(file.read_bytes()))
+        return settings.hook_in(decode_text(file.read_bytes()))
     return []
 
 

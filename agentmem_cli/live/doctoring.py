@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Literal
 
 from agentmem_cli.errors import AgentmemError
+from agentmem_cli.index import semantic
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.index.refresh import build
+from agentmem_cli.index.view import View
 from agentmem_cli.live import connecting, failures, registry, settings
 from agentmem_cli.live.clients import CLIENTS, Client
-from agentmem_cli.search import semantic
-from agentmem_cli.search.building import build
-from agentmem_cli.search.gate import Gate
-from agentmem_cli.search.view import View
 from agentmem_cli.workspace import roster, user
-from agentmem_cli.workspace.text import readable
+from agentmem_cli.workspace.text import decode_text
 
 # By extra: a module that it brings, and what is missing without it.
 EXTRAS = {
@@ -42,8 +42,8 @@ class Finding:
     fix: str = ""
 
 
-def of_workspace(gate: Gate) -> Iterator[Finding]:
-    root = gate.workspace.root
+def of_workspace(handle: WorkspaceHandle) -> Iterator[Finding]:
+    root = handle.workspace.root
     if not os.access(root, os.W_OK):
         yield Finding("workspace", "error", f"{root} cannot be written", "give yourself write access to it")
     elif not user.is_registered(root):
@@ -51,13 +51,13 @@ def of_workspace(gate: Gate) -> Iterator[Finding]:
     else:
         yield Finding("workspace", "ok", str(root))
     try:
-        build(gate.index, None, False, None)
-        counts, problems = gate.read(View.counts), gate.read(View.problems) + roster.read_all(root)[1]
+        build(handle.index, None, False, None)
+        counts, problems = handle.read(View.counts), handle.read(View.problems) + roster.read_all(root)[1]
     except (AgentmemError, OSError, sqlite3.Error) as error:
         yield Finding("index", "error", str(error), "agentmem index --rebuild")
         return
-    model = semantic.model_name(gate.workspace) or "keywords only"
-    yield Finding("index", "ok", f"{gate.index.engine_name}, {model}; files: {sum(counts.values()):,}")
+    model = semantic.model_name(handle.workspace) or "keywords only"
+    yield Finding("index", "ok", f"{handle.index.engine_name}, {model}; files: {sum(counts.values()):,}")
     yield from (Finding("file", "error", problem, "mend that line by hand") for problem in problems)
 
 
@@ -101,7 +101,7 @@ def _of_connection(client: Client, folder: Path, scope: Path | None) -> Finding:
     if not registry.workspace_at(folder):
         message = f"{folder} is not registered, so its hooks do nothing here"
         return Finding(client.name, "error" if scope else "warning", message, f"agentmem connect {client.name}")
-    texts = {file: readable(file.read_bytes()) if file.is_file() else "" for file in files}
+    texts = {file: decode_text(file.read_bytes()) if file.is_file() else "" for file in files}
     for file, edit in files.items():
         try:
             has_ours = edit(texts[file], settings.Commands()) != texts[file]
@@ -120,6 +120,6 @@ def _of_connection(client: Client, folder: Path, scope: Path | None) -> Finding:
 def _codex_has_approved(client: Client, hooks_file: Path) -> bool:
     """It keeps a hash for each approved hook, under a key that starts with the file's path."""
     with suppress(OSError):
-        config = readable((settings.home_of(client) / "config.toml").read_bytes())
+        config = decode_text((settings.home_of(client) / "config.toml").read_bytes())
         return f"{hooks_file}:" in config.replace("\\\\", "\\")
     return False

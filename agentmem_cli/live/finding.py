@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from agentmem_cli.capture.records import Records, document, mapping, string
+from agentmem_cli.clients.records import Records, document, mapping, string
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.live import clients, registry
 from agentmem_cli.live.settings import home_of

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from agentmem_cli.capture import daily, sessions
-from agentmem_cli.capture.messages import Conversation, Message
+from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.live import conversations, snapshots
 from agentmem_cli.live.snapshots import Event, Snapshot
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger, templates, versions

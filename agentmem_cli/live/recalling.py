@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from agentmem_cli.capture.cleaning import clean, shortened
-from agentmem_cli.capture.messages import Message
+from agentmem_cli.capture.cleanup import clean
+from agentmem_cli.clients.messages import Message
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.index.view import Scope
 from agentmem_cli.live import conversations
-from agentmem_cli.search.gate import Gate
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.search.searching import Options, search_each
-from agentmem_cli.search.view import Scope
+from agentmem_cli.search.run import Options, search_each
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.fence import fenced
-from agentmem_cli.workspace.text import clip_tokens, count_tokens, digest
+from agentmem_cli.workspace.text import clip_tokens, count_tokens, digest, shortened
 
 MOST = 5
 CANDIDATES = 20
@@ -26,7 +26,7 @@ _KINDS = tuple(kind for kind in layout.KINDS if kind not in ("snapshot", "loadou
 _CITATION = re.compile(r"\[[^\[\]\n]{1,200}\]\s*+$")
 
 
-def recall(gate: Gate, prompt: str, conversation: str, budget: int) -> str:
+def recall(handle: WorkspaceHandle, prompt: str, conversation: str, budget: int) -> str:
     if not (said := clean(Message("user", prompt))):
         return ""
     query, asked = shortened(said.text, LONGEST_QUERY), marks(said.text)
@@ -35,21 +35,21 @@ def recall(gate: Gate, prompt: str, conversation: str, budget: int) -> str:
         # What a tool printed may be anyone's words, and this conversation's own are in its context.
         return hit.role != "tool" and not (conversation and hit.session == conversation) and marks(hit.text) != asked
 
-    hits = _search(gate, query, _KINDS)
+    hits = _search(handle, query, _KINDS)
     if hits and not is_news(hits[0]) and hits[0].kind == "session":  # it has set the bar for all the others
-        hits = [*_search(gate, query, [kind for kind in _KINDS if kind != "session"]), *hits]
+        hits = [*_search(handle, query, [kind for kind in _KINDS if kind != "session"]), *hits]
     return give([(hit.text, label(hit)) for hit in hits if is_news(hit)], conversation, budget)
 
 
-def _search(gate: Gate, query: str, kinds: Sequence[str]) -> list[Hit]:
+def _search(handle: WorkspaceHandle, query: str, kinds: Sequence[str]) -> list[Hit]:
     options = Options(Scope(kinds=kinds), CANDIDATES, strict=True, timeout=SEARCH_SECONDS)
-    return next(search_each(gate, options, [query]))[1]
+    return next(search_each(handle, options, [query]))[1]
 
 
-def attached(gate: Gate, files: Sequence[Path], conversation: str, budget: int) -> str:
+def attached(handle: WorkspaceHandle, files: Sequence[Path], conversation: str, budget: int) -> str:
     from agentmem_cli.codegraph.api import Code
 
-    found = {asset.path: asset for file in files for asset in Code(gate).attached(file)}.values()
+    found = {asset.path: asset for file in files for asset in Code(handle).attached(file)}.values()
     items = [(asset.text if asset.kind == "atom" else asset.summary, f"{asset.id}, {asset.date}") for asset in found]
     return give(items, conversation, budget, heading=f"About {', '.join(file.name for file in files)}:")
 

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from agentmem_cli.capture.importing import Imported, import_paths
+from agentmem_cli.capture.imports import Imported, import_paths
+from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.live import clients, connecting, doctoring, finding
 from agentmem_cli.live.connecting import Connection, project_folder
 from agentmem_cli.loadout import exporting
-from agentmem_cli.search.gate import Gate
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.progress import Progress
 
@@ -15,33 +15,33 @@ HERE = Path()
 
 
 class Clients:
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self, handle: WorkspaceHandle) -> None:
+        self._handle = handle
 
     def connect(
         self, client: str, folder: Path = HERE, *, is_global: bool = False, dry_run: bool = False
     ) -> Connection:
         """Add hooks and the MCP server to a client's settings, for the acting agent, and register the project."""
-        return connecting.connect(self._gate.actor(), clients.named(client), folder, is_global, dry_run)
+        return connecting.connect(self._handle.actor(), clients.named(client), folder, is_global, dry_run)
 
     def import_from(self, client: str, folder: Path = HERE, *, progress: Progress | None = None) -> Imported:
         """Import the conversations and the memory that a client has for a project."""
         with finding.sources(client, project_folder(folder)) as paths:
-            return import_paths(self._gate.actor(), paths, progress)
+            return import_paths(self._handle.actor(), paths, progress)
 
     def export(
         self, agent: str, folder: Path = HERE, *, client: str | None = None, file: Path | None = None
     ) -> exporting.Exported:
         """Write an agent's loadout and skills for a client: by default the one whose file is named, or is there."""
         agent, folder = layout.checked_name(agent.lower(), "agent"), project_folder(folder)
-        if agent != self._gate.agent:
-            self._gate.actor().require_person("export another agent's loadout")
+        if agent != self._handle.agent:
+            self._handle.actor().require_person("export another agent's loadout")
         reader = clients.named(client or _reader_of(file, folder))
         target, skills = file or folder / reader.instructions, folder / reader.skills
-        return replace(self._gate, agent=agent).read(lambda view: exporting.export(view, target, skills))
+        return replace(self._handle, agent=agent).read(lambda view: exporting.export(view, target, skills))
 
     def doctor(self, folder: Path = HERE) -> list[doctoring.Finding]:
-        return [*doctoring.of_workspace(self._gate), *doctoring.of_machine(folder)]
+        return [*doctoring.of_workspace(self._handle), *doctoring.of_machine(folder)]
 
 
 def _reader_of(file: Path | None, folder: Path) -> str:

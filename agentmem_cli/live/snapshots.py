@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 
-from agentmem_cli.capture.messages import Message, Tool
+from agentmem_cli.clients.messages import Message, Tool
 from agentmem_cli.workspace.text import one_line
 
 WIDTH = 240

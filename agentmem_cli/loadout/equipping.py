@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agentmem_cli.errors import NotFoundError, UsageError
-from agentmem_cli.search.view import View
+from agentmem_cli.index.view import View
 from agentmem_cli.workspace import assets, frontmatter, layout, selectors, templates
 from agentmem_cli.workspace.assets import Asset
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import selectors
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.templates import filled_in

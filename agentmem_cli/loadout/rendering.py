@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from agentmem_cli.errors import BrokenFileError
+from agentmem_cli.index.view import View
 from agentmem_cli.loadout.items import SECTIONS, Item, items_for
-from agentmem_cli.search.view import View
 from agentmem_cli.workspace.fence import defused, fenced
 from agentmem_cli.workspace.templates import filled_in
 from agentmem_cli.workspace.text import count_tokens

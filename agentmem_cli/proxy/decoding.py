@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
 
-from agentmem_cli.capture.records import Record
+from agentmem_cli.clients.records import Record
 from agentmem_cli.workspace.limits import MIB
 
 LARGEST_BODY = 64 * MIB

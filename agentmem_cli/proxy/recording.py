@@ -5,7 +5,7 @@ import time
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
-from agentmem_cli.capture.messages import Conversation, Message
+from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.proxy import usage
 from agentmem_cli.proxy.faults import tolerated
 from agentmem_cli.proxy.frozen import Frozen

@@ -3,7 +3,7 @@
 import json
 import re
 
-from agentmem_cli.capture.records import Record
+from agentmem_cli.clients.records import Record
 
 Path = tuple[str | int, ...]
 

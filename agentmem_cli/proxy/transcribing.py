@@ -4,8 +4,8 @@ import re
 from collections.abc import Container, Iterator, Mapping
 from datetime import UTC, datetime
 
-from agentmem_cli.capture.formats import tools
-from agentmem_cli.capture.messages import Message, Role
+from agentmem_cli.clients import tool_calls
+from agentmem_cli.clients.messages import Message, Role
 from agentmem_cli.proxy.protocols.parts import Part
 from agentmem_cli.proxy.turns import Turn, ids_of
 
@@ -24,7 +24,7 @@ def messages_of(
         if part.kind == "result":
             call = calls.get(part_id) or earlier_calls.get(part_id) or Part("call", name="tool")
             failed = part.failed or bool(_FAILED_COMMAND.search(part.text[:400]))
-            yield tools.call(call.name, call.arguments).answered(part.text, part_id, now, failed)
+            yield tool_calls.call(call.name, call.arguments).answered(part.text, part_id, now, failed)
         elif part.kind != "call":
             # To a subagent the `user` is the parent agent, not a person.
             role: Role = "user" if part.kind == "user" and not turn.parent else "assistant"

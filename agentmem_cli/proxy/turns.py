@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from agentmem_cli.capture.records import Record, mapping, string
+from agentmem_cli.clients.records import Record, mapping, string
 from agentmem_cli.proxy.protocols import Api
 from agentmem_cli.proxy.protocols.parts import Part
 from agentmem_cli.proxy.routing import Address

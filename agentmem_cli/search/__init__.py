@@ -1,1 +1,1 @@
-"""Finding memory: the catalog, the engines and the ranking."""
+"""Queries, and the ranking of what they find."""

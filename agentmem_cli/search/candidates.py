@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from agentmem_cli.search.catalog import EACH, each
+from agentmem_cli.index.catalog import EACH, each
+from agentmem_cli.index.view import Selection, View
 from agentmem_cli.search.query import folded
-from agentmem_cli.search.view import Selection, View
 
 MOST_HOLDERS = 2000
 

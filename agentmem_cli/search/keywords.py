@@ -4,9 +4,9 @@ import heapq
 import math
 from collections.abc import Collection, Iterable
 
-from agentmem_cli.search.analysis import is_compound
+from agentmem_cli.index.analysis import is_compound
+from agentmem_cli.index.engines import K1
 from agentmem_cli.search.candidates import Candidate
-from agentmem_cli.search.engines import K1
 from agentmem_cli.search.query import Query
 
 B = 0.5  # lower than the usual 0.75: a short turn is rarely the one that holds a fact

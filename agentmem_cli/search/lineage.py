@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from agentmem_cli.index.catalog import EACH, each
+from agentmem_cli.index.view import View
 from agentmem_cli.search.candidates import Candidate, Pool
-from agentmem_cli.search.catalog import EACH, each
 from agentmem_cli.search.keywords import Keywords
 from agentmem_cli.search.query import folded
-from agentmem_cli.search.view import View
 from agentmem_cli.workspace.assets import RETIRED, Asset
 
 OUTDATED = 0.4

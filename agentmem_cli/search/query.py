@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from agentmem_cli.errors import UsageError
-from agentmem_cli.search import analysis
+from agentmem_cli.index import analysis
 from agentmem_cli.search.periods import Period, find_period
 from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.text import well_formed

@@ -2,10 +2,10 @@
 
 from difflib import get_close_matches
 
-from agentmem_cli.search import analysis
+from agentmem_cli.index import analysis
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search.candidates import Pool
 from agentmem_cli.search.query import SHORT
-from agentmem_cli.search.view import Scope, View
 
 SHORTEST = 4
 LIKENESS = 0.78

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from agentmem_cli.team.trees import Edits, File, Tree, is_markdown
 from agentmem_cli.workspace import assets, frontmatter, layout, versions
-from agentmem_cli.workspace.text import Encoding, readable
+from agentmem_cli.workspace.text import Encoding, decode_text
 
 
 def next_version(version: int | str) -> int | str:
@@ -24,9 +24,9 @@ def amended(
     encoding = Encoding.of(file.data)
     source = versions.with_fields(path, encoding.decode(file.data), fields)
     source = source if text is None else frontmatter.set_body(source, text)
-    if readable(encoding.encode(source)) == tree.text(path):
+    if decode_text(encoding.encode(source)) == tree.text(path):
         return {}
-    if assets.parse(path, readable(encoding.encode(source)), "").version == current.version:
+    if assets.parse(path, decode_text(encoding.encode(source)), "").version == current.version:
         source = versions.with_fields(path, source, {"version": next_version(current.version)})
     edits: Edits = {path: File(encoding.encode(source), tree.files[path].mode)}
     new = tree.edited(edits).asset(path)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.search.gate import Gate
+from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.team import audiences, standing
 from agentmem_cli.team.audiences import Reader
 from agentmem_cli.team.standing import Team
@@ -38,8 +38,8 @@ class Access:
 class Teams:
     """Wherever `team` is optional, it is needed only by someone who is in several."""
 
-    def __init__(self, gate: Gate) -> None:
-        self._gate, self._root, self._user = gate, gate.workspace.root, gate.user
+    def __init__(self, handle: WorkspaceHandle) -> None:
+        self._handle, self._root, self._user = handle, handle.workspace.root, handle.user
 
     # Belonging
 
@@ -51,13 +51,13 @@ class Teams:
         from agentmem_cli.team import joining
 
         self._require_person("create a team")
-        return self._joined(joining.create(self._gate.actor(), name, url, install_from, email, handle))
+        return self._joined(joining.create(self._handle.actor(), name, url, install_from, email, handle))
 
     def join(self, url: str, name: str = "") -> Team:
         from agentmem_cli.team import joining
 
         self._require_person("join a team")
-        team = self._joined(clone := joining.join(self._gate.actor(), url, name))
+        team = self._joined(clone := joining.join(self._handle.actor(), url, name))
         joining.warn_of_namesake(clone, self._user)
         return team
 
@@ -70,7 +70,7 @@ class Teams:
 
     def access(self, reference: str) -> Access:
         """Who can read an asset, and why."""
-        asset = self._gate.read(lambda view: view.get(reference))
+        asset = self._handle.read(lambda view: view.get(reference))
         members = roster.read_all(self._root)[0].get(asset.team, roster.Roster())
         note = (
             f"Whoever can clone the repository of {asset.team} can read the file itself."
@@ -99,15 +99,15 @@ class Teams:
 
         self._require_person("share")
         options = sharing.Options(visibility, [acl] if isinstance(acl, str) else acl, evidence, overwrite, text, fields)
-        chosen = self._gate.read(lambda view: sharing.selected(view, selectors))
+        chosen = self._handle.read(lambda view: sharing.selected(view, selectors))
         base = self._base(team or sharing.team_of(chosen, self._names()))
-        return self._gate.read(lambda view: sharing.share(view, base, chosen, options))
+        return self._handle.read(lambda view: sharing.share(view, base, chosen, options))
 
     def preview_unshare(self, *selectors: str, team: str | None = None) -> Preview:
         from agentmem_cli.team import sharing
 
         self._require_person("unshare")
-        chosen = self._gate.read(lambda view: sharing.selected(view, selectors))
+        chosen = self._handle.read(lambda view: sharing.selected(view, selectors))
         return sharing.unshare(self._base(team or sharing.team_of(chosen, self._names())), chosen)
 
     def preview_add(
@@ -131,7 +131,7 @@ class Teams:
         self._require_person("share")
         proposed = proposing.send(self._clone(preview.team), preview, self._user)
         if preview.originals:
-            self._gate.write(lambda view: sharing.mark_shared(view, preview))
+            self._handle.write(lambda view: sharing.mark_shared(view, preview))
         return proposed
 
     def share(self, *selectors: str, **options: Any) -> Proposed:
@@ -172,7 +172,7 @@ class Teams:
         chosen = self.proposal(name, team)
         clone = self._clone(chosen.team)
         reviewing.accept(clone, self._user, chosen.commit)
-        if failure := syncing.sync(clone, self._gate.actor().viewer, report=False, fetch=False).error:
+        if failure := syncing.sync(clone, self._handle.actor().viewer, report=False, fetch=False).error:
             log.warning("accepted, but not synced: %s", failure)
         return chosen
 
@@ -187,7 +187,7 @@ class Teams:
         """The personal workspace's own files. `team.checking.of_checkout` checks a team's, and needs no workspace."""
         from agentmem_cli.team import checking
 
-        return self._gate.read(lambda view: checking.of_workspace(view, base))
+        return self._handle.read(lambda view: checking.of_workspace(view, base))
 
     # Syncing
 
@@ -195,18 +195,18 @@ class Teams:
         """Every team unless one is named. One that fails has its `error`, and does not stop the others."""
         from agentmem_cli.team import syncing
 
-        return [syncing.sync(clone, self._gate.actor().viewer, report) for clone in self._clones(team)]
+        return [syncing.sync(clone, self._handle.actor().viewer, report) for clone in self._clones(team)]
 
     def sync_soon(self) -> bool:
         """Start a sync in the background, unless one was tried lately. It never raises, and never waits."""
         try:
-            return (self._root / layout.TEAMS).is_dir() and standing.sync_soon(self._gate.actor())
+            return (self._root / layout.TEAMS).is_dir() and standing.sync_soon(self._handle.actor())
         except (AgentmemError, OSError) as error:
             log.warning("could not start a sync: %s", error)
             return False
 
     def _require_person(self, action: str) -> None:
-        self._gate.actor().require_person(action)
+        self._handle.actor().require_person(action)
 
     def _names(self) -> Sequence[str]:
         return [clone.name for clone in self._clones(None)]
@@ -229,6 +229,6 @@ class Teams:
     def _joined(self, clone: Clone) -> Team:
         from agentmem_cli.team import syncing
 
-        if failure := syncing.sync(clone, self._gate.actor().viewer, fetch=bool(clone.state.get("synced"))).error:
+        if failure := syncing.sync(clone, self._handle.actor().viewer, fetch=bool(clone.state.get("synced"))).error:
             raise AgentmemError(f"joined {clone.name}, but could not sync it: {failure}")
         return next(team for team in self.list() if team.name == clone.name)

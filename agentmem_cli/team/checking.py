@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.team import authors, contradictions, merging, rules
 from agentmem_cli.team.findings import WARNING, Finding, line_of, reported
 from agentmem_cli.team.markup import Link

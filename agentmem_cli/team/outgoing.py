@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.search.view import View
+from agentmem_cli.index.view import View
 from agentmem_cli.team import markup
 from agentmem_cli.team.rules import PERSONAL_KINDS
 from agentmem_cli.team.trees import File, Tree, inner, is_markdown
 from agentmem_cli.workspace import assets, frontmatter, layout, selectors, versions
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.redaction import without_private
-from agentmem_cli.workspace.text import digest, one_line, readable, slug
+from agentmem_cli.workspace.text import decode_text, digest, one_line, slug
 from agentmem_cli.workspace.yamltext import as_list
 
 LONGEST_EVIDENCE = 280
@@ -97,7 +97,7 @@ def claim_of(view: View, asset: Asset, path: str, after: Tree, resolves: Callabl
     text = markup.unlinked(public_text(asset.text), path, resolves)
     others = attachments(view.workspace.root, asset)
     for name in filter(is_markdown, others):
-        page = markup.unlinked(readable(others[name].data), f"{posixpath.dirname(path)}/{name}", resolves)
+        page = markup.unlinked(decode_text(others[name].data), f"{posixpath.dirname(path)}/{name}", resolves)
         others[name] = replace(others[name], data=page.encode())
     return Claim(fields, text, others)
 
@@ -152,14 +152,14 @@ def attachments(root: Path, asset: Asset) -> dict[str, File]:
 
 
 def _is_marked_private(file: Path) -> bool:
-    page = assets.parse(file.name, readable(file.read_bytes()), "") if is_markdown(file.name) else None
+    page = assets.parse(file.name, decode_text(file.read_bytes()), "") if is_markdown(file.name) else None
     return page is not None and (page.sealed or page.fields.get("visibility") == "private")
 
 
 def _attachment(name: str, file: File) -> File:
     if not is_markdown(name) or not file.is_regular:
         return file
-    return File(public_text(frontmatter.split(readable(file.data)).body).strip().encode() + b"\n")
+    return File(public_text(frontmatter.split(decode_text(file.data)).body).strip().encode() + b"\n")
 
 
 def composed(path: str, header: Mapping[str, object], claim: Claim) -> dict[str, File]:
@@ -172,7 +172,7 @@ def composed(path: str, header: Mapping[str, object], claim: Claim) -> dict[str,
     access = {name: header[name] for name in ("owner", "visibility", "acl")}
     for name, file in claim.attachments.items():
         if is_markdown(name) and header["visibility"] != "team":  # each page is recalled by itself
-            file = File(frontmatter.compose(access, readable(file.data)).encode())
+            file = File(frontmatter.compose(access, decode_text(file.data)).encode())
         files[f"{posixpath.dirname(path)}/{name}"] = file
     return files
 

@@ -13,7 +13,7 @@ from agentmem_cli.team.findings import Finding, errors
 from agentmem_cli.team.trees import Edits, File, Tree
 from agentmem_cli.workspace.access import Viewer, grant
 from agentmem_cli.workspace.roster import ROSTER
-from agentmem_cli.workspace.text import digest, readable, slug
+from agentmem_cli.workspace.text import decode_text, digest, slug
 
 log = logging.getLogger("agentmem")
 
@@ -115,7 +115,7 @@ def preview(base: Base, edits: Edits, notes: Sequence[str] = (), originals: Mapp
 def _shown(file: File, is_withheld: bool) -> str:
     if is_withheld:
         return "(only its fields change, and its text is not yours to read)"
-    return f"(binary, {len(file.data):,} bytes)" if file.is_binary else readable(file.data)
+    return f"(binary, {len(file.data):,} bytes)" if file.is_binary else decode_text(file.data)
 
 
 def _branch(user: str, changes: list[Effect]) -> str:

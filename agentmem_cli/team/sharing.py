@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from agentmem_cli.errors import AgentmemError, ConflictError, DeniedError, NotFoundError, UsageError
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.team import amending, outgoing, proposing, rules
 from agentmem_cli.team.clones import MERGED
 from agentmem_cli.team.outgoing import Claim

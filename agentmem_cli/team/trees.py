@@ -12,7 +12,7 @@ from agentmem_cli.workspace import assets, layout, limits, roster
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.roster import ROSTER, Roster
-from agentmem_cli.workspace.text import readable
+from agentmem_cli.workspace.text import decode_text
 
 PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 
@@ -30,7 +30,7 @@ class File:
 
     @property
     def is_binary(self) -> bool:
-        return "\0" in readable(self.data[:8000])
+        return "\0" in decode_text(self.data[:8000])
 
     @classmethod
     def at(cls, path: Path) -> "File":
@@ -80,7 +80,7 @@ class Tree:
 
     def text(self, path: str) -> str:
         file = self.files.get(path)
-        return readable(file.data) if file and file.is_regular else ""
+        return decode_text(file.data) if file and file.is_regular else ""
 
     def skill_of(self, path: str) -> Asset | None:
         """The skill whose folder holds this file."""
@@ -115,7 +115,7 @@ def inner(asset: Asset) -> str:
 
 @lru_cache(maxsize=20_000)
 def _parsed(path: str, data: bytes) -> Asset:
-    return assets.parse(path, readable(data), "")
+    return assets.parse(path, decode_text(data), "")
 
 
 class TreeReader:

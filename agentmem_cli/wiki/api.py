@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentmem_cli.errors import NotFoundError
-from agentmem_cli.search.gate import Gate
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.search.view import Scope, View
 from agentmem_cli.wiki.links import Graph, Links, follow, graph_of, links_of
 from agentmem_cli.workspace.files import locked
 from agentmem_cli.workspace.progress import Progress
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 
 class Wiki:
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self, handle: WorkspaceHandle) -> None:
+        self._handle = handle
 
     def add(self, *paths: str | Path, llm: bool = True, progress: Progress | None = None) -> Report:
         """Turn files and folders into pages, or bring those added before up to date. `llm=False` keeps an LLM out."""
@@ -32,8 +32,8 @@ class Wiki:
 
         model = configured() if llm else None
         given = [Path(os.path.realpath(Path(path).expanduser())) for path in paths]
-        with locked(self._gate.workspace.state / "wiki.lock"):
-            builder = self._gate.read(Builder)
+        with locked(self._handle.workspace.state / "wiki.lock"):
+            builder = self._handle.read(Builder)
             builder.gather(given, progress)
             if model:
                 builder.consult(Editor(model))
@@ -44,8 +44,8 @@ class Wiki:
         """Take documents out, with the pages that only they fed."""
         from agentmem_cli.wiki.building import Builder
 
-        with locked(self._gate.workspace.state / "wiki.lock"):
-            builder = self._gate.read(Builder)
+        with locked(self._handle.workspace.state / "wiki.lock"):
+            builder = self._handle.read(Builder)
             for source in sources:
                 builder.remove(str(source))
             names = ", ".join(Path(source).name for source in sources)
@@ -57,16 +57,16 @@ class Wiki:
 
     def links(self, reference: str) -> Links:
         """What any asset links to, and what links to it."""
-        return self._gate.read(lambda view: links_of(view, view.get(reference)))
+        return self._handle.read(lambda view: links_of(view, view.get(reference)))
 
     def graph(self) -> Graph:
-        return self._gate.read(graph_of)
+        return self._handle.read(graph_of)
 
     def list(self) -> Sequence[Source]:
         """The documents that pages were made from."""
         from agentmem_cli.wiki import linting
 
-        return self._gate.read(linting.sources)
+        return self._handle.read(linting.sources)
 
     def read_source(self, name: str) -> str:
         """A document as its pages have it, so without what was forgotten or is not for this viewer."""
@@ -78,12 +78,12 @@ class Wiki:
                     return "\n\n".join(view.get(path).text.strip() for path in pages)
             raise NotFoundError(f"no document is called {name!r}: `agentmem wiki list` shows them")
 
-        return self._gate.read(work)
+        return self._handle.read(work)
 
     def lint(self) -> Sequence[Finding]:
         from agentmem_cli.wiki import linting
 
-        return self._gate.read(lambda view: list(linting.findings(view)))
+        return self._handle.read(lambda view: list(linting.findings(view)))
 
 
 def follow_links(view: View, hits: list[Hit], hops: int, scope: Scope | None = None) -> list[Hit]:

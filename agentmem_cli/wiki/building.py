@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentmem_cli.errors import NotFoundError
-from agentmem_cli.search.view import View
+from agentmem_cli.index.view import View
 from agentmem_cli.wiki import gathering, merging, records, topics
 from agentmem_cli.wiki.drafting import Draft, Drafter
 from agentmem_cli.wiki.formats import Document, UnreadableError

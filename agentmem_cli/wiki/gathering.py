@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
-from agentmem_cli.search.view import View
+from agentmem_cli.index.view import View
 from agentmem_cli.wiki import formats, records
 from agentmem_cli.wiki.formats import Document, UnreadableError
 from agentmem_cli.workspace import layout, projects

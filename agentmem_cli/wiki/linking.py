@@ -6,8 +6,8 @@ from collections import defaultdict
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from agentmem_cli.search import analysis
-from agentmem_cli.search.stopwords import STOPWORDS
+from agentmem_cli.index import analysis
+from agentmem_cli.index.stopwords import STOPWORDS
 from agentmem_cli.wiki import markup
 from agentmem_cli.workspace.text import slug
 

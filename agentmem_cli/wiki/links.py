@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from agentmem_cli.search.catalog import EACH, each
+from agentmem_cli.index.catalog import EACH, each
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.search.view import Scope, View
 from agentmem_cli.wiki import markup
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.assets import Asset

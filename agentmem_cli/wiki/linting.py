@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agentmem_cli.search.view import Scope, View
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.wiki import gathering, merging, records
 from agentmem_cli.wiki.formats import UnreadableError
 from agentmem_cli.wiki.links import Directory

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentmem_cli.errors import BrokenFileError
-from agentmem_cli.search.view import View
+from agentmem_cli.index.view import View
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.access import Audience, may_read
 from agentmem_cli.workspace.files import read_state, write_state

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from agentmem_cli.capture.records import mapping
+from agentmem_cli.clients.records import mapping
 from agentmem_cli.distill.llm import LLM
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.search import analysis
+from agentmem_cli.index import analysis
 from agentmem_cli.wiki.records import Record
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.text import code_block, digest, one_line, slug

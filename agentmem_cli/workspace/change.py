@@ -12,7 +12,7 @@ from agentmem_cli.errors import AgentmemError, BrokenFileError, NotFoundError
 from agentmem_cli.workspace import files, frontmatter, layout, versions
 from agentmem_cli.workspace.commits import Committer
 from agentmem_cli.workspace.git import GitError
-from agentmem_cli.workspace.text import Encoding, digest, line_end_of, one_line, readable
+from agentmem_cli.workspace.text import Encoding, decode_text, digest, line_end_of, one_line
 
 if TYPE_CHECKING:
     from agentmem_cli.workspace.root import Workspace
@@ -45,7 +45,7 @@ class Change:
     def read(self, path: str) -> str | None:
         """The file as this change has left it so far, for reading only."""
         data = self.read_bytes(path)
-        return None if data is None else readable(data)
+        return None if data is None else decode_text(data)
 
     def read_bytes(self, path: str) -> bytes | None:
         if path in self._staged:
@@ -85,7 +85,7 @@ class Change:
         """Save changed `source` text in the file's own encoding, one version on."""
         file = self._file(path)
         if file.is_file():
-            text = versions.bumped(path, readable(file.read_bytes()), text)
+            text = versions.bumped(path, decode_text(file.read_bytes()), text)
         self.write(path, Encoding.for_editing(self.read_bytes(path) or b"").encode(text))
 
     def delete(self, path: str) -> None:
@@ -107,7 +107,7 @@ class Change:
         for path in sorted(self._staged):
             if not path.startswith(layout.LEDGER):
                 file = self._file(path)
-                before = readable(file.read_bytes()).splitlines() if file.is_file() else []
+                before = decode_text(file.read_bytes()).splitlines() if file.is_file() else []
                 after = (self.read(path) or "").splitlines()
                 chunks += difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", lineterm="")
         return "\n".join(chunks)
@@ -166,7 +166,10 @@ class Change:
             if "M" in status and path.endswith(".md") and path not in unfinished:
                 with suppress(AgentmemError, UnicodeError, OSError):
                     data = layout.inside(self.workspace.root, path).read_bytes()
-                    before, encoding = readable(committer.git.file_at("HEAD", path) or b""), Encoding.for_editing(data)
+                    before, encoding = (
+                        decode_text(committer.git.file_at("HEAD", path) or b""),
+                        Encoding.for_editing(data),
+                    )
                     if versions.version_of(after := encoding.decode(data)) is not None:
                         edited[path] = encoding.encode(versions.bumped(path, before, after))
         self._by_hand = changed.keys() - edited.keys() - unfinished

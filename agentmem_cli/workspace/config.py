@@ -6,7 +6,7 @@ from typing import Any
 
 from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.workspace import layout, yamltext
-from agentmem_cli.workspace.text import readable
+from agentmem_cli.workspace.text import decode_text
 
 FORMAT = 1
 BUDGETS = {"loadout": 1500, "wake": 2500, "recall": 600, "scenario": 800, "profile": 600}  # tokens
@@ -22,7 +22,7 @@ class Config:
 
 def load(root: Path) -> Config:
     path = str(root / layout.CONFIG)
-    fields = yamltext.lower_keys(yamltext.load(readable((root / layout.CONFIG).read_bytes()), path))
+    fields = yamltext.lower_keys(yamltext.load(decode_text((root / layout.CONFIG).read_bytes()), path))
     check_format(fields, path)
     owner = fields.get("owner")
     if not isinstance(owner, str | int) or not str(owner).strip():

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agentmem_cli.workspace import layout
-from agentmem_cli.workspace.text import readable
+from agentmem_cli.workspace.text import decode_text
 
 _IGNORE_FILES = (".gitignore", ".agentmemignore")
 # Git ignores these two on purpose, and they are memory all the same.
@@ -24,7 +24,7 @@ def rules_in(folder: str, entries: dict[str, os.DirEntry[str]], inherited: Rules
 
             with suppress(OSError):
                 if entries[name].is_file(follow_symlinks=False):
-                    lines = readable(Path(entries[name].path).read_bytes()).split("\n")
+                    lines = decode_text(Path(entries[name].path).read_bytes()).split("\n")
                     rules = [*rules, (name, folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))]
     return rules
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.workspace import layout, merged, yamltext
 from agentmem_cli.workspace.config import check_format
-from agentmem_cli.workspace.text import readable
+from agentmem_cli.workspace.text import decode_text
 
 ROSTER = "team.yaml"
 ROLES = ("admin", "reviewer", "member")
@@ -73,7 +73,7 @@ def read_all(root: Path) -> tuple[dict[str, Roster], list[str]]:
         file = synced if synced.is_file() else folder / ROSTER
         if file.is_file() and not file.is_symlink():
             try:
-                rosters[folder.name] = parse(readable(file.read_bytes()), f"{layout.TEAMS}/{folder.name}/{ROSTER}")
+                rosters[folder.name] = parse(decode_text(file.read_bytes()), f"{layout.TEAMS}/{folder.name}/{ROSTER}")
             except BrokenFileError as problem:
                 problems.append(str(problem))
     return rosters, problems

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from agentmem_cli.workspace import layout
-from agentmem_cli.workspace.text import readable
+from agentmem_cli.workspace.text import decode_text
 
 _PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
@@ -19,7 +19,7 @@ def shipped(name: str) -> Path:
 def render(root: Path, template: str, **values: str) -> str:
     """Fill in `{{name}}`. A line whose placeholders are all empty is left out."""
     own = layout.inside(root, f"{layout.TEMPLATES}/{template}.md")
-    source = readable((own if own.is_file() else shipped("templates") / f"{template}.md").read_bytes())
+    source = decode_text((own if own.is_file() else shipped("templates") / f"{template}.md").read_bytes())
     return "".join(
         _PLACEHOLDER.sub(lambda found: values.get(found[1], ""), line)
         for line in source.splitlines(keepends=True)

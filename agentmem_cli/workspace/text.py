@@ -44,7 +44,7 @@ class Encoding:
         found = cls.of(data)
         if found == cls() and _SURROGATE.search(found.decode(data)):
             for legacy in map(cls, LEGACY_CODECS):
-                if unix_lines(legacy.decode(data)) == readable(data) and legacy.encode(legacy.decode(data)) == data:
+                if unix_lines(legacy.decode(data)) == decode_text(data) and legacy.encode(legacy.decode(data)) == data:
                     return legacy
         return found
 
@@ -65,7 +65,7 @@ class Encoding:
         return "surrogatepass" if self.codec.startswith(("utf-16", "utf-32")) else "surrogateescape"
 
 
-def readable(data: bytes) -> str:
+def decode_text(data: bytes) -> str:
     """A file's text for reading, with `\\n` line ends. It is not for writing back."""
     encoding = Encoding.of(data)
     data = data[len(encoding.bom) :]
@@ -109,6 +109,15 @@ def printable(text: str) -> str:
 def one_line(text: str, width: int | None = None) -> str:
     line = " ".join(text.split())
     return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def shortened(text: str, limit: int) -> str:
+    """The start and the end, which is where a command says what went wrong."""
+    if len(text) <= limit or not limit:
+        return text[:limit]
+    head, tail = text[: limit * 2 // 5], text[-limit * 3 // 5 :]
+    head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
+    return f"{head}\n[… {len(text) - len(head) - len(tail):,} characters left out]\n{tail}"
 
 
 def counted(count: int, noun: str) -> str:

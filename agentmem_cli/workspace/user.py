@@ -9,7 +9,7 @@ import platformdirs
 
 from agentmem_cli.workspace import yamltext
 from agentmem_cli.workspace.files import locked, read_state, write_state
-from agentmem_cli.workspace.text import readable
+from agentmem_cli.workspace.text import decode_text
 
 
 def cache_folder() -> Path:
@@ -49,7 +49,7 @@ def settings(section: str) -> dict[str, Any]:
     Addresses, keys and commands come only from here, never from a workspace, which may have been cloned.
     """
     path, prefix = config_path(), f"AGENTMEM_{section.upper()}_"
-    config = yamltext.load(readable(path.read_bytes()), str(path)) if path.is_file() else {}
+    config = yamltext.load(decode_text(path.read_bytes()), str(path)) if path.is_file() else {}
     variables = {name[len(prefix) :].lower(): value for name, value in os.environ.items() if name.startswith(prefix)}
     return yamltext.lower_keys(yamltext.lower_keys(config).get(section)) | variables
 

@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from agentmem_cli.capture import records, sessions
-from agentmem_cli.capture.formats import tools
-from agentmem_cli.capture.messages import Conversation, Message
+from agentmem_cli.capture import sessions
+from agentmem_cli.clients import records, tool_calls
+from agentmem_cli.clients.messages import Conversation, Message
 from tests.transcripts import WRITERS, Claude, Codex, Gemini, Opencode
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -198,7 +198,7 @@ def test_a_session_belongs_to_the_project_where_it_took_place(memory, project, t
     ],
 )
 def test_a_tool_call_is_named_for_what_it_does(name, arguments, expected):
-    assert tools.call(name, arguments)[:2] == expected
+    assert tool_calls.call(name, arguments)[:2] == expected
 
 
 @pytest.mark.parametrize("before", ["", "Good morning to you.\n"])

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from agentmem_cli import AgentmemError, Memory
-from agentmem_cli.capture.messages import Conversation, Message
+from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.errors import ConflictError, UsageError
 
 LESSON = "The webhook worker must keep processed event IDs for 30 days."

@@ -1,6 +1,6 @@
 import pytest
 
-from agentmem_cli.capture.messages import Conversation, Message
+from agentmem_cli.clients.messages import Conversation, Message
 
 
 def ran(command, output="", failed=False):

@@ -1,7 +1,7 @@
 import pytest
 
 from agentmem_cli import Memory
-from agentmem_cli.capture.messages import Conversation, Message
+from agentmem_cli.clients.messages import Conversation, Message
 from tests.transcripts import WRITERS, Claude, Codex
 
 

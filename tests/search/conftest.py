@@ -1,7 +1,7 @@
 import pytest
 
 from agentmem_cli import Memory
-from agentmem_cli.search import engines
+from agentmem_cli.index import engines
 
 
 @pytest.fixture(params=engines.NAMES)

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from agentmem_cli.search.engines import K1, B, Entry, Filter, open_engine
+from agentmem_cli.index.engines import K1, B, Entry, Filter, open_engine
 
 WORDS = [f"w{number}" for number in range(60)]
 

@@ -4,10 +4,10 @@ import threading
 import pytest
 
 from agentmem_cli import Memory
-from agentmem_cli.search.gate import Gate
-from agentmem_cli.search.index import Index
-from agentmem_cli.search.searching import Options, Searcher
-from agentmem_cli.search.view import Scope
+from agentmem_cli.index.caches import Index
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.index.view import Scope
+from agentmem_cli.search.run import Options, Searcher
 from agentmem_cli.workspace.files import locked
 
 
@@ -65,14 +65,14 @@ def test_a_reader_does_not_wait_for_a_writer_and_shows_nothing_outdated(memory, 
 
 def test_a_view_survives_the_index_being_thrown_away_under_it(memory, write):
     write("a.md", "Port 1111")
-    gate, attempts = Gate(Index(memory.workspace), "asha"), []
+    handle, attempts = WorkspaceHandle(Index(memory.workspace), "asha"), []
 
     def search(view):
         if not attempts:
             attempts.append(Index(memory.workspace).discard())
         return Searcher(view, Options(Scope())).search("port")
 
-    assert [hit.text for hit in gate.read(search)] == ["Port 1111"]
+    assert [hit.text for hit in handle.read(search)] == ["Port 1111"]
 
 
 def test_a_time_cap_answers_from_what_is_indexed_and_later_searches_catch_up(memory, write):

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from agentmem_cli import Memory
-from agentmem_cli.search import embeddings
+from agentmem_cli.index import embeddings
 
 TOPICS = ("invoice bill", "car vehicle")
 

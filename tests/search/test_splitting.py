@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentmem_cli.search.splitting import LONGEST, LONGEST_FENCE, split
+from agentmem_cli.index.chunks import LONGEST, LONGEST_FENCE, split
 
 FRAGMENTS = ["# Title", "## Part", "", "", "Some words.", "- item", "  - inner", "1. step", "```", "~~~sh", "> quote"]
 FRAGMENTS += ["    code", "<div>", "| a | b |", "[ref]: x", "word " * 300, "部" * 2000, "a\x0cb\u2028c", "-", "==="]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agentmem_cli.capture.messages import Message
+from agentmem_cli.clients.messages import Message
 from agentmem_cli.curate.messages import Said
 from agentmem_cli.errors import UsageError
 from agentmem_cli.hub.api.bodies import Body, Identified, Moment, Name, Paged, Searching, Text, Timed

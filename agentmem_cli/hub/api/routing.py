@@ -16,7 +16,7 @@ from agentmem_cli.hub.api.calls import Call, token_user
 from agentmem_cli.hub.api.lanes import Lane, Lanes
 from agentmem_cli.hub.guards import body_of
 from agentmem_cli.hub.server import Refusal, Server, log_fault, status_of
-from agentmem_cli.search import semantic
+from agentmem_cli.index import semantic
 from agentmem_cli.workspace.limits import MIB
 
 BODY_BYTES = MIB

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from agentmem_cli.distill import blocks
-from agentmem_cli.search import analysis
+from agentmem_cli.index import analysis
 from agentmem_cli.workspace.text import printable
 
 LONGEST_RENDERED = 300_000  # characters; beyond it a file is shown as it is written

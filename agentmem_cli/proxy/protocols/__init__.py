@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-from agentmem_cli.capture.records import Record
+from agentmem_cli.clients.records import Record
 from agentmem_cli.proxy.protocols import chat, messages, responses
 from agentmem_cli.proxy.protocols.parts import Part, Reply
 from agentmem_cli.proxy.splicing import Body

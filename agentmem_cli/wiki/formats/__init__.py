@@ -8,7 +8,7 @@ from agentmem_cli.errors import MissingExtraError
 from agentmem_cli.workspace import frontmatter, limits
 from agentmem_cli.workspace.fence import without_recalled
 from agentmem_cli.workspace.redaction import redact
-from agentmem_cli.workspace.text import one_line, readable, unix_lines, well_formed
+from agentmem_cli.workspace.text import decode_text, one_line, unix_lines, well_formed
 from agentmem_cli.workspace.yamltext import lower_keys
 
 MARKDOWN = (".md", ".markdown", ".mdx")
@@ -78,7 +78,7 @@ def _converted(suffix: str, data: bytes) -> Document:
         from agentmem_cli.wiki.formats.html import from_word
 
         return from_word(data)
-    if "\0" in (text := readable(data)):
+    if "\0" in (text := decode_text(data)):
         raise UnreadableError("binary")
     if suffix in HTML:
         from agentmem_cli.wiki.formats.html import decoded, from_html

@@ -12,7 +12,7 @@ from markdownify import MarkdownConverter
 
 from agentmem_cli.errors import needs_extra
 from agentmem_cli.wiki.formats import LARGEST_PACKED, Document, UnreadableError
-from agentmem_cli.workspace.text import code_block, one_line, readable
+from agentmem_cli.workspace.text import code_block, decode_text, one_line
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _FURNITURE = ("script", "style", "nav", "footer", "noscript", "template", "iframe", "svg", "button", "head", "title")
@@ -51,11 +51,11 @@ def _code_span(text: str) -> str:
 def decoded(data: bytes) -> str:
     """In the encoding that the page declares, unless it is valid UTF-8, as it is once an editor has saved it."""
     with suppress(UnicodeDecodeError):
-        return readable(data.decode().encode())
+        return decode_text(data.decode().encode())
     if declared := EncodingDetector.find_declared_encoding(data, is_html=True):
         with suppress(LookupError, UnicodeDecodeError):
             return data.decode("cp1252" if declared == "iso-8859-1" else declared)
-    return readable(data)
+    return decode_text(data)
 
 
 def from_html(text: str) -> Document:

@@ -1,0 +1,75 @@
+"""A conversation, in the one shape that every client's transcript is read into."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+Role = Literal["user", "assistant", "tool"]
+
+LONGEST_TARGET = 1500
+
+
+class Tool(StrEnum):
+    """What a tool call did, whatever the client calls it. Any other tool keeps its own name."""
+
+    RUN = "run"
+    READ = "read"
+    EDIT = "edit"
+    SEARCH = "search"
+    FETCH = "fetch"
+    PLAN = "plan"
+    SUBAGENT = "subagent"
+
+
+class Origin(StrEnum):
+    """Where a message in the user's role really came from."""
+
+    # The person's own words
+    TYPED = ""
+    QUEUED = "queued"  # typed while the agent was working
+    REJECTION = "rejection"  # typed on refusing a tool call
+    ANSWER = "answer"  # to a question that the agent asked in a dialog
+    ARGUMENTS = "arguments"  # of a slash command
+    # Not theirs
+    PASTED = "pasted"  # a review, a log or a diff
+    SHELL = "shell"  # a shell escape, or its output
+    NOTICE = "notice"  # from a hook or a task
+    PREAMBLE = "preamble"  # of a wrapper or an editor
+    SELECTION = "selection"  # in an editor
+    TOOL_RESULT = "tool-result"
+    PLAN = "plan"  # approved, and echoed back by the client
+    TEMPLATE = "template"  # repeated word for word across conversations
+
+
+OWN_WORDS = (Origin.TYPED, Origin.QUEUED, Origin.REJECTION, Origin.ANSWER, Origin.ARGUMENTS)
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One turn, or one tool call together with its result."""
+
+    role: Role
+    text: str  # for a tool: its output
+    id: str = ""  # as the source gave it
+    name: str = ""  # the speaker, or the tool
+    timestamp: str = ""  # ISO 8601
+    target: str = ""  # the command, path or query that a tool was given
+    failed: bool = False
+    origin: Origin = Origin.TYPED
+
+    @property
+    def is_own_words(self) -> bool:
+        """Whether the person wrote this themselves."""
+        return self.role == "user" and self.origin in OWN_WORDS
+
+
+@dataclass(slots=True)
+class Conversation:
+    id: str
+    client: str = "plain"
+    cwd: str = ""
+    messages: list[Message] = field(default_factory=list)
+    skipped: int = 0  # records that could not be understood
+    tokens: int = 0  # in the context window at the last reply, where the transcript says
+    window: int = 0
+    subagents: list[str] = field(default_factory=list)  # the tasks of those that are still running

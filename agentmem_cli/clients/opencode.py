@@ -1,0 +1,44 @@
+"""What `opencode export` prints, and what its plugin hands to a hook: `{info, messages: [{info, parts}]}`."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from agentmem_cli.clients.messages import Conversation, Message, Role, Tool
+from agentmem_cli.clients.records import Record, count, is_failure, mapping, mappings, string
+from agentmem_cli.clients.tool_calls import call
+
+NAME = "opencode"
+
+
+def recognises(record: Record) -> bool:
+    return "id" in mapping(record.get("info")) and isinstance(record.get("messages"), list)
+
+
+def read(records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Message]:
+    for export in filter(recognises, records):
+        session = export["info"]
+        state["id"], state["cwd"] = string(session["id"]), string(session.get("directory"))
+        for message in mappings(export["messages"]):
+            about = mapping(message.get("info"))
+            if about.get("summary") is True:
+                conversation.tokens = 0
+                continue
+            conversation.tokens = count(mapping(about.get("tokens")).get("total")) or conversation.tokens
+            role: Role = "user" if about.get("role") == "user" and not session.get("parentID") else "assistant"
+            timestamp = string(mapping(about.get("time")).get("created"))
+            for part in mappings(message.get("parts")):
+                if part.get("type") == "tool":
+                    yield from _tool_result(part, timestamp, conversation)
+                elif part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored")):
+                    yield Message(role, string(part.get("text")), string(part.get("id")), timestamp=timestamp)
+
+
+def _tool_result(part: Record, timestamp: str, conversation: Conversation) -> Iterator[Message]:
+    progress = mapping(part.get("state"))
+    made = call(string(part.get("tool")), mapping(progress.get("input")))
+    if progress.get("status") in ("completed", "error"):
+        failed = progress["status"] == "error" or is_failure(mapping(progress.get("metadata")).get("exit"))
+        output = string(progress.get("output") or progress.get("error"))
+        yield made.answered(output, string(part.get("id")), timestamp, failed)
+    elif made.tool == Tool.SUBAGENT:
+        conversation.subagents.append(made.target)

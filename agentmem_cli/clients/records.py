@@ -1,0 +1,85 @@
+"""JSON Lines, read one record at a time from any offset, so that a transcript is never held whole."""
+
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from agentmem_cli.workspace import limits
+from agentmem_cli.workspace.text import Encoding, decode_text
+
+Record = dict[str, Any]
+
+
+class Records:
+    """Iterating moves `offset` past each whole line, and counts in `skipped` those that are not JSON objects."""
+
+    def __init__(self, path: Path, offset: int = 0) -> None:
+        self.path, self.offset, self.skipped = path, offset, 0
+
+    def __iter__(self) -> Iterator[Record]:
+        with self.path.open("rb") as raw:
+            encoding = Encoding.of(raw.read(400))
+            raw.seek(self.offset or len(encoding.bom))
+            self.offset = raw.tell()
+            is_utf8 = encoding.codec == "utf-8"
+            # Latin-1 maps each byte to itself, so lines are cut at any line end before they are decoded.
+            stream = io.TextIOWrapper(raw, "latin-1" if is_utf8 else encoding.codec, "replace", newline="")
+            while line := stream.readline(limits.TRANSCRIPT_LINE_BYTES):
+                record = _parsed(decode_text(line.encode("latin-1")) if is_utf8 and not line.isascii() else line)
+                size = len(line) if is_utf8 else len(line.encode(encoding.codec))
+                if record is not None or line.endswith(("\n", "\r")) or len(line) >= limits.TRANSCRIPT_LINE_BYTES:
+                    self.offset += size  # else the client is still writing this line
+                if record is not None:
+                    yield record
+                elif line.strip():
+                    self.skipped += 1
+
+
+def document(path: Path) -> list[Record]:
+    """The records of a file that is one JSON value over many lines; none if it is not that."""
+    if path.stat().st_size > limits.SESSION_BYTES:
+        return []
+    try:
+        value = json.loads(decode_text(path.read_bytes()), strict=False)
+    except (ValueError, RecursionError):
+        return []
+    return mappings(value if isinstance(value, list) else [value])
+
+
+def _parsed(line: str) -> Record | None:
+    try:
+        record = json.loads(line, strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def text_of(content: object) -> str:
+    """A message's content, given as a string or as a list of blocks."""
+    if isinstance(content, list):
+        texts = (block.get("text") if isinstance(block, dict) else block for block in content)
+        return "\n\n".join(text for text in texts if isinstance(text, str))
+    return content if isinstance(content, str) else ""
+
+
+def string(value: object) -> str:
+    return str(value) if isinstance(value, str | int | float) else ""
+
+
+def count(value: object) -> int:
+    digits = string(value).strip()
+    return int(digits) if digits.isdecimal() and len(digits) < 20 else 0
+
+
+def is_failure(exit_code: object) -> bool:
+    return string(exit_code).strip() not in ("", "0", "0.0")
+
+
+def mappings(value: object) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def mapping(value: object) -> Record:
+    return value if isinstance(value, dict) else {}

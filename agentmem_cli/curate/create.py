@@ -1,0 +1,81 @@
+"""New assets: an atom from a sentence, and anything else from its template."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from agentmem_cli.errors import AgentmemError, UsageError
+from agentmem_cli.index.view import View
+from agentmem_cli.loadout.equipping import new_loadout
+from agentmem_cli.workspace import assets, frontmatter, layout, selectors, templates, versions
+from agentmem_cli.workspace.actor import storable
+from agentmem_cli.workspace.dates import parse_day, today
+from agentmem_cli.workspace.text import one_line, slug
+
+_SINGLE_FILES = {"profile": ("memory", layout.PROFILE), "snapshot": ("snapshot", layout.SNAPSHOT)}
+_SINGLE_FILES |= {"memory": _SINGLE_FILES["profile"], "feedback": ("feedback", layout.FEEDBACK)}
+NEW_KINDS = ("atom", "procedure", "skill", "loadout", "note", "wiki", "scenario", "daily", *_SINGLE_FILES)
+
+
+def remember(
+    view: View,
+    text: str,
+    atom_type: str = "fact",
+    tags: Sequence[str] = (),
+    supersedes: Sequence[str] = (),
+    pinned: bool = False,
+    expires: str = "",
+) -> str:
+    """Write an atom, and give its path."""
+    if not (text := storable(text)):
+        raise UsageError("there is nothing to remember")
+    if atom_type not in assets.ATOM_TYPES:
+        raise UsageError(f"{atom_type!r} is not a type: choose from {', '.join(assets.ATOM_TYPES)}")
+    older = [view.get(reference) for reference in supersedes]
+    labels = [storable(tag).lstrip("#").lower() for tag in tags]
+    more = {"type": atom_type, "tags": labels, "pinned": pinned, "expires": parse_day(expires)}
+    fields = view.actor.new_fields(assets.new_id("atom"), "atom", **more, supersedes=[asset.id for asset in older])
+    path = assets.atom_path(str(fields["id"]), text)
+    with view.workspace.change(f"Remember: {one_line(text)}") as change:
+        body = templates.render(view.workspace.root, "atom", text=text)
+        change.write(path, frontmatter.compose(fields, body if text in body else text))
+        for asset in older:
+            if not asset.team:  # a team's asset retires when its successor is shared and merged
+                change.edit(asset.path, {"status": "superseded"})
+    return path
+
+
+def new(view: View, kind: str, name: str = "") -> str:
+    """Start an asset from its template, and give its path."""
+    if kind not in NEW_KINDS:
+        raise UsageError(f"cannot start a {kind!r}: choose from {', '.join(NEW_KINDS)}")
+    if kind == "atom":
+        return remember(view, name)
+    path, content = _first_draft(view, kind, one_line(storable(name)))
+    with view.workspace.change(f"Start {path}") as change:
+        if change.read_bytes(path) is not None:
+            raise AgentmemError(f"{path} exists already: change it with `agentmem edit {path}`")
+        change.write(path, content)
+    return path
+
+
+def _first_draft(view: View, kind: str, title: str) -> tuple[str, str]:
+    root = view.workspace.root
+    if kind in _SINGLE_FILES:
+        template, path = _SINGLE_FILES[kind]
+        return path, templates.render(root, template, updated=f"{datetime.now():%Y-%m-%d %H:%M}")
+    if kind == "daily":
+        day = parse_day(title) or today()
+        return f"memory/{day}.md", templates.render(root, "daily", date=day)
+    if not slug(title) or "/" in title or "\\" in title:
+        raise UsageError(f"give the {kind} a name, without slashes")
+    if kind == "loadout":
+        view.actor.require_person("make a loadout")
+        agent = layout.checked_name(title.lower(), "agent")
+        return layout.path_for(kind, agent), new_loadout(view, agent, {"equip": [selectors.EVERY_TEAM]})
+    name, fields = slug(title), view.actor.new_fields(assets.new_id(kind), kind)
+    body = templates.render(root, kind, title=title) if kind in ("procedure", "skill") else f"# {title}"
+    if kind == "skill":
+        metadata = {key: versions.skill_value(value) for key, value in fields.items()}
+        fields = {"name": name, "description": title, "metadata": metadata}
+    path = f"notes/{name}.md" if kind == "note" else layout.path_for(kind, name)
+    return path, frontmatter.compose(fields, body)

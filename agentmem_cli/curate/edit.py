@@ -1,0 +1,146 @@
+"""Changing an asset's text, fields or status."""
+
+import re
+from collections.abc import Callable, Mapping
+from difflib import SequenceMatcher
+from typing import TypeVar
+
+from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
+from agentmem_cli.index.view import Scope, View
+from agentmem_cli.workspace import assets, frontmatter
+from agentmem_cli.workspace.actor import storable
+from agentmem_cli.workspace.assets import RETIRED, Asset
+from agentmem_cli.workspace.change import Change
+from agentmem_cli.workspace.dates import today
+from agentmem_cli.workspace.frontmatter import ACCESS_FIELDS
+from agentmem_cli.workspace.redaction import redact
+from agentmem_cli.workspace.text import line_end_of, unix_lines
+
+T = TypeVar("T")
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
+_FIXED_FIELDS = ("id", "kind", "version")
+
+
+def edit(
+    view: View,
+    reference: str,
+    text: str | None = None,
+    fields: Mapping[str, object] = {},
+    base_version: int | str | None = None,
+) -> Asset:
+    """Replace the body, or set fields (None removes one). With `base_version`, only if it is still at that."""
+    fields = {key.strip().lower(): _storable_value(value) for key, value in fields.items()}
+    if fixed := [name for name in _FIXED_FIELDS if name in fields]:
+        raise UsageError(f"`{fixed[0]}` is kept by agentmem and cannot be set")
+    asset = view.own(reference)
+    if "status" in fields or fields.keys() & set(ACCESS_FIELDS) or asset.kind == "loadout":
+        view.actor.require_person("change access or status")
+    if text is not None and not redact(text).strip():
+        raise UsageError("the new text is empty: use `agentmem retire` or `agentmem forget`")
+    with view.workspace.change(f"Edit {asset.id}") as change:
+        before = _as_it_stands(change, asset)
+        if base_version is not None and str(base_version) != str(before.version):
+            raise ConflictError(f"{asset.id} is at version {before.version}, not {base_version}: read it again")
+        change.edit(asset.path, fields)
+        if text is not None:
+            _rewrite_lines(change, asset.path, frontmatter.set_body(change.read(asset.path) or "", text))
+        _check(view, before, _as_it_stands(change, asset))
+    return asset
+
+
+def replace_source(view: View, reference: str, before: str, after: str) -> Asset:
+    """Save the whole file as a person left it in an editor, unless it changed while they had it open."""
+    asset = view.own(reference)
+    with view.workspace.change(f"Edit {asset.id}") as change:
+        if change.read(asset.path) != before:
+            raise ConflictError(f"{asset.path} changed while you were editing it")
+        stood = _as_it_stands(change, asset)
+        _rewrite_lines(change, asset.path, after)
+        _check(view, stood, _as_it_stands(change, asset))
+    return asset
+
+
+def approve(view: View, reference: str) -> Asset:
+    """Make a draft current. Whatever it supersedes retires with that."""
+    view.actor.require_person("approve")
+    asset = view.own(reference)
+    if asset.status != "draft":
+        raise AgentmemError(f"{asset.id} is {asset.status}, not a draft")
+    with view.workspace.change(f"Approve {asset.id}") as change:
+        change.edit(asset.path, {"status": "active", "conflicts": None, "doubt": None})
+        for older in filter(None, map(view.find, asset.supersedes)):
+            if not older.team and older.status not in RETIRED:
+                change.edit(older.path, {"status": "superseded"})
+    return asset
+
+
+def retire(view: View, reference: str, reason: str = "") -> Asset:
+    asset = view.own(reference)
+    if asset.fields.get("status") in RETIRED:
+        raise AgentmemError(f"{asset.id} is {asset.status} already")
+    with view.workspace.change(f"Retire {asset.id}") as change:
+        status = "archived" if asset.status == "draft" else "deprecated"
+        change.edit(asset.path, {"status": status, "retired": today(), "retired_because": storable(reason) or None})
+        if asset.status == "draft":  # it never took effect, so what it would have replaced stays
+            change.edit(asset.path, {"supersedes": None})
+    return asset
+
+
+def restore(view: View, reference: str) -> Asset:
+    """Make a retired asset current again. What superseded it stays, and no longer claims to."""
+    view.actor.require_person("restore")
+    asset = view.own(reference)
+    if asset.status not in (*RETIRED, "expired"):
+        raise AgentmemError(f"{asset.id} is {asset.status}, so there is nothing to restore")
+    with view.workspace.change(f"Restore {asset.id}") as change:
+        expiry = {"expires": None} if asset.expires and asset.expires < today() else {}
+        change.edit(asset.path, {"status": "active", "retired": None, "retired_because": None, **expiry})
+        for newer in view.successors(asset):
+            change.edit(newer.path, {"supersedes": [name for name in newer.supersedes if name != asset.id] or None})
+    return asset
+
+
+def keeping_summaries(view: View, work: Callable[[View], T]) -> T:
+    """Do `work`. If it changes an atom that a scenario or profile lists, they change in the same commit."""
+    with view.workspace.change("") as change:
+        result = work(view)
+        person = view.acting_as("") if view.viewer.agent else view
+        changed = person.assets(Scope.everything("atom"), change.paths)
+        listing = person.assets(Scope.everything("scenario", "profile")) if changed else []
+        if any(f"[[{atom.id}]]" in summary.text for atom in changed for summary in listing):
+            from agentmem_cli.distill import summaries
+
+            summaries.refresh(view)
+    return result
+
+
+def _rewrite_lines(change: Change, path: str, after: str) -> None:
+    """Lines that stay keep their bytes, and only what is new is redacted."""
+    source, before, after = change.source(path), change.read(path) or "", unix_lines(after)
+    is_clean = redact(before) == before  # then a `<private>` may also span lines that stay
+    written, old, new = (_LINE.findall(text) for text in (source, before, redact(after) if is_clean else after))
+    pieces: list[str] = []
+    for verb, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
+        changed = redact("".join(new[first:last])).replace("\n", line_end_of(source))
+        pieces += written[start:end] if verb == "equal" else [changed]
+    change.rewrite(path, "".join(pieces))
+
+
+def _as_it_stands(change: Change, asset: Asset) -> Asset:
+    return assets.parse(asset.path, change.read(asset.path) or "", change.workspace.owner)
+
+
+def _check(view: View, before: Asset, after: Asset) -> None:
+    if after.problem and not before.problem:
+        raise UsageError(f"not saved: {after.problem}")
+    if view.viewer.agent:
+        for name in set(after.supersedes) - set(before.supersedes):
+            view.get(name)  # an agent retires only what it can see
+    if (before.audience, before.status) != (after.audience, after.status) or after.kind == "loadout":
+        view.actor.require_person("change access or status")
+
+
+def _storable_value(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [_storable_value(item) for item in value]
+    return storable(value) if isinstance(value, str) else value

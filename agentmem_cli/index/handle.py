@@ -1,0 +1,42 @@
+"""How the facade and its parts get at a workspace: a fresh view for each call, under the lock if it writes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from agentmem_cli.index.caches import PATIENT, Index
+from agentmem_cli.index.view import View
+from agentmem_cli.workspace import roster
+from agentmem_cli.workspace.access import Viewer
+from agentmem_cli.workspace.actor import Actor
+from agentmem_cli.workspace.root import Workspace
+
+T = TypeVar("T")
+HURRIED = 0.2  # seconds that recall gives another process's indexing
+
+
+@dataclass(frozen=True)
+class WorkspaceHandle:
+    index: Index
+    user: str
+    agent: str = ""
+    project: str = ""
+    task: str = ""
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.index.workspace
+
+    def actor(self) -> Actor:
+        """With the roles that the rosters give now, so that a removal takes effect in a running process too."""
+        rosters = roster.read_all(self.workspace.root)[0]
+        roles = {team: role for team, members in rosters.items() if (role := members.role_of(self.user))}
+        return Actor(self.workspace, Viewer(self.user, self.agent, roles), self.project, self.task)
+
+    def read(self, work: Callable[[View], T], wait: float = PATIENT) -> T:
+        return self.index.healing(lambda: work(View(self.actor(), self.index, wait)))
+
+    def write(self, work: Callable[[View], T]) -> T:
+        """The view is taken under the workspace's lock, so that nothing changes between reading and writing."""
+        with self.workspace.change(""):
+            return self.read(work)

@@ -1,0 +1,38 @@
+"""`agentmem index`: doing ahead of time what a search would do on its way."""
+
+import logging
+
+from agentmem_cli.errors import AgentmemError
+from agentmem_cli.index import semantic
+from agentmem_cli.index.caches import Index
+from agentmem_cli.index.engines import DamagedIndexError
+from agentmem_cli.workspace.progress import Progress
+
+log = logging.getLogger("agentmem")
+
+
+def build(index: Index, vectors: bool | None, rebuild: bool, progress: Progress | None) -> None:
+    if vectors is not None:
+        (semantic.turn_on if vectors else semantic.turn_off)(index.workspace)
+    if rebuild:
+        index.discard()
+    catch_up(index, None, progress)
+
+
+def catch_up(index: Index, seconds: float | None, progress: Progress | None = None) -> None:
+    """`seconds` caps the embedding, which starts with the atoms."""
+
+    def work() -> None:
+        index.refresh(progress=progress)
+        index.engine()
+        try:
+            if model := semantic.model(index.workspace):
+                from agentmem_cli.index.vectors import Matrix
+
+                Matrix(index, model).catch_up(seconds, progress)
+        except DamagedIndexError:
+            raise
+        except AgentmemError as error:
+            log.warning("vectors are not up to date: %s", error)
+
+    index.healing(work)

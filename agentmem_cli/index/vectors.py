@@ -1,0 +1,187 @@
+"""Passages' vectors: a cache by content, and an append-only matrix that a search multiplies by."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Any
+
+from agentmem_cli.errors import needs_extra
+from agentmem_cli.index.caches import PATIENT, Index
+from agentmem_cli.index.catalog import EACH, Shelf, each
+from agentmem_cli.index.engines import DamagedIndexError, Filter, day_number
+from agentmem_cli.index.semantic import Model
+from agentmem_cli.workspace.files import locked, read_state, write_state
+from agentmem_cli.workspace.progress import Progress
+from agentmem_cli.workspace.text import digest
+
+with needs_extra("semantic"):
+    import numpy as np
+
+if TYPE_CHECKING:
+    from agentmem_cli.index.embeddings import Vectors
+
+BATCH = 32
+NOISE_RANK = 100  # the passage this far down is taken to be unrelated
+_ROW = np.dtype([(name, "<i4") for name in ("passage", "file", "shelf", "day")])
+
+
+class Matrix:
+    def __init__(self, index: Index, model: Model) -> None:
+        self._index, self._catalog, self._model = index, index.catalog, model
+        self._name = f"vectors-{digest(model.name)}"
+        self._marker = index.folder / f"{self._name}.json"
+
+    def is_behind(self) -> bool:
+        position = self._index.position()
+        return bool(self._state(position)["done"] < position["passage"])
+
+    def catch_up(self, seconds: float | None = None, progress: Progress | None = None) -> None:
+        """Embed what is missing, atoms first. With `seconds`, stop then, and raise BusyError rather than wait."""
+        deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
+        with locked(self._index.workspace.cache / "vectors.lock", PATIENT if seconds is None else 0):
+            position = self._index.position()
+            state = self._state(position)
+            rows = self._rows(state)
+            if 2 * self._removed(rows).sum() > len(rows) + 1000:  # mostly dead rows: start again from the cache
+                state, rows = self._empty(position), rows[:0]
+            backlog = self._backlog(state["done"], rows["passage"])
+            with closing(self._open_cache()) as cache:
+                for start in range(0, len(backlog), BATCH):
+                    self._append(state, *self._embedded(backlog[start : start + BATCH], cache, deadline))
+                    if progress:
+                        progress(min(start + BATCH, len(backlog)), len(backlog))
+                    if time.monotonic() > deadline:
+                        return
+            write_state(self._marker, state | {"done": position["passage"]})
+            for stale in self._index.folder.glob("vectors-*.[fr]*"):
+                if stale.stem != state["stem"]:
+                    with suppress(OSError):
+                        stale.unlink()
+
+    def within(self, allowed: Filter) -> "Space":
+        state = self._state(self._index.position())
+        rows = self._rows(state)
+        if not len(rows):
+            return Space(self._model, rows["passage"], np.zeros((0, 1), np.float32), np.zeros(0, bool))
+        admitted = np.isin(rows["shelf"], list(allowed.shelves)) | np.isin(rows["file"], list(allowed.files))
+        admitted &= ~(np.isin(rows["file"], list(allowed.hidden)) | self._removed(rows))
+        if allowed.days:
+            admitted &= (rows["day"] >= allowed.days[0]) & (rows["day"] <= allowed.days[1])
+        return Space(self._model, rows["passage"], self._mapped(state, "f32", np.float32, state["width"]), admitted)
+
+    def _state(self, position: dict[str, Any]) -> dict[str, Any]:
+        state = read_state(self._marker)
+        return state if state.get("build") == position["build"] else self._empty(position)
+
+    def _empty(self, position: dict[str, Any]) -> dict[str, Any]:
+        return {"build": position["build"], "stem": f"vectors-{os.urandom(4).hex()}", "count": 0, "done": 0}
+
+    def _rows(self, state: dict[str, Any]) -> Any:
+        return self._mapped(state, "rows", _ROW) if state["count"] else np.zeros(0, _ROW)
+
+    def _mapped(self, state: dict[str, Any], suffix: str, dtype: Any, *shape: int) -> Any:
+        try:
+            file = self._index.folder / f"{state['stem']}.{suffix}"
+            return np.asarray(np.memmap(file, dtype, "r", shape=(state["count"], *shape)))
+        except (OSError, ValueError) as error:
+            raise DamagedIndexError(f"the vectors cannot be used: {error}") from error
+
+    def _removed(self, rows: Any) -> Any:
+        return np.isin(rows["file"], self._catalog.column("SELECT file FROM removed"))
+
+    def _backlog(self, after: int, present: Any) -> list[int]:
+        """Tool calls are left to keywords: they are most of a transcript, and hardly language."""
+        shelves = self._catalog.rows("SELECT id, key FROM shelves")
+        atoms = [number for number, key in shelves if Shelf.from_key(key).kind == "atom"]
+        wanted = self._catalog.column(
+            f"SELECT id FROM passages WHERE id > ? AND role != 'tool'"
+            f" ORDER BY shelf IN {EACH} DESC, role != '', id DESC",
+            after,
+            each(atoms),
+        )
+        have = set(present[present > after].tolist())
+        return [number for number in wanted if number not in have]
+
+    def _embedded(self, ids: list[int], cache: sqlite3.Connection, deadline: float) -> tuple[list[Any], list[bytes]]:
+        rows = self._catalog.rows(
+            f"SELECT id, file, shelf, date, speaker, text FROM passages WHERE id IN {EACH}", each(ids)
+        )
+        texts = [f"{speaker}: {text}" if speaker else text for *_, speaker, text in rows]
+        keys = [digest(text, length=32) for text in texts]
+        known = dict(cache.execute(f"SELECT key, vector FROM vectors WHERE key IN {EACH}", (each(keys),)))
+        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
+        with cache:
+            for group in _groups(list(missing), BATCH if deadline == float("inf") else 4):
+                vectors = self._model.embedder.embed([missing[key] for key in group])
+                made = {key: vector.tobytes() for key, vector in zip(group, vectors, strict=True)}
+                cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", made.items())
+                known |= made
+                if time.monotonic() > deadline:
+                    break
+        ready = [(row, known[key]) for row, key in zip(rows, keys, strict=True) if key in known]
+        return [(*row[:3], day_number(row[3])) for row, _ in ready], [vector for _, vector in ready]
+
+    def _append(self, state: dict[str, Any], rows: list[Any], vectors: list[bytes]) -> None:
+        if not rows:
+            return
+        for suffix, data in (("rows", np.array(rows, _ROW).tobytes()), ("f32", b"".join(vectors))):
+            with (self._index.folder / f"{state['stem']}.{suffix}").open("r+b" if state["count"] else "wb") as stream:
+                stream.seek(state["count"] * (len(data) // len(rows)))  # over whatever a killed writer left
+                stream.write(data)
+        state |= {"count": state["count"] + len(rows), "width": len(vectors[0]) // 4}
+        write_state(self._marker, state)
+
+    def _open_cache(self) -> sqlite3.Connection:
+        path = self._index.workspace.cache / f"{self._name}.db"
+        schema = "PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB);"
+        cache = sqlite3.connect(path)
+        try:
+            cache.executescript(schema)
+        except sqlite3.DatabaseError:
+            cache.close()
+            path.unlink()
+            raise
+        return cache
+
+
+class Space:
+    """The vectors that one viewer may search."""
+
+    def __init__(self, model: Model, passages: Any, vectors: "Vectors", admitted: Any) -> None:
+        self._model, self._vectors = model, vectors
+        self._rows = np.flatnonzero(admitted)
+        self._rows = self._rows[np.argsort(passages[self._rows], kind="stable")]
+        self._passages = passages[self._rows]
+
+    def compare(self, text: str) -> "Similarities":
+        if not len(self._rows):
+            return Similarities(self._passages, np.zeros(0, np.float32))
+        cosines = (self._vectors @ self._model.embedder.embed([text])[0])[self._rows]
+        return Similarities(self._passages, (cosines - self._model.unrelated) / (1 - self._model.unrelated))
+
+
+class Similarities:
+    """Of one query to each passage: about 0 for unrelated text, whatever the model, and 1 for the same."""
+
+    def __init__(self, passages: Any, values: Any) -> None:
+        self._passages, self._values = passages, values
+
+    def best(self, count: int, least: float) -> list[int]:
+        close = np.flatnonzero(self._values >= least)
+        return list(self._passages[close[np.argsort(-self._values[close])[:count]]].tolist())
+
+    def noise(self) -> float:
+        rank = min(NOISE_RANK, len(self._values) // 2)
+        return float(np.partition(self._values, -rank)[-rank]) if rank >= 10 else 0.1
+
+    def of(self, passages: list[int]) -> dict[int, float]:
+        if not len(self._passages):
+            return {}
+        places = np.minimum(np.searchsorted(self._passages, passages), len(self._passages) - 1)
+        return dict(zip(self._passages[places].tolist(), self._values[places].tolist(), strict=True))
+
+
+def _groups(items: list[str], size: int) -> Iterator[list[str]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

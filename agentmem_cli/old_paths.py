@@ -1,0 +1,38 @@
+"""Import paths that a release made public, and that keep working after their module has moved."""
+
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+# Each old module, and the modules that now hold its public types.
+MOVED = {
+    "capture.importing": ["capture.imports"],
+    "capture.messages": ["clients.messages"],
+    "curate.forgetting": ["curate.forget"],
+    "curate.purging": ["curate.purge"],
+    "search.index": ["index.caches"],
+}
+
+
+class OldPathImporter:
+    """Python asks it last, so only about modules that it could not find."""
+
+    def find_spec(self, name: str, _path: object = None, _target: object = None) -> ModuleSpec | None:
+        package, _, old = name.partition(".")
+        if package != "agentmem_cli" or old not in MOVED:
+            return None
+        return ModuleSpec(name, self)  # type: ignore[arg-type]
+
+    def create_module(self, _spec: ModuleSpec) -> None:
+        """None asks for an ordinary, empty module."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        for new in MOVED[module.__name__.partition(".")[2]]:
+            for name, value in vars(import_module(f"agentmem_cli.{new}")).items():
+                if not name.startswith("_"):
+                    setattr(module, name, value)
+
+
+def install() -> None:
+    sys.meta_path.append(OldPathImporter())

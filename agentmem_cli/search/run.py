@@ -1,0 +1,189 @@
+"""A search from end to end: nominate, rank, and cut to what was asked for."""
+
+import heapq
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from agentmem_cli.errors import AgentmemError, UsageError
+from agentmem_cli.index import semantic
+from agentmem_cli.index.engines import DamagedIndexError
+from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
+from agentmem_cli.index.view import Scope, View
+from agentmem_cli.search import query as queries
+from agentmem_cli.search import ranking
+from agentmem_cli.search.candidates import Candidate, Pool
+from agentmem_cli.search.hits import Hit
+from agentmem_cli.search.keywords import Keywords
+from agentmem_cli.search.lineage import Lineage
+from agentmem_cli.search.query import Query
+from agentmem_cli.search.results import Presenter
+from agentmem_cli.workspace import limits
+from agentmem_cli.workspace.files import BusyError
+
+if TYPE_CHECKING:
+    from agentmem_cli.index.vectors import Similarities, Space
+
+log = logging.getLogger("agentmem")
+
+NOMINEES = 40  # from each source at least, or three for each hit asked for
+LEAST_SIMILARITY = 0.22  # for a passage that shares no word with the query
+SURE_SIMILARITY = 0.76
+BY_ASSOCIATION = 0.3  # the least share of the best score, for what is found only through something else
+STRICT = 0.5  # the least relevance of a hit in strict mode,
+STRICT_SHARE = 0.5  # and its least share of the best score
+
+
+@dataclass(frozen=True)
+class Options:
+    scope: Scope
+    limit: int = 10
+    budget: int | None = None  # tokens, over all hits
+    exact: bool = False
+    strict: bool = False  # only what is very likely relevant: for recall that nobody asked for
+    as_of: str = ""
+    timeout: float | None = None  # seconds
+
+
+def search_each(handle: WorkspaceHandle, options: Options, texts: Iterable[str]) -> Iterator[tuple[View, list[Hit]]]:
+    """One look at the files serves all the queries, for as long as the catalog stays the same."""
+    searcher: Searcher | None = None
+
+    def search(text: str) -> list[Hit]:
+        nonlocal searcher
+        reused, searcher = searcher, None  # so that an attempt after healing starts afresh
+        deadline = None if options.timeout is None else time.monotonic() + options.timeout / 2
+        if reused is None or not reused.is_current():
+            reused = Searcher(View(handle.actor(), handle.index, HURRIED, deadline), options)
+        hits = reused.search(text)
+        searcher = reused
+        return hits
+
+    for text in texts:
+        hits = handle.index.healing(lambda: search(text))  # noqa: B023
+        assert searcher is not None
+        yield searcher.view, hits
+
+
+class Searcher:
+    def __init__(self, view: View, options: Options) -> None:
+        if not 0 < options.limit <= limits.HITS:
+            raise UsageError(f"the limit must be between 1 and {limits.HITS:,}")
+        scope = options.scope
+        if options.as_of:
+            scope = replace(scope, all=True, until=min(filter(None, (scope.until, options.as_of))))
+        self.view, self._options = view, options
+        self._started = time.monotonic()
+        self._selection = view.select(scope)
+        self._engine = view.index.engine(HURRIED)
+        self._position, self._meta = view.index.position(), view.catalog.meta()
+        vocabulary = view.catalog.rows("SELECT kind, word FROM vocabulary")
+        self._languages = [word for kind, word in vocabulary if kind == "language"]
+        self._speakers = {word for kind, word in vocabulary if kind == "speaker"}
+        self._lineage = Lineage(view, options.as_of)
+        self._presenter = Presenter(view, self._lineage, options.as_of)
+
+    def is_current(self) -> bool:
+        return self.view.catalog.exists() and self.view.index.position() == self._position
+
+    def search(self, text: str) -> list[Hit]:
+        options = self._options
+        query = queries.parse(text, self._languages, options.exact)
+        if options.strict and not options.exact:
+            query = replace(query, phrases=())  # quotes in a prompt are not meant for us
+        frequencies = self._engine.frequencies(query.weights)
+        keywords = Keywords(query, frequencies, self._meta["passages"], self._meta["length"], self._speakers)
+        similarities = self._compare(query)
+        with self.view.catalog.transaction():
+            query, pool = self._nominate(query, keywords, similarities)
+            if similarities:
+                found = similarities.of(list(pool.by_id))
+                for candidate in pool:
+                    candidate.similarity = found.get(candidate.id)
+            ranking.rank(pool, query, keywords, similarities.noise() if similarities else None)
+            leading = heapq.nlargest(max(20, 2 * options.limit), pool, key=lambda candidate: candidate.score)
+            for candidate in leading:
+                candidate.relevance = 1 if query.phrases or query.only_period else _relevance(candidate, keywords)
+            self._lineage.apply(pool, keywords, leading, widen=not query.phrases and not query.only_period)
+            hits = self._presenter.hits(self._worth_showing(pool), options.limit, options.budget)
+        self._started = time.monotonic()
+        return hits
+
+    def _nominate(self, query: Query, keywords: Keywords, similar: "Similarities | None") -> tuple[Query, Pool]:
+        pool, count = Pool(self.view, self._selection), max(NOMINEES, 3 * self._options.limit)
+        if query.phrases:
+            pool.add_holding(query.phrases)
+            if pool.by_id or self._options.exact or query.only_phrases:
+                return query, pool
+            query = replace(query, phrases=())  # the quotes were part of a command or a sentence
+        allowed, weights = self._selection.as_filter(), {term: query.weights[term] for term in keywords.weights}
+        if query.period:
+            first, last = str(query.period.first), str(query.period.last)
+            if query.only_period:
+                pool.add_dated(first, last, count)
+                if pool.by_id or not any(map(str.isdigit, query.text)):
+                    return query, pool
+            then = replace(allowed, since=max(first, allowed.since), until=min(last, allowed.until or last))
+            pool.add(passage for passage, _ in self._engine.search(weights, then, count // 2))
+        pool.add(passage for passage, _ in self._engine.search(weights, allowed, count))
+        if similar:
+            pool.add(similar.best(count // 2, LEAST_SIMILARITY))
+        pool.add_neighbours(1)
+        return query, pool
+
+    def _worth_showing(self, pool: Pool) -> list[Candidate]:
+        least = BY_ASSOCIATION * max((candidate.score for candidate in pool), default=0)
+        found = [candidate for candidate in pool if candidate.score > (0 if _has_own_evidence(candidate) else least)]
+        if self._options.strict:
+            found = [candidate for candidate in found if candidate.relevance >= STRICT and not candidate.outdated_by]
+            least = STRICT_SHARE * max((candidate.score for candidate in found), default=0)
+            found = [candidate for candidate in found if candidate.score >= least]
+        return found
+
+    def _compare(self, query: Query) -> "Similarities | None":
+        timeout = self._options.timeout
+        if self._options.exact or query.only_period or not query.weights:
+            return None
+        if timeout is not None and time.monotonic() - self._started + semantic.seconds_to_start() > timeout:
+            return None
+        try:
+            return self._space.compare(query.text) if self._space else None
+        except DamagedIndexError:
+            raise
+        except AgentmemError as error:
+            log.warning("searching by keywords only: %s", error)
+            self.__dict__["_space"] = None
+            return None
+
+    @cached_property
+    def _space(self) -> "Space | None":
+        if (model := semantic.model(self.view.workspace)) is None:
+            return None
+        from agentmem_cli.index.vectors import Matrix
+
+        matrix = Matrix(self.view.index, model)
+        if matrix.is_behind():
+            try:
+                matrix.catch_up(seconds=0.05)  # enough for what was just remembered
+                if matrix.is_behind():
+                    self.view.index_soon()
+            except BusyError:
+                pass
+        return matrix.within(self._selection.as_filter())
+
+
+def _has_own_evidence(candidate: Candidate) -> bool:
+    return (
+        bool(candidate.matches) or "asked for" in candidate.signals or (candidate.similarity or 0) >= LEAST_SIMILARITY
+    )
+
+
+def _relevance(candidate: Candidate, keywords: Keywords) -> float:
+    """Scaled so that at `STRICT` about one unrelated prompt in twenty still recalls something."""
+    by_words = keywords.relevance(candidate)
+    if candidate.similarity is None:
+        return float(by_words ** (2 / 3))
+    return max(by_words, min(1, (candidate.similarity + 0.3 * by_words) / SURE_SIMILARITY))
