@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from agentmem_cli.curate.skills import Skills
     from agentmem_cli.distill.pipeline import Report
     from agentmem_cli.live.api import Live
-    from agentmem_cli.loadout.rendering import Loadout
+    from agentmem_cli.loadout.render import Loadout
     from agentmem_cli.team.api import Teams
     from agentmem_cli.wiki.api import Wiki
 
@@ -347,25 +347,25 @@ class Memory:
 
     def loadout(self, agent: str | None = None, *, budget: int | None = None, guide: str | None = None) -> Loadout:
         """What an agent is given: by default the acting one, else the default agent."""
-        from agentmem_cli.loadout.rendering import render
+        from agentmem_cli.loadout.render import render
 
         return self._through(agent)._handle.read(lambda view: render(view, budget, guide))
 
     def equip(self, agent: str, *selectors: str, budget: int | None = None) -> Loadout:
-        from agentmem_cli.loadout.equipping import equip
+        from agentmem_cli.loadout.equipment import equip
 
         self._handle.write(lambda view: equip(view, layout.checked_name(agent.lower(), "agent"), selectors, budget))
         return self.loadout(agent)
 
     def unequip(self, agent: str, *selectors: str) -> Loadout:
-        from agentmem_cli.loadout.equipping import unequip
+        from agentmem_cli.loadout.equipment import unequip
 
         self._handle.write(lambda view: unequip(view, layout.checked_name(agent.lower(), "agent"), selectors))
         return self.loadout(agent)
 
     def wake(self, *, budget: int | None = None, conversation: str = "") -> str:
         """The snapshot, the loadout, and the logs of yesterday and today."""
-        from agentmem_cli.loadout.waking import wake
+        from agentmem_cli.live.start_text import wake
 
         if (self.root / layout.TEAMS).is_dir():  # spares a hook the import
             self.teams.sync_soon()

@@ -11,6 +11,10 @@ MOVED = {
     "capture.messages": ["clients.messages"],
     "curate.forgetting": ["curate.forget"],
     "curate.purging": ["curate.purge"],
+    "live.flushing": ["live.flush"],
+    "live.usage": ["live.context_window"],
+    "loadout.exporting": ["loadout.export"],
+    "loadout.rendering": ["loadout.render"],
     "search.index": ["index.caches"],
 }
 

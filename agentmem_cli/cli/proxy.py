@@ -9,9 +9,9 @@ from typer import Argument, Exit, Option
 
 from agentmem_cli.cli import context, output
 from agentmem_cli.errors import needs_extra
-from agentmem_cli.proxy import frozen
+from agentmem_cli.proxy import conversations
 from agentmem_cli.proxy.settings import PORT, Settings
-from agentmem_cli.proxy.usage import Totals
+from agentmem_cli.proxy.token_totals import Totals
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.limits import MIB
 
@@ -44,7 +44,7 @@ def command(
     Example: `agentmem proxy -- claude`
     """
     if script:
-        output.out(os.path.join(os.path.dirname(frozen.__file__), "script.py"))
+        output.out(os.path.join(os.path.dirname(conversations.__file__), "script.py"))
         return
     for role in ("user", "agent"):
         if name := context.chosen.get(role):
@@ -66,12 +66,12 @@ def command(
 
 
 def _listen(settings: Settings, intercept: bool) -> None:
-    from agentmem_cli.proxy import launching, serving
+    from agentmem_cli.proxy import launch, server
 
     async def until_stopped(port: int) -> int:
-        stopped = serving.stopping()
+        stopped = server.stopping()
         placeholder = "TOKEN" if settings.token else ""
-        for name, value in launching.variables(settings.host, port, intercept, placeholder).items():
+        for name, value in launch.variables(settings.host, port, intercept, placeholder).items():
             output.out(f"{name}={value}")
         output.finish_streams()
         output.note("Give these variables to a client. Ctrl-C stops the proxy.")
@@ -79,26 +79,26 @@ def _listen(settings: Settings, intercept: bool) -> None:
         return 0
 
     logging.getLogger("agentmem").handlers = [terminal := logging.StreamHandler()]
-    serving.serve(settings, intercept, context.chosen, _Lines(terminal).add, until_stopped)
+    server.serve(settings, intercept, context.chosen, _Lines(terminal).add, until_stopped)
 
 
 def _run_client(client: list[str], options: dict[str, object], intercept: bool) -> int:
     """The terminal is the client's, so the lines go to a file, and only their sum is printed."""
-    from agentmem_cli.proxy import launching, serving
+    from agentmem_cli.proxy import launch, server
 
-    client, settings = launching.located(client), Settings.read(options).with_clients_upstreams()
-    if settings.port is None and not serving.is_free(settings.host, PORT):
+    client, settings = launch.located(client), Settings.read(options).with_clients_upstreams()
+    if settings.port is None and not server.is_free(settings.host, PORT):
         settings = replace(settings, port=0)
-    frozen.folder().mkdir(exist_ok=True)
-    log = RotatingFileHandler(frozen.folder() / "proxy.log", maxBytes=MIB, backupCount=1, encoding="utf-8")
+    conversations.folder().mkdir(exist_ok=True)
+    log = RotatingFileHandler(conversations.folder() / "proxy.log", maxBytes=MIB, backupCount=1, encoding="utf-8")
     lines = _Lines(log)
 
     async def run(port: int) -> int:
         logging.getLogger("agentmem").handlers[:] = [log]
-        pointing = launching.variables(settings.host, port, intercept, settings.token)
-        return await launching.run(client, pointing, context.chosen)
+        pointing = launch.variables(settings.host, port, intercept, settings.token)
+        return await launch.run(client, pointing, context.chosen)
 
-    code = serving.serve(settings, intercept, context.chosen, lines.add, run)
+    code = server.serve(settings, intercept, context.chosen, lines.add, run)
     output.note(f"agentmem: {lines.totals}; see {log.baseFilename}")
     return code
 

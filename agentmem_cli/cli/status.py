@@ -1,11 +1,11 @@
 from agentmem_cli.cli import context, output
-from agentmem_cli.proxy import usage
+from agentmem_cli.proxy import token_totals
 
 
 def command(as_json: context.Json = False) -> None:
     """Show which workspace is in use, and what it holds."""
     memory = context.memory()
-    status, teams, proxied = memory.status(), memory.teams.list(), usage.totals(memory.root)
+    status, teams, proxied = memory.status(), memory.teams.list(), token_totals.totals(memory.root)
     if as_json:
         output.as_json(vars(status) | {"teams": teams, "proxy": proxied})
         return

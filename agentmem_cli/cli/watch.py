@@ -14,7 +14,7 @@ def command(
 
     Example: `agentmem watch --quiet 120`
     """
-    from agentmem_cli.live.watching import watch
+    from agentmem_cli.live.watch import watch
 
     memory = context.memory()
     output.note(f"Watching {memory.root}. Ctrl-C stops.")

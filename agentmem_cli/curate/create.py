@@ -5,7 +5,7 @@ from datetime import datetime
 
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.view import View
-from agentmem_cli.loadout.equipping import new_loadout
+from agentmem_cli.loadout.equipment import new_loadout
 from agentmem_cli.workspace import assets, frontmatter, layout, selectors, templates, versions
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.dates import parse_day, today

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from agentmem_cli.clients.messages import Conversation
-    from agentmem_cli.live.flushing import Flushed
+    from agentmem_cli.live.context_window import Usage
+    from agentmem_cli.live.flush import Flushed
     from agentmem_cli.live.setup import Clients
-    from agentmem_cli.live.usage import Usage
 
 
 class Live:
@@ -42,7 +42,7 @@ class Live:
 
         `listener` is who gets it, if not the conversation itself: a subagent has a context of its own.
         """
-        from agentmem_cli.loadout.waking import wake
+        from agentmem_cli.live.start_text import wake
 
         budget = self._budget("wake", largest)
         text = self._agents_handle.read(lambda view: wake(view, budget, conversation), HURRIED)
@@ -114,7 +114,7 @@ class Live:
         `next_actions`, `wins`, `blockers`, `files` and `notes`. With `if_worked`, mere talk gets no snapshot.
         """
         from agentmem_cli.clients.messages import Conversation
-        from agentmem_cli.live import flushing, snapshots
+        from agentmem_cli.live import flush, snapshots
 
         lists = {name: [value] if isinstance(value, str) else value for name, value in stated.items() if value}
         own_words = snapshots.Snapshot(**lists | {"focus": stated.get("focus", "")})  # type: ignore[arg-type]
@@ -124,14 +124,14 @@ class Live:
         if source is None and not conversation and not own_words.filled():
             raise UsageError("no conversation is under way here: give --transcript, or say where you are with --focus")
         stored = Conversation(conversation) if source is None else self.write_back(source)
-        flushed = flushing.flush(self._handle.actor(), stored, own_words, reason, if_worked)
+        flushed = flush.flush(self._handle.actor(), stored, own_words, reason, if_worked)
         self.distill_soon()
         return flushed
 
     def usage(self, transcript: str | Path | None = None, *, conversation: str = "", window: int = 0) -> Usage:
         """How full the context window is, by the transcript's own figures."""
         from agentmem_cli.capture.transcripts import latest_usage
-        from agentmem_cli.live.usage import Usage
+        from agentmem_cli.live.context_window import Usage
 
         conversation = conversation or ("" if transcript else self.current())
         if not (transcript := transcript or self._transcript_of(conversation)):
@@ -142,15 +142,17 @@ class Live:
 
     def nudge(self, conversation: Conversation) -> str:
         """What to ask of the agent once its window is nearly full: once between compactions, and else ""."""
-        from agentmem_cli.live import usage
+        from agentmem_cli.live import context_window
 
         state = conversations.state_of(conversation.id)
-        spent = usage.Usage.of(conversation.tokens, state.get("window") or conversation.window)
-        if not spent.due or state.get("nudged") or not usage.nudges():
+        spent = context_window.Usage.of(conversation.tokens, state.get("window") or conversation.window)
+        if not spent.due or state.get("nudged") or not context_window.nudges():
             return ""
         conversations.update(conversation.id, nudged=True)
         agent = self._handle.actor().viewer.named_agent
-        return usage.NUDGE.format(share=spent.share, command=f"agentmem --agent {agent}" if agent else "agentmem")
+        return context_window.NUDGE.format(
+            share=spent.share, command=f"agentmem --agent {agent}" if agent else "agentmem"
+        )
 
     def distill_soon(self) -> None:
         """Distill in a background process, of which one runs at a time."""

@@ -7,7 +7,7 @@ from agentmem_cli.capture.imports import Imported, import_paths
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.live import clients, connecting, doctoring, finding
 from agentmem_cli.live.connecting import Connection, project_folder
-from agentmem_cli.loadout import exporting
+from agentmem_cli.loadout import export
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.progress import Progress
 
@@ -31,14 +31,14 @@ class Clients:
 
     def export(
         self, agent: str, folder: Path = HERE, *, client: str | None = None, file: Path | None = None
-    ) -> exporting.Exported:
+    ) -> export.Exported:
         """Write an agent's loadout and skills for a client: by default the one whose file is named, or is there."""
         agent, folder = layout.checked_name(agent.lower(), "agent"), project_folder(folder)
         if agent != self._handle.agent:
             self._handle.actor().require_person("export another agent's loadout")
         reader = clients.named(client or _reader_of(file, folder))
         target, skills = file or folder / reader.instructions, folder / reader.skills
-        return replace(self._handle, agent=agent).read(lambda view: exporting.export(view, target, skills))
+        return replace(self._handle, agent=agent).read(lambda view: export.export(view, target, skills))
 
     def doctor(self, folder: Path = HERE) -> list[doctoring.Finding]:
         return [*doctoring.of_workspace(self._handle), *doctoring.of_machine(folder)]

@@ -12,11 +12,11 @@ from mitmproxy.http import HTTPFlow, Response
 from mitmproxy.proxy.mode_specs import ReverseMode
 
 from agentmem_cli.network import authority
-from agentmem_cli.proxy import guarding, lookup, routing
-from agentmem_cli.proxy.equipping import Caller
+from agentmem_cli.proxy import refusals, routing, search_routes
+from agentmem_cli.proxy.conversations import Store
 from agentmem_cli.proxy.exchanges import Exchange, Exchanges, Report
 from agentmem_cli.proxy.faults import tolerated
-from agentmem_cli.proxy.frozen import Store
+from agentmem_cli.proxy.injection import Caller
 from agentmem_cli.proxy.protocols import Api, api_at
 from agentmem_cli.proxy.routing import Address
 from agentmem_cli.proxy.settings import Settings, is_loopback
@@ -50,7 +50,7 @@ class Agentmem:
         self._workers.submit(self._store.drop_expired)
 
     def http_connect(self, flow: HTTPFlow) -> None:
-        flow.response = guarding.tunnel_refusal(flow.request, self._settings.token)
+        flow.response = refusals.tunnel_refusal(flow.request, self._settings.token)
         if flow.response is None:
             self._admitted.add(flow.client_conn.id)
 
@@ -60,7 +60,7 @@ class Agentmem:
     def requestheaders(self, flow: HTTPFlow) -> None:
         request, is_reverse = flow.request, isinstance(flow.client_conn.proxy_mode, ReverseMode)
         is_to_us = is_reverse or (request.scheme == "http" and request.port == flow.client_conn.sockname[1])
-        if is_to_us and request.path.startswith(lookup.PREFIX):
+        if is_to_us and request.path.startswith(search_routes.PREFIX):
             self._waiting[flow.id] = None
             return
         address, caller = routing.take_address(request, from_path=is_reverse), _caller(flow, is_reverse)
@@ -76,17 +76,17 @@ class Agentmem:
                 self._waiting[flow.id] = api, address, caller
             elif request.headers.get("upgrade", "").lower() == "websocket":
                 # Frames pass by the HTTP hooks. On this status Codex goes back to HTTP at once.
-                flow.response = guarding.plain(426, "use HTTP for this route, not a websocket")
+                flow.response = refusals.plain(426, "use HTTP for this route, not a websocket")
 
     async def request(self, flow: HTTPFlow) -> None:
         if flow.id not in self._waiting:
             return
         in_worker = asyncio.get_running_loop().run_in_executor
         if (waiting := self._waiting.pop(flow.id)) is None:
-            flow.response = guarding.plain(503, "memory could not be read")  # never upstream, whatever happens
+            flow.response = refusals.plain(503, "memory could not be read")  # never upstream, whatever happens
             with tolerated("a search was not answered"):
                 flow.response = await in_worker(
-                    self._workers, lookup.answer, flow.request, self._store, self._workspaces
+                    self._workers, search_routes.answer, flow.request, self._store, self._workspaces
                 )
             return
         with tolerated("a request passed through untouched"):
@@ -122,8 +122,8 @@ class Agentmem:
     def _refusal(self, flow: HTTPFlow, address: Address, is_reverse: bool) -> Response | None:
         token = self._settings.token
         if is_reverse:
-            return guarding.refusal(flow.request, address.token, token)
-        return None if flow.client_conn.id in self._admitted else guarding.tunnel_refusal(flow.request, token)
+            return refusals.refusal(flow.request, address.token, token)
+        return None if flow.client_conn.id in self._admitted else refusals.tunnel_refusal(flow.request, token)
 
 
 def _caller(flow: HTTPFlow, is_reverse: bool) -> Caller:

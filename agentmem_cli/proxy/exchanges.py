@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 
 from mitmproxy.http import Request, Response
 
-from agentmem_cli.live.usage import DUE_SHARE
+from agentmem_cli.live.context_window import DUE_SHARE
 from agentmem_cli.proxy import decoding
-from agentmem_cli.proxy.equipping import Caller, Equipped, Equipper
+from agentmem_cli.proxy.conversations import Store
 from agentmem_cli.proxy.faults import tolerated
-from agentmem_cli.proxy.frozen import Store
+from agentmem_cli.proxy.injection import Caller, Equipped, Equipper
+from agentmem_cli.proxy.json_body import Body
+from agentmem_cli.proxy.model_requests import understand
 from agentmem_cli.proxy.protocols import Api
 from agentmem_cli.proxy.protocols.parts import Reply
-from agentmem_cli.proxy.recording import Recorder
+from agentmem_cli.proxy.recorder import Recorder
 from agentmem_cli.proxy.routing import Address
 from agentmem_cli.proxy.settings import Settings
-from agentmem_cli.proxy.splicing import Body
-from agentmem_cli.proxy.turns import understand
-from agentmem_cli.proxy.usage import Totals
+from agentmem_cli.proxy.token_totals import Totals
 from agentmem_cli.proxy.workspaces import Workspaces
 from agentmem_cli.workspace.text import one_line, printable
 

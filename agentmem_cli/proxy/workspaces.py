@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.memory import Memory
-from agentmem_cli.proxy.frozen import Frozen
+from agentmem_cli.proxy.conversations import Frozen
 from agentmem_cli.proxy.routing import Address
 from agentmem_cli.workspace import layout, projects, user
 from agentmem_cli.workspace.access import DEFAULT_AGENT

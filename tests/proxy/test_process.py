@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from agentmem_cli.proxy import usage
+from agentmem_cli.proxy import token_totals
 from agentmem_cli.workspace.files import locked
 from tests.proxy.driving import APIS, KEY, PATHS, Chat, eventually, proxy_command, recorded, said
 from tests.proxy.upstream import Answer
@@ -45,7 +45,7 @@ def test_each_api_is_equipped_and_recorded(mode, memory, rule, start, serve, cer
 
     assert said(memory) == sorted(expected)
     assert {asset.fields["task"] for asset in memory.list(kinds="session")} == {"refunds"}
-    totals = usage.totals(memory.root)
+    totals = token_totals.totals(memory.root)
     assert (totals.requests, totals.input_tokens, totals.cache_read_tokens, totals.output_tokens) == (
         18,
         1800,

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.hub.pages.markup import address
 from agentmem_cli.hub.pages.visits import Visit
-from agentmem_cli.loadout.rendering import Loadout
+from agentmem_cli.loadout.render import Loadout
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace import selectors
 from agentmem_cli.workspace.access import DEFAULT_AGENT

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from agentmem_cli.clients.records import Record
+from agentmem_cli.proxy.json_body import Body
 from agentmem_cli.proxy.protocols import chat, messages, responses
 from agentmem_cli.proxy.protocols.parts import Part, Reply
-from agentmem_cli.proxy.splicing import Body
 
 
 class Api(Protocol):

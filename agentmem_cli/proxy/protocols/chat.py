@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from agentmem_cli.clients.records import Record, mapping, string, text_of
+from agentmem_cli.proxy.json_body import Body
 from agentmem_cli.proxy.protocols import parts
 from agentmem_cli.proxy.protocols.parts import Part, Reply, number, objects
-from agentmem_cli.proxy.splicing import Body
 
 ENDINGS: tuple[str, ...] = ("/chat/completions",)
 WINDOW = 128_000

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from agentmem_cli.clients.records import Record, mapping, text_of
-from agentmem_cli.proxy.splicing import Body, Path
+from agentmem_cli.proxy.json_body import Body, Path
 
 Kind = Literal["system", "tools", "user", "assistant", "thinking", "call", "result", "compaction"]
 SYSTEM_ROLES = ("system", "developer")

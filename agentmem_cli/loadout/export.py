@@ -7,7 +7,7 @@ from pathlib import Path
 from agentmem_cli.capture.notes import BEGIN, END, EXPORTED
 from agentmem_cli.errors import AgentmemError, DeniedError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.loadout.rendering import Loadout, render
+from agentmem_cli.loadout.render import Loadout, render
 from agentmem_cli.workspace import projects
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import write_atomic

@@ -4,12 +4,12 @@ import logging
 import secrets
 from dataclasses import dataclass, replace
 
-from agentmem_cli.proxy import lookup, unnamed
+from agentmem_cli.proxy import fingerprints, search_routes
+from agentmem_cli.proxy.conversations import Frozen, Store
 from agentmem_cli.proxy.faults import reason, tolerated
-from agentmem_cli.proxy.frozen import Frozen, Store
+from agentmem_cli.proxy.model_requests import Turn, ids_of
 from agentmem_cli.proxy.protocols.parts import Reply
-from agentmem_cli.proxy.reading import Reader
-from agentmem_cli.proxy.turns import Turn, ids_of
+from agentmem_cli.proxy.reader import Reader
 from agentmem_cli.proxy.workspaces import Workspaces
 from agentmem_cli.workspace.text import count_tokens, digest
 
@@ -65,12 +65,12 @@ class Equipper:
         if frozen is None or turn.purpose != "turn":
             return
         if reply.id and not turn.session and turn.body.fields.get("store") is not False:
-            unnamed.note_chain(self._store, scope, reply.id, frozen.key)
-        unnamed.note_signature(self._store, scope, [*turn.parts, *reply.parts], frozen.key)
+            fingerprints.note_chain(self._store, scope, reply.id, frozen.key)
+        fingerprints.note_signature(self._store, scope, [*turn.parts, *reply.parts], frozen.key)
         if equipped.opening and reply.complete:
-            said = unnamed.marks([*turn.parts, *reply.parts])[len(unnamed.marks(turn.parts)) :]
+            said = fingerprints.marks([*turn.parts, *reply.parts])[len(fingerprints.marks(turn.parts)) :]
             with self._store.lock():
-                unnamed.note(self._store, equipped.opening, frozen.key, said[:1])
+                fingerprints.note(self._store, equipped.opening, frozen.key, said[:1])
 
     def close(self) -> None:
         self._reader.close()
@@ -83,8 +83,8 @@ class Equipper:
         if turn.session:
             return self._store.load(_named_key(scope, turn.session))
         if turn.follows:
-            return self._store.load(unnamed.chained(self._store, scope, turn.follows))
-        return self._store.load(unnamed.continued(self._store, scope, turn.parts))
+            return self._store.load(fingerprints.chained(self._store, scope, turn.follows))
+        return self._store.load(fingerprints.continued(self._store, scope, turn.parts))
 
     def _begin(self, equipped: Equipped, caller: Caller) -> None:
         turn, store = equipped.turn, self._store
@@ -98,23 +98,25 @@ class Equipper:
                     equipped.frozen = made
             return
         chain = [turn.follows] if turn.follows else []
-        equipped.opening = unnamed.opening_of(scope, unnamed.marks(turn.parts) + chain)
+        equipped.opening = fingerprints.opening_of(scope, fingerprints.marks(turn.parts) + chain)
         # A loadout can be compared with today's. What was recalled cannot, so it is replayed only to a true retry.
-        earlier = store.load(unnamed.retried(store, equipped.opening, even_if_answered=not self._recalls_for(turn)))
+        earlier = store.load(
+            fingerprints.retried(store, equipped.opening, even_if_answered=not self._recalls_for(turn))
+        )
         if earlier and self._freeze(turn, caller, earlier) == replace(earlier, recalls={}):
             equipped.frozen = earlier
             return
-        key = secrets.token_hex(lookup.KEY_LENGTH // 2)
+        key = secrets.token_hex(search_routes.KEY_LENGTH // 2)
         examples = max((at + 1 for at, part in enumerate(turn.parts) if part.is_models), default=0)
         made = self._freeze(turn, caller, Frozen(key, f"chat-{key[:12]}", examples=examples))
         with store.lock():
             store.save(made)
-            unnamed.note(store, equipped.opening, key, [])
+            fingerprints.note(store, equipped.opening, key, [])
         equipped.frozen = made
 
     def _freeze(self, turn: Turn, caller: Caller, named: Frozen) -> Frozen:
         """Whatever goes wrong, the outcome stands for the whole conversation."""
-        origin = unnamed.forked_from(self._store, self._workspaces.scope(turn.address), turn.parts)
+        origin = fingerprints.forked_from(self._store, self._workspaces.scope(turn.address), turn.parts)
         if original := self._store.load(origin):
             return replace(original, key=named.key, session=named.session, examples=named.examples)
         secret = named.secret or secrets.token_hex(16)
@@ -155,4 +157,4 @@ class Equipper:
 
 
 def _named_key(scope: str, session: str) -> str:
-    return digest(scope, session, length=lookup.KEY_LENGTH)
+    return digest(scope, session, length=search_routes.KEY_LENGTH)

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agentmem_cli.clients.records import Record, mapping, string
+from agentmem_cli.proxy.json_body import Body
 from agentmem_cli.proxy.protocols import Api
 from agentmem_cli.proxy.protocols.parts import Part
 from agentmem_cli.proxy.routing import Address
-from agentmem_cli.proxy.splicing import Body
 from agentmem_cli.workspace.text import digest, one_line
 
 Purpose = Literal["turn", "compaction", "side"]

@@ -6,13 +6,13 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 
 from agentmem_cli.clients.messages import Conversation, Message
-from agentmem_cli.proxy import usage
+from agentmem_cli.proxy import token_totals
+from agentmem_cli.proxy.conversations import Frozen
 from agentmem_cli.proxy.faults import tolerated
-from agentmem_cli.proxy.frozen import Frozen
+from agentmem_cli.proxy.model_requests import Turn
 from agentmem_cli.proxy.protocols.parts import Part, Reply
-from agentmem_cli.proxy.transcribing import messages_of
-from agentmem_cli.proxy.turns import Turn
-from agentmem_cli.proxy.usage import Totals
+from agentmem_cli.proxy.token_totals import Totals
+from agentmem_cli.proxy.transcript import messages_of
 from agentmem_cli.proxy.workspaces import Workspaces
 
 COMPACTING, NEARLY_FULL = "before compaction", "with the context nearly full"
@@ -101,7 +101,7 @@ class Recorder:
                         self._write(batch)
             if spent:
                 with tolerated("usage was not counted"):
-                    usage.add(spent)
+                    token_totals.add(spent)
 
     def _write(self, batch: _Batch) -> None:
         session = batch.frozen.session

@@ -13,7 +13,7 @@ import certifi
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.network import reached_at
-from agentmem_cli.proxy.serving import certificate, on_signals
+from agentmem_cli.proxy.server import certificate, on_signals
 from agentmem_cli.workspace.files import write_atomic
 
 _TRUST_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")

@@ -7,9 +7,9 @@ first messages. Only hashes are stored.
 
 import time
 
-from agentmem_cli.proxy.frozen import Store
+from agentmem_cli.proxy.conversations import Store
+from agentmem_cli.proxy.model_requests import ids_of
 from agentmem_cli.proxy.protocols.parts import Part
-from agentmem_cli.proxy.turns import ids_of
 from agentmem_cli.workspace.text import digest
 
 COMPARED = 12  # messages after the opening

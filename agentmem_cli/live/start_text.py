@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from agentmem_cli.capture import daily
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.loadout.items import nested
-from agentmem_cli.loadout.rendering import budget_of, last_lines, render
+from agentmem_cli.loadout.render import budget_of, last_lines, render
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.fence import defused, fenced

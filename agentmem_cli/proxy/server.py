@@ -17,7 +17,7 @@ from mitmproxy.options import Options
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.network import listening_socket
-from agentmem_cli.proxy import frozen
+from agentmem_cli.proxy import conversations
 from agentmem_cli.proxy.addon import Agentmem
 from agentmem_cli.proxy.exchanges import Report
 from agentmem_cli.proxy.settings import ANTHROPIC, OPENAI, PORT, Settings, Upstream
@@ -35,7 +35,7 @@ class _Started:
 
 def certificate() -> Path:
     """Of the authority that intercept mode signs with. Its key lies beside it."""
-    return frozen.folder() / "mitmproxy" / "mitmproxy-ca-cert.pem"
+    return conversations.folder() / "mitmproxy" / "mitmproxy-ca-cert.pem"
 
 
 def serve(

@@ -5,8 +5,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from agentmem_cli.memory import Memory
-from agentmem_cli.proxy import lookup
-from agentmem_cli.proxy.frozen import Frozen
+from agentmem_cli.proxy import search_routes
+from agentmem_cli.proxy.conversations import Frozen
 
 LOADOUT_WAIT, RECALL_WAIT = 20.0, 3.0  # seconds
 NO_TOOLS_GUIDE = "You cannot search this memory yourself. The user can, with `agentmem search`."
@@ -21,7 +21,7 @@ class Reader:
     def loadout(self, memory: Memory, frozen: Frozen, has_tools: bool) -> str:
         """Conversations that start together share one rendering, in which each then gets its own token."""
         blank = replace(frozen, key="", secret="x" * len(frozen.token))
-        guide = lookup.guide(blank) if has_tools else NO_TOOLS_GUIDE
+        guide = search_routes.guide(blank) if has_tools else NO_TOOLS_GUIDE
         alike = (frozen.workspace, frozen.user, frozen.agent, frozen.project, frozen.task, guide)
 
         def render() -> str:
@@ -34,7 +34,7 @@ class Reader:
             if alike not in self._queued:
                 self._queued[alike] = self._thread.submit(render)
             rendering = self._queued[alike]
-        return _within(LOADOUT_WAIT, rendering).replace(lookup.guide(blank), lookup.guide(frozen))
+        return _within(LOADOUT_WAIT, rendering).replace(search_routes.guide(blank), search_routes.guide(frozen))
 
     def recall(self, memory: Memory, prompt: str, session: str) -> str:
         recalling = self._thread.submit(memory.live.recall, prompt, session)

@@ -5,7 +5,7 @@ from dataclasses import asdict, astuple, dataclass, fields
 from pathlib import Path
 
 from agentmem_cli.clients.records import mapping
-from agentmem_cli.proxy.frozen import folder
+from agentmem_cli.proxy.conversations import folder
 from agentmem_cli.workspace.files import locked, read_state, write_state
 from agentmem_cli.workspace.text import counted
 

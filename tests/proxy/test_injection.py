@@ -8,7 +8,7 @@ import pytest
 from mitmproxy.net import encoding as codecs
 
 from agentmem_cli import Memory
-from agentmem_cli.proxy import frozen, reading
+from agentmem_cli.proxy import conversations, reader
 from agentmem_cli.proxy.settings import Settings
 from agentmem_cli.workspace import user
 from tests.proxy.driving import TOOLS, recorded, said
@@ -74,7 +74,7 @@ MARK = "<loadout>"
     ],
 )
 def test_the_loadout_ends_the_system_prompt(api, body, changed, wire, memory, rule):
-    loadout = json.dumps(memory.loadout(guide=reading.NO_TOOLS_GUIDE).text)[1:-1]
+    loadout = json.dumps(memory.loadout(guide=reader.NO_TOOLS_GUIDE).text)[1:-1]
     assert json.loads(wire.send(api, body).raw.decode().replace(loadout, MARK)) == body | changed
 
 
@@ -209,7 +209,7 @@ def test_a_conversation_that_began_without_its_loadout_stays_without(wire, memor
 
 
 def test_a_slow_loadout_does_not_hold_the_client(wire, rule, monkeypatch, caplog):
-    monkeypatch.setattr(reading, "LOADOUT_WAIT", 0)
+    monkeypatch.setattr(reader, "LOADOUT_WAIT", 0)
     assert wire.send("chat", chat("Hi")).body == chat("Hi")
     assert "agentmem index" in caplog.text
 
@@ -263,14 +263,16 @@ def test_purged_text_leaves_the_frozen_copies(wire, memory, rule, cli):
     assert rule in before
     assert rule not in after
     assert after.endswith("</agentmem-memory>")
-    assert not [file for file in frozen.folder().rglob("*.json") if rule in file.read_text()]
+    assert not [file for file in conversations.folder().rglob("*.json") if rule in file.read_text()]
 
 
 def test_only_copies_that_are_long_unused_expire(wire, rule):
     for session in ("used", "unused"):
         wire.send("chat", chat("Hi"), {"x-session-id": session})
-    for file in frozen.folder().glob("conversations/*"):
+    for file in conversations.folder().glob("conversations/*"):
         os.utime(file, (0, time.time() - 91 * 86400))
     wire.send("chat", chat("Hi"), {"x-session-id": "used"})
-    frozen.Store().drop_expired()
-    assert [json.loads(file.read_text())["session"] for file in frozen.folder().glob("conversations/*")] == ["used"]
+    conversations.Store().drop_expired()
+    assert [json.loads(file.read_text())["session"] for file in conversations.folder().glob("conversations/*")] == [
+        "used"
+    ]

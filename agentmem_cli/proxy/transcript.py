@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 from agentmem_cli.clients import tool_calls
 from agentmem_cli.clients.messages import Message, Role
+from agentmem_cli.proxy.model_requests import Turn, ids_of
 from agentmem_cli.proxy.protocols.parts import Part
-from agentmem_cli.proxy.turns import Turn, ids_of
 
 _FAILED_COMMAND = re.compile(r'^Process exited with code [1-9]|"exit_code":[1-9]', re.M)  # Codex has no flag for it
 

@@ -8,9 +8,9 @@ from mitmproxy.http import Request, Response
 from agentmem_cli.errors import NotFoundError, UsageError
 from agentmem_cli.memory import Memory
 from agentmem_cli.network import same_secret
+from agentmem_cli.proxy.conversations import Frozen, Store
 from agentmem_cli.proxy.faults import reason
-from agentmem_cli.proxy.frozen import Frozen, Store
-from agentmem_cli.proxy.guarding import host_of, plain
+from agentmem_cli.proxy.refusals import host_of, plain
 from agentmem_cli.proxy.settings import is_loopback
 from agentmem_cli.proxy.workspaces import Workspaces
 from agentmem_cli.workspace.fence import fenced
