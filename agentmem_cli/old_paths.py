@@ -16,6 +16,11 @@ MOVED = {
     "loadout.exporting": ["loadout.export"],
     "loadout.rendering": ["loadout.render"],
     "search.index": ["index.caches"],
+    "team.checking": ["team.checks"],
+    "team.proposing": ["team.propose"],
+    "team.reviewing": ["team.review"],
+    "team.standing": ["team.status"],
+    "team.syncing": ["team.sync"],
 }
 
 

@@ -28,13 +28,13 @@ def command(
 
     Example: `agentmem check --base origin/main`
     """
-    from agentmem_cli.team import checking
+    from agentmem_cli.team import checks
     from agentmem_cli.team.findings import errors
 
     place = folder or Path(context.chosen.get("workspace", "."))
     findings: Sequence[Finding]
-    if top := checking.team_checkout(place, base):
-        findings = checking.of_checkout(top, base, author, staged)
+    if top := checks.team_checkout(place, base):
+        findings = checks.of_checkout(top, base, author, staged)
     elif folder or staged or author:
         raise UsageError(f"{place.resolve()} is not in a team's repository: there is no team.yaml")
     else:

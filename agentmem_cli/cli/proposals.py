@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from agentmem_cli.memory import Memory
     from agentmem_cli.team.effects import Effect
     from agentmem_cli.team.findings import Finding
-    from agentmem_cli.team.proposing import Preview
+    from agentmem_cli.team.propose import Preview
 
 Team = Annotated[str | None, Option("--team", metavar="NAME", help="Which team, if you are in several.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would be sent, and send nothing.")]
@@ -46,7 +46,7 @@ def show_findings(findings: Sequence["Finding"]) -> None:
 
 
 def show_preview(preview: "Preview") -> None:
-    from agentmem_cli.team.describing import condensed
+    from agentmem_cli.team.descriptions import condensed
 
     for path, text in preview.files.items():
         output.out((f"{preview.team}: {path}", "cyan"), " is removed" if text is None else "")

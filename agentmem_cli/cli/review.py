@@ -6,7 +6,7 @@ from agentmem_cli.cli import context, output, proposals
 from agentmem_cli.errors import UsageError
 
 if TYPE_CHECKING:
-    from agentmem_cli.team.reviewing import Proposal
+    from agentmem_cli.team.review import Proposal
 
 
 def command(

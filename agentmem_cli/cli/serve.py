@@ -38,7 +38,7 @@ def serve(
     if call.invoked_subcommand:
         return
     with needs_extra("hub"):
-        from agentmem_cli.hub import running
+        from agentmem_cli.hub import app
         from agentmem_cli.hub.server import Server
         from agentmem_cli.hub.tenants import Tenants
 
@@ -47,8 +47,8 @@ def serve(
         raise DeniedError("an agent cannot serve a workspace: run this yourself, without --agent")
     folder, names = data_folder(data), frozenset(name.lower() for name in allow_host or ())
     server = Server(Tenants(memory, folder, team_id), Tokens(folder), host, names)
-    with running.listen(host, port) as listener:
-        url = running.url_of(listener)
+    with app.listen(host, port) as listener:
+        url = app.url_of(listener)
         memory.index()
         output.out("Hub  ", (f"{url}/sign-in?key={server.sign_in_key}", "cyan"))
         output.out("API  ", url)
@@ -59,7 +59,7 @@ def serve(
         if server.is_exposed:
             output.note("This is plain HTTP: put a TLS proxy in front, or tokens travel in the clear.", "yellow")
         output.note(f"Serving {memory.root}. Other teams and users are kept in {folder}. Ctrl+C stops.")
-        running.run(server, listener)
+        app.run(server, listener)
 
 
 @token.command()

@@ -6,7 +6,7 @@ from typer import Argument, Option, Typer
 from agentmem_cli.cli import context, output, proposals
 
 if TYPE_CHECKING:
-    from agentmem_cli.team.standing import Team
+    from agentmem_cli.team.status import Team
 
 command = Typer(help="Create or join a team, and propose changes to its roster.", no_args_is_help=True)
 

@@ -6,7 +6,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agentmem_cli.hub.api import envelope
-from agentmem_cli.hub.server import Refusal, Server, is_loopback
+from agentmem_cli.hub.server import HttpError, Server, is_loopback
 from agentmem_cli.network import address_of, hostname_in
 from agentmem_cli.workspace.limits import MIB
 
@@ -54,11 +54,11 @@ class Guards:
         return self._server.is_exposed and address_of(name) is not None
 
 
-async def body_of(request: Request, limit: int) -> bytes:
+async def read_body(request: Request, limit: int) -> bytes:
     """Counted as it arrives, since a chunked request names no length."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > limit:
-            raise Refusal(413, f"the request is larger than {limit // MIB} MiB")
+            raise HttpError(413, f"the request is larger than {limit // MIB} MiB")
     return bytes(body)

@@ -49,11 +49,11 @@ class Server:
         self._has_had_tokens = self._has_had_tokens or bool(self.tokens.all())
         return self._has_had_tokens
 
-    async def off_loop(self, work: Callable[[], T]) -> T:
+    async def in_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._workers.submit(work))
 
 
-class Refusal(AgentmemError):
+class HttpError(AgentmemError):
     """A request that is answered with this status."""
 
     def __init__(self, status: int, message: str) -> None:
@@ -61,13 +61,13 @@ class Refusal(AgentmemError):
         self.status = status
 
 
-def log_fault(path: str) -> None:
+def log_exception(path: str) -> None:
     """The traceback goes into the message, which is all that the command's own handler prints."""
     logging.getLogger("agentmem").error("%s failed\n%s", path, traceback.format_exc())
 
 
 def status_of(error: AgentmemError, otherwise: int) -> int:
-    if isinstance(error, Refusal):
+    if isinstance(error, HttpError):
         return error.status
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), otherwise)
 

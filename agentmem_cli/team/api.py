@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index.handle import WorkspaceHandle
-from agentmem_cli.team import audiences, standing
+from agentmem_cli.team import audiences, status
 from agentmem_cli.team.audiences import Reader
-from agentmem_cli.team.standing import Team
+from agentmem_cli.team.status import Team
 from agentmem_cli.workspace import layout, roster
 
 if TYPE_CHECKING:
     from agentmem_cli.team.clones import Clone
     from agentmem_cli.team.findings import Finding
-    from agentmem_cli.team.proposing import Base, Preview, Proposed
-    from agentmem_cli.team.reviewing import Proposal
-    from agentmem_cli.team.syncing import Synced
+    from agentmem_cli.team.propose import Base, Preview, Proposed
+    from agentmem_cli.team.review import Proposal
+    from agentmem_cli.team.sync import Synced
 
 log = logging.getLogger("agentmem")
 
@@ -44,29 +44,29 @@ class Teams:
     # Belonging
 
     def list(self) -> Sequence[Team]:
-        return standing.teams(self._root, self._user)
+        return status.teams(self._root, self._user)
 
     def create(self, name: str, url: str, *, install_from: str = "", email: str = "", handle: str = "") -> Team:
         """Start a team on an empty remote, with the user as its admin. Its CI installs agentmem from `install_from`."""
-        from agentmem_cli.team import joining
+        from agentmem_cli.team import join
 
         self._require_person("create a team")
-        return self._joined(joining.create(self._handle.actor(), name, url, install_from, email, handle))
+        return self._joined(join.create(self._handle.actor(), name, url, install_from, email, handle))
 
     def join(self, url: str, name: str = "") -> Team:
-        from agentmem_cli.team import joining
+        from agentmem_cli.team import join
 
         self._require_person("join a team")
-        team = self._joined(clone := joining.join(self._handle.actor(), url, name))
-        joining.warn_of_namesake(clone, self._user)
+        team = self._joined(clone := join.join(self._handle.actor(), url, name))
+        join.warn_of_namesake(clone, self._user)
         return team
 
     def leave(self, team: str) -> Path:
         """Stop recalling a team's memory here. Gives the folder that its clone was moved to."""
-        from agentmem_cli.team import joining
+        from agentmem_cli.team import join
 
         self._require_person("leave a team")
-        return joining.leave(self._clone(team))
+        return join.leave(self._clone(team))
 
     def access(self, reference: str) -> Access:
         """Who can read an asset, and why."""
@@ -95,20 +95,20 @@ class Teams:
         fields: Mapping[str, object] = {},
     ) -> Preview:
         """Of sharing personal assets, or of changing one of the team's with `text`, `fields` or a new audience."""
-        from agentmem_cli.team import sharing
+        from agentmem_cli.team import share
 
         self._require_person("share")
-        options = sharing.Options(visibility, [acl] if isinstance(acl, str) else acl, evidence, overwrite, text, fields)
-        chosen = self._handle.read(lambda view: sharing.selected(view, selectors))
-        base = self._base(team or sharing.team_of(chosen, self._names()))
-        return self._handle.read(lambda view: sharing.share(view, base, chosen, options))
+        options = share.Options(visibility, [acl] if isinstance(acl, str) else acl, evidence, overwrite, text, fields)
+        chosen = self._handle.read(lambda view: share.selected(view, selectors))
+        base = self._base(team or share.team_of(chosen, self._names()))
+        return self._handle.read(lambda view: share.share(view, base, chosen, options))
 
     def preview_unshare(self, *selectors: str, team: str | None = None) -> Preview:
-        from agentmem_cli.team import sharing
+        from agentmem_cli.team import share
 
         self._require_person("unshare")
-        chosen = self._handle.read(lambda view: sharing.selected(view, selectors))
-        return sharing.unshare(self._base(team or sharing.team_of(chosen, self._names())), chosen)
+        chosen = self._handle.read(lambda view: share.selected(view, selectors))
+        return share.unshare(self._base(team or share.team_of(chosen, self._names())), chosen)
 
     def preview_add(
         self, *users: str, team: str | None = None, role: str = "", emails: Sequence[str] = (), handle: str = ""
@@ -126,12 +126,12 @@ class Teams:
         return membership.remove(self._base(team), users, transfer_to)
 
     def propose(self, preview: Preview) -> Proposed:
-        from agentmem_cli.team import proposing, sharing
+        from agentmem_cli.team import propose, share
 
         self._require_person("share")
-        proposed = proposing.send(self._clone(preview.team), preview, self._user)
+        proposed = propose.send(self._clone(preview.team), preview, self._user)
         if preview.originals:
-            self._handle.write(lambda view: sharing.mark_shared(view, preview))
+            self._handle.write(lambda view: share.mark_shared(view, preview))
         return proposed
 
     def share(self, *selectors: str, **options: Any) -> Proposed:
@@ -151,56 +151,56 @@ class Teams:
 
     def proposals(self, team: str | None = None, *, fetch: bool = True) -> Sequence[Proposal]:
         """What is open, in every team unless one is named. Without `fetch`, as of the last sync."""
-        from agentmem_cli.team import reviewing
+        from agentmem_cli.team import review
 
         self._require_person("review")
         bases = (self._base(clone.name, fetch) for clone in self._clones(team))
-        return [proposal for base in bases for proposal in reviewing.proposals(base)]
+        return [proposal for base in bases for proposal in review.proposals(base)]
 
     def proposal(self, name: str | None = None, team: str | None = None) -> Proposal:
         """By its id, its branch, or the id of an asset in it; with no name, the only one."""
-        from agentmem_cli.team import reviewing
+        from agentmem_cli.team import review
 
         self._require_person("review")
         bases = (self._base(clone.name) for clone in self._clones(team))
-        return reviewing.pick([found for base in bases for found in reviewing.proposals(base, name)], name)
+        return review.pick([found for base in bases for found in review.proposals(base, name)], name)
 
     def accept(self, name: str | None = None, team: str | None = None) -> Proposal:
         """Merge it into the default branch, and sync."""
-        from agentmem_cli.team import reviewing, syncing
+        from agentmem_cli.team import review, sync
 
         chosen = self.proposal(name, team)
         clone = self._clone(chosen.team)
-        reviewing.accept(clone, self._user, chosen.commit)
-        if failure := syncing.sync(clone, self._handle.actor().viewer, report=False, fetch=False).error:
+        review.accept(clone, self._user, chosen.commit)
+        if failure := sync.sync(clone, self._handle.actor().viewer, report=False, fetch=False).error:
             log.warning("accepted, but not synced: %s", failure)
         return chosen
 
     def reject(self, name: str | None = None, team: str | None = None) -> Proposal:
-        from agentmem_cli.team import reviewing
+        from agentmem_cli.team import review
 
         chosen = self.proposal(name, team)
-        reviewing.reject(self._base(chosen.team, fetch=False), chosen)
+        review.reject(self._base(chosen.team, fetch=False), chosen)
         return chosen
 
     def check(self, base: str | None = None) -> Sequence[Finding]:
-        """The personal workspace's own files. `team.checking.of_checkout` checks a team's, and needs no workspace."""
-        from agentmem_cli.team import checking
+        """The personal workspace's own files. `team.checks.of_checkout` checks a team's, and needs no workspace."""
+        from agentmem_cli.team import checks
 
-        return self._handle.read(lambda view: checking.of_workspace(view, base))
+        return self._handle.read(lambda view: checks.of_workspace(view, base))
 
     # Syncing
 
     def sync(self, team: str | None = None, *, report: bool = True) -> Sequence[Synced]:
         """Every team unless one is named. One that fails has its `error`, and does not stop the others."""
-        from agentmem_cli.team import syncing
+        from agentmem_cli.team import sync
 
-        return [syncing.sync(clone, self._handle.actor().viewer, report) for clone in self._clones(team)]
+        return [sync.sync(clone, self._handle.actor().viewer, report) for clone in self._clones(team)]
 
     def sync_soon(self) -> bool:
         """Start a sync in the background, unless one was tried lately. It never raises, and never waits."""
         try:
-            return (self._root / layout.TEAMS).is_dir() and standing.sync_soon(self._handle.actor())
+            return (self._root / layout.TEAMS).is_dir() and status.sync_soon(self._handle.actor())
         except (AgentmemError, OSError) as error:
             log.warning("could not start a sync: %s", error)
             return False
@@ -222,13 +222,13 @@ class Teams:
         return [self._clone(team)] if team else clones.clones(self._root)
 
     def _base(self, team: str | None, fetch: bool = True) -> Base:
-        from agentmem_cli.team.proposing import Base
+        from agentmem_cli.team.propose import Base
 
         return Base.latest(self._clone(team), self._user, fetch)
 
     def _joined(self, clone: Clone) -> Team:
-        from agentmem_cli.team import syncing
+        from agentmem_cli.team import sync
 
-        if failure := syncing.sync(clone, self._handle.actor().viewer, fetch=bool(clone.state.get("synced"))).error:
+        if failure := sync.sync(clone, self._handle.actor().viewer, fetch=bool(clone.state.get("synced"))).error:
             raise AgentmemError(f"joined {clone.name}, but could not sync it: {failure}")
         return next(team for team in self.list() if team.name == clone.name)

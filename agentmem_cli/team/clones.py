@@ -10,7 +10,7 @@ from typing import Any
 
 from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
 from agentmem_cli.team import remote
-from agentmem_cli.team.standing import STATE, cloned
+from agentmem_cli.team.status import STATE, cloned
 from agentmem_cli.team.trees import Edits, TreeReader
 from agentmem_cli.workspace import files, merged, roster
 from agentmem_cli.workspace.git import Git

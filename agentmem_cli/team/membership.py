@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
-from agentmem_cli.team import amending, authors, proposing, scaffold
-from agentmem_cli.team.proposing import Base, Preview
+from agentmem_cli.team import amendments, authors, propose, scaffold
+from agentmem_cli.team.propose import Base, Preview
 from agentmem_cli.team.trees import Edits
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.roster import ROLES, ROSTER, Member
@@ -35,7 +35,7 @@ def add(base: Base, users: Sequence[str], role: str = "", emails: Sequence[str] 
     if (own := members.get(base.viewer.user)) and not own.emails:
         members[own.id] = replace(own, emails=authors.own_emails(base.clone.git))
     changed = {user: new for user, new in members.items() if new != known.get(user)}
-    return proposing.preview(base, scaffold.with_members(base.tree, changed) if changed else {})
+    return propose.preview(base, scaffold.with_members(base.tree, changed) if changed else {})
 
 
 def remove(base: Base, users: Sequence[str], transfer_to: str = "") -> Preview:
@@ -53,10 +53,10 @@ def remove(base: Base, users: Sequence[str], transfer_to: str = "") -> Preview:
         if subjects & set(asset.acl):  # with its visibility spelled out, or an empty ACL would open it to all
             fields |= {"visibility": asset.visibility, "acl": [one for one in asset.acl if one not in subjects] or None}
         if fields and not asset.problem:
-            edits |= amending.amended(base.tree, path, fields)
+            edits |= amendments.amended(base.tree, path, fields)
     stays_owner = not heir and any(asset.owner in leaving for asset in base.tree.assets.values())
     note = "They stay the owner of what they shared, and so can still read that: --transfer-to USER hands it over."
-    return proposing.preview(base, edits, [note] if stays_owner else [])
+    return propose.preview(base, edits, [note] if stays_owner else [])
 
 
 def _names(users: Sequence[str]) -> list[str]:

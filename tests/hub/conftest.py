@@ -11,7 +11,7 @@ import pytest
 import uvicorn
 
 from agentmem_cli import Memory
-from agentmem_cli.hub import running
+from agentmem_cli.hub import app
 from agentmem_cli.hub.server import Server
 from agentmem_cli.hub.tenants import Tenants
 from agentmem_cli.hub.tokens import Tokens, data_folder
@@ -32,14 +32,14 @@ def serve(tokens):
 
         def serve(memory, **options):
             server = Server(Tenants(memory, data_folder(None)), tokens, **options)
-            listener = cleanup.enter_context(running.listen("127.0.0.1", 0))
-            web = uvicorn.Server(uvicorn.Config(running.application(server), log_config=None, ws="none"))
+            listener = cleanup.enter_context(app.listen("127.0.0.1", 0))
+            web = uvicorn.Server(uvicorn.Config(app.application(server), log_config=None, ws="none"))
             thread = threading.Thread(target=web.run, args=[[listener]])
             thread.start()
             cleanup.callback(thread.join)
             cleanup.callback(setattr, web, "should_exit", True)
             settings = {"follow_redirects": True, "trust_env": False, "timeout": 60, "verify": NO_TLS}
-            return server, cleanup.enter_context(httpx.Client(base_url=running.url_of(listener), **settings))
+            return server, cleanup.enter_context(httpx.Client(base_url=app.url_of(listener), **settings))
 
         yield serve
 

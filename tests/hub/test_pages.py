@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from agentmem_cli.hub.pages import markup
-from agentmem_cli.hub.pages.routing import PAGES
+from agentmem_cli.hub.pages import filters
+from agentmem_cli.hub.pages.routes import PAGES
 from agentmem_cli.hub.tenants import Tenant
 
 ADDRESSES = [(line.split()[0], re.sub(r"\{.*\}", "MEMORY.md", line.split()[1])) for line in PAGES]
@@ -66,7 +66,7 @@ def test_the_owner_may_open_other_workspaces_only_while_there_are_no_tokens(hub,
 
 def test_an_edit_keeps_the_files_other_bytes_and_is_the_commit_of_the_command(hub, write, memory, git):
     file = write("notes/a #1?.md", "---\r\nversion: 1.10  # pinned\r\n---\r\nOld.\r\n")
-    address = markup.address("edit", "notes/a #1?.md")
+    address = filters.address("edit", "notes/a #1?.md")
     assert "Saved." in hub.post(address, base=hub.field(address, "base"), text="New.\r\nTwo.").text
     assert file.read_bytes() == b"---\r\nversion: 1.10  # pinned\r\n---\r\nNew.\r\nTwo.\r\n"
     assert git(memory.root, "log", "-1", "--format=%s") == "Edit notes/a #1?"
@@ -131,13 +131,13 @@ def test_a_teams_asset_is_changed_and_unshared_by_proposal(hub, memory, shop):
     ],
 )
 def test_markdown_yields_no_tag_or_link_of_its_own(text):
-    page = markup.rendered(text, "wiki/a.md", {"ledger": "wiki/ledger.md"})
+    page = filters.rendered(text, "wiki/a.md", {"ledger": "wiki/ledger.md"})
     assert set(re.findall(r"<(\w+)", page)) <= {"p", "a", "span", "pre", "code"}
     assert all(link.startswith("/show/") for link in re.findall(r'href="([^"]*)', page))
 
 
 def test_links_between_files_stay_inside_the_hub():
-    page = markup.rendered(
+    page = filters.rendered(
         "[up](../notes/on%20call.md#x), [[ledger#fees|the books]]", "wiki/a.md", {"ledger": "wiki/l.md"}
     )
     assert re.findall(r'href="([^"]*)">([^<]*)', page) == [

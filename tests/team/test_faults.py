@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from agentmem_cli.errors import AgentmemError, ConflictError, NotFoundError
-from agentmem_cli.team import clones, reviewing
+from agentmem_cli.team import clones, review
 
 TEXT, PATH = "Webhook event IDs are kept for 30 days.", "memory/atoms/a.md"
 
@@ -124,7 +124,7 @@ def test_what_is_accepted_is_what_was_read_even_if_either_branch_moves(team):
     with pytest.raises(NotFoundError, match="new id"):
         team.asha.teams.accept(read.id)
     team.push({"memory/atoms/b.md": team.atom("atom-b", "Landed meanwhile.")})
-    reviewing.accept(clones.chosen(team.asha.root), "asha", latest.id)  # it has not fetched that push
+    review.accept(clones.chosen(team.asha.root), "asha", latest.id)  # it has not fetched that push
     assert "46 days" in team.file(PATH) and "meanwhile" in team.file("memory/atoms/b.md")
 
 

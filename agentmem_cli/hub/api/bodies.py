@@ -42,7 +42,7 @@ class Body(BaseModel):
         }
 
 
-class Identified(Body):
+class IdentityBody(Body):
     team_id: Name = ""
     user_id: Name = ""
     agent_id: Name = ""
@@ -50,7 +50,7 @@ class Identified(Body):
     task_id: Name = ""
 
 
-class Timed(Identified):
+class PeriodBody(IdentityBody):
     time_start: Moment | None = None
     time_end: Moment | None = None
 
@@ -60,7 +60,7 @@ class Timed(Identified):
         return Period(self.time_start and self.time_start.replace(microsecond=0), self.time_end)
 
 
-class Paged(Timed):
+class PageBody(PeriodBody):
     limit: Limit = 20
     offset: Annotated[int, Field(ge=0, strict=True)] = 0
 
@@ -69,7 +69,7 @@ class Paged(Timed):
         return slice(self.offset, self.offset + self.limit)
 
 
-class Searching(Timed):
+class SearchBody(PeriodBody):
     query: Annotated[str, Field(min_length=1, max_length=2048)]
     limit: Limit = 5
 
@@ -85,7 +85,7 @@ def fields_of(raw: bytes, headers: Mapping[str, str]) -> dict[str, Any]:
         raise UsageError("body: not valid JSON") from None
     if not isinstance(fields, dict):
         raise UsageError("body: must be a JSON object")
-    for name in Identified.model_fields:
+    for name in IdentityBody.model_fields:
         if fields.get(name) in (None, "") and (sent := headers.get(f"x-tdai-{name.replace('_', '-')}")):
             fields[name] = _header_text(sent)
     return fields

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agentmem_cli.errors import DeniedError, NotFoundError
-from agentmem_cli.hub.api.bodies import Body, Identified, checked
-from agentmem_cli.hub.api.calls import Call
+from agentmem_cli.hub.api.bodies import Body, IdentityBody, checked
+from agentmem_cli.hub.api.callers import Caller
 from agentmem_cli.hub.api.code_tools import CodeTools
 from agentmem_cli.hub.api.envelope import Data
 from agentmem_cli.hub.api.wiki_tools import WikiTools
@@ -16,34 +16,34 @@ from agentmem_cli.hub.api.wiki_tools import WikiTools
 Tool = Callable[[Any], Data]  # described by its docstring, and by the model that it takes
 
 
-class Naming(Identified):
+class KnowledgeBody(IdentityBody):
     knowledge_id: Annotated[str, Field(pattern=r"^(wiki|cg)-[0-9a-z]{8}$")]
 
 
-class Calling(Naming):
+class ToolCallBody(KnowledgeBody):
     tool_name: Annotated[str, Field(min_length=1, max_length=256)]
     params: dict[str, Any]
 
 
-def list_tools(call: Call, body: Naming) -> Data:
-    toolbox = _toolbox(call, body.knowledge_id)
+def list_tools(caller: Caller, body: KnowledgeBody) -> Data:
+    toolbox = _toolbox(caller, body.knowledge_id)
     tools = [
-        {"name": name, "description": inspect.getdoc(tool), "params": _described(_model_of(tool))}
+        {"name": name, "description": inspect.getdoc(tool), "params": _to_json(_model_of(tool))}
         for name, tool in _tools_in(toolbox).items()
     ]
     return toolbox.get_info(Body()) | {"tools": tools}
 
 
-def call_tool(call: Call, body: Calling) -> Data:
-    tools = _tools_in(_toolbox(call, body.knowledge_id))
+def call_tool(caller: Caller, body: ToolCallBody) -> Data:
+    tools = _tools_in(_toolbox(caller, body.knowledge_id))
     if body.tool_name not in tools:
         raise DeniedError(f"there is no tool {body.tool_name!r}: choose from {', '.join(tools)}")
     tool = tools[body.tool_name]
     return tool(checked(_model_of(tool), body.params))
 
 
-def _toolbox(call: Call, knowledge_id: str) -> WikiTools | CodeTools:
-    memory = call.memory()
+def _toolbox(caller: Caller, knowledge_id: str) -> WikiTools | CodeTools:
+    memory = caller.memory()
     boxes: list[WikiTools | CodeTools] = [WikiTools(memory)]
     boxes += [CodeTools(memory, graph) for graph in memory.list(kinds="code")]
     if found := next((box for box in boxes if box.id == knowledge_id), None):
@@ -62,7 +62,7 @@ def _model_of(tool: Tool) -> type[Body]:
     return model
 
 
-def _described(model: type[Body]) -> Data:
+def _to_json(model: type[Body]) -> Data:
     """The API's own notation, which is close to JSON Schema but says `required` on each parameter."""
     schema = model.model_json_schema()
     return {

@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from agentmem_cli.curate.layers import Cleared
-from agentmem_cli.hub.api.bodies import Identified
-from agentmem_cli.hub.api.calls import Call, times_of, version_of
+from agentmem_cli.hub.api.bodies import IdentityBody
+from agentmem_cli.hub.api.callers import Caller, times_of, version_of
 from agentmem_cli.hub.api.envelope import Data
 from agentmem_cli.hub.tenants import safe_name
 from agentmem_cli.memory import Memory
@@ -26,84 +26,85 @@ def _relative(path: str) -> str:
 Relative = Annotated[str, Field(max_length=1024), AfterValidator(_relative)]
 
 
-class Listing(Identified):
+class ListBody(IdentityBody):
     path_prefix: Relative = ""
 
 
-class Naming(Identified):
+class PathBody(IdentityBody):
     path: Annotated[Relative, Field(min_length=1)]
 
 
-class Writing(Identified):
+class ContentBody(IdentityBody):
     content: Annotated[str, Field(min_length=1, max_length=limits.TEXT_CHARACTERS)]
 
 
-class WritingScenario(Naming, Writing):
+class ScenarioBody(PathBody, ContentBody):
     summary: Annotated[str, Field(max_length=1024)] | None = None
 
 
-class Clearing(Identified):
+class ClearBody(IdentityBody):
     memory_ids: Annotated[list[Annotated[str, Field(max_length=600)]], Field(min_length=1, max_length=100)]
 
 
-def list_scenarios(call: Call, body: Listing) -> Data:
-    memory = call.memory()
+def list_scenarios(caller: Caller, body: ListBody) -> Data:
+    memory = caller.memory()
     entries = [
-        {"path": path, "summary": scenario.summary} | _described(call, memory, scenario)
+        {"path": path, "summary": scenario.summary} | _to_json(caller, memory, scenario)
         for path, scenario in sorted(memory.layers.scenarios().items())
         if path.startswith(body.path_prefix)
     ]
     return {"entries": entries, "total": len(entries)}
 
 
-def count_scenarios(call: Call, body: Listing) -> Data:
-    return {"total": list_scenarios(call, body)["total"]}
+def count_scenarios(caller: Caller, body: ListBody) -> Data:
+    return {"total": list_scenarios(caller, body)["total"]}
 
 
-def read_scenario(call: Call, body: Naming) -> Data:
-    memory = call.memory()
-    return {"path": body.path} | _with_content(call, memory, memory.layers.scenarios().get(body.path))
+def read_scenario(caller: Caller, body: PathBody) -> Data:
+    memory = caller.memory()
+    return {"path": body.path} | _with_content(caller, memory, memory.layers.scenarios().get(body.path))
 
 
-def write_scenario(call: Call, body: WritingScenario) -> Data:
-    memory = call.memory()
+def write_scenario(caller: Caller, body: ScenarioBody) -> Data:
+    memory = caller.memory()
     scenario = memory.layers.write_scenario(body.path, body.content, body.summary)
-    return {"path": body.path} | _described(call, memory, scenario)
+    return {"path": body.path} | _to_json(caller, memory, scenario)
 
 
-def remove_scenario(call: Call, body: Naming) -> None:
-    call.memory().layers.remove_scenario(body.path)
+def remove_scenario(caller: Caller, body: PathBody) -> None:
+    caller.memory().layers.remove_scenario(body.path)
 
 
-def read_core(call: Call, _: Identified) -> Data:
-    memory = call.memory()
-    return _with_content(call, memory, memory.layers.profile())
+def read_core(caller: Caller, _: IdentityBody) -> Data:
+    memory = caller.memory()
+    return _with_content(caller, memory, memory.layers.profile())
 
 
-def write_core(call: Call, body: Writing) -> Data:
-    memory = call.memory(create=True)
-    return _described(call, memory, memory.layers.write_profile(body.content))
+def write_core(caller: Caller, body: ContentBody) -> Data:
+    memory = caller.memory(create=True)
+    return _to_json(caller, memory, memory.layers.write_profile(body.content))
 
 
-def count_core(call: Call, _: Identified) -> Data:
-    return {"total": int(call.memory().layers.profile() is not None)}
+def count_core(caller: Caller, _: IdentityBody) -> Data:
+    return {"total": int(caller.memory().layers.profile() is not None)}
 
 
-def clear(call: Call, body: Clearing) -> Data:
-    items = [_clear(call, memory_id) for memory_id in dict.fromkeys(body.memory_ids)]
+def clear(caller: Caller, body: ClearBody) -> Data:
+    items = [_clear(caller, memory_id) for memory_id in dict.fromkeys(body.memory_ids)]
     return {"items": items, "all_cleared": all(item["cleared"] for item in items)}
 
 
-def _clear(call: Call, memory_id: str) -> Data:
+def _clear(caller: Caller, memory_id: str) -> Data:
     """An id is `chat_memory-TEAM-AGENT`. Both names may hold hyphens, so it is matched against the teams we have."""
-    tenants, names = call.server.tenants, memory_id.removeprefix(_MEMORY_ID)
+    tenants, names = caller.server.tenants, memory_id.removeprefix(_MEMORY_ID)
     splits = [(names[:at], names[at + 1 :]) for at in range(len(names) - 1) if names[at] == "-" and names != memory_id]
     agents = {safe_name(team): safe_name(agent) for team, agent in splits}
     chosen = [
         tenant
         for tenant in tenants.all()
         # The served workspace is a person's own, and is cleared only for a caller who names that person.
-        if tenant.team in agents and (tenant != tenants.home if call.is_anonymous else tenant.user == call.tenant.user)
+        if tenant.team in agents
+        and (tenant != tenants.home if caller.is_anonymous else tenant.user == caller.tenant.user)
     ]
     teams = {tenant.team for tenant in chosen}
     reason = {} if len(teams) == 1 else {"reason": "the id fits several teams" if teams else "not found"}
@@ -113,11 +114,11 @@ def _clear(call: Call, memory_id: str) -> Data:
     return {"memory_id": memory_id, "cleared": not reason, **counts, **reason}
 
 
-def _described(call: Call, memory: Memory, asset: Asset) -> Data:
-    return {"version": version_of(asset)} | call.ids(asset.task) | times_of(memory, asset)
+def _to_json(caller: Caller, memory: Memory, asset: Asset) -> Data:
+    return {"version": version_of(asset)} | caller.ids(asset.task) | times_of(memory, asset)
 
 
-def _with_content(call: Call, memory: Memory, asset: Asset | None) -> Data:
+def _with_content(caller: Caller, memory: Memory, asset: Asset | None) -> Data:
     if asset is None:
-        return {"content": None, "version": 0, "created_at": None, "updated_at": None} | call.ids()
-    return {"content": asset.text.strip("\n")} | _described(call, memory, asset)
+        return {"content": None, "version": 0, "created_at": None, "updated_at": None} | caller.ids()
+    return {"content": asset.text.strip("\n")} | _to_json(caller, memory, asset)

@@ -45,20 +45,20 @@ class WikiTools:
         pages, results = self._pages(), dict[str, Data]()
         for hit in self._memory.search(params.query, kinds="wiki", limit=5 * params.limit):
             if hit.path in pages and len(results) < params.limit:
-                results.setdefault(hit.path, _described(pages[hit.path]) | {"snippet": hit.text, "score": hit.score})
+                results.setdefault(hit.path, _to_json(pages[hit.path]) | {"snippet": hit.text, "score": hit.score})
         links = [link for link in self.get_graph(params)["edges"] if set(link.values()) <= results.keys()]
         return {"results": list(results.values()), "links": links, "count": len(results)}
 
     def list_pages(self, _: Body) -> Data:
         """Every page's path and title."""
-        return {"items": [_described(page) for _, page in sorted(self._pages().items())]}
+        return {"items": [_to_json(page) for _, page in sorted(self._pages().items())]}
 
     def read_page(self, params: Pages) -> Data:
         """The whole text of pages."""
         pages = {name: page for page in self._pages().values() for name in (page.name, page.id, page.path)}
         items = [
             {"ref": ref}
-            | (_described(pages[ref]) | {"content": pages[ref].text} if ref in pages else {"not_found": True})
+            | (_to_json(pages[ref]) | {"content": pages[ref].text} if ref in pages else {"not_found": True})
             for ref in params.refs
         ]
         return {"items": items}
@@ -96,5 +96,5 @@ class WikiTools:
         return {page.path: page for page in self._memory.list(kinds="wiki")}
 
 
-def _described(page: Asset) -> Data:
+def _to_json(page: Asset) -> Data:
     return {"id": page.id, "path": page.path, "title": page.title or page.name, "type": page.type or "page"}

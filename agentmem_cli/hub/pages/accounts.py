@@ -3,22 +3,24 @@
 from starlette.responses import Response
 
 from agentmem_cli.errors import NotFoundError
-from agentmem_cli.hub.pages import passes
-from agentmem_cli.hub.pages.visits import Visit
+from agentmem_cli.hub.pages import sign_ins
+from agentmem_cli.hub.pages.page_requests import PageRequest
 from agentmem_cli.hub.tenants import Tenant
 
 
-def workspaces(visit: Visit) -> Response:
-    reach = passes.within_reach(visit.server, visit.held)
-    return visit.page("workspaces", here="workspaces", reach=reach, facts=visit.memory.status())
+def workspaces(request: PageRequest) -> Response:
+    reach = sign_ins.allowed_tenants(request.server, request.sign_in)
+    return request.page("workspaces", here="workspaces", reach=reach, facts=request.memory.status())
 
 
-def switch(visit: Visit) -> Response:
-    tenant = Tenant(visit.text("team"), visit.text("user"))
-    if tenant not in passes.within_reach(visit.server, visit.held):
+def switch(request: PageRequest) -> Response:
+    tenant = Tenant(request.text("team"), request.text("user"))
+    if tenant not in sign_ins.allowed_tenants(request.server, request.sign_in):
         raise NotFoundError("there is no such workspace")
-    return passes.hand_over(visit.server, visit.request, visit.go("/"), visit.held._replace(tenant=tenant))
+    return sign_ins.set_cookie(
+        request.server, request.http, request.redirect("/"), request.sign_in._replace(tenant=tenant)
+    )
 
 
-def sign_out(visit: Visit) -> Response:
-    return passes.hand_over(visit.server, visit.request, visit.go("/sign-in"), None)
+def sign_out(request: PageRequest) -> Response:
+    return sign_ins.set_cookie(request.server, request.http, request.redirect("/sign-in"), None)

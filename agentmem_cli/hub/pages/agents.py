@@ -3,8 +3,8 @@
 from starlette.responses import Response
 
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.hub.pages.markup import address
-from agentmem_cli.hub.pages.visits import Visit
+from agentmem_cli.hub.pages.filters import address
+from agentmem_cli.hub.pages.page_requests import PageRequest
 from agentmem_cli.loadout.render import Loadout
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace import selectors
@@ -18,24 +18,24 @@ def agent_names(memory: Memory) -> list[str]:
     return [DEFAULT_AGENT, *sorted(set(memory.layers.agents()) - {DEFAULT_AGENT})]
 
 
-def overview(visit: Visit) -> Response:
-    memory, files = visit.memory, _loadout_files(visit.memory)
+def overview(request: PageRequest) -> Response:
+    memory, files = request.memory, _loadout_files(request.memory)
     cards: list[tuple[str, Asset | None, Loadout | None, str]] = []
     for name in agent_names(memory):
         try:
             cards.append((name, files.get(name), memory.loadout(name), ""))
         except AgentmemError as error:  # one broken loadout must not hide the others
             cards.append((name, files.get(name), None, str(error)))
-    return visit.page("agents", here="agents", cards=cards)
+    return request.page("agents", here="agents", cards=cards)
 
 
-def show(visit: Visit) -> Response:
-    memory = visit.memory
-    loadout = memory.loadout(visit.name)
+def show(request: PageRequest) -> Response:
+    memory = request.memory
+    loadout = memory.loadout(request.name)
     file = _loadout_files(memory).get(loadout.agent)
     tags = sorted({f"tag:{tag}" for atom in memory.list(kinds="atom") for tag in atom.tags})
     named = memory.list(*(item.id for item in loadout.items), all=True) if loadout.items else []
-    return visit.page(
+    return request.page(
         "agent",
         here="agents",
         loadout=loadout,
@@ -46,18 +46,18 @@ def show(visit: Visit) -> Response:
     )
 
 
-def equip(visit: Visit) -> Response:
-    agent, selector, budget = visit.text("agent").strip(), visit.text("selector").strip(), visit.text("budget")
-    if budget and not visit.number("budget"):
+def equip(request: PageRequest) -> Response:
+    agent, selector, budget = request.text("agent").strip(), request.text("selector").strip(), request.text("budget")
+    if budget and not request.number("budget"):
         raise UsageError("a budget is a positive number of tokens")
-    loadout = visit.memory.equip(agent, *filter(None, [selector]), budget=visit.number("budget") or None)
+    loadout = request.memory.equip(agent, *filter(None, [selector]), budget=request.number("budget") or None)
     done = f"Equipped {loadout.agent} with {selector}." if selector else f"Saved the loadout of {loadout.agent}."
-    return visit.go(address("agents", loadout.agent), done)
+    return request.redirect(address("agents", loadout.agent), done)
 
 
-def unequip(visit: Visit) -> Response:
-    loadout = visit.memory.unequip(visit.text("agent"), visit.text("selector"))
-    return visit.go(address("agents", loadout.agent), f"Unequipped {visit.text('selector')}.")
+def unequip(request: PageRequest) -> Response:
+    loadout = request.memory.unequip(request.text("agent"), request.text("selector"))
+    return request.redirect(address("agents", loadout.agent), f"Unequipped {request.text('selector')}.")
 
 
 def _loadout_files(memory: Memory) -> dict[str, Asset]:

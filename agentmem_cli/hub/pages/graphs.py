@@ -7,44 +7,44 @@ from starlette.responses import Response
 
 from agentmem_cli.hub.api.code_tools import knowledge_id
 from agentmem_cli.hub.api.wiki_tools import WIKI_ID
-from agentmem_cli.hub.pages import drawing
-from agentmem_cli.hub.pages.visits import Visit
+from agentmem_cli.hub.pages import graph_layout
+from agentmem_cli.hub.pages.page_requests import PageRequest
 
 PAGES_DRAWN = 80
 SYMBOLS_DRAWN = 14  # at each depth
 DEEPEST = 4
 
 
-def wiki(visit: Visit) -> Response:
-    graph = visit.memory.wiki.graph()
+def wiki(request: PageRequest) -> Response:
+    graph = request.memory.wiki.graph()
     degrees = Counter(path for edge in graph.edges for path in edge)
     nodes = sorted(graph.nodes, key=lambda node: (-degrees[node.path], node.path))[:PAGES_DRAWN]
     paths = [node.path for node in sorted(nodes, key=lambda node: node.community)]
     edges = [(source, target) for source, target in graph.edges if source in paths and target in paths]
     height = int(110 * math.sqrt(len(nodes)))
     width = max(720, int(1.4 * height))
-    return visit.page(
+    return request.page(
         "graph",
         here="wiki",
         nodes=nodes,
         edges=edges,
         degrees=degrees,
-        at=drawing.spread(paths, edges, width, height),
+        at=graph_layout.spread(paths, edges, width, height),
         size=(width, height),
         total=len(graph.nodes),
         knowledge_id=WIKI_ID,
     )
 
 
-def code(visit: Visit) -> Response:
-    code, words = visit.memory.code, visit.text("symbol").strip()
+def code(request: PageRequest) -> Response:
+    code, words = request.memory.code, request.text("symbol").strip()
     graphs = [(info, knowledge_id(info.id)) for info in code.list()]
-    return visit.page("code", here="code", graphs=graphs, words=words, symbols=code.search(words) if words else [])
+    return request.page("code", here="code", graphs=graphs, words=words, symbols=code.search(words) if words else [])
 
 
-def impact(visit: Visit) -> Response:
-    code, name, graph = visit.memory.code, visit.text("symbol"), visit.text("graph") or None
-    depth = max(1, min(visit.number("depth", 2), DEEPEST))
+def impact(request: PageRequest) -> Response:
+    code, name, graph = request.memory.code, request.text("symbol"), request.text("graph") or None
+    depth = max(1, min(request.number("depth", 2), DEEPEST))
     found = code.impact(name, depth=depth, graph=graph)
     levels = [found.changed]
     levels += [[row.symbol for row in (*found.reached, *found.tests) if row.depth == n] for n in range(1, depth + 1)]
@@ -57,7 +57,7 @@ def impact(visit: Visit) -> Response:
         for edge in code.callers(symbol.place, graph=symbol.graph or graph)
         if depths.get(edge.caller.key, 0) > depths[key]
     }
-    return visit.page(
+    return request.page(
         "impact",
         here="code",
         name=name,
@@ -67,5 +67,5 @@ def impact(visit: Visit) -> Response:
         impact=found,
         symbols=symbols,
         guesses=guesses,
-        at=drawing.in_columns(depths, list(guesses)),
+        at=graph_layout.in_columns(depths, list(guesses)),
     )

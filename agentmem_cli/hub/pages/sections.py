@@ -17,12 +17,12 @@ LAYERS = (
     Section("atoms", "Atoms", ("atom",), "One fact each, with the words it came from.", "L1"),
     Section("records", "Records", ("session", "daily", "snapshot"), "Conversations and logs, as they happened.", "L0"),
 )
-SHELVES = (
+OTHER_SECTIONS = (
     Section("skills", "Skills", ("skill", "procedure"), "How to do things: skills and procedures."),
     Section("wiki", "Wiki", ("wiki",), "Documents, as pages that link to each other."),
     Section("notes", "Notes", ("note",), "Every other markdown file in the workspace."),
 )
-SECTIONS = {section.name: section for section in (*LAYERS, *SHELVES)}
+SECTIONS = {section.name: section for section in (*LAYERS, *OTHER_SECTIONS)}
 
 
 def section_of(kind: str) -> Section | None:

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.team import audiences, effects, remote, rules, standing
+from agentmem_cli.team import audiences, effects, remote, status, validation
 from agentmem_cli.team.clones import BRANCHES, MERGED, PROPOSED, Clone
 from agentmem_cli.team.effects import Effect
 from agentmem_cli.team.trees import Tree
@@ -54,7 +54,7 @@ def _advance(clone: Clone, tip: str, tidy: bool) -> None:
         _tell(clone, f"The remote's history was rewritten. What you had is on the branch {_keep(clone, last)}.")
     clone.note(recorded=tip)
     _record(clone, tree)
-    if not all(map(rules.is_safe_path, tree.files)):
+    if not all(map(validation.is_safe_path, tree.files)):
         raise AgentmemError(f"the default branch of {clone.name} has a path that could lead outside it: ask an admin")
     _set_aside(clone, tip, last)
     clone.git("checkout", "--quiet", "--force", "--no-recurse-submodules", "-B", clone.branch, tip)
@@ -70,7 +70,11 @@ def _record(clone: Clone, tree: Tree) -> None:
     for path in {*before, *manifest}:
         # The catalog reads a file again only when it moves, and a `git pull` by hand may have moved it too early.
         file = clone.folder / path
-        if before.get(path) != manifest.get(path) and rules.is_safe_path(path) and os.path.realpath(file) == str(file):
+        if (
+            before.get(path) != manifest.get(path)
+            and validation.is_safe_path(path)
+            and os.path.realpath(file) == str(file)
+        ):
             with suppress(OSError):
                 os.utime(file)
 
@@ -83,7 +87,7 @@ def _set_aside(clone: Clone, tip: str, last: str) -> None:
         "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored", "--ignore-submodules"
     )
     touched = [clone.folder / os.fsdecode(entry[3:]) for entry in listing.split(b"\0") if entry]
-    folder = standing.aside(clone.folder)
+    folder = status.aside(clone.folder)
     if edited := [file for file in touched if os.path.lexists(file) and file.name != ".DS_Store"]:
         for file in edited:
             (target := folder / file.relative_to(clone.folder)).parent.mkdir(parents=True, exist_ok=True)
@@ -133,7 +137,7 @@ def _report(clone: Clone, viewer: Viewer, mark: bool) -> Synced:
     changes = [change for change in changes if change.kind != "file" and (now.roles or change.id == viewer.user)]
     notes = [
         *clone.state.get("notes", []),
-        *filter(None, [standing.why_nothing(clone.name, after.roster, viewer.user)]),
+        *filter(None, [status.why_nothing(clone.name, after.roster, viewer.user)]),
     ]
     if mark:
         clone.git("update-ref", REPORTED, MERGED)

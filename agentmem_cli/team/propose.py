@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agentmem_cli.errors import AgentmemError, DeniedError
-from agentmem_cli.team import audiences, authors, checking, describing, effects, hosts, merging, remote
+from agentmem_cli.team import audiences, authors, checks, descriptions, effects, hosts, merges, remote
 from agentmem_cli.team.clones import PROPOSED, Clone
 from agentmem_cli.team.effects import Effect
 from agentmem_cli.team.findings import Finding, errors
@@ -90,7 +90,7 @@ def preview(base: Base, edits: Edits, notes: Sequence[str] = (), originals: Mapp
     before, user = base.tree, base.viewer.user
     after = before.edited(edits)
     edits = before.edits_to(after)
-    findings = checking.of_proposal(before, merging.Merge(after, []), lambda _: {user})
+    findings = checks.of_proposal(before, merges.Merge(after, []), lambda _: {user})
     if faults := errors(findings):
         more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
         raise AgentmemError(f"nothing was sent: {faults[0]}{more}")
@@ -100,8 +100,8 @@ def preview(base: Base, edits: Edits, notes: Sequence[str] = (), originals: Mapp
     return Preview(
         team=before.team,
         branch=_branch(user, changes),
-        title=describing.title(changes),
-        description=describing.description(changes, after),
+        title=descriptions.title(changes),
+        description=descriptions.description(changes, after),
         files=files,
         changes=changes,
         findings=findings,

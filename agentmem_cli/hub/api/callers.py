@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from agentmem_cli.hub.api.bodies import Identified
+from agentmem_cli.hub.api.bodies import IdentityBody
 from agentmem_cli.hub.api.envelope import Data, timestamp
-from agentmem_cli.hub.server import Refusal, Server
+from agentmem_cli.hub.server import HttpError, Server
 from agentmem_cli.hub.tenants import Tenant, safe_name
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.access import DEFAULT_AGENT
@@ -13,7 +13,7 @@ from agentmem_cli.workspace.assets import Asset
 
 
 @dataclass(frozen=True)
-class Call:
+class Caller:
     server: Server
     team: str  # these four as the caller spells them
     user: str
@@ -22,7 +22,7 @@ class Call:
     is_anonymous: bool  # neither a token nor the request names the user
 
     @classmethod
-    def of(cls, server: Server, body: Identified, token_user: str) -> "Call":
+    def of(cls, server: Server, body: IdentityBody, token_user: str) -> "Caller":
         user, tenants = token_user or body.user_id, server.tenants
         named = (body.team_id or tenants.team, user or tenants.served.user, body.agent_id or DEFAULT_AGENT)
         return cls(server, *named, body.task_id, is_anonymous=not user)
@@ -43,12 +43,12 @@ def token_user(server: Server, authorization: str, needs_bearer: bool) -> str:
     scheme, _, secret = authorization.partition(" ")
     secret = secret.strip() if scheme.lower() == "bearer" else ""
     if not secret and (needs_bearer or server.needs_tokens()):
-        raise Refusal(401, "send the header `Authorization: Bearer TOKEN`")
+        raise HttpError(401, "send the header `Authorization: Bearer TOKEN`")
     if not server.needs_tokens():
         return ""
     if token := server.tokens.find(secret):
         return token.user
-    raise Refusal(401, "the token is unknown or was revoked")
+    raise HttpError(401, "the token is unknown or was revoked")
 
 
 def version_of(asset: Asset) -> int:

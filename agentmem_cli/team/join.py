@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.team import authors, clones, hosts, membership, remote, scaffold, standing
+from agentmem_cli.team import authors, clones, hosts, membership, remote, scaffold, status
 from agentmem_cli.team.clones import Clone
 from agentmem_cli.workspace import files, layout, roster
 from agentmem_cli.workspace.actor import Actor
@@ -80,7 +80,7 @@ def _safe_name(suggested: str) -> str:
 
 def leave(clone: Clone) -> Path:
     """Move the clone out of recall, and give where it went. The roster is not changed."""
-    target = standing.aside(clone.folder)
+    target = status.aside(clone.folder)
     target.parent.mkdir(exist_ok=True)
     return clone.folder.rename(target)
 

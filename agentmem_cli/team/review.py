@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agentmem_cli.errors import AgentmemError, ConflictError, DeniedError, NotFoundError, UsageError
-from agentmem_cli.team import authors, checking, describing, effects, merging, remote
+from agentmem_cli.team import authors, checks, descriptions, effects, merges, remote
 from agentmem_cli.team.clones import Clone
 from agentmem_cli.team.effects import Effect
 from agentmem_cli.team.findings import Finding, errors
-from agentmem_cli.team.proposing import Base
+from agentmem_cli.team.propose import Base
 from agentmem_cli.team.trees import Edits, is_asset
 from agentmem_cli.workspace.roster import ROSTER
 
@@ -73,7 +73,7 @@ def _proposal(base: Base, branch: str, commit: str) -> Proposal | None:
     if start is None:  # a branch with a history of its own, such as a web page's
         return None
     origin, proposed = clone.tree(start), clone.tree(commit)
-    merge = merging.merge(origin, proposed, base.tree)
+    merge = merges.merge(origin, proposed, base.tree)
     edits = base.tree.edits_to(merge.tree)
     if not (edits or merge.outdated) or clone.has_had(start, commit, base.commit):
         return None
@@ -85,13 +85,13 @@ def _proposal(base: Base, branch: str, commit: str) -> Proposal | None:
     changes = effects.between(*sides, lens)
     if not sees_all and not (viewer.roles and changes):
         return None
-    findings = checking.of_proposal(base.tree, merge, checking.authors_of(clone.git, f"{start}..{commit}", roster))
+    findings = checks.of_proposal(base.tree, merge, checks.authors_of(clone.git, f"{start}..{commit}", roster))
     if start != fork:
         message = "the default branch was rewritten after this was proposed: propose it again"
         findings.insert(0, Finding(ROSTER, 1, "outdated-base", message))
     if not sees_all:
         findings = [finding for finding in findings if any(change.path == finding.path for change in changes)]
-    title = first.subject if sees_all else describing.title(changes)
+    title = first.subject if sees_all else descriptions.title(changes)
     return Proposal(commit[:8], clone.name, branch, title, proposer, tip.authored, changes, findings, commit, edits)
 
 

@@ -9,8 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from agentmem_cli.hub.pages import markup, passes, sections
-from agentmem_cli.hub.pages.passes import Pass
+from agentmem_cli.hub.pages import filters, sections, sign_ins
+from agentmem_cli.hub.pages.sign_ins import SignIn
 from agentmem_cli.hub.server import Server
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.text import one_line, printable
@@ -25,9 +25,9 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters |= {"markdown": markup.rendered, "excerpt": markup.excerpt, "printable": printable}
-_templates.filters |= {"breakable": markup.breakable, "layer": sections.layer_of, "number": "{:,}".format}
-_templates.globals |= {"url": markup.address, "LAYERS": sections.LAYERS, "SHELVES": sections.SHELVES}
+_templates.filters |= {"markdown": filters.rendered, "excerpt": filters.excerpt, "printable": printable}
+_templates.filters |= {"breakable": filters.breakable, "layer": sections.layer_of, "number": "{:,}".format}
+_templates.globals |= {"url": filters.address, "LAYERS": sections.LAYERS, "OTHER_SECTIONS": sections.OTHER_SECTIONS}
 
 
 def html(template: str, status: int = 200, **values: object) -> Response:
@@ -36,20 +36,20 @@ def html(template: str, status: int = 200, **values: object) -> Response:
 
 
 @dataclass(frozen=True)
-class Visit:
+class PageRequest:
     server: Server
-    request: Request
-    held: Pass
+    http: Request
+    sign_in: SignIn
     given: Mapping[str, str]  # the query, and the form if one was sent
 
     @cached_property
     def memory(self) -> Memory:
-        return self.server.tenants.memory(self.held.tenant, create=self.request.method == "POST")
+        return self.server.tenants.memory(self.sign_in.tenant, create=self.http.method == "POST")
 
     @property
     def name(self) -> str:
         """The asset or agent that the address names."""
-        return str(self.request.path_params["name"])
+        return str(self.http.path_params["name"])
 
     def text(self, field: str) -> str:
         return self.given.get(field, "")
@@ -59,14 +59,18 @@ class Visit:
         return int(text) if text.isdecimal() and len(text) < 10 else otherwise
 
     def page(self, template: str, status: int = 200, **values: object) -> Response:
-        notice = unquote(self.request.cookies.get(_NOTICE, ""))
-        frame = {"csrf": passes.csrf(self.server, self.held), "tenant": self.held.tenant, "notice": notice}
+        notice = unquote(self.http.cookies.get(_NOTICE, ""))
+        frame = {
+            "csrf": sign_ins.csrf_token(self.server, self.sign_in),
+            "tenant": self.sign_in.tenant,
+            "notice": notice,
+        }
         response = html(template, status, **{"here": "", "query": "", "error": "", **frame, **values})
         if notice:
             response.delete_cookie(_NOTICE)
         return response
 
-    def go(self, address: str, notice: str = "") -> Response:
+    def redirect(self, address: str, notice: str = "") -> Response:
         response = RedirectResponse(address, 303)
         if notice:
             response.set_cookie(_NOTICE, quote(one_line(notice, 300), safe=""), max_age=60, httponly=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from agentmem_cli.errors import AgentmemError, ConflictError, DeniedError, NotFoundError, UsageError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.team import amending, outgoing, proposing, rules
+from agentmem_cli.team import amendments, copies, propose, validation
 from agentmem_cli.team.clones import MERGED
-from agentmem_cli.team.outgoing import Claim
-from agentmem_cli.team.proposing import Base, Preview
+from agentmem_cli.team.copies import Claim
+from agentmem_cli.team.propose import Base, Preview
 from agentmem_cli.team.trees import Edits, File, Tree, inner
 from agentmem_cli.workspace import selectors
 from agentmem_cli.workspace.access import grant, parse_subject
@@ -55,7 +55,7 @@ def selected(view: View, wanted: Sequence[str]) -> list[Asset]:
             found.append(view.get(selector))
             continue
         matches = view.assets(Scope(), [selectors.checked(selector)])
-        mine = [asset for asset in matches if asset.owner == view.viewer.user and not outgoing.why_not(asset)]
+        mine = [asset for asset in matches if asset.owner == view.viewer.user and not copies.why_not(asset)]
         if not mine:
             raise NotFoundError(f"nothing of yours that can be shared matches {selector}")
         found += mine
@@ -84,30 +84,30 @@ def share(view: View, base: Base, chosen: Sequence[Asset], options: Options) -> 
     paths, after = {}, base.tree.edited(edits)
     for asset in personal.values():  # first every name, so that they can link to each other
         header = _header(view, base, asset, options, after)
-        paths[asset.path] = outgoing.path_for(asset, after, header["visibility"] != "team")
-        stand_in = Claim({}, asset.text, outgoing.attachments(view.workspace.root, asset))
-        after = after.edited(outgoing.composed(paths[asset.path], header, stand_in))
-    notes, resolves = [], rules.resolver(after)
+        paths[asset.path] = copies.path_for(asset, after, header["visibility"] != "team")
+        stand_in = Claim({}, asset.text, copies.attachments(view.workspace.root, asset))
+        after = after.edited(copies.composed(paths[asset.path], header, stand_in))
+    notes, resolves = [], validation.resolver(after)
     for asset in personal.values():
-        claim = outgoing.claim_of(view, asset, paths[asset.path], after, resolves)
+        claim = copies.claim_of(view, asset, paths[asset.path], after, resolves)
         if not options.sends_evidence(base.tree.asset(paths[asset.path])):
             claim = replace(claim, fields=claim.fields | {"evidence": None})
         _refuse_secrets(asset, claim)
         edits |= _copy(base, paths[asset.path], _header(view, base, asset, options, after), claim, options)
-        if kept := outgoing.kept_home(asset, claim):
+        if kept := copies.kept_home(asset, claim):
             notes.append(f"Of {asset.id}, these stay home: {', '.join(kept)}.")
-    return proposing.preview(base, edits, notes, {path: outgoing.shared_id(one) for path, one in personal.items()})
+    return propose.preview(base, edits, notes, {path: copies.shared_id(one) for path, one in personal.items()})
 
 
 def unshare(base: Base, chosen: Sequence[Asset]) -> Preview:
     base.require_member()
-    copies = [copy for asset in chosen if (copy := _team_copy(base, asset))]
-    if not copies:
+    found = [copy for asset in chosen if (copy := _team_copy(base, asset))]
+    if not found:
         raise NotFoundError(
             f"{base.clone.name} has no copy of {chosen[0].id}; `agentmem review --reject` withdraws an open proposal"
         )
-    edits: Edits = {path: None for copy in copies for path in base.tree.files_of(inner(copy))}
-    return proposing.preview(base, edits, ["The repository's history keeps what was merged, as does every clone."])
+    edits: Edits = {path: None for copy in found for path in base.tree.files_of(inner(copy))}
+    return propose.preview(base, edits, ["The repository's history keeps what was merged, as does every clone."])
 
 
 def _original(view: View, copy: Asset) -> Asset | None:
@@ -121,7 +121,7 @@ def _original(view: View, copy: Asset) -> Asset | None:
 def _team_copy(base: Base, asset: Asset) -> Asset | None:
     if asset.team not in ("", base.clone.name):
         raise DeniedError(f"{asset.id} belongs to the team {asset.team}, and stays there")
-    copy = base.tree.named(asset.id if asset.team else outgoing.shared_id(asset))
+    copy = base.tree.named(asset.id if asset.team else copies.shared_id(asset))
     is_ours = asset.team or base.clone.name in asset.list_field("shared") or (copy and copy.owner == asset.owner)
     if copy and not (is_ours and grant(base.viewer, copy.audience)):
         raise DeniedError(f"the id {asset.id} is taken in {base.clone.name} by an asset that is not yours to replace")
@@ -147,13 +147,13 @@ def _amend(base: Base, asset: Asset, options: Options, by_hand: File | None) -> 
     if fixed := {"id", "kind"} & options.fields.keys():
         raise UsageError(f"`{min(fixed)}` cannot be changed")
     fields = {**options.fields, **options.audience()} | ({"evidence": None} if options.evidence is False else {})
-    text = None if options.text is None else outgoing.public_text(options.text)
-    return amending.amended(base.tree, inner(copy), fields, text, by_hand)
+    text = None if options.text is None else copies.public_text(options.text)
+    return amendments.amended(base.tree, inner(copy), fields, text, by_hand)
 
 
 def _header(view: View, base: Base, asset: Asset, options: Options, after: Tree) -> dict[str, object]:
     copy = _team_copy(base, asset)
-    if reason := outgoing.why_not(asset) or (not copy and asset.status in RETIRED and f"it is {asset.status}"):
+    if reason := copies.why_not(asset) or (not copy and asset.status in RETIRED and f"it is {asset.status}"):
         raise AgentmemError(f"{asset.id} cannot be shared: {reason}")
     # Unless asked, an audience never widens: the team's limit stands, and so does one that was set at home.
     limited = [one for one in (copy, asset) if one and one.visibility in ("restricted", "agent")]
@@ -162,10 +162,10 @@ def _header(view: View, base: Base, asset: Asset, options: Options, after: Tree)
     )
     replaced = [*(copy.supersedes if copy else ()), *_replaced(view, asset, after)]
     return {
-        "id": outgoing.shared_id(asset),
+        "id": copies.shared_id(asset),
         "kind": asset.kind,
         "owner": copy.owner if copy else base.viewer.user,
-        "version": amending.next_version(copy.version) if copy else 1,
+        "version": amendments.next_version(copy.version) if copy else 1,
         **(options.audience() or audience),
         "date": asset.date or today(),
         "supersedes": list(dict.fromkeys(replaced)),
@@ -180,7 +180,7 @@ def _replaced(view: View, asset: Asset, tree: Tree) -> list[str]:
             continue
         seen.add(name)
         older = view.find(name)
-        if copy := tree.named(outgoing.shared_id(older) if older and not older.team else name):
+        if copy := tree.named(copies.shared_id(older) if older and not older.team else name):
             found.append(copy.id)
         elif older and not older.team:
             names += older.supersedes
@@ -189,14 +189,14 @@ def _replaced(view: View, asset: Asset, tree: Tree) -> list[str]:
 
 def _copy(base: Base, path: str, header: dict[str, object], mine: Claim, options: Options) -> Edits:
     """`shared_digest` is of what the owner last sent, so it tells which side has changed since."""
-    files: Edits = {**outgoing.composed(path, header | {"shared_digest": mine.digest}, mine)}
+    files: Edits = {**copies.composed(path, header | {"shared_digest": mine.digest}, mine)}
     if (copy := base.tree.asset(path)) is None:
         return files
-    theirs, sent = outgoing.claim_in(base.tree, copy).digest, str(copy.fields.get("shared_digest", ""))
+    theirs, sent = copies.claim_in(base.tree, copy).digest, str(copy.fields.get("shared_digest", ""))
     if mine.digest == theirs or (mine.digest == sent and not options.overwrite):
         wanted = {name: header[name] or None for name in ("visibility", "acl", "supersedes")}
         changed = {name: value for name, value in wanted.items() if value != (getattr(copy, name) or None)}
-        return amending.amended(base.tree, path, changed)
+        return amendments.amended(base.tree, path, changed)
     if theirs != sent and not options.overwrite:
         raise ConflictError(
             f"the team changed {copy.id} after you shared it: `agentmem sync`, read `agentmem history {copy.id}`,"

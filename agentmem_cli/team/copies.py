@@ -11,8 +11,8 @@ from pathlib import Path
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index.view import View
 from agentmem_cli.team import markup
-from agentmem_cli.team.rules import PERSONAL_KINDS
 from agentmem_cli.team.trees import File, Tree, inner, is_markdown
+from agentmem_cli.team.validation import PERSONAL_KINDS
 from agentmem_cli.workspace import assets, frontmatter, layout, selectors, versions
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.redaction import without_private

@@ -25,7 +25,7 @@ class Job(NamedTuple):
     answer: Future[Any]
 
 
-class Lane:
+class Batcher:
     def __init__(self, server: Server, tenant: Tenant) -> None:
         self._server, self._tenant = server, tenant
         self._searches: list[Job] = []
@@ -63,7 +63,7 @@ class Lane:
 
     async def _run(self, batch: Callable[[list[Job]], None], jobs: list[Job]) -> None:
         try:
-            await self._server.off_loop(lambda: batch(jobs))
+            await self._server.in_thread(lambda: batch(jobs))
         except Exception as error:
             for job in jobs:
                 if not job.answer.done():
@@ -93,12 +93,12 @@ class Lane:
                 job.answer.set_result(result)
 
 
-class Lanes:
+class Batchers:
     """A lane lasts while a request is in it."""
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._open: WeakValueDictionary[Tenant, Lane] = WeakValueDictionary()
+        self._open: WeakValueDictionary[Tenant, Batcher] = WeakValueDictionary()
 
-    def of(self, tenant: Tenant) -> Lane:
-        return self._open.setdefault(tenant, Lane(self._server, tenant))
+    def of(self, tenant: Tenant) -> Batcher:
+        return self._open.setdefault(tenant, Batcher(self._server, tenant))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.team import authors, contradictions, merging, rules
+from agentmem_cli.team import authors, contradictions, merges, validation
 from agentmem_cli.team.findings import WARNING, Finding, line_of, reported
 from agentmem_cli.team.markup import Link
 from agentmem_cli.team.trees import File, Tree, TreeReader, inner
@@ -19,16 +19,18 @@ from agentmem_cli.workspace.roster import ROSTER, Roster
 Authors = Callable[[str], set[str]]  # who changed the file at a path
 
 
-def of_proposal(base: Tree, merge: merging.Merge, by: Authors) -> list[Finding]:
+def of_proposal(base: Tree, merge: merges.Merge, by: Authors) -> list[Finding]:
     """What a proposal brings. A fault that the default branch has already does not hold it up."""
     after = merge.tree
     edited = [path for path, file in base.edits_to(after).items() if file]
-    known = {(old.path, old.rule, old.message) for old in rules.of_whole(base) if old.path not in edited}
-    new = [finding for finding in rules.of_whole(after) if (finding.path, finding.rule, finding.message) not in known]
-    return reported([*rules.of_files(after, edited), *new, *_of_change(base, merge, by)])
+    known = {(old.path, old.rule, old.message) for old in validation.of_whole(base) if old.path not in edited}
+    new = [
+        finding for finding in validation.of_whole(after) if (finding.path, finding.rule, finding.message) not in known
+    ]
+    return reported([*validation.of_files(after, edited), *new, *_of_change(base, merge, by)])
 
 
-def _of_change(base: Tree, merge: merging.Merge, by: Authors) -> Iterator[Finding]:
+def _of_change(base: Tree, merge: merges.Merge, by: Authors) -> Iterator[Finding]:
     after = merge.tree
     for path in merge.outdated:
         message = "it has changed on the default branch since this was proposed: sync, and propose it again"
@@ -88,11 +90,11 @@ def of_checkout(top: Path, base: str | None = None, author: str | None = None, s
     commit = _commit(git, base) if base or is_repository else None
     if commit is None:
         whole = contradictions.findings(here, here.assets.values())
-        return reported([*rules.of_files(here, here.files), *rules.of_whole(here), *whole])
+        return reported([*validation.of_files(here, here.files), *validation.of_whole(here), *whole])
     start, target = git.attempt("merge-base", commit, "HEAD"), read(commit)
     if start is None:
         raise AgentmemError(f"{base or 'the default branch'} shares no history with HEAD: fetch all of both first")
-    merge, roster, head = merging.merge(read(start), here, target), target.roster, read("HEAD")
+    merge, roster, head = merges.merge(read(start), here, target), target.roster, read("HEAD")
 
     def by(path: str) -> set[str]:
         if author:
@@ -101,7 +103,7 @@ def of_checkout(top: Path, base: str | None = None, author: str | None = None, s
             return authors_of(git, f"{start}..HEAD", roster)(path)
         return set(map(roster.by_email, authors.own_emails(git))) or {""}
 
-    found = [*rules.of_files(here, here.files), *rules.of_whole(merge.tree), *_of_change(target, merge, by)]
+    found = [*validation.of_files(here, here.files), *validation.of_whole(merge.tree), *_of_change(target, merge, by)]
     unchanged = not target.edits_to(merge.tree)
     return reported([*found, *contradictions.findings(here, here.assets.values() if unchanged else ())])
 
@@ -116,14 +118,14 @@ def of_workspace(view: View, base: str | None = None) -> list[Finding]:
     root = view.workspace.root
     paths = [asset.path for asset in view.assets(Scope.everything()) if not asset.team and asset.kind != "session"]
     tree = Tree("", _files(root, paths))
-    found = [*rules.of_files(tree, tree.files), *rules.duplicate_ids(tree)]
-    resolves = rules.resolver(tree)
+    found = [*validation.of_files(tree, tree.files), *validation.duplicate_ids(tree)]
+    resolves = validation.resolver(tree)
 
     def leads_somewhere(link: Link) -> bool:
         return resolves(link) or bool(view.find(link.page) if link.page else os.path.exists(root / link.path))
 
     for asset in tree.assets.values():
-        found += [replace(finding, severity=WARNING) for finding in rules.broken_links(asset, leads_somewhere)]
+        found += [replace(finding, severity=WARNING) for finding in validation.broken_links(asset, leads_somewhere)]
     if base:
         before = TreeReader(Git(root), "")(_commit(Git(root), base) or "HEAD")
         for path, asset in tree.assets.items():

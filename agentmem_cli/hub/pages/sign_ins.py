@@ -14,52 +14,54 @@ from agentmem_cli.hub.tenants import Tenant, safe_name
 from agentmem_cli.network import same_secret
 
 
-class Pass(NamedTuple):
+class SignIn(NamedTuple):
     token: str  # the id of the token that was shown; "" for the link that `serve` printed
     tenant: Tenant
 
 
-def admit(server: Server, secret: str) -> Pass | None:
+def from_secret(server: Server, secret: str) -> SignIn | None:
     """For the start-up link's key, or a user's token."""
     if same_secret(secret, server.sign_in_key):
-        return Pass("", server.tenants.home)
+        return SignIn("", server.tenants.home)
     if token := server.tokens.find(secret):
         user = safe_name(token.user)
         own = [tenant for tenant in server.tenants.all() if tenant.user == user]
-        return Pass(token.id, own[0] if own else Tenant(server.tenants.home.team, user))
+        return SignIn(token.id, own[0] if own else Tenant(server.tenants.home.team, user))
     return None
 
 
-def within_reach(server: Server, held: Pass) -> list[Tenant]:
+def allowed_tenants(server: Server, sign_in: SignIn) -> list[Tenant]:
     """The user's own workspaces. While there are no tokens anybody may act as anybody, so it is all of them."""
-    user = held.tenant.user if held.token else server.tenants.home.user
+    user = sign_in.tenant.user if sign_in.token else server.tenants.home.user
     return [tenant for tenant in server.tenants.all() if tenant.user == user or not server.needs_tokens()]
 
 
-def of(server: Server, request: Request) -> Pass | None:
+def from_cookie(server: Server, request: Request) -> SignIn | None:
     statement, _, signature = request.cookies.get(_cookie(request), "").partition(".")
     if not same_secret(signature, _signed(server, "pass", statement)):
         return None
     token, tenant = json.loads(base64.urlsafe_b64decode(statement + "=="))
-    held = Pass(token, Tenant(*tenant))
+    sign_in = SignIn(token, Tenant(*tenant))
     if token:
-        return held if any(known.id == token for known in server.tokens.all()) else None
-    return held if held.tenant == server.tenants.home or held.tenant in within_reach(server, held) else None
+        return sign_in if any(known.id == token for known in server.tokens.all()) else None
+    return (
+        sign_in if sign_in.tenant == server.tenants.home or sign_in.tenant in allowed_tenants(server, sign_in) else None
+    )
 
 
-def hand_over(server: Server, request: Request, response: Response, held: Pass | None) -> Response:
-    if held is None:
+def set_cookie(server: Server, request: Request, response: Response, sign_in: SignIn | None) -> Response:
+    if sign_in is None:
         response.delete_cookie(_cookie(request))
     else:
-        statement = base64.urlsafe_b64encode(json.dumps(held).encode()).decode().rstrip("=")
+        statement = base64.urlsafe_b64encode(json.dumps(sign_in).encode()).decode().rstrip("=")
         value = f"{statement}.{_signed(server, 'pass', statement)}"
         response.set_cookie(_cookie(request), value, httponly=True, secure=request.url.scheme == "https")
     return response
 
 
-def csrf(server: Server, held: Pass) -> str:
+def csrf_token(server: Server, sign_in: SignIn) -> str:
     """It names the workspace too, so a form left open in one is never applied to another."""
-    return _signed(server, "csrf", json.dumps(held))
+    return _signed(server, "csrf", json.dumps(sign_in))
 
 
 def _cookie(request: Request) -> str:

@@ -10,10 +10,10 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from agentmem_cli.errors import AgentmemError, NotFoundError
-from agentmem_cli.hub.guards import body_of
-from agentmem_cli.hub.pages import accounts, agents, browsing, curating, graphs, inbox, passes, sharing
-from agentmem_cli.hub.pages.visits import Visit, html
-from agentmem_cli.hub.server import Refusal, Server, log_fault, status_of
+from agentmem_cli.hub.guards import read_body
+from agentmem_cli.hub.pages import accounts, agents, browse, edit, graphs, inbox, share, sign_ins
+from agentmem_cli.hub.pages.page_requests import PageRequest, html
+from agentmem_cli.hub.server import HttpError, Server, log_exception, status_of
 from agentmem_cli.network import same_secret
 from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.text import unix_lines
@@ -21,25 +21,25 @@ from agentmem_cli.workspace.text import unix_lines
 FORM_BYTES = 4 * limits.FILE_BYTES  # a form spells most bytes as three
 
 
-Page = Callable[[Visit], Response]
+Page = Callable[[PageRequest], Response]
 
 PAGES: dict[str, Page] = {
-    "GET /": browsing.overview,
-    "GET /search": browsing.search,
-    "GET /browse/{name}": browsing.browse,
-    "GET /show/{name:path}": browsing.show,
-    "GET /history/{name:path}": browsing.history,
-    "POST /remember": curating.remember,
-    "GET /edit/{name:path}": curating.editor,
-    "POST /edit/{name:path}": curating.save,
-    "POST /approve/{name:path}": curating.approve,
-    "POST /retire/{name:path}": curating.retire,
-    "POST /restore/{name:path}": curating.restore,
-    "GET /forget/{name:path}": curating.ask_to_forget,
-    "POST /forget/{name:path}": curating.forget,
-    "GET /access/{name:path}": sharing.access,
-    "GET /share/{name:path}": sharing.share,
-    "POST /share/{name:path}": sharing.share,
+    "GET /": browse.overview,
+    "GET /search": browse.search,
+    "GET /browse/{name}": browse.browse,
+    "GET /show/{name:path}": browse.show,
+    "GET /history/{name:path}": browse.history,
+    "POST /remember": edit.remember,
+    "GET /edit/{name:path}": edit.editor,
+    "POST /edit/{name:path}": edit.save,
+    "POST /approve/{name:path}": edit.approve,
+    "POST /retire/{name:path}": edit.retire,
+    "POST /restore/{name:path}": edit.restore,
+    "GET /forget/{name:path}": edit.ask_to_forget,
+    "POST /forget/{name:path}": edit.forget,
+    "GET /access/{name:path}": share.access,
+    "GET /share/{name:path}": share.share,
+    "POST /share/{name:path}": share.share,
     "GET /inbox": inbox.show,
     "POST /settle/{name:path}": inbox.settle,
     "POST /review/{name}": inbox.review,
@@ -71,17 +71,17 @@ async def _sign_in(server: Server, request: Request) -> Response:
     try:
         given = await _given(request, limits.MIB)
         key = given.get("key", "").strip()
-        held = await server.off_loop(lambda: passes.admit(server, key)) if key else None
+        sign_in = await server.in_thread(lambda: sign_ins.from_secret(server, key)) if key else None
     except AgentmemError as error:
         return html("sign-in", status_of(error, 503), error=str(error))
-    if held:
-        return passes.hand_over(server, request, RedirectResponse("/", 303), held)
+    if sign_in:
+        return sign_ins.set_cookie(server, request, RedirectResponse("/", 303), sign_in)
     refusal = "That link or token is not valid here. A link ends with its server."
     return html("sign-in", 401, error=refusal if key else "")
 
 
 async def _unknown(server: Server, request: Request) -> Response:
-    def missing(_: Visit) -> Response:
+    def missing(_: PageRequest) -> Response:
         raise NotFoundError("there is no such page")
 
     if "text/html" in request.headers.get("accept", ""):
@@ -89,31 +89,31 @@ async def _unknown(server: Server, request: Request) -> Response:
     return JSONResponse({"error": f"Not found: {request.method} {request.url.path}"}, 404)
 
 
-async def _respond(server: Server, page: Page, request: Request) -> Response:
+async def _respond(server: Server, page: Page, http: Request) -> Response:
     try:
-        held = await server.off_loop(lambda: passes.of(server, request))
+        sign_in = await server.in_thread(lambda: sign_ins.from_cookie(server, http))
     except AgentmemError as error:
         return html("sign-in", 503, error=str(error))
-    if held is None:
+    if sign_in is None:
         return html("sign-in", 401, error="")
-    visit = Visit(server, request, held, {})
+    request = PageRequest(server, http, sign_in, {})
     try:
-        visit = Visit(server, request, held, await _given(request, FORM_BYTES))
-        if request.method == "POST" and not same_secret(visit.text("csrf"), passes.csrf(server, held)):
-            raise Refusal(403, "this form is from an earlier sign-in or another workspace: load its page again")
-        return await server.off_loop(lambda: page(visit))
+        request = PageRequest(server, http, sign_in, await _given(http, FORM_BYTES))
+        if http.method == "POST" and not same_secret(request.text("csrf"), sign_ins.csrf_token(server, sign_in)):
+            raise HttpError(403, "this form is from an earlier sign-in or another workspace: load its page again")
+        return await server.in_thread(lambda: page(request))
     except AgentmemError as error:
-        return visit.page("error", status_of(error, 409), problem=str(error), unsaved=visit.text("text"))
+        return request.page("error", status_of(error, 409), problem=str(error), unsaved=request.text("text"))
     except Exception:
-        log_fault(request.url.path)
-        return visit.page("error", 500, problem="the server's log has the details", unsaved=visit.text("text"))
+        log_exception(http.url.path)
+        return request.page("error", 500, problem="the server's log has the details", unsaved=request.text("text"))
 
 
-async def _given(request: Request, limit: int) -> dict[str, str]:
-    if request.method != "POST":
-        return dict(request.query_params)
+async def _given(http: Request, limit: int) -> dict[str, str]:
+    if http.method != "POST":
+        return dict(http.query_params)
     try:
-        form = parse_qsl((await body_of(request, limit)).decode(), keep_blank_values=True, max_num_fields=100)
+        form = parse_qsl((await read_body(http, limit)).decode(), keep_blank_values=True, max_num_fields=100)
     except (ValueError, ClientDisconnect):
-        raise Refusal(400, "the form could not be read") from None
+        raise HttpError(400, "the form could not be read") from None
     return {name: unix_lines(value) for name, value in form}

@@ -9,9 +9,9 @@ from starlette.applications import Starlette
 from starlette.types import ASGIApp
 
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.hub.api import routing as api
+from agentmem_cli.hub.api import routes as api
 from agentmem_cli.hub.guards import Guards
-from agentmem_cli.hub.pages import routing as pages
+from agentmem_cli.hub.pages import routes as pages
 from agentmem_cli.hub.server import Server
 from agentmem_cli.network import listening_socket, reached_at
 
@@ -20,7 +20,7 @@ def application(server: Server) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         yield
-        await server.off_loop(server.distiller.stop)
+        await server.in_thread(server.distiller.stop)
 
     return Guards(Starlette(routes=[*api.routes(server), *pages.routes(server)], lifespan=lifespan), server)
 
