@@ -32,13 +32,13 @@ if TYPE_CHECKING:
     from agentmem_cli.capture.imports import Imported
     from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.codegraph.api import Code
+    from agentmem_cli.curate.agent_memory import AgentMemory
     from agentmem_cli.curate.forget import Forgotten
     from agentmem_cli.curate.history import Revision
     from agentmem_cli.curate.inbox import Inbox
-    from agentmem_cli.curate.layers import Layers
-    from agentmem_cli.curate.provenance import Provenance
     from agentmem_cli.curate.purge import Purge
     from agentmem_cli.curate.skills import Skills
+    from agentmem_cli.curate.why import Provenance
     from agentmem_cli.distill.pipeline import Report
     from agentmem_cli.live.api import Live
     from agentmem_cli.loadout.render import Loadout
@@ -162,11 +162,11 @@ class Memory:
         return Code(self._handle)
 
     @property
-    def layers(self) -> Layers:
+    def layers(self) -> AgentMemory:
         """Single messages, scenarios and profiles, as the Memory Core API addresses them."""
-        from agentmem_cli.curate.layers import Layers
+        from agentmem_cli.curate.agent_memory import AgentMemory
 
-        return Layers(self._handle)
+        return AgentMemory(self._handle)
 
     # Capture
 
@@ -320,7 +320,7 @@ class Memory:
         return self._handle.read(lambda view: view.get(reference))
 
     def why(self, reference: str) -> Provenance:
-        from agentmem_cli.curate.provenance import why
+        from agentmem_cli.curate.why import why
 
         return self._handle.read(lambda view: why(view, reference))
 

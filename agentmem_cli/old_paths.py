@@ -10,7 +10,11 @@ MOVED = {
     "capture.importing": ["capture.imports"],
     "capture.messages": ["clients.messages"],
     "curate.forgetting": ["curate.forget"],
+    "curate.layers": ["curate.agent_memory"],
+    "curate.messages": ["curate.stored_messages"],
+    "curate.provenance": ["curate.why"],
     "curate.purging": ["curate.purge"],
+    "curate.trails": ["curate.related"],
     "live.flushing": ["live.flush"],
     "live.usage": ["live.context_window"],
     "loadout.exporting": ["loadout.export"],
@@ -21,6 +25,13 @@ MOVED = {
     "team.reviewing": ["team.review"],
     "team.standing": ["team.status"],
     "team.syncing": ["team.sync"],
+}
+# The types of an old module that have another name now.
+RENAMED = {
+    "curate.layers": {"Layers": "AgentMemory"},
+    "curate.messages": {"Said": "StoredMessage"},
+    "curate.provenance": {"Source": "Citation"},
+    "curate.trails": {"Trail": "Related"},
 }
 
 
@@ -37,10 +48,13 @@ class OldPathImporter:
         """None asks for an ordinary, empty module."""
 
     def exec_module(self, module: ModuleType) -> None:
-        for new in MOVED[module.__name__.partition(".")[2]]:
+        old = module.__name__.partition(".")[2]
+        for new in MOVED[old]:
             for name, value in vars(import_module(f"agentmem_cli.{new}")).items():
                 if not name.startswith("_"):
                     setattr(module, name, value)
+        for old_name, new_name in RENAMED.get(old, {}).items():
+            setattr(module, old_name, getattr(module, new_name))
 
 
 def install() -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agentmem_cli.capture import daily, sessions
-from agentmem_cli.curate.provenance import SHORTEST_QUOTED_LINE, quoted_lines, sources_of
+from agentmem_cli.curate.why import SHORTEST_QUOTED_LINE, quoted_lines, sources_of
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search.query import folded
 from agentmem_cli.workspace import ledger

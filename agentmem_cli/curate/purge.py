@@ -12,7 +12,7 @@ from pathlib import Path
 
 from agentmem_cli.curate.edit import keeping_summaries
 from agentmem_cli.curate.forget import files_of, forget, with_derived
-from agentmem_cli.curate.provenance import SHORTEST_QUOTED_LINE, quoted_lines
+from agentmem_cli.curate.why import SHORTEST_QUOTED_LINE, quoted_lines
 from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.workspace import assets, layout, ledger, limits, user
@@ -21,7 +21,7 @@ from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.commits import Committer
 from agentmem_cli.workspace.files import write_atomic
 from agentmem_cli.workspace.git import Git, literal
-from agentmem_cli.workspace.rewriting import Scrub, rewrite
+from agentmem_cli.workspace.history_rewrite import Scrub, rewrite
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import LEGACY_CODECS, Encoding, decode_text, slug
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
-from agentmem_cli.curate.messages import Period
+from agentmem_cli.curate.stored_messages import Period
 from agentmem_cli.errors import UsageError
 from agentmem_cli.workspace.text import well_formed
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from agentmem_cli.clients.messages import Message
-from agentmem_cli.curate.messages import Said
+from agentmem_cli.curate.stored_messages import StoredMessage
 from agentmem_cli.errors import UsageError
 from agentmem_cli.hub.api.bodies import Body, IdentityBody, Moment, Name, PageBody, PeriodBody, SearchBody, Text
 from agentmem_cli.hub.api.callers import Caller
@@ -62,6 +62,6 @@ def delete(caller: Caller, body: DeleteBody) -> Data:
     return {"deleted_count": caller.memory().layers.delete_messages(body.message_ids, body.session_ids)}
 
 
-def _to_json(caller: Caller, said: Said) -> Data:
+def _to_json(caller: Caller, said: StoredMessage) -> Data:
     message = {"id": said.id, "role": said.role, "content": said.text, "timestamp": timestamp(said.time)}
     return message | {"session_id": said.session} | caller.ids(said.task)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from agentmem_cli.curate.layers import Cleared
+from agentmem_cli.curate.agent_memory import Cleared
 from agentmem_cli.hub.api.bodies import IdentityBody
 from agentmem_cli.hub.api.callers import Caller, times_of, version_of
 from agentmem_cli.hub.api.envelope import Data

@@ -40,7 +40,7 @@ ALWAYS = Period()
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class StoredMessage:
     """What a user or an assistant said. Tool calls are not messages here."""
 
     id: str  # unique in the workspace, which the id that a transcript gave need not be
@@ -53,7 +53,7 @@ class Said:
     score: float = 0.0
 
 
-def listed(view: View, session: str, period: Period) -> list[Said]:
+def listed(view: View, session: str, period: Period) -> list[StoredMessage]:
     """Newest first."""
     found = [
         said for asset in reversed(_sessions(view, session)) for said in messages_in(asset) if period.holds(said.time)
@@ -61,7 +61,7 @@ def listed(view: View, session: str, period: Period) -> list[Said]:
     return sorted(found, key=lambda said: said.time)[::-1]
 
 
-def search(view: View, query: str, limit: int, session: str, period: Period) -> list[Said]:
+def search(view: View, query: str, limit: int, session: str, period: Period) -> list[StoredMessage]:
     scope = _SESSIONS
     if session:
         scope = replace(scope, paths=[asset.path for asset in _sessions(view, session)])
@@ -70,7 +70,7 @@ def search(view: View, query: str, limit: int, session: str, period: Period) -> 
     # Some hits will be tool calls, out of the period, or further pieces of one long message.
     for wanted in (limit, limits.HITS):
         hits = Searcher(view, Options(scope, wanted)).search(query)
-        found: dict[str, Said] = {}
+        found: dict[str, StoredMessage] = {}
         assets = {path: view.find(path) for path in {hit.path for hit in hits}}  # None if it has just been deleted
         for hit in hits:
             said = _said_at(asset, hit.line) if (asset := assets[hit.path]) else None
@@ -100,7 +100,7 @@ def delete(view: View, assets: list[Asset], ids: Collection[str], whole: Collect
     return count
 
 
-def messages_in(asset: Asset) -> list[Said]:
+def messages_in(asset: Asset) -> list[StoredMessage]:
     return list(_said(asset, asset.text))
 
 
@@ -120,7 +120,7 @@ def _sessions(view: View, session: str) -> list[Asset]:
     return view.assets(_SESSIONS, paths)
 
 
-def _said_at(asset: Asset, line: int) -> Said | None:
+def _said_at(asset: Asset, line: int) -> StoredMessage | None:
     """Only this one message is parsed, since a conversation may hold thousands."""
     text = asset.text
     at = len(text) - len(text.split("\n", line - asset.line)[-1])
@@ -131,13 +131,13 @@ def _said_at(asset: Asset, line: int) -> Said | None:
     return None
 
 
-def _said(asset: Asset, text: str) -> Iterator[Said]:
+def _said(asset: Asset, text: str) -> Iterator[StoredMessage]:
     for turn in sessions.parse(text):
         message = turn.message
         if message.role != "tool":
             name = message.id if _OWN_ID.fullmatch(message.id) else f"msg-{digest(asset.id, turn.anchor, length=12)}"
             time = _moment(message.timestamp, asset.date)
-            yield Said(name, message.role, message.text, time, session_of(asset), asset.task, turn.anchor)
+            yield StoredMessage(name, message.role, message.text, time, session_of(asset), asset.task, turn.anchor)
 
 
 def _moment(*spellings: str) -> datetime:

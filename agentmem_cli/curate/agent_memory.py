@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeVar
 from agentmem_cli.capture.cleanup import clean
 from agentmem_cli.capture.imports import capture
 from agentmem_cli.clients.messages import Conversation, Message
-from agentmem_cli.curate import edit, forget, messages
-from agentmem_cli.curate.messages import ALWAYS, Period, Said
-from agentmem_cli.curate.trails import LAYERS, Trail, trail_of
+from agentmem_cli.curate import edit, forget, stored_messages
+from agentmem_cli.curate.related import LAYERS, Related, related_to
+from agentmem_cli.curate.stored_messages import ALWAYS, Period, StoredMessage
 from agentmem_cli.errors import ConflictError, DeniedError, NotFoundError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
@@ -30,7 +30,7 @@ class Cleared(NamedTuple):
     summaries: int
 
 
-class Layers:
+class AgentMemory:
     """Reads give all that the agent may see. Writes touch only what it captured itself."""
 
     def __init__(self, handle: WorkspaceHandle) -> None:
@@ -50,14 +50,16 @@ class Layers:
             raise ConflictError(f"the conversation {session!r} was forgotten: go on under another id")
         return [message.id for message in named]
 
-    def messages(self, session: str = "", period: Period = ALWAYS) -> list[Said]:
-        return self._handle.read(lambda view: messages.listed(view, session, period))
+    def messages(self, session: str = "", period: Period = ALWAYS) -> list[StoredMessage]:
+        return self._handle.read(lambda view: stored_messages.listed(view, session, period))
 
-    def search_messages(self, query: str, limit: int, session: str = "", period: Period = ALWAYS) -> list[Said]:
-        return self._handle.read(lambda view: messages.search(view, query, limit, session, period))
+    def search_messages(
+        self, query: str, limit: int, session: str = "", period: Period = ALWAYS
+    ) -> list[StoredMessage]:
+        return self._handle.read(lambda view: stored_messages.search(view, query, limit, session, period))
 
     def delete_messages(self, ids: Collection[str] = (), sessions: Collection[str] = ()) -> int:
-        return self._as_owner(lambda view: messages.delete(view, self._own(view, "session"), ids, sessions))
+        return self._as_owner(lambda view: stored_messages.delete(view, self._own(view, "session"), ids, sessions))
 
     # L1
 
@@ -147,13 +149,13 @@ class Layers:
                     change.delete(asset.path)
                 for session in sessions:
                     change.delete(ledger.path_of(ledger.DISTILLED, session.path))
-            said = sum(len(messages.messages_in(session)) for session in sessions)
+            said = sum(len(stored_messages.messages_in(session)) for session in sessions)
             return Cleared(said, len(atoms), len(scenarios) + len(profiles))
 
         return self._as_owner(clear)
 
-    def trail(self, reference: str) -> Trail:
-        return self._handle.read(lambda view: trail_of(view, view.get(reference)))
+    def trail(self, reference: str) -> Related:
+        return self._handle.read(lambda view: related_to(view, view.get(reference)))
 
     def why_visible(self, reference: str) -> str:
         """Why the agent can read this, or "" if it cannot."""

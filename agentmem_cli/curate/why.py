@@ -15,7 +15,7 @@ SHORTEST_QUOTED_LINE = 12  # a shorter line, such as a fence, stands in too many
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class Citation:
     path: str
     line: int
     text: str  # the whole message, or the cited lines
@@ -26,7 +26,7 @@ class Source:
 @dataclass(frozen=True, slots=True)
 class Provenance:
     asset: Asset
-    sources: list[Source]  # those that are here, and that the viewer may read
+    sources: list[Citation]  # those that are here, and that the viewer may read
     supersedes: list[Asset]
     superseded_by: list[Asset]
 
@@ -36,7 +36,7 @@ class Provenance:
             "text": self.asset.text.strip(),
             "status": self.asset.status,
             "evidence": self.asset.evidence or None,
-            "sources": [{name: getattr(source, name) for name in Source.__slots__} for source in self.sources],
+            "sources": [{name: getattr(source, name) for name in Citation.__slots__} for source in self.sources],
             "supersedes": [asset.to_json() for asset in self.supersedes],
             "superseded_by": [asset.to_json() for asset in self.superseded_by],
         }
@@ -48,7 +48,7 @@ def why(view: View, reference: str) -> Provenance:
     return Provenance(asset, sources_of(view, asset), list(filter(None, older)), view.successors(asset))
 
 
-def sources_of(view: View, asset: Asset) -> list[Source]:
+def sources_of(view: View, asset: Asset) -> list[Citation]:
     found = []
     for source in asset.sources:
         path, _, anchor = source.partition("#")
@@ -63,12 +63,12 @@ def sources_of(view: View, asset: Asset) -> list[Source]:
     return found
 
 
-def _locate(cited: Asset, anchor: str, evidence: str) -> Source | None:
+def _locate(cited: Asset, anchor: str, evidence: str) -> Citation | None:
     if cited.kind == "session" and anchor:
         for turn in sessions.parse(cited.text, cited.line):
             if anchor == turn.anchor:
                 date, speaker = turn.message.timestamp[:10] or cited.date, turn.message.name or turn.message.role
-                return Source(cited.path, turn.line, turn.written, date, speaker)
+                return Citation(cited.path, turn.line, turn.written, date, speaker)
         return None
     lines = cited.text.split("\n")
     span = _LINES.fullmatch(anchor)
@@ -77,9 +77,9 @@ def _locate(cited: Asset, anchor: str, evidence: str) -> Source | None:
     quoted = quoted_lines(lines, evidence)
     at = [n for n in quoted if n in numbers] or quoted or [n for n in range(len(lines)) if n in numbers]
     if not at:
-        return Source(cited.path, cited.line, cited.summary, cited.date)
+        return Citation(cited.path, cited.line, cited.summary, cited.date)
     last = max(n for n in at if n - at[0] < 30)
-    return Source(cited.path, cited.line + at[0], "\n".join(lines[at[0] : last + 1]), cited.date)
+    return Citation(cited.path, cited.line + at[0], "\n".join(lines[at[0] : last + 1]), cited.date)
 
 
 def quoted_lines(lines: list[str], evidence: str) -> list[int]:

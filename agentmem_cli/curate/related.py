@@ -9,7 +9,7 @@ LAYERS = ("session", "atom", "scenario", "profile")
 
 
 @dataclass(frozen=True, slots=True)
-class Trail:
+class Related:
     """An asset's neighbours in the layers above and below it."""
 
     profiles: list[Asset]
@@ -17,7 +17,7 @@ class Trail:
     atoms: list[Asset]
 
 
-def trail_of(view: View, asset: Asset) -> Trail:
+def related_to(view: View, asset: Asset) -> Related:
     """A scenario gathers the atoms that it names, and those of its project and agent."""
 
     def gathers(scenario: Asset, atom: Asset) -> bool:
@@ -30,14 +30,14 @@ def trail_of(view: View, asset: Asset) -> Trail:
         return view.assets(Scope([kind], all_projects=True))
 
     if asset.kind not in (*LAYERS, "daily"):
-        return Trail([], [], [])
+        return Related([], [], [])
     if asset.kind == "profile":
         scenarios = [found for found in current("scenario") if (found.team, found.agent) == (asset.team, asset.agent)]
-        return Trail([asset], scenarios, [atom for atom in current("atom") if atom.id in asset.text])
+        return Related([asset], scenarios, [atom for atom in current("atom") if atom.id in asset.text])
     if asset.kind == "scenario":
         scenarios, atoms = [asset], [atom for atom in current("atom") if gathers(asset, atom)]
     else:
         atoms = [asset] if asset.kind == "atom" else [one for one in view.citing(asset.path) if one.kind == "atom"]
         scenarios = [found for found in current("scenario") if any(gathers(found, atom) for atom in atoms)]
     profiles = [found for found in current("profile") if (found.team, found.agent) == (asset.team, asset.agent)]
-    return Trail(profiles, scenarios, atoms)
+    return Related(profiles, scenarios, atoms)
