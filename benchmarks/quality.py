@@ -40,7 +40,7 @@ def workspace(folder, sessions, vectors):
 def rankings(memory, questions):
     """For each question, each method's (session, message) pairs, best first."""
     index = Index(memory.workspace)
-    everything = Filter(index.catalog.column("SELECT id FROM shelves"))
+    everything = Filter(index.catalog.column("SELECT id FROM access_groups"))
     rows = index.catalog.rows(
         "SELECT id, fields ->> '$.fields.session', message FROM passages JOIN assets USING (file)"
     )

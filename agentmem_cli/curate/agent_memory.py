@@ -179,9 +179,8 @@ class AgentMemory:
         """Those that have a loadout, or have captured something for this user."""
 
         def agents(view: View) -> list[str]:
-            audiences = (view.shelves[number].audience for number in view.select(Scope()).shelves)
-            capturing = {audience.agent for audience in audiences if audience.owner == view.viewer.user}
-            return sorted((capturing | {asset.name for asset in view.assets(Scope(["loadout"]))}) - {""})
+            with_loadout = {asset.name for asset in view.assets(Scope(["loadout"]))}
+            return sorted(view.capturing_agents() | with_loadout)
 
         return self._handle.read(agents)
 

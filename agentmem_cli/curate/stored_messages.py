@@ -111,13 +111,7 @@ def session_of(asset: Asset) -> str:
 def _sessions(view: View, session: str) -> list[Asset]:
     if not session:
         return view.assets(_SESSIONS)
-    paths = view.catalog.column(
-        "SELECT path FROM files JOIN assets ON file = id WHERE path LIKE ?"
-        " AND CAST(coalesce(json_extract(fields, '$.fields.session'), name) AS TEXT) = ?",
-        f"{sessions.FOLDER}/%",
-        redact(session),
-    )
-    return view.assets(_SESSIONS, paths)
+    return view.sessions_with_id(redact(session))
 
 
 def _said_at(asset: Asset, line: int) -> StoredMessage | None:

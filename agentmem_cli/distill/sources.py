@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from agentmem_cli.capture import daily, sessions
 from agentmem_cli.clients.messages import Message
-from agentmem_cli.index.catalog import EACH, each
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import fence, ledger
 from agentmem_cli.workspace.assets import Asset
@@ -58,13 +57,12 @@ def pending(view: View) -> Iterator[Source]:
     root, cache = view.workspace.root, view.workspace.cache / "distilled.json"
     finished = read_state(cache)
     before = dict(finished)
-    selection = view.select(Scope(["session", "daily"], all_projects=True))
-    query = f"SELECT shelf, id, path, stamp FROM files WHERE shelf IN {EACH} ORDER BY date, path"
-    for shelf, file, path, stamp in view.catalog.rows(query, each(selection.reachable)):
-        state = f"{stamp}:{_ledger_stamp(view, path)}"
-        if finished.get(path) == state or not selection.admits(shelf, file):
+    for file in view.files(Scope(["session", "daily"], all_projects=True)):
+        path = file.path
+        state = f"{file.stamp}:{_ledger_stamp(view, path)}"
+        if finished.get(path) == state:
             continue
-        asset = view.load([file]).get(file)
+        asset = view.load([file.id]).get(file.id)
         if asset and _is_own(view, asset):
             done = ledger.distilled(root, path)
             found = [_session(asset, done)] if asset.kind == "session" else _entries(asset, done)

@@ -126,7 +126,7 @@ class Index:
         unfinished.touch()
         removed = self.catalog.column("SELECT file FROM removed WHERE id > ?", before["removal"])
         rows = self.catalog.db.execute(
-            "SELECT id, file, shelf, date, terms || ' ' || context || ' ' || speaker FROM passages WHERE id > ?",
+            "SELECT id, file, access_group, date, terms || ' ' || context || ' ' || speaker FROM passages WHERE id > ?",
             (before["passage"],),
         )
         engine = engines.open_engine(self.engine_name, self.folder / folder, create=not state)

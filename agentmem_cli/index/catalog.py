@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
@@ -11,23 +12,24 @@ from typing import Any, NamedTuple
 
 from agentmem_cli.workspace.access import Audience
 
-LAYOUT = 1  # raise it whenever the schema, the analyzer or the cut of passages changes
+LAYOUT = 2  # raise it whenever the schema, the analyzer or the cut of passages changes
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value);
-CREATE TABLE IF NOT EXISTS shelves (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE);
+CREATE TABLE IF NOT EXISTS access_groups (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE);
 CREATE TABLE IF NOT EXISTS files (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, stamp INTEGER, shelf INTEGER,
-    asset_id TEXT, name TEXT, date TEXT, expires TEXT, problem TEXT);
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, stamp INTEGER, access_group INTEGER,
+    asset_id TEXT, name TEXT, date TEXT, expires TEXT, problem TEXT, type TEXT, pinned INTEGER);
 CREATE TABLE IF NOT EXISTS assets (file INTEGER PRIMARY KEY, fields TEXT, text TEXT);
 CREATE TABLE IF NOT EXISTS passages (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, shelf INTEGER, date TEXT, role TEXT, speaker TEXT, anchor TEXT,
-    length INTEGER, terms TEXT, context TEXT, line INTEGER, end_line INTEGER, message TEXT, text TEXT);
+    id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, access_group INTEGER, date TEXT, role TEXT, speaker TEXT,
+    anchor TEXT, length INTEGER, terms TEXT, context TEXT, line INTEGER, end_line INTEGER, message TEXT,
+    text TEXT);
 CREATE TABLE IF NOT EXISTS labels (label TEXT, file INTEGER, PRIMARY KEY (label, file)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS links (file INTEGER, relation TEXT, target TEXT, anchor TEXT, quote TEXT);
 CREATE TABLE IF NOT EXISTS removed (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER);
 CREATE TABLE IF NOT EXISTS vocabulary (kind TEXT, word TEXT, PRIMARY KEY (kind, word)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS files_by_shelf ON files (shelf);
+CREATE INDEX IF NOT EXISTS files_by_group ON files (access_group);
 CREATE INDEX IF NOT EXISTS files_by_id ON files (asset_id);
 CREATE INDEX IF NOT EXISTS files_by_name ON files (name);
 CREATE INDEX IF NOT EXISTS files_expiring ON files (expires) WHERE expires != '';
@@ -42,8 +44,8 @@ CREATE INDEX IF NOT EXISTS links_by_target ON links (relation, target);
 EACH = "(SELECT value FROM json_each(?))"
 
 
-class Shelf(NamedTuple):
-    """What files or passages share when every filter treats them alike. Access is decided once per shelf."""
+class AccessGroup(NamedTuple):
+    """What files or passages share when every filter treats them alike. Access is decided once per group."""
 
     audience: Audience
     kind: str
@@ -54,7 +56,7 @@ class Shelf(NamedTuple):
         return json.dumps(self)
 
     @classmethod
-    def from_key(cls, key: str) -> "Shelf":
+    def from_key(cls, key: str) -> "AccessGroup":
         (team, owner, visibility, acl, agent, sealed), kind, status, project = json.loads(key)
         return cls(Audience(team, owner, visibility, tuple(acl), agent, sealed), kind, status, project)
 
@@ -109,8 +111,8 @@ class Catalog:
 
     def create(self) -> None:
         self.db.execute("PRAGMA journal_mode = WAL")
-        # Shelves are numbered from a random start, so that what was allowed in an earlier catalog allows nothing here.
-        start = f"INSERT INTO sqlite_sequence VALUES ('shelves', {int.from_bytes(os.urandom(4)) >> 2});"
+        # Groups are numbered from a random start, so that what was allowed in an earlier catalog allows nothing here.
+        start = f"INSERT INTO sqlite_sequence VALUES ('access_groups', {int.from_bytes(os.urandom(4)) >> 2});"
         self.db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} {start} PRAGMA user_version = {LAYOUT}; COMMIT;")
 
     def close(self) -> None:
@@ -125,3 +127,9 @@ class Catalog:
 
 def each(values: Iterable[object]) -> str:
     return json.dumps(list(values))
+
+
+def like_pattern(strings: Iterable[str]) -> str:
+    """For `LIKE ? ESCAPE '\\'`: text that holds these strings, in this order."""
+    escaped = (re.sub(r"[%_\\]", r"\\\g<0>", string) for string in strings)
+    return f"%{'%'.join(escaped)}%"

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from agentmem_cli.capture import daily
 from agentmem_cli.index import analysis
-from agentmem_cli.index.catalog import EACH, Catalog, Shelf, each
+from agentmem_cli.index.catalog import EACH, AccessGroup, Catalog, each
 from agentmem_cli.index.passages import passages_of
 from agentmem_cli.workspace import assets, layout, ledger, limits, merged, selectors
 from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
@@ -37,7 +37,7 @@ def update(
         if layout.is_memory(path) and merged.holds(workspace.root, path):
             writer.add(read_asset(workspace, path, forgotten), stamps[path])
         else:
-            catalog.db.execute("INSERT INTO files (path, stamp, shelf) VALUES (?, ?, 0)", (path, stamps[path]))
+            catalog.db.execute("INSERT INTO files (path, stamp, access_group) VALUES (?, ?, 0)", (path, stamps[path]))
         if progress:
             progress(done, len(changed))
         if deadline is not None and time.monotonic() > deadline:
@@ -96,14 +96,25 @@ def _count(catalog: Catalog, passages: int, length: int) -> None:
 class _Writer:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, self._db = catalog, catalog.db
-        self._shelves: dict[Shelf, int] = {}
+        self._groups: dict[AccessGroup, int] = {}
         self._vocabulary: set[tuple[str, str]] = set()
         self._passages = self._length = 0
 
     def add(self, asset: Asset, stamp: int) -> None:
-        shelf = self._shelf(asset, asset.project)
-        row = (asset.path, stamp, shelf, asset.id, asset.name, asset.date, asset.expires, asset.problem)
-        file = self._db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        group = self._group(asset, asset.project)
+        row = (
+            asset.path,
+            stamp,
+            group,
+            asset.id,
+            asset.name,
+            asset.date,
+            asset.expires,
+            asset.problem,
+            asset.type,
+            asset.pinned,
+        )
+        file = self._db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
         fields = {name: getattr(asset, name) for name in Asset.__slots__ if name != "text"}
         self._db.execute("INSERT INTO assets VALUES (?, ?, ?)", (file, json.dumps(fields), asset.text))
         self._db.executemany("INSERT INTO labels VALUES (?, ?)", [(label, file) for label in selectors.labels(asset)])
@@ -124,16 +135,18 @@ class _Writer:
             self._passages += 1
             self._length += len(terms)
             yield (
-                *(self._shelf(asset, passage.project), passage.date, passage.role, speaker, passage.anchor),
+                *(self._group(asset, passage.project), passage.date, passage.role, speaker, passage.anchor),
                 *(len(terms), " ".join(terms), context, passage.line, passage.end_line, passage.message, passage.text),
             )
 
-    def _shelf(self, asset: Asset, project: str) -> int:
-        shelf = Shelf(asset.audience, asset.kind, asset.status if asset.status in NOT_CURRENT else "active", project)
-        if shelf not in self._shelves:
-            self._db.execute("INSERT OR IGNORE INTO shelves (key) VALUES (?)", (shelf.key(),))
-            [self._shelves[shelf]] = self._catalog.column("SELECT id FROM shelves WHERE key = ?", shelf.key())
-        return self._shelves[shelf]
+    def _group(self, asset: Asset, project: str) -> int:
+        group = AccessGroup(
+            asset.audience, asset.kind, asset.status if asset.status in NOT_CURRENT else "active", project
+        )
+        if group not in self._groups:
+            self._db.execute("INSERT OR IGNORE INTO access_groups (key) VALUES (?)", (group.key(),))
+            [self._groups[group]] = self._catalog.column("SELECT id FROM access_groups WHERE key = ?", group.key())
+        return self._groups[group]
 
 
 @lru_cache(maxsize=256)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from agentmem_cli.errors import needs_extra
 from agentmem_cli.index.caches import PATIENT, Index
-from agentmem_cli.index.catalog import EACH, Shelf, each
+from agentmem_cli.index.catalog import EACH, AccessGroup, each
 from agentmem_cli.index.engines import DamagedIndexError, Filter, day_number
 from agentmem_cli.index.semantic import Model
 from agentmem_cli.workspace.files import locked, read_state, write_state
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 BATCH = 32
 NOISE_RANK = 100  # the passage this far down is taken to be unrelated
-_ROW = np.dtype([(name, "<i4") for name in ("passage", "file", "shelf", "day")])
+_ROW = np.dtype([(name, "<i4") for name in ("passage", "file", "group", "day")])
 
 
 class Matrix:
@@ -65,7 +65,7 @@ class Matrix:
         rows = self._rows(state)
         if not len(rows):
             return Space(self._model, rows["passage"], np.zeros((0, 1), np.float32), np.zeros(0, bool))
-        admitted = np.isin(rows["shelf"], list(allowed.shelves)) | np.isin(rows["file"], list(allowed.files))
+        admitted = np.isin(rows["group"], list(allowed.groups)) | np.isin(rows["file"], list(allowed.files))
         admitted &= ~(np.isin(rows["file"], list(allowed.hidden)) | self._removed(rows))
         if allowed.days:
             admitted &= (rows["day"] >= allowed.days[0]) & (rows["day"] <= allowed.days[1])
@@ -93,11 +93,11 @@ class Matrix:
 
     def _backlog(self, after: int, present: Any) -> list[int]:
         """Tool calls are left to keywords: they are most of a transcript, and hardly language."""
-        shelves = self._catalog.rows("SELECT id, key FROM shelves")
-        atoms = [number for number, key in shelves if Shelf.from_key(key).kind == "atom"]
+        groups = self._catalog.rows("SELECT id, key FROM access_groups")
+        atoms = [number for number, key in groups if AccessGroup.from_key(key).kind == "atom"]
         wanted = self._catalog.column(
             f"SELECT id FROM passages WHERE id > ? AND role != 'tool'"
-            f" ORDER BY shelf IN {EACH} DESC, role != '', id DESC",
+            f" ORDER BY access_group IN {EACH} DESC, role != '', id DESC",
             after,
             each(atoms),
         )
@@ -106,7 +106,7 @@ class Matrix:
 
     def _embedded(self, ids: list[int], cache: sqlite3.Connection, deadline: float) -> tuple[list[Any], list[bytes]]:
         rows = self._catalog.rows(
-            f"SELECT id, file, shelf, date, speaker, text FROM passages WHERE id IN {EACH}", each(ids)
+            f"SELECT id, file, access_group, date, speaker, text FROM passages WHERE id IN {EACH}", each(ids)
         )
         texts = [f"{speaker}: {text}" if speaker else text for *_, speaker, text in rows]
         keys = [digest(text, length=32) for text in texts]

@@ -3,21 +3,29 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from agentmem_cli.errors import DeniedError, NotFoundError, UsageError
+from agentmem_cli.index import analysis
 from agentmem_cli.index.caches import PATIENT, Index
-from agentmem_cli.index.catalog import EACH, Shelf, each
-from agentmem_cli.index.engines import Filter
+from agentmem_cli.index.catalog import EACH, AccessGroup, each, like_pattern
+from agentmem_cli.index.selection import Selection
 from agentmem_cli.workspace import layout, selectors
 from agentmem_cli.workspace.access import grant, may_read
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.text import well_formed
+
+# One step of an order: a field, "-field" for descending, or a field with its values from first to last.
+SortKey = str | tuple[str, Sequence[str]]
+NEWEST_FIRST = ("-date",)
+RAREST_TERMS = 24  # of a text, by which `similar` looks
+
+_SORTABLE_COLUMNS = ("date", "path", "name", "type", "pinned", "expires")
 
 
 @dataclass(frozen=True)
@@ -38,24 +46,15 @@ class Scope:
         return cls(kinds, all=True, all_projects=True)
 
 
-@dataclass(frozen=True)
-class Selection:
-    """A scope worked out in the catalog's own ids."""
+class File(NamedTuple):
+    """What the catalog knows of an asset without loading it."""
 
-    shelves: set[int]  # all that is on these,
-    files: set[int]  # and of these files,
-    reachable: set[int]  # what is on these shelves;
-    hidden: set[int] = field(default_factory=set)
-    since: str = ""
-    until: str = ""
-
-    def admits(self, shelf: int, file: int, date: str = "") -> bool:
-        if (self.since or self.until) and not (date and self.since <= date <= (self.until or date)):
-            return False
-        return (shelf in self.shelves or (file in self.files and shelf in self.reachable)) and file not in self.hidden
-
-    def as_filter(self) -> Filter:
-        return Filter(self.shelves, self.files, self.hidden, self.since, self.until)
+    id: int  # for `View.load`
+    path: str
+    name: str
+    asset_id: str
+    kind: str
+    stamp: int  # moves whenever the file does
 
 
 class Use(NamedTuple):
@@ -87,22 +86,89 @@ class View:
 
     def assets(self, scope: Scope = Scope(), selected: Iterable[str] | None = None) -> list[Asset]:
         """Newest first. With `selected`, only those that one of these selectors matches."""
-        among = None
-        if selected is not None:
-            among = self.index.files_labelled([selectors.normal(well_formed(selector)) for selector in selected])
-        files = self._files(scope, among)
-        by_path = sorted(self.load(files).values(), key=lambda asset: asset.path)
-        return sorted(by_path, key=lambda asset: asset.date, reverse=True)
+        return self.first(scope, None, NEWEST_FIRST, selected)
 
-    def counts(self, scope: Scope = Scope()) -> dict[str, int]:
-        """How many assets there are of each kind."""
-        rows = self.catalog.rows(
-            f"SELECT shelf, count(*) FROM files WHERE id IN {EACH} GROUP BY 1", each(self._files(scope))
+    def first(
+        self,
+        scope: Scope,
+        limit: int | None,
+        order: Sequence[SortKey] = NEWEST_FIRST,
+        selected: Iterable[str] | None = None,
+    ) -> list[Asset]:
+        """The first `limit` assets in an order such as `["-pinned", ("type", ["constraint"]), "-date"]`.
+
+        The rest are not loaded; `count` says how many there are. Ties go by path.
+        """
+        condition, parameters = self.select(scope, selected).as_sql()
+        sorting, sort_parameters = _order_by([*order, "path"])
+        query = f"SELECT id FROM files WHERE {condition} ORDER BY {sorting} LIMIT ?"
+        return self._load_in_order(
+            self.catalog.column(query, *parameters, *sort_parameters, -1 if limit is None else limit)
         )
+
+    def count(self, scope: Scope = Scope(), selected: Iterable[str] | None = None) -> int:
+        return sum(self.counts(scope, selected).values())
+
+    def counts(self, scope: Scope = Scope(), selected: Iterable[str] | None = None) -> dict[str, int]:
+        """How many assets there are of each kind."""
+        condition, parameters = self.select(scope, selected).as_sql()
+        query = f"SELECT access_group, count(*) FROM files WHERE {condition} GROUP BY access_group"
         counts: dict[str, int] = defaultdict(int)
-        for shelf, count in rows:
-            counts[self.shelves[shelf].kind] += count
+        for group, count in self.catalog.rows(query, *parameters):
+            counts[self.groups[group].kind] += count
         return dict(sorted(counts.items()))
+
+    def files(self, scope: Scope = Scope()) -> list[File]:
+        """Oldest first. It is much cheaper than `assets`."""
+        condition, parameters = self.select(scope).as_sql()
+        query = f"SELECT id, path, name, asset_id, access_group, stamp FROM files WHERE {condition} ORDER BY date, path"
+        return [
+            File(file, path, name, asset_id, self.groups[group].kind, stamp)
+            for file, path, name, asset_id, group, stamp in self.catalog.rows(query, *parameters)
+        ]
+
+    def similar(self, text: str, scope: Scope, limit: int) -> list[Asset]:
+        """Up to `limit` assets that share words with a text. Those that share the most and the rarest come first."""
+        selection, engine = self.select(scope), self.index.engine()
+        frequencies = engine.frequencies(set(analysis.terms(text)))
+        known = sorted((count, term) for term, count in frequencies.items() if count)
+        weights = {term: 1.0 for _, term in known[:RAREST_TERMS]}
+        passages = [passage for passage, _ in engine.search(weights, selection.as_filter(), limit)]
+        rows = self.catalog.rows(
+            f"SELECT id, file, access_group, date FROM passages WHERE id IN {EACH}", each(passages)
+        )
+        file_of = {passage: file for passage, file, group, date in rows if selection.admits(group, file, date)}
+        return self._load_in_order([file_of[passage] for passage in passages if passage in file_of])
+
+    def containing(self, scope: Scope, *patterns: Sequence[str]) -> list[Asset]:
+        """Those whose text holds all the strings of any one pattern, in that order. ASCII letters match in any case."""
+        condition, parameters = self.select(scope).as_sql()
+        matches = " OR ".join("text LIKE ? ESCAPE '\\'" for _ in patterns)
+        query = f"SELECT id FROM files JOIN assets ON file = id WHERE {condition} AND ({matches}) ORDER BY path"
+        return self._load_in_order(self.catalog.column(query, *parameters, *map(like_pattern, patterns)))
+
+    def sessions_with_id(self, session: str) -> list[Asset]:
+        """The stored conversations to which their source gave this id, in any project."""
+        condition, parameters = self.select(Scope(["session"], all_projects=True)).as_sql()
+        query = (
+            f"SELECT id FROM files JOIN assets ON file = id WHERE {condition}"
+            " AND CAST(coalesce(json_extract(fields, '$.fields.session'), name) AS TEXT) = ? ORDER BY date DESC, path"
+        )
+        return self._load_in_order(self.catalog.column(query, *parameters, session))
+
+    def first_passage(self, asset: Asset) -> tuple[int, int, str] | None:
+        """Its first and last line and its text, or None if the asset is empty."""
+        rows = self.catalog.rows(
+            "SELECT line, end_line, text FROM passages JOIN files ON files.id = file"
+            " WHERE path = ? ORDER BY line LIMIT 1",
+            asset.path,
+        )
+        return rows[0] if rows else None
+
+    def capturing_agents(self) -> set[str]:
+        """The named agents that have captured something current for this user."""
+        audiences = [self.groups[group].audience for group in self.select(Scope()).groups]
+        return {audience.agent for audience in audiences if audience.agent and audience.owner == self.viewer.user}
 
     def get(self, reference: str) -> Asset:
         """By id, `TEAM/ID`, path or, where that is unique, file name; whatever its status or project."""
@@ -115,8 +181,8 @@ class View:
         if selectors.is_group(reference):
             return None
         readable = self.readable
-        by_label = "SELECT id, shelf, path FROM files WHERE id IN (SELECT file FROM labels WHERE label = ?)"
-        for query in (by_label, "SELECT id, shelf, path FROM files WHERE name = ?"):
+        by_label = "SELECT id, access_group, path FROM files WHERE id IN (SELECT file FROM labels WHERE label = ?)"
+        for query in (by_label, "SELECT id, access_group, path FROM files WHERE name = ?"):
             rows = [row for row in self.catalog.rows(query, reference) if readable.admits(row[1], row[0])]
             files = [file for file, _, path in rows if path == reference] or [file for file, _, _ in rows]
             found = list(self.load(set(files) - self._shadowed or files).values())
@@ -140,8 +206,8 @@ class View:
 
     def problems(self) -> list[str]:
         """`path:line: reason` for each broken file that the viewer may know of."""
-        rows = self.catalog.rows("SELECT shelf, id, problem FROM files WHERE problem != '' ORDER BY problem")
-        return [problem for shelf, file, problem in rows if self.readable.admits(shelf, file)]
+        rows = self.catalog.rows("SELECT access_group, id, problem FROM files WHERE problem != '' ORDER BY problem")
+        return [problem for group, file, problem in rows if self.readable.admits(group, file)]
 
     def citing(self, path: str) -> list[Asset]:
         """The assets that name this file among their sources."""
@@ -154,11 +220,11 @@ class View:
     def uses(self) -> dict[str, list[Use]]:
         """What `log --used` has recorded, by asset id, oldest first."""
         uses = defaultdict(list)
-        for shelf, file, target, date, relation in self.catalog.rows(
-            "SELECT shelf, file, target, anchor, relation FROM links JOIN files ON files.id = file"
+        for group, file, target, date, relation in self.catalog.rows(
+            "SELECT access_group, file, target, anchor, relation FROM links JOIN files ON files.id = file"
             " WHERE relation IN ('worked', 'failed') ORDER BY anchor, links.rowid"
         ):
-            if self.readable.admits(shelf, file):
+            if self.readable.admits(group, file):
                 uses[target].append(Use(date, relation == "worked"))
         return dict(uses)
 
@@ -167,32 +233,41 @@ class View:
         """The acting agent's loadout: the user's own, else a team's."""
         if not self.viewer.agent:
             return None
-        shelves = {n for n, shelf in self.shelves.items() if shelf.kind == "loadout" and shelf.status == "active"}
-        rows = self.catalog.rows("SELECT id, shelf FROM files WHERE name = ?", self.viewer.agent)
-        files = [file for file, shelf in rows if shelf in shelves and grant(self.viewer, self.shelves[shelf].audience)]
+        groups = {n for n, group in self.groups.items() if group.kind == "loadout" and group.status == "active"}
+        rows = self.catalog.rows("SELECT id, access_group FROM files WHERE name = ?", self.viewer.agent)
+        files = [file for file, group in rows if group in groups and grant(self.viewer, self.groups[group].audience)]
         found = self._load_as_written(set(files) - self._outdated).values()
         return min(found, key=lambda asset: (bool(asset.team), asset.path), default=None)
 
-    def select(self, scope: Scope) -> Selection:
+    def select(self, scope: Scope, selected: Iterable[str] | None = None) -> Selection:
+        """A scope worked out in the catalog's own ids."""
         kinds = {selectors.checked_kind(kind) for kind in scope.kinds}
-        projects = None if scope.all_projects or not self.project else ("", self.project)
+        in_any_project = scope.all_projects or not self.project
         wanted = {
             number
-            for number, shelf in self.shelves.items()
-            if (not kinds or shelf.kind in kinds)
-            and (scope.all or shelf.status == "active")
-            and (projects is None or shelf.project in projects)
+            for number, group in self.groups.items()
+            if (not kinds or group.kind in kinds)
+            and (scope.all or group.status == "active")
+            and (in_any_project or group.project in ("", self.project))
         }
         readable = self.readable
-        shelves, files, reachable = readable.shelves & wanted, readable.files, readable.reachable & wanted
-        if required := [[selectors.normal(f"tag:{tag}")] for tag in scope.tags] + [list(scope.paths)] * bool(
-            scope.paths
-        ):
-            listed = set.intersection(*map(self.index.files_labelled, required))
-            rows = self.catalog.rows(f"SELECT id, shelf FROM files WHERE id IN {EACH}", each(listed))
-            shelves, files = set(), {file for file, shelf in rows if readable.admits(shelf, file)}
-        hidden = self._outdated | self._shadowed | (set() if scope.all else set(self.lapsed))
-        return Selection(shelves, files, reachable, hidden, scope.since, scope.until)
+        groups, files = readable.groups & wanted, readable.files
+
+        # A file must have one label from each of these lists.
+        required = [[selectors.normal(f"tag:{tag}")] for tag in scope.tags]
+        if scope.paths:
+            required.append(list(scope.paths))
+        if selected is not None:
+            required.append([selectors.normal(well_formed(selector)) for selector in selected])
+        if required:
+            labelled = set.intersection(*map(self.index.files_labelled, required))
+            rows = self.catalog.rows(f"SELECT id, access_group FROM files WHERE id IN {EACH}", each(labelled))
+            groups, files = set(), {file for file, group in rows if readable.admits(group, file)}
+
+        hidden = self._outdated | self._shadowed
+        if not scope.all:
+            hidden |= self.lapsed.keys()
+        return Selection(groups, files, readable.reachable & wanted, hidden, scope.since, scope.until)
 
     def load(self, files: Collection[int], text: bool = True) -> dict[int, Asset]:
         """Assets by file id, with the status and the id that they have for this viewer."""
@@ -205,34 +280,36 @@ class View:
         return loaded
 
     @cached_property
-    def shelves(self) -> dict[int, Shelf]:
-        return {number: Shelf.from_key(key) for number, key in self.catalog.rows("SELECT id, key FROM shelves")}
+    def groups(self) -> dict[int, AccessGroup]:
+        return {
+            number: AccessGroup.from_key(key) for number, key in self.catalog.rows("SELECT id, key FROM access_groups")
+        }
 
     @cached_property
     def lapsed(self) -> dict[int, str]:
         """Files that say they are current and are not: they have expired, or a newer asset supersedes them."""
-        active = {number for number, shelf in self.shelves.items() if shelf.status == "active"}
-        expiring = self.catalog.rows("SELECT id, shelf FROM files WHERE expires != '' AND expires < ?", today())
-        lapsed = {file: "expired" for file, shelf in expiring if shelf in active}
-        for old, old_shelf, new, new_shelf in self.catalog.rows(
-            "SELECT old.id, old.shelf, new.id, new.shelf FROM links"
+        active = {number for number, group in self.groups.items() if group.status == "active"}
+        expiring = self.catalog.rows("SELECT id, access_group FROM files WHERE expires != '' AND expires < ?", today())
+        lapsed = {file: "expired" for file, group in expiring if group in active}
+        for old, old_group, new, new_group in self.catalog.rows(
+            "SELECT old.id, old.access_group, new.id, new.access_group FROM links"
             " CROSS JOIN files old ON old.asset_id = target CROSS JOIN files new ON new.id = links.file"
-            f" WHERE relation = 'supersedes' AND old.id != new.id AND +old.shelf IN {EACH}",
+            f" WHERE relation = 'supersedes' AND old.id != new.id AND +old.access_group IN {EACH}",
             each(active),
         ):
-            newer = self.shelves.get(new_shelf)
+            newer = self.groups.get(new_group)
             if newer is None or newer.status == "draft" or new in self._outdated:
                 continue
-            if newer.audience.team == self.shelves[old_shelf].audience.team and grant(self.viewer, newer.audience):
+            if newer.audience.team == self.groups[old_group].audience.team and grant(self.viewer, newer.audience):
                 lapsed[old] = "superseded"
         return lapsed
 
     @cached_property
     def readable(self) -> Selection:
         """All that the viewer may read, in any project and of any status."""
-        audiences = {number: shelf.audience for number, shelf in self.shelves.items()}
+        audiences = {number: group.audience for number, group in self.groups.items()}
         return Selection(
-            shelves={number for number, audience in audiences.items() if may_read(self.viewer, audience)},
+            groups={number for number, audience in audiences.items() if may_read(self.viewer, audience)},
             files=self.equipped,
             reachable={number for number, audience in audiences.items() if may_read(self.viewer, audience, True)},
             hidden=self._outdated,
@@ -265,42 +342,39 @@ class View:
     def _shadowed(self) -> set[int]:
         """Personal assets that were shared and merged: the team's copy wins."""
         rows = self.catalog.rows(
-            "SELECT links.file, copy.id, copy.shelf FROM links CROSS JOIN labels ON label = target"
+            "SELECT links.file, copy.id, copy.access_group FROM links CROSS JOIN labels ON label = target"
             " CROSS JOIN files copy ON copy.id = labels.file WHERE relation = 'shared' AND copy.path LIKE 'teams/%'"
         )
         rows += self.catalog.rows(  # a skill's other pages go with it
-            "SELECT page.id, copy.id, copy.shelf FROM links CROSS JOIN files skill ON skill.id = links.file"
+            "SELECT page.id, copy.id, copy.access_group FROM links CROSS JOIN files skill ON skill.id = links.file"
             " CROSS JOIN files page"
             " ON page.path BETWEEN 'skills/' || skill.name || '/' AND 'skills/' || skill.name || '0'"
             " CROSS JOIN files copy ON copy.path = 'teams/' || substr(target, 1, instr(target, '/')) || page.path"
             " WHERE relation = 'shared' AND skill.path LIKE 'skills/%/SKILL.md'"
         )
-        return {own for own, copy, shelf in rows if self.readable.admits(shelf, copy)}
+        return {own for own, copy, group in rows if self.readable.admits(group, copy)}
 
     @cached_property
     def _ambiguous(self) -> set[str]:
         rows = self.catalog.rows(
-            "SELECT copy.asset_id, other.id, other.shelf FROM labels CROSS JOIN files copy ON copy.id = labels.file"
+            "SELECT copy.asset_id, other.id, other.access_group FROM labels"
+            " CROSS JOIN files copy ON copy.id = labels.file"
             " CROSS JOIN files other ON other.asset_id = copy.asset_id AND other.id != copy.id WHERE label = ?",
             selectors.EVERY_TEAM,
         )
-        return {name for name, file, shelf in rows if self.readable.admits(shelf, file) and file not in self._shadowed}
+        return {name for name, file, group in rows if self.readable.admits(group, file) and file not in self._shadowed}
 
-    def _files(self, scope: Scope, among: set[int] | None = None) -> set[int]:
-        selection = self.select(scope)
-        if among is None and not selection.shelves:
-            among = selection.files
-        column, values = ("shelf", selection.reachable) if among is None else ("id", among)
-        rows = self.catalog.rows(f"SELECT shelf, id, date FROM files WHERE {column} IN {EACH}", each(values))
-        return {row[1] for row in rows if selection.admits(*row)}
+    def _load_in_order(self, files: list[int]) -> list[Asset]:
+        loaded = self.load(files)
+        return [loaded[file] for file in dict.fromkeys(files) if file in loaded]
 
     def _linking(self, relation: str, target: str) -> list[Asset]:
         rows = self.catalog.rows(
-            "SELECT shelf, file FROM links JOIN files ON files.id = file WHERE relation = ? AND target = ?",
+            "SELECT access_group, file FROM links JOIN files ON files.id = file WHERE relation = ? AND target = ?",
             relation,
             target,
         )
-        found = self.load({file for shelf, file in rows if self.readable.admits(shelf, file)})
+        found = self.load({file for group, file in rows if self.readable.admits(group, file)})
         return sorted(found.values(), key=lambda asset: (asset.date, asset.path))
 
     def _load_as_written(self, files: Collection[int], text: bool = True) -> dict[int, Asset]:
@@ -310,3 +384,20 @@ class View:
         return {
             file: Asset(text=body, **json.loads(fields)) for file, fields, body in self.catalog.rows(query, each(files))
         }
+
+
+def _order_by(order: Sequence[SortKey]) -> tuple[str, list[str]]:
+    """An ORDER BY list for the `files` table, with its parameters."""
+    terms, parameters = [], []
+    for key in order:
+        name, values = (key, ()) if isinstance(key, str) else key
+        term = name.removeprefix("-")
+        if term not in _SORTABLE_COLUMNS:  # any other key of the frontmatter, which is slower
+            parameters.append(f'$.fields."{term}"')
+            term = "(SELECT json_extract(fields, ?) FROM assets WHERE file = id)"
+        if values:
+            cases = " ".join(f"WHEN ? THEN {rank}" for rank in range(len(values)))
+            term = f"CASE {term} {cases} ELSE {len(values)} END"
+            parameters += values
+        terms.append(f"{term} DESC" if name.startswith("-") else term)
+    return ", ".join(terms), parameters

@@ -4,19 +4,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from agentmem_cli.index.catalog import EACH, each
-from agentmem_cli.index.view import Selection, View
+from agentmem_cli.index.selection import Selection
+from agentmem_cli.index.view import View
 from agentmem_cli.search.query import folded
 
 MOST_HOLDERS = 2000
 
-_COLUMNS = "id, file, shelf, date, role, speaker, anchor, length, terms, context, line, end_line, message, text"
+_COLUMNS = "id, file, access_group, date, role, speaker, anchor, length, terms, context, line, end_line, message, text"
 
 
 @dataclass(slots=True)
 class Candidate:
     id: int
     file: int
-    shelf: int
+    group: int
     date: str
     role: str
     speaker: str
@@ -86,4 +87,4 @@ class Pool:
     def _load(self, condition: str, *parameters: object) -> Iterator[Candidate]:
         for row in self._view.catalog.db.execute(f"SELECT {_COLUMNS} FROM passages WHERE {condition}", parameters):
             if self._selection.admits(row[2], row[1], row[3]):
-                yield Candidate(*row, kind=self._view.shelves[row[2]].kind)  # type: ignore[misc]
+                yield Candidate(*row, kind=self._view.groups[row[2]].kind)  # type: ignore[misc]

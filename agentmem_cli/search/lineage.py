@@ -36,7 +36,7 @@ class Lineage:
                 pool.add_files({citation.atom for found in citations.values() for citation in found})
             self._merge(pool, keywords, citations)
         for candidate in leading:
-            if candidate.kind == "atom" and self._is_retired(candidate.file, candidate.shelf):
+            if candidate.kind == "atom" and self._is_retired(candidate.file, candidate.group):
                 candidate.outdated_by = candidate.file
         self._demote_outdated(pool, widen)
         self._drop_summaries(pool)
@@ -60,22 +60,22 @@ class Lineage:
         ends = [newer.date for newer in self._view.successors(asset)] + [str(asset.fields.get("retired") or "")]
         return asset.status != "archived" and min(filter(None, ends), default="") > self._as_of
 
-    def _is_retired(self, file: int, shelf: int) -> bool:
-        if self._view.lapsed.get(file, self._view.shelves[shelf].status) not in ("superseded", "deprecated", "expired"):
+    def _is_retired(self, file: int, group: int) -> bool:
+        if self._view.lapsed.get(file, self._view.groups[group].status) not in ("superseded", "deprecated", "expired"):
             return False
         return not self._as_of or not self.was_current(self._view.load([file], text=False)[file])
 
     def _citations(self, files: set[int]) -> dict[int, list[_Citation]]:
         rows = self._view.catalog.rows(
-            "SELECT cited.id, atom.id, atom.shelf, anchor, quote FROM files cited"
+            "SELECT cited.id, atom.id, atom.access_group, anchor, quote FROM files cited"
             " CROSS JOIN links ON relation = 'cites' AND target = cited.path"
             f" CROSS JOIN files atom ON atom.id = links.file WHERE cited.id IN {EACH}",
             each(files),
         )
         citations = defaultdict(list)
-        for cited, atom, shelf, anchor, quote in rows:
-            if self._view.readable.admits(shelf, atom) and self._view.shelves[shelf].kind == "atom":
-                citations[cited].append(_Citation(atom, anchor, folded(quote), self._is_retired(atom, shelf)))
+        for cited, atom, group, anchor, quote in rows:
+            if self._view.readable.admits(group, atom) and self._view.groups[group].kind == "atom":
+                citations[cited].append(_Citation(atom, anchor, folded(quote), self._is_retired(atom, group)))
         return citations
 
     def _merge(self, pool: Pool, keywords: Keywords, citations: dict[int, list[_Citation]]) -> None:

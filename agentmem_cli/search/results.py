@@ -54,7 +54,7 @@ class Presenter:
             owner=asset.owner,
             visibility=asset.visibility,
             team=asset.team,
-            project=self._view.shelves[candidate.shelf].project,
+            project=self._view.groups[candidate.group].project,
             session=str(asset.fields.get("session") or asset.name) if asset.kind == "session" else "",
             message=candidate.message,
             role=candidate.role,

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from agentmem_cli.index.catalog import EACH, each
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.wiki import markup
@@ -45,19 +44,15 @@ class Directory:
     """Finds a link's target as Obsidian does: by file name, whatever the folder or letter case."""
 
     def __init__(self, view: View, scope: Scope) -> None:
-        self._view = view
-        selection = view.select(scope)
-        rows = view.catalog.rows(
-            f"SELECT shelf, id, path, name, asset_id FROM files WHERE shelf IN {EACH}", each(selection.reachable)
-        )
+        self._view, self._scope = view, scope
         self._files: dict[str, int] = {}
         self._named: dict[str, list[str]] = defaultdict(list)
-        for shelf, file, path, name, asset_id in rows:
-            if selection.admits(shelf, file) and view.shelves[shelf].kind not in _NO_LINKS:
-                self._files[path] = file
-                stem = posixpath.splitext(layout.team_of(path)[1])[0]
-                for spelling in {name.casefold(), asset_id.casefold(), stem.casefold()}:
-                    self._named[spelling].append(path)
+        for file in view.files(scope):
+            if file.kind not in _NO_LINKS:
+                self._files[file.path] = file.id
+                stem = posixpath.splitext(layout.team_of(file.path)[1])[0]
+                for spelling in {file.name.casefold(), file.asset_id.casefold(), stem.casefold()}:
+                    self._named[spelling].append(file.path)
 
     def __contains__(self, path: str) -> bool:
         return path in self._files
@@ -85,16 +80,10 @@ class Directory:
         return [path for path in dict.fromkeys(found) if path and path != asset.path]
 
     def linking_to(self, asset: Asset) -> list[str]:
-        # Any link to it holds the words of its name, or its id. LIKE folds the case of ASCII alone.
+        # Any link to it holds the words of its name, or its id. Only ASCII words are found in any letter case.
         words = [word for word in slug(asset.name, 200).split("-") if word.isascii()]
-        rows = self._view.catalog.rows(
-            f"SELECT path, text FROM assets JOIN files ON files.id = file WHERE file IN {EACH}"
-            " AND (text LIKE ? OR text LIKE ? OR instr(text, ?))",
-            *(each(self._files.values()), f"%[[%{'%'.join(words)}%", f"%](%{'%'.join(words)}%.md%", f"[[{asset.id}"),
-        )
-        return sorted(
-            path for path, text in rows if path != asset.path and asset.path in self.targets(path, text).values()
-        )
+        others = self._view.containing(self._scope, ["[[", *words], ["](", *words, ".md"], [f"[[{asset.id}"])
+        return [other.path for other in others if other.path in self._files and asset.path in self.linked_from(other)]
 
     def _find(self, source: str, name: str) -> str:
         team, folder = layout.team_of(source)[0], posixpath.dirname(source)
@@ -162,9 +151,8 @@ def follow(view: View, hits: list[Hit], hops: int, scope: Scope) -> list[Hit]:
 
 
 def _opening(view: View, asset: Asset, score: float, note: str) -> list[Hit]:
-    query = "SELECT line, end_line, text FROM passages JOIN files ON files.id = file WHERE path = ? ORDER BY 1 LIMIT 1"
+    passage = view.first_passage(asset)
+    if passage is None:
+        return []
     standing = (asset.status, asset.date, asset.owner, asset.visibility, asset.team, asset.project)
-    return [
-        Hit(asset.id, asset.kind, asset.path, line, end_line, text, round(score, 4), *standing, notes=(note,))
-        for line, end_line, text in view.catalog.rows(query, asset.path)
-    ]
+    return [Hit(asset.id, asset.kind, asset.path, *passage, round(score, 4), *standing, notes=(note,))]

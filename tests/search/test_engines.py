@@ -52,12 +52,12 @@ def test_the_top_ten_are_those_of_exhaustive_scoring(filled, entries):
 
 
 def test_the_filter_applies_before_the_limit(filled, entries):
-    within = Filter(shelves=[1], files=[3, 4], hidden=[4, 20], since="2026-01-10", until="2026-01-20")
+    within = Filter(groups=[1], files=[3, 4], hidden=[4, 20], since="2026-01-10", until="2026-01-20")
     expected = {
         entry.passage
         for entry in entries
         if "w0" in entry.terms.split() and "2026-01-10" <= entry.date <= "2026-01-20"
-        if (entry.shelf == 1 or entry.file == 3) and entry.file not in (4, 20)
+        if (entry.group == 1 or entry.file == 3) and entry.file not in (4, 20)
     }
     assert {passage for passage, _ in filled.search({"w0": 1}, within, len(expected))} == expected
     assert filled.search({"w0": 1}, Filter([]), 10) == filled.search({}, Filter([1]), 10) == []

@@ -21,16 +21,16 @@ class DamagedIndexError(AgentmemError):
 class Entry(NamedTuple):
     passage: int
     file: int
-    shelf: int
+    group: int
     date: str
     terms: str  # with spaces between them
 
 
 @dataclass(frozen=True)
 class Filter:
-    """A passage passes if its shelf or its file is listed, its file is not hidden, and its date is within bounds."""
+    """A passage passes if its group or its file is listed, its file is not hidden, and its date is within bounds."""
 
-    shelves: Collection[int]
+    groups: Collection[int]
     files: Collection[int] = ()
     hidden: Collection[int] = ()
     since: str = ""

@@ -14,7 +14,7 @@ _WRITER_BYTES = 64_000_000
 def _schema() -> Schema:
     builder = SchemaBuilder()
     builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
-    for name in ("file", "shelf"):
+    for name in ("file", "group"):
         builder.add_integer_field(name, indexed=True)
     for name in ("passage", "day"):
         builder.add_integer_field(name, fast=True)
@@ -49,7 +49,7 @@ class KeywordEngine:
             document.add_text("terms", entry.terms)
             document.add_integer("passage", entry.passage)
             document.add_integer("file", entry.file)
-            document.add_integer("shelf", entry.shelf)
+            document.add_integer("group", entry.group)
             document.add_integer("day", day_number(entry.date))
             writer.add_document(document)
         writer.commit()
@@ -70,7 +70,7 @@ class KeywordEngine:
             for term, weight in weights.items()
         ]
         allowed = [
-            (Occur.Should, self._among("shelf", within.shelves)),
+            (Occur.Should, self._among("group", within.groups)),
             (Occur.Should, self._among("file", within.files)),
         ]
         required = [Query.boolean_query(allowed)]

@@ -17,7 +17,7 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # its source has escapes and comparisons that today's Python warns of
     from whoosh import analysis, columns, fields, index
 
-_NUMBERS = ("passage", "shelf", "day", "length", "file_number")
+_NUMBERS = ("passage", "group", "day", "length", "file_number")
 
 
 def _schema() -> Any:
@@ -48,7 +48,7 @@ class KeywordEngine:
                 for file in removed_files:
                     writer.delete_by_term("file", str(file), searcher)
             for entry in added:
-                numbers = (entry.passage, entry.shelf, day_number(entry.date), len(entry.terms.split()), entry.file)
+                numbers = (entry.passage, entry.group, day_number(entry.date), len(entry.terms.split()), entry.file)
                 writer.add_document(
                     terms=entry.terms, file=str(entry.file), **dict(zip(_NUMBERS, numbers, strict=True))
                 )
@@ -87,7 +87,7 @@ class KeywordEngine:
 class _Segment:
     def __init__(self, reader: Any) -> None:
         self._reader = reader
-        self._passage, self._shelf, self._day, self._length, self._file = (
+        self._passage, self._group, self._day, self._length, self._file = (
             reader.column_reader(name, translate=False).load() for name in _NUMBERS
         )
 
@@ -99,12 +99,12 @@ class _Segment:
                 document, times = postings.id(), postings.weight()
                 totals[document] += boost * times / (times + K1 * (1 - B + B * self._length[document] / average))
                 postings.next()
-        shelves, files, hidden = set(within.shelves), set(within.files), set(within.hidden)
+        groups, files, hidden = set(within.groups), set(within.files), set(within.hidden)
         first, last = within.days or (0, math.inf)
         return [
             (self._passage[document], score)
             for document, score in totals.items()
-            if (self._shelf[document] in shelves or self._file[document] in files)
+            if (self._group[document] in groups or self._file[document] in files)
             and self._file[document] not in hidden
             and first <= self._day[document] <= last
         ]

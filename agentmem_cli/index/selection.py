@@ -1,0 +1,39 @@
+"""Which rows of the catalog a reader gets: what it asked for, within what it may see."""
+
+from dataclasses import dataclass, field
+
+from agentmem_cli.index.catalog import EACH, each
+from agentmem_cli.index.engines import Filter
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Everything in `groups`, and whatever of `files` is in `reachable` groups, less the `hidden` files."""
+
+    groups: set[int]
+    files: set[int]  # chosen one by one: by a loadout, a tag or a path
+    reachable: set[int]
+    hidden: set[int] = field(default_factory=set)
+    since: str = ""
+    until: str = ""
+
+    def admits(self, group: int, file: int, date: str = "") -> bool:
+        if file in self.hidden:
+            return False
+        if (self.since or self.until) and not (date and self.since <= date <= (self.until or date)):
+            return False
+        return group in self.groups or (file in self.files and group in self.reachable)
+
+    def as_filter(self) -> Filter:
+        """The same for a keyword engine."""
+        return Filter(self.groups, self.files, self.hidden, self.since, self.until)
+
+    def as_sql(self) -> tuple[str, list[str]]:
+        """The same as a condition on the `files` table, with its parameters."""
+        # The `+` keeps SQLite from reading whole groups where a few files are looked up by id.
+        condition = f"(access_group IN {EACH} OR (id IN {EACH} AND +access_group IN {EACH})) AND id NOT IN {EACH}"
+        parameters = [each(self.groups), each(self.files), each(self.reachable), each(self.hidden)]
+        if self.since or self.until:
+            condition += " AND date BETWEEN ? AND ?"
+            parameters += [self.since or "0", self.until or "9999-99"]
+        return condition, parameters
