@@ -10,9 +10,16 @@ from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import one_line
 
-_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.quotePath=false", "commit.gpgSign=false")
+TIMEOUT = 120  # seconds
+OPTIONS = (
+    *("-c", f"core.hooksPath={os.devnull}"),
+    *("-c", "core.fsmonitor=false"),
+    *("-c", "core.quotePath=false"),
+    *("-c", "commit.gpgSign=false"),
+)
+ENVIRONMENT = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 # Set when agentmem runs inside a git hook, and they would point every call at that other repository.
-_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
 
 class GitError(AgentmemError):
@@ -21,18 +28,22 @@ class GitError(AgentmemError):
         self.output = output  # all that git said
 
 
+def failure(command: str, output: str) -> GitError:
+    output = redact(output)  # git quotes a remote's URL, which may hold a token
+    return GitError(f"git {command} failed: {one_line(output, 300)}", output)
+
+
 @dataclass(frozen=True)
 class Git:
     folder: Path
 
-    def __call__(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}, timeout: float = 120) -> str:
+    def __call__(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}, timeout: float = TIMEOUT) -> str:
         return self.output(*args, stdin=stdin, env=env, timeout=timeout).decode("utf-8", "replace").rstrip("\n")
 
-    def output(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}, timeout: float = 120) -> bytes:
-        environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-        environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **env}
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        command = ["git", "-C", str(self.folder), *settings, *args]
+    def output(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}, timeout: float = TIMEOUT) -> bytes:
+        environment = {name: value for name, value in os.environ.items() if name not in INHERITED}
+        environment |= {**ENVIRONMENT, **env}
+        command = ["git", "-C", str(self.folder), *OPTIONS, *args]
         try:
             done = subprocess.run(command, input=stdin, env=environment, capture_output=True, timeout=timeout)
         except FileNotFoundError:
@@ -40,8 +51,7 @@ class Git:
         except subprocess.TimeoutExpired:
             raise GitError(f"git {args[0]} did not finish in {timeout:.0f} s") from None
         if done.returncode:
-            said = redact((done.stderr or done.stdout).decode("utf-8", "replace"))
-            raise GitError(f"git {args[0]} failed: {one_line(said, 300)}", said)
+            raise failure(args[0], (done.stderr or done.stdout).decode("utf-8", "replace"))
         return done.stdout
 
     def attempt(self, *args: str, stdin: bytes = b"") -> str | None:

@@ -3,45 +3,51 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
-from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.text import decode_text
 
-_IGNORE_FILES = (".gitignore", ".agentmemignore")
-# Git ignores these two on purpose, and they are memory all the same.
-OWN_FOLDERS = (layout.FOLDERS["session"] + "/", layout.TEAMS + "/")
-
-# An ignore file's name, the folder that it stands in, and its patterns.
-Rules = list[tuple[str, str, Any]]
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 
-def rules_in(folder: str, entries: dict[str, os.DirEntry[str]], inherited: Rules) -> Rules:
-    rules = inherited
-    for name in _IGNORE_FILES:
-        if name in entries and not (name == ".gitignore" and folder in OWN_FOLDERS):
-            from pathspec import GitIgnoreSpec
+class IgnoreFile(NamedTuple):
+    name: str
+    folder: str
+    patterns: "GitIgnoreSpec"
 
-            with suppress(OSError):
-                if entries[name].is_file(follow_symlinks=False):
-                    lines = decode_text(Path(entries[name].path).read_bytes()).split("\n")
-                    rules = [*rules, (name, folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))]
+
+Rules = list[IgnoreFile]  # outermost first
+
+
+def rules_in(folder: str, entries: dict[str, os.DirEntry[str]], use_gitignore: bool = True) -> Rules:
+    names = (".gitignore", ".agentmemignore") if use_gitignore else (".agentmemignore",)
+    rules = []
+    for name in names:
+        with suppress(OSError):
+            if name in entries and entries[name].is_file(follow_symlinks=False):
+                rules.append(IgnoreFile(name, folder, _read_patterns(Path(entries[name].path))))
     return rules
 
 
-def _is_pattern(line: str) -> bool:
-    """Git passes over a line that it cannot read, where pathspec would refuse the whole file."""
-    from pathspec import GitIgnoreSpec
-
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:
-        return False
-    return True
+def without_gitignore(rules: Rules) -> Rules:
+    return [file for file in rules if file.name != ".gitignore"]
 
 
 def is_ignored(path: str, rules: Rules) -> bool:
-    for _, folder, patterns in reversed(rules):
-        if (verdict := patterns.check_file(path[len(folder) :]).include) is not None:
-            return bool(verdict)
+    for file in reversed(rules):
+        verdict = file.patterns.check_file(path.removeprefix(file.folder)).include
+        if verdict is not None:
+            return verdict
     return False
+
+
+def _read_patterns(file: Path) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # most workspaces have no ignore file, and a search there skips this import
+
+    readable = []
+    for line in decode_text(file.read_bytes()).split("\n"):
+        with suppress(ValueError):  # git passes over a line that it cannot read, where pathspec refuses the whole file
+            GitIgnoreSpec.from_lines([line])
+            readable.append(line)
+    return GitIgnoreSpec.from_lines(readable)

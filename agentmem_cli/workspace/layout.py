@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from agentmem_cli.errors import UsageError
+from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.dates import find_date
 
 CONFIG = "agentmem.yaml"
@@ -13,19 +14,7 @@ FEEDBACK = "memory/feedback.md"
 LEDGER = "memory/.ledger"
 TEAMS = "teams"
 TEMPLATES = "templates"
-FOLDERS = {
-    "atom": "memory/atoms",
-    "procedure": "memory/procedures",
-    "session": "memory/sessions",
-    "snapshot": "memory/snapshots",
-    "scenario": "memory/scenarios",
-    "profile": "memory/profiles",
-    "skill": "skills",
-    "wiki": "wiki",
-    "code": "code",
-    "loadout": "agents",
-}
-KINDS = (*FOLDERS, "daily", "note")
+FOLDERS, KINDS = kinds.FOLDERS, kinds.NAMES
 
 _NAME = re.compile(r"[^\W_][\w.@+-]{0,79}(?<!\.)")
 _WINDOWS_DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?")

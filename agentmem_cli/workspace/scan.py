@@ -4,10 +4,11 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from agentmem_cli.workspace import layout, ledger, merged
-from agentmem_cli.workspace.ignoring import OWN_FOLDERS, Rules, is_ignored, rules_in
+from agentmem_cli.workspace import kinds, layout, ledger, merged
+from agentmem_cli.workspace.walking import walk
 
-_SKIPPED = ("node_modules", "__pycache__")
+# Git ignores these two on purpose, and they are memory all the same.
+_OWN_FOLDERS = (kinds.FOLDERS["session"] + "/", layout.TEAMS + "/")
 _SUFFIXES = (".md", ".MD", ".Md", ".markdown")
 
 
@@ -17,33 +18,21 @@ def scan(root: Path) -> dict[str, int]:
     This runs before every search, so it touches each file once, and builds no `Path`.
     """
     stamps: dict[str, int] = {}
-    pending: list[tuple[str, Rules, int]] = [("", [], 0)]
-    while pending:
-        folder, rules, basis = pending.pop()
-        try:
-            with os.scandir(f"{root}/{folder}") as listing:
-                entries = {entry.name: entry for entry in listing}
-        except OSError:
-            continue
-        rules = rules_in(folder, entries, rules)
+    inherited: dict[str, int] = {}  # by folder: the stamps of other files that decide how its own are read
+    for folder, entries in walk(root, ignore_files=True, despite_git=_OWN_FOLDERS):
+        parent = folder[: folder.rfind("/", 0, -1) + 1]
+        basis = _synced(f"{root}/{folder}") if parent == f"{layout.TEAMS}/" else inherited.get(parent, 0)
         if "SKILL.md" in entries:  # its other pages take their access from it
             with suppress(OSError):
                 basis += entries["SKILL.md"].stat().st_ctime_ns + entries["SKILL.md"].stat().st_mtime_ns
+        inherited[folder] = basis
         for name, entry in entries.items():
-            if name[0] == ".":
-                continue
-            if name.endswith(_SUFFIXES) and entry.is_file(follow_symlinks=False):
-                if not (rules and is_ignored(folder + name, rules)):
-                    try:
-                        status = entry.stat(follow_symlinks=False)
-                    except OSError:
-                        continue
-                    stamps[folder + name] = hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, basis))
-            elif entry.is_dir(follow_symlinks=False) and name not in _SKIPPED:
-                child = f"{folder}{name}/"
-                inherited = [rule for rule in rules if rule[0] != ".gitignore"] if child in OWN_FOLDERS else rules
-                if not is_ignored(child, inherited):
-                    pending.append((child, inherited, _synced(entry.path) if folder == f"{layout.TEAMS}/" else basis))
+            if name[0] != "." and name.endswith(_SUFFIXES) and entry.is_file(follow_symlinks=False):
+                try:
+                    status = entry.stat(follow_symlinks=False)
+                except OSError:
+                    continue
+                stamps[folder + name] = hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, basis))
     return stamps
 
 

@@ -3,11 +3,10 @@
 import re
 from pathlib import Path
 
-from agentmem_cli.workspace import layout
+from agentmem_cli.workspace import layout, markdown
 from agentmem_cli.workspace.text import decode_text
 
 _PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}")
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 
 
 def shipped(name: str) -> Path:
@@ -29,13 +28,15 @@ def render(root: Path, template: str, **values: str) -> str:
 
 def filled_in(text: str) -> str:
     """What a person or agent has written: no comments, and no headings with nothing under them."""
-    kept: list[str] = []
-    headings: list[str] = []
-    for block in re.split(r"(?m)^(#{1,6} .*)$", _COMMENT.sub("", text)):
-        if re.fullmatch(r"#{1,6} .*", block):
-            depth = block.index(" ")
-            headings = [*(heading for heading in headings if heading.index(" ") < depth), block]
-        elif block.strip():
-            kept += [*headings, block.strip("\n")]
-            headings = []
-    return "\n".join(kept)
+    text = markdown.without_comments(text)
+    headings = list(markdown.headings(text))
+    ends = [heading.start for heading in headings] + [len(text)]
+    kept = [text[: ends[0]]]
+    waiting: list[markdown.Heading] = []  # headings that have nothing under them so far
+    for heading, end in zip(headings, ends[1:], strict=True):
+        waiting = [outer for outer in waiting if outer.level < heading.level] + [heading]
+        if text[heading.end : end].strip():
+            kept += [text[shown.start : shown.end] for shown in waiting]
+            kept.append(text[heading.end : end])
+            waiting = []
+    return "\n".join(block.strip("\n") for block in kept if block.strip())

@@ -6,6 +6,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from agentmem_cli.workspace.markdown import code_block as code_block
+
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
@@ -148,9 +150,3 @@ def count_tokens(text: str) -> int:
 def clip_tokens(text: str, tokens: int) -> str:
     """The longest start of `text` that fits."""
     return text.encode("utf-8", "replace")[: max(0, int(tokens * BYTES_PER_TOKEN))].decode("utf-8", "ignore")
-
-
-def code_block(text: str, language: str = "") -> str:
-    """A fenced block that `text` cannot close."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}{language}\n{text}\n{fence}"
