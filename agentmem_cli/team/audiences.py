@@ -37,6 +37,15 @@ def reaches_beyond(asset: Asset, other: Asset, roster: Roster) -> bool:
     return any(grant(viewer, asset.audience) and not grant(viewer, other.audience) for viewer in viewers)
 
 
+def lost_readers(old: Asset, new: Asset, roster: Roster) -> list[Reader]:
+    """Who can read `old`, and cannot read `new` in the same way."""
+    return [
+        reader
+        for reader in readers(old, roster)
+        if not grant(viewer_in(new.team, roster, reader.user, reader.agent), new.audience)
+    ]
+
+
 def in_words(asset: Asset, roster: Roster) -> str:
     if asset.visibility == "team":
         return f"everyone in {asset.team}"

@@ -1,7 +1,7 @@
 """A proposal: what it would send, worked out in memory, and then sending exactly that."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +9,7 @@ from agentmem_cli.errors import AgentmemError, DeniedError
 from agentmem_cli.team import audiences, authors, checks, descriptions, effects, hosts, merges, remote
 from agentmem_cli.team.clones import PROPOSED, Clone
 from agentmem_cli.team.effects import Effect
-from agentmem_cli.team.findings import Finding, errors
+from agentmem_cli.team.findings import WARNING, Finding, errors, line_of
 from agentmem_cli.team.trees import Edits, File, Tree
 from agentmem_cli.workspace.access import Viewer, grant
 from agentmem_cli.workspace.roster import ROSTER
@@ -104,12 +104,23 @@ def preview(base: Base, edits: Edits, notes: Sequence[str] = (), originals: Mapp
         description=descriptions.description(changes, after),
         files=files,
         changes=changes,
-        findings=findings,
+        findings=[*findings, *_lost_access(after, before, edits.keys() - withheld)],
         notes=list(notes),
         base=base.commit,
         edits=edits,
         originals=dict(originals),
     )
+
+
+def _lost_access(after: Tree, before: Tree, paths: Iterable[str]) -> Iterator[Finding]:
+    """A new audience replaces the old one, so warn of each member whom it leaves out."""
+    for path in sorted(paths):
+        old, new = before.asset(path), after.asset(path)
+        if not (old and new) or (old.visibility, old.acl) == (new.visibility, new.acl):
+            continue
+        if lost := audiences.lost_readers(old, new, after.roster):
+            message = f"{', '.join(map(str, lost))} would lose access to {new.id}"
+            yield Finding(path, line_of(after.text(path), "visibility"), "lost-access", message, WARNING)
 
 
 def _shown(file: File, is_withheld: bool) -> str:

@@ -130,6 +130,63 @@ def test_sharing_shows_what_leaves_and_the_inbox_accepts_it(sign_in, memory, sho
     expect(page.get_by_role("listitem").filter(has_text="ravi")).to_contain_text("acl names user:ravi")
 
 
+def test_propose_never_sends_the_choices_of_an_earlier_preview(sign_in, memory, shop, write):
+    write("memory/atoms/batch.md", f"---\nid: atom-batch\nevidence: my own words\n---\n{BATCH}\n")
+    page = sign_in(memory)
+    page.goto("/share/atom-batch")
+    page.get_by_label("Who may read it").select_option(label="Only those named")
+    page.get_by_label("Names").fill("user:ravi")
+    page.get_by_label("Leave out the evidence").check()
+    press(page, "Propose to shop")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was sent")
+    assert not memory.teams.proposals()
+    press(page, "Propose to shop")
+    expect(page.get_by_role("status")).to_contain_text("Proposed to shop")
+    memory.teams.accept()
+    copy = memory.show("shop/atom-batch")
+    assert (copy.visibility, list(copy.acl), copy.evidence) == ("restricted", ["user:ravi"], "")
+    page.goto("/share/memory/atoms/batch.md")
+    expect(page.get_by_label("Names")).to_have_value("user:ravi")
+    expect(page.get_by_label("Leave out the evidence")).to_be_checked()
+
+
+def test_a_text_corrected_after_the_preview_is_the_one_proposed(sign_in, memory, shop):
+    atom, page = memory.remember(BATCH), sign_in(memory)
+    memory.teams.accept(memory.teams.share(atom.id).id)
+    page.goto(f"/share/{memory.show(atom.id).path}")
+    text = page.get_by_label("The text that you propose")
+    text.fill('The "batch" is\n700 rows.')
+    press(page, "Preview")
+    text.fill("")
+    press(page, "Propose to shop")
+    expect(page.get_by_role("alert")).to_contain_text("the new text is empty")
+    text.fill('The "batch" is\n700 rows.')
+    press(page, "Preview")
+    text.fill('The "batch" is\n750 rows.')
+    press(page, "Propose to shop")
+    expect(page.get_by_role("status")).to_contain_text("Proposed to shop")
+    [change] = memory.teams.proposal().changes
+    assert change.text == 'The "batch" is\n750 rows.'
+
+
+def test_a_change_starts_from_the_present_readers_and_warns_of_who_loses_access(sign_in, memory, shop):
+    memory.teams.accept(memory.teams.add("mei").id)
+    atom, page = memory.remember(BATCH), sign_in(memory)
+    memory.teams.accept(memory.teams.share(atom.id, acl="user:ravi").id)
+    page.goto(f"/share/{memory.show(atom.id).path}")
+    expect(page.get_by_label("Who may read it")).to_have_value("restricted")
+    expect(page.get_by_label("Names")).to_have_value("user:ravi")
+    page.get_by_label("Names").fill("user:ravi, user:mei")
+    page.get_by_label("Names").press("Enter")  # Enter previews, and never proposes
+    expect(page.locator(".lede")).to_contain_text("ravi, mei")
+    expect(page.locator(".notice.warn")).to_have_count(0)
+    page.get_by_label("Names").fill("user:mei")
+    page.get_by_label("The text that you propose").fill("The batch size is 750 rows.")
+    press(page, "Propose to shop")
+    expect(page.locator(".notice.warn")).to_contain_text(f"ravi would lose access to {atom.id}")
+    assert not memory.teams.proposals()
+
+
 def test_the_pictures_lead_to_pages_and_callers(sign_in, memory, write, payments):
     write("wiki/ledger.md", "# Ledger\n\nSee [[settlement]].\n")
     write("wiki/settlement.md", "# Settlement\n\nTwo working days.\n")

@@ -1,4 +1,4 @@
-"""One request from a signed-in person, and the two ways to answer it: a page, or a step on to another."""
+"""One request from a signed-in person, and the two ways to answer it: a page or a redirect."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from agentmem_cli.hub.server import Server
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.text import one_line, printable
 
-_NOTICE = "agentmem-notice"
+_NOTICE_COOKIE = "agentmem-notice"
 
 _templates = Environment(
     loader=PackageLoader("agentmem_cli.hub"),
@@ -30,7 +30,7 @@ _templates.filters |= {"breakable": filters.breakable, "layer": sections.layer_o
 _templates.globals |= {"url": filters.address, "LAYERS": sections.LAYERS, "OTHER_SECTIONS": sections.OTHER_SECTIONS}
 
 
-def html(template: str, status: int = 200, **values: object) -> Response:
+def render(template: str, status: int = 200, **values: object) -> Response:
     text = _templates.get_template(f"{template}.html").render(values)
     return HTMLResponse(text.encode("utf-8", "replace"), status)
 
@@ -40,7 +40,7 @@ class PageRequest:
     server: Server
     http: Request
     sign_in: SignIn
-    given: Mapping[str, str]  # the query, and the form if one was sent
+    fields: Mapping[str, str]  # the form of a POST, or else the query
 
     @cached_property
     def memory(self) -> Memory:
@@ -52,26 +52,26 @@ class PageRequest:
         return str(self.http.path_params["name"])
 
     def text(self, field: str) -> str:
-        return self.given.get(field, "")
+        return self.fields.get(field, "")
 
-    def number(self, field: str, otherwise: int = 0) -> int:
+    def number(self, field: str, default: int = 0) -> int:
         text = self.text(field)
-        return int(text) if text.isdecimal() and len(text) < 10 else otherwise
+        return int(text) if text.isdecimal() and len(text) < 10 else default
 
     def page(self, template: str, status: int = 200, **values: object) -> Response:
-        notice = unquote(self.http.cookies.get(_NOTICE, ""))
-        frame = {
+        notice = unquote(self.http.cookies.get(_NOTICE_COOKIE, ""))
+        common = {
             "csrf": sign_ins.csrf_token(self.server, self.sign_in),
             "tenant": self.sign_in.tenant,
             "notice": notice,
         }
-        response = html(template, status, **{"here": "", "query": "", "error": "", **frame, **values})
+        response = render(template, status, **{"here": "", "query": "", "error": "", **common, **values})
         if notice:
-            response.delete_cookie(_NOTICE)
+            response.delete_cookie(_NOTICE_COOKIE)
         return response
 
     def redirect(self, address: str, notice: str = "") -> Response:
         response = RedirectResponse(address, 303)
         if notice:
-            response.set_cookie(_NOTICE, quote(one_line(notice, 300), safe=""), max_age=60, httponly=True)
+            response.set_cookie(_NOTICE_COOKIE, quote(one_line(notice, 300), safe=""), max_age=60, httponly=True)
         return response

@@ -12,7 +12,7 @@ from starlette.staticfiles import StaticFiles
 from agentmem_cli.errors import AgentmemError, NotFoundError
 from agentmem_cli.hub.guards import read_body
 from agentmem_cli.hub.pages import accounts, agents, browse, edit, graphs, inbox, share, sign_ins
-from agentmem_cli.hub.pages.page_requests import PageRequest, html
+from agentmem_cli.hub.pages.page_requests import PageRequest, render
 from agentmem_cli.hub.server import HttpError, Server, log_exception, status_of
 from agentmem_cli.network import same_secret
 from agentmem_cli.workspace import limits
@@ -73,11 +73,11 @@ async def _sign_in(server: Server, request: Request) -> Response:
         key = given.get("key", "").strip()
         sign_in = await server.in_thread(lambda: sign_ins.from_secret(server, key)) if key else None
     except AgentmemError as error:
-        return html("sign-in", status_of(error, 503), error=str(error))
+        return render("sign-in", status_of(error, 503), error=str(error))
     if sign_in:
         return sign_ins.set_cookie(server, request, RedirectResponse("/", 303), sign_in)
     refusal = "That link or token is not valid here. A link ends with its server."
-    return html("sign-in", 401, error=refusal if key else "")
+    return render("sign-in", 401, error=refusal if key else "")
 
 
 async def _unknown(server: Server, request: Request) -> Response:
@@ -93,9 +93,9 @@ async def _respond(server: Server, page: Page, http: Request) -> Response:
     try:
         sign_in = await server.in_thread(lambda: sign_ins.from_cookie(server, http))
     except AgentmemError as error:
-        return html("sign-in", 503, error=str(error))
+        return render("sign-in", 503, error=str(error))
     if sign_in is None:
-        return html("sign-in", 401, error="")
+        return render("sign-in", 401, error="")
     request = PageRequest(server, http, sign_in, {})
     try:
         request = PageRequest(server, http, sign_in, await _given(http, FORM_BYTES))

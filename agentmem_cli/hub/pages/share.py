@@ -1,19 +1,29 @@
 """Teams: who can see an asset, and proposing one with a preview of all that would leave."""
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from starlette.responses import Response
 
-from agentmem_cli.errors import AgentmemError
+from agentmem_cli.errors import AgentmemError, ConflictError, NotFoundError, UsageError
 from agentmem_cli.hub.pages.agents import agent_names
 from agentmem_cli.hub.pages.browse import asset_page
 from agentmem_cli.hub.pages.filters import address
 from agentmem_cli.hub.pages.page_requests import PageRequest
 from agentmem_cli.hub.server import status_of
-from agentmem_cli.workspace.assets import NOT_RECALLED
+from agentmem_cli.memory import Memory
+from agentmem_cli.team.propose import Preview
+from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
 
-if TYPE_CHECKING:
-    from agentmem_cli.team.propose import Preview
+
+class ShareForm(NamedTuple):
+    """The fields of the Share page. A checkbox is "" unless it is ticked."""
+
+    team: str
+    visibility: str
+    acl: str
+    unquoted: str
+    unshare: str
+    text: str | None  # None for a personal asset, and until a team's asset is first previewed
 
 
 def access(request: PageRequest) -> Response:
@@ -31,42 +41,74 @@ def access(request: PageRequest) -> Response:
 
 
 def share(request: PageRequest) -> Response:
-    """It proposes only when the form names the digest of the preview that it would send."""
+    """Preview and Propose submit the same form. Propose adds the digest of the preview that was on the page."""
+    memory = request.memory
+    asset = memory.show(request.name)
+    form = _form(request, asset)
+    preview, problem, status = None, "", 200
     try:
-        preview = _preview(request)
+        preview = _preview(memory, asset, form)
+        if request.http.method == "POST" and request.text("digest"):
+            if preview is None or not _was_shown(request, asset, form, preview):
+                raise ConflictError("Nothing was sent: it changed after the preview. This is what would leave now.")
+            proposed = memory.teams.propose(preview)
+            notice = f"Proposed to {proposed.team}. {proposed.url or 'It awaits review.'}"
+            return request.redirect(address("show", request.name), notice)
     except AgentmemError as error:
-        return _page(request, None, str(error), status_of(error, 409))
-    if request.http.method != "POST" or not request.text("digest"):
-        return _page(request, preview)
-    if preview is None or preview.digest != request.text("digest"):
-        return _page(
-            request, preview, "Nothing was sent: it changed after the preview. This is what would leave now.", 409
-        )
-    proposed = request.memory.teams.propose(preview)
-    return request.redirect(
-        address("show", request.name), f"Proposed to {proposed.team}. {proposed.url or 'It awaits review.'}"
-    )
+        problem, status = str(error), status_of(error, 409)
+    teams = memory.teams.list()
+    return asset_page(request, "share", asset, status, preview=preview, teams=teams, form=form, error=problem)
 
 
-def _preview(request: PageRequest) -> "Preview | None":
-    """None while there is nothing to propose, or no team to propose it to."""
-    teams, asset = request.memory.teams, request.memory.show(request.name)
-    team = asset.team or request.text("team") or next((team.name for team in teams.list()), "")
-    if request.text("unshare"):
-        return teams.preview_unshare(asset.path, team=team)
-    if not team or (asset.team and not request.text("text")):
+def _form(request: PageRequest, asset: Asset) -> ShareForm:
+    """What was submitted. A field that was not starts from the asset's present audience."""
+    teams = [team.name for team in request.memory.teams.list()]
+    team = asset.team or request.text("team") or next(iter(teams), "")
+    present = asset if asset.team else _team_copy(request.memory, asset, team) or asset
+    visibility, acl = request.text("visibility"), request.text("acl")
+    has_named_readers = present.visibility in ("restricted", "agent") and present.acl
+    if has_named_readers and "visibility" not in request.fields and "acl" not in request.fields:
+        visibility, acl = present.visibility, ", ".join(present.acl)
+    unquoted = request.text("unquoted")
+    if request.http.method == "GET" and asset.evidence and not present.evidence:
+        unquoted = "on"  # The quote was held back when this was last shared.
+    text = request.fields.get("text") if asset.team else None
+    return ShareForm(team, visibility, acl, unquoted, request.text("unshare"), text)
+
+
+def _team_copy(memory: Memory, asset: Asset, team: str) -> Asset | None:
+    if team not in asset.list_field("shared"):
         return None
-    return teams.preview(
+    try:
+        return memory.show(f"{team}/{asset.id}")
+    except NotFoundError:  # It has not been merged yet.
+        return None
+
+
+def _preview(memory: Memory, asset: Asset, form: ShareForm) -> Preview | None:
+    """None while there is nothing to propose, or no team to propose it to."""
+    if form.unshare:
+        return memory.teams.preview_unshare(asset.path, team=form.team)
+    if not form.team or (asset.team and form.text is None):
+        return None
+    if form.visibility == "team" and form.acl.strip():
+        raise UsageError("To share it with the whole team, clear Names.")
+    return memory.teams.preview(
         asset.path,
-        team=team,
-        visibility=request.text("visibility"),
-        acl=[request.text("acl")],
-        evidence=not request.text("unquoted"),
-        text=request.text("text") if asset.team else None,
+        team=form.team,
+        visibility=form.visibility,
+        acl=[form.acl],
+        evidence=not form.unquoted,
+        text=form.text,
     )
 
 
-def _page(request: PageRequest, preview: "Preview | None", error: str = "", status: int = 200) -> Response:
-    choices = {name: request.text(name) for name in ("team", "visibility", "acl", "unquoted", "text", "unshare")}
-    asset, teams = request.memory.show(request.name), request.memory.teams.list()
-    return asset_page(request, "share", asset, status, preview=preview, teams=teams, choices=choices, error=error)
+def _was_shown(request: PageRequest, asset: Asset, form: ShareForm, preview: Preview) -> bool:
+    """Whether the person has seen all that this preview would send, and all of its warnings."""
+    if preview.digest == request.text("digest"):
+        return True
+    if form.text is None or "previewed_text" not in request.fields:
+        return False
+    # A corrected text is in plain view in the form, so it needs no second preview if nothing else has changed.
+    earlier = _preview(request.memory, asset, form._replace(text=request.text("previewed_text")))
+    return earlier is not None and earlier.digest == request.text("digest") and earlier.findings == preview.findings
