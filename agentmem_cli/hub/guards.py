@@ -1,4 +1,4 @@
-"""What holds for every request: its Host and Origin, its size, and what a browser may do with the answer."""
+"""Checks on every request (Host, Origin and size), and the security headers of every response."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
@@ -30,12 +30,15 @@ class Guards:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        app = self._app
-        if scope["type"] == "http" and (reason := self._objection(scope["method"], Headers(scope=scope))):
-            app = envelope.failure(403, reason) if envelope.is_api(scope["path"]) else PlainTextResponse(reason, 403)
-        await app(scope, receive, send_guarded)
+        reason = self._reason_to_refuse(scope["method"], Headers(scope=scope)) if scope["type"] == "http" else ""
+        if not reason:
+            await self._app(scope, receive, send_guarded)
+        elif envelope.is_api(scope["path"]):
+            await envelope.failure(403, reason)(scope, receive, send_guarded)
+        else:
+            await PlainTextResponse(reason, 403)(scope, receive, send_guarded)
 
-    def _objection(self, method: str, headers: Headers) -> str:
+    def _reason_to_refuse(self, method: str, headers: Headers) -> str:
         host = headers.get("host", "").lower()
         if not self._answers_to(host):
             return "this server does not answer to that host name: start it with --allow-host NAME"
@@ -46,8 +49,9 @@ class Guards:
         return ""
 
     def _answers_to(self, host: str) -> bool:
-        """A stranger's name can be pointed at this machine, and their page could then read the answers."""
-        if not (name := hostname_in(f"//{host}")):
+        """This stops DNS rebinding: a page whose own name points at this machine could otherwise read the answers."""
+        name = hostname_in(f"//{host}")
+        if not name:
             return False
         if is_loopback(name) or name in (self._server.host.lower(), *self._server.allowed_hosts):
             return True
@@ -55,7 +59,7 @@ class Guards:
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    """Counted as it arrives, since a chunked request names no length."""
+    """The size is checked as it arrives, since a chunked request has no Content-Length."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk

@@ -1,4 +1,4 @@
-"""What every request shares. All of it can be lost: the state is in the files."""
+"""The state that all requests share. A restart loses no memory, which is all in files."""
 
 import asyncio
 import logging
@@ -45,7 +45,7 @@ class Server:
         return not all(map(is_loopback, (self.host, *self.allowed_hosts)))
 
     def needs_tokens(self) -> bool:
-        """Once true it stays so: revoking the last token must not open the door to all."""
+        """This stays true until a restart, so that revoking the last token does not let everyone in."""
         self._has_had_tokens = self._has_had_tokens or bool(self.tokens.all())
         return self._has_had_tokens
 
@@ -62,14 +62,14 @@ class HttpError(AgentmemError):
 
 
 def log_exception(path: str) -> None:
-    """The traceback goes into the message, which is all that the command's own handler prints."""
+    """The command's log handler prints only the message, so put the traceback there."""
     logging.getLogger("agentmem").error("%s failed\n%s", path, traceback.format_exc())
 
 
-def status_of(error: AgentmemError, otherwise: int) -> int:
+def status_of(error: AgentmemError, default: int) -> int:
     if isinstance(error, HttpError):
         return error.status
-    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), otherwise)
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), default)
 
 
 def is_loopback(host: str) -> bool:

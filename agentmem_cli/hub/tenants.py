@@ -1,4 +1,4 @@
-"""Which workspace holds the memory of a team and a user. One pair has the served one; each other gets its own."""
+"""A tenant is a team and a user. The home tenant has the served workspace, and every other gets one of its own."""
 
 import re
 import threading
@@ -13,20 +13,20 @@ from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.text import digest, slug
 
 DEFAULT_TEAM = "default"
-KEPT_OPEN = 16  # each holds files open in every worker thread
+KEPT_OPEN = 16  # Each open workspace holds files open in every worker thread.
 
 _PLAIN = re.compile(r"[a-z0-9][a-z0-9._@-]{0,63}")
 
 
 class Tenant(NamedTuple):
-    """Safe names, which are the folders of its workspace."""
+    """Both names come from `safe_name`, and are the folders of its workspace."""
 
     team: str
     user: str
 
 
 def safe_name(given: str) -> str:
-    """A name that any file system takes, and that no other id gets: only the hashed ones hold a `+`."""
+    """A folder name for any id. A hashed name holds a `+` and a plain one cannot, so the two never collide."""
     if _PLAIN.fullmatch(given):
         with suppress(UsageError):
             return layout.checked_name(given, "id")
@@ -47,7 +47,7 @@ class Tenants:
         return [self.home, *sorted({Tenant(folder.parent.name, folder.name) for folder in folders} - {self.home})]
 
     def memory(self, tenant: Tenant, create: bool = False) -> Memory:
-        """Only a write makes a workspace. Until then a pair reads from one that stays empty."""
+        """Only a write creates a workspace. Until then, a tenant reads from a shared empty one."""
         if tenant == self.home:
             return self.served
         root, user = self._folder / tenant.team / tenant.user, tenant.user

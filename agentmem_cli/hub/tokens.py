@@ -45,7 +45,7 @@ class Tokens:
         return next((token for token in self.all() if secrets.compare_digest(token.sha256, hashed)), None)
 
     def add(self, user: str) -> str:
-        """Gives the secret, which cannot be had again."""
+        """Returns the secret. It is not stored, so it cannot be shown again."""
         if not user.strip() or len(user) > 256:
             raise UsageError("give the user's id, in up to 256 characters")
         secret = f"agentmem_{secrets.token_urlsafe(32)}"

@@ -1,4 +1,4 @@
-"""/atomic: L1."""
+"""The /atomic routes, which read and change atoms (L1)."""
 
 from typing import Annotated
 
@@ -10,7 +10,7 @@ from agentmem_cli.hub.api.envelope import Data
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.assets import Asset
 
-# The API's three types, each with ours that it covers.
+# The API has three types of atom. Each covers several of ours.
 _TYPES = {
     "episodic": ("fact", "decision", "lesson"),
     "persona": ("preference",),
@@ -23,7 +23,9 @@ class AtomsBody(PeriodBody):
 
     @property
     def types(self) -> tuple[str, ...]:
-        return _TYPES.get(self.type, (self.type,)) if self.type else ()
+        if not self.type:
+            return ()
+        return _TYPES.get(self.type, (self.type,))
 
 
 class AtomPageBody(AtomsBody, PageBody):
@@ -71,8 +73,8 @@ def delete(caller: Caller, body: DeleteBody) -> Data:
 
 
 def _to_json(caller: Caller, memory: Memory, atom: Asset, body: AtomsBody) -> Data:
-    kind = body.type or next((name for name, ours in _TYPES.items() if atom.type in ours), "episodic")
-    item: Data = {"id": atom.id, "type": kind, "content": atom.text.strip(), "version": version_of(atom)}
+    api_type = body.type or next((name for name, ours in _TYPES.items() if atom.type in ours), "episodic")
+    item: Data = {"id": atom.id, "type": api_type, "content": atom.text.strip(), "version": version_of(atom)}
     if background := atom.fields.get("topic") or atom.project:
         item["background"] = str(background)
     return item | caller.ids(atom.task) | times_of(memory, atom)

@@ -1,7 +1,7 @@
 """Searches and adds to one workspace, in batches.
 
-A search starts with a look at every file, and an add ends with an update of the index. Either costs about as much
-for twenty requests as for one. Searches go first, since an agent is waiting on those.
+A search first checks every file for changes, and an add ends by updating the index. Either step costs about as much
+for twenty requests as for one. Searches go first, since an agent is waiting for those.
 """
 
 import asyncio
@@ -14,10 +14,10 @@ from weakref import WeakValueDictionary
 from agentmem_cli.hub.server import Server
 from agentmem_cli.hub.tenants import Tenant
 
-ADDS_AT_ONCE = 4  # their callers tend to search next, all at once, and the last waits for the others
-GATHERING = 0.003  # seconds that a search in a busy lane waits for others to share its look
-LULL = 0.01  # seconds without a search, after which adds go ahead
-LONGEST_YIELD = 0.25  # seconds for which adds give way to searches
+ADDS_PER_BATCH = 4  # Callers tend to search right after an add, so a larger batch would make those searches queue.
+GATHER_SECONDS = 0.003  # While adds are running, a search waits this long for others to join its batch.
+QUIET_SECONDS = 0.01  # Adds go ahead once nothing has been answered for this long,
+MAX_ADD_DELAY_SECONDS = 0.25  # or after this long at most.
 
 
 class Job(NamedTuple):
@@ -35,31 +35,36 @@ class Batcher:
         self._last_answer = 0.0
 
     async def search(self, work: Callable[[], Any]) -> Any:
-        self._searches.append(job := Job(work, Future()))
+        job = Job(work, Future())
+        self._searches.append(job)
         self._searching = self._searching or asyncio.create_task(self._serve_searches())
         return await asyncio.shield(asyncio.wrap_future(job.answer))
 
     async def add(self, work: Callable[[], Any]) -> Any:
-        self._adds.append(job := Job(work, Future()))
+        job = Job(work, Future())
+        self._adds.append(job)
         self._adding = self._adding or asyncio.create_task(self._serve_adds())
         return await asyncio.shield(asyncio.wrap_future(job.answer))
 
     async def _serve_searches(self) -> None:
         while self._searches:
             if self._adding:
-                await asyncio.sleep(GATHERING)
+                await asyncio.sleep(GATHER_SECONDS)
             jobs, self._searches = self._searches, []
             await self._run(self._search_all, jobs)
         self._searching = None
 
     async def _serve_adds(self) -> None:
         while self._adds:
-            deadline = time.monotonic() + LONGEST_YIELD
-            while (now := time.monotonic()) < deadline and (self._searching or now < self._last_answer + LULL):
-                await asyncio.sleep(GATHERING)
-            jobs, self._adds = self._adds[:ADDS_AT_ONCE], self._adds[ADDS_AT_ONCE:]
+            deadline = time.monotonic() + MAX_ADD_DELAY_SECONDS
+            while self._is_busy() and time.monotonic() < deadline:
+                await asyncio.sleep(GATHER_SECONDS)
+            jobs, self._adds = self._adds[:ADDS_PER_BATCH], self._adds[ADDS_PER_BATCH:]
             await self._run(self._add_all, jobs)
         self._adding = None
+
+    def _is_busy(self) -> bool:
+        return self._searching is not None or time.monotonic() < self._last_answer + QUIET_SECONDS
 
     async def _run(self, batch: Callable[[list[Job]], None], jobs: list[Job]) -> None:
         try:
@@ -71,7 +76,7 @@ class Batcher:
         self._last_answer = time.monotonic()
 
     def _search_all(self, jobs: list[Job]) -> None:
-        """The look is taken after every one of them arrived, so each sees all that was acknowledged before it."""
+        """Files are checked after the last search arrived, so each one sees every write acknowledged before it."""
         with self._server.tenants.memory(self._tenant).one_look():
             for job in jobs:
                 try:
@@ -88,13 +93,13 @@ class Batcher:
                 job.answer.set_exception(error)
         try:
             self._server.tenants.memory(self._tenant).layers.catch_up()
-        finally:  # they are on disk, whatever became of the index
+        finally:  # The messages are on disk, so acknowledge them even if indexing failed.
             for job, result in written:
                 job.answer.set_result(result)
 
 
 class Batchers:
-    """A lane lasts while a request is in it."""
+    """One batcher per workspace, kept only while a request is using it."""
 
     def __init__(self, server: Server) -> None:
         self._server = server

@@ -1,4 +1,4 @@
-"""What the routes' requests have in common, and how a faulty one is described."""
+"""The request bodies that several routes share, and parsing them."""
 
 import json
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from agentmem_cli.curate.stored_messages import Period
 from agentmem_cli.errors import UsageError
 from agentmem_cli.workspace.text import well_formed
 
-_FAULTS_NAMED = 10
+_MAX_ERRORS_SHOWN = 10
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -27,11 +27,11 @@ Limit = Annotated[int, Field(ge=1, le=100, strict=True)]
 
 
 class Body(BaseModel):
-    """Unknown fields are passed over, and null is the same as absent."""
+    """Unknown fields are ignored, and null is the same as absent."""
 
     @model_validator(mode="before")
     @classmethod
-    def _tidied(cls, given: Any) -> Any:
+    def _clean(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         # A client that cuts text to length may cut an emoji in half.
@@ -56,7 +56,7 @@ class PeriodBody(IdentityBody):
 
     @property
     def period(self) -> Period:
-        # Messages are timed to the second, and one said just after the start must not fall before it.
+        # Messages are stored to the second, so round the start down or one sent just after it would be missed.
         return Period(self.time_start and self.time_start.replace(microsecond=0), self.time_end)
 
 
@@ -77,8 +77,8 @@ class SearchBody(PeriodBody):
 B = TypeVar("B", bound=Body)
 
 
-def fields_of(raw: bytes, headers: Mapping[str, str]) -> dict[str, Any]:
-    """The request's JSON, with the identity that its headers give wherever it has none."""
+def parse_fields(raw: bytes, headers: Mapping[str, str]) -> dict[str, Any]:
+    """The request's JSON. An id that it lacks is taken from the matching `x-tdai-` header."""
     try:
         fields = json.loads(raw or b"{}")
     except (ValueError, RecursionError):
@@ -86,20 +86,21 @@ def fields_of(raw: bytes, headers: Mapping[str, str]) -> dict[str, Any]:
     if not isinstance(fields, dict):
         raise UsageError("body: must be a JSON object")
     for name in IdentityBody.model_fields:
-        if fields.get(name) in (None, "") and (sent := headers.get(f"x-tdai-{name.replace('_', '-')}")):
-            fields[name] = _header_text(sent)
+        header = headers.get(f"x-tdai-{name.replace('_', '-')}")
+        if header and fields.get(name) in (None, ""):
+            fields[name] = _header_text(header)
     return fields
 
 
-def checked(model: type[B], fields: Mapping[str, Any]) -> B:
+def validate(model: type[B], fields: Mapping[str, Any]) -> B:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg'].removeprefix('Value error, ')}"
-            for fault in error.errors()[:_FAULTS_NAMED]
-        ]
-        raise UsageError("; ".join(faults)) from None
+        problems = []
+        for problem in error.errors()[:_MAX_ERRORS_SHOWN]:
+            field = ".".join(map(str, problem["loc"])) or "body"
+            problems.append(f"{field}: {problem['msg'].removeprefix('Value error, ')}")
+        raise UsageError("; ".join(problems)) from None
 
 
 def _header_text(value: str) -> str:

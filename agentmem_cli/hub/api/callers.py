@@ -15,7 +15,7 @@ from agentmem_cli.workspace.assets import Asset
 @dataclass(frozen=True)
 class Caller:
     server: Server
-    team: str  # these four as the caller spells them
+    team: str  # The four ids are as the caller sent them, not yet safe as folder names.
     user: str
     agent: str
     task: str
@@ -23,9 +23,15 @@ class Caller:
 
     @classmethod
     def of(cls, server: Server, body: IdentityBody, token_user: str) -> "Caller":
-        user, tenants = token_user or body.user_id, server.tenants
-        named = (body.team_id or tenants.team, user or tenants.served.user, body.agent_id or DEFAULT_AGENT)
-        return cls(server, *named, body.task_id, is_anonymous=not user)
+        user = token_user or body.user_id
+        return cls(
+            server,
+            team=body.team_id or server.tenants.team,
+            user=user or server.tenants.served.user,
+            agent=body.agent_id or DEFAULT_AGENT,
+            task=body.task_id,
+            is_anonymous=not user,
+        )
 
     @property
     def tenant(self) -> Tenant:
@@ -39,7 +45,7 @@ class Caller:
 
 
 def token_user(server: Server, authorization: str, needs_bearer: bool) -> str:
-    """The user that the bearer stands for, or "" while no token is configured."""
+    """The user whose bearer token this is, or "" while no token is configured."""
     scheme, _, secret = authorization.partition(" ")
     secret = secret.strip() if scheme.lower() == "bearer" else ""
     if not secret and (needs_bearer or server.needs_tokens()):

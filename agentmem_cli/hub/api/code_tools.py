@@ -18,36 +18,36 @@ Query = Annotated[str, Field(min_length=1, max_length=2048, description="A symbo
 Limit = Annotated[int, Field(ge=1, le=100, description="At most this many.")]
 
 
-class Search(Body):
+class SearchParams(Body):
     query: Query
     kind: Annotated[str, Field(description="Only this kind, such as function, method or class.")] = ""
     limit: Limit = 10
 
 
-class Explore(Body):
+class ExploreParams(Body):
     query: Query
     files: Limit = Field(12, alias="maxFiles")
 
 
-class Named(Body):
+class SymbolParams(Body):
     symbol: Annotated[str, Field(min_length=1, max_length=2048, description="`name`, `Class.method` or `path:name`.")]
 
 
-class Neighbours(Named):
+class CallsParams(SymbolParams):
     limit: Limit = 20
 
 
-class Reach(Named):
+class ImpactParams(SymbolParams):
     depth: Annotated[int, Field(ge=1, le=10, description="How many calls away.")] = 2
 
 
-class Definition(Named):
+class NodeParams(SymbolParams):
     with_code: bool = Field(False, alias="includeCode", description="Give its source too.")
     file: Annotated[str, Field(description="Its file, where the name is not unique.")] = ""
     line: Annotated[int, Field(ge=0, description="A line inside it.")] = 0
 
 
-class Files(Body):
+class FilesParams(Body):
     path: Annotated[str, Field(max_length=1024, description="Only under this folder.")] = ""
     pattern: Annotated[str, Field(max_length=256, description="A glob, such as *.py.")] = ""
     format: Annotated[Literal["tree", "flat", "grouped"], Field(description="`grouped` is by extension.")] = "tree"
@@ -70,13 +70,13 @@ class CodeTools:
         state = {"status": "ready" if info.folder else "pending", "summary": str(info), "repo_url": info.repository}
         return {"knowledge_id": self.id, "type": "code-graph", "name": self.name, **state}
 
-    def search(self, params: Search) -> Data:
+    def search(self, params: SearchParams) -> Data:
         """Find symbols by name."""
         return self._text(
             lambda: self._code.search(params.query, kind=params.kind or None, limit=params.limit, graph=self._graph)
         )
 
-    def explore(self, params: Explore) -> Data:
+    def explore(self, params: ExploreParams) -> Data:
         """The source of the symbols that best match a query."""
 
         def sources() -> Iterable[object]:
@@ -87,19 +87,19 @@ class CodeTools:
 
         return self._text(sources)
 
-    def callers(self, params: Neighbours) -> Data:
+    def callers(self, params: CallsParams) -> Data:
         """What calls a symbol."""
         return self._text(lambda: self._code.callers(params.symbol, limit=params.limit, graph=self._graph))
 
-    def callees(self, params: Neighbours) -> Data:
+    def callees(self, params: CallsParams) -> Data:
         """What a symbol calls."""
         return self._text(lambda: self._code.callees(params.symbol, limit=params.limit, graph=self._graph))
 
-    def impact(self, params: Reach) -> Data:
+    def impact(self, params: ImpactParams) -> Data:
         """The code, tests and memories that changing a symbol would touch."""
         return self._text(lambda: [self._code.impact(params.symbol, depth=params.depth, graph=self._graph)])
 
-    def node(self, params: Definition) -> Data:
+    def node(self, params: NodeParams) -> Data:
         """Where a symbol is defined."""
 
         def definitions() -> Iterable[object]:
@@ -115,7 +115,7 @@ class CodeTools:
         """How many files and symbols the graph holds."""
         return {"text": str(self._code.info(self._graph)), "isError": False}
 
-    def files(self, params: Files) -> Data:
+    def files(self, params: FilesParams) -> Data:
         """The files in the graph."""
 
         def listing() -> Iterable[object]:
@@ -125,15 +125,17 @@ class CodeTools:
                 return paths
             groups: dict[str, list[str]] = {}
             for path in paths:
-                group, name = (f"{dirname(path) or '.'}/", basename(path))
                 if params.format == "grouped":
                     group, name = f"*.{path.rpartition('.')[2]}", path
+                else:
+                    group, name = f"{dirname(path) or '.'}/", basename(path)
                 groups.setdefault(group, []).append(name)
             return ["\n  ".join([group, *names]) for group, names in sorted(groups.items())]
 
         return self._text(listing)
 
     def _text(self, rows: Callable[[], Iterable[object]]) -> Data:
+        """A tool's answer. It is empty while the graph's repository is not on this machine."""
         try:
             if not self._code.info(self._graph).folder:
                 return {"text": "", "isError": False}

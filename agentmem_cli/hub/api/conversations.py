@@ -1,4 +1,4 @@
-"""/conversation: L0."""
+"""The /conversation routes, which store and read messages (L0)."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Literal

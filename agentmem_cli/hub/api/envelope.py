@@ -1,4 +1,4 @@
-"""The shape of every answer."""
+"""The JSON envelope around every answer of the API."""
 
 import json
 import secrets
@@ -17,13 +17,13 @@ def is_api(path: str) -> bool:
 
 
 def success(data: Data | None) -> Response:
-    status = 500 if data and data.get("isError") else 200  # how a code tool's failure travels
+    status = 500 if data and data.get("isError") else 200  # The API reports a failed code tool with status 500.
     return _answer(status, 0, "ok", {} if data is None else {"data": data})
 
 
 def failure(status: int, message: str) -> Response:
-    thrown = {"trace_id": secrets.token_hex(16), "retryable": status == 503} if status >= 500 else {}
-    return _answer(status, status, message, {"data": None, **thrown})
+    server_error = {"trace_id": secrets.token_hex(16), "retryable": status == 503} if status >= 500 else {}
+    return _answer(status, status, message, {"data": None, **server_error})
 
 
 def timestamp(moment: datetime) -> str:

@@ -57,8 +57,8 @@ ENDPOINTS = {
 def routes(server: Server) -> list[Route]:
     methods = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
     respond = partial(_respond, server, Batchers(server))
-    calls = [Route(prefix + "/{name:path}", respond, methods=methods) for prefix in envelope.PREFIXES]
-    return [Route("/health", lambda _: _health(server)), *calls]
+    api = [Route(prefix + "/{name:path}", respond, methods=methods) for prefix in envelope.PREFIXES]
+    return [Route("/health", lambda _: _health(server)), *api]
 
 
 def _health(server: Server) -> Response:
@@ -83,7 +83,8 @@ async def _respond(server: Server, batchers: Batchers, request: Request) -> Resp
         user = token_user(server, request.headers.get("authorization", ""), endpoint.needs_bearer)
         if not request.headers.get("x-tdai-service-id"):
             raise HttpError(401, "send the header `x-tdai-service-id`, with any value")
-        body = bodies.checked(endpoint.body, bodies.fields_of(await read_body(request, BODY_BYTES), request.headers))
+        fields = bodies.parse_fields(await read_body(request, BODY_BYTES), request.headers)
+        body = bodies.validate(endpoint.body, fields)
         caller = Caller.of(server, body, user)
         run = partial(endpoint.batching, batchers.of(caller.tenant)) if endpoint.batching else server.in_thread
         return envelope.success(await run(lambda: endpoint.answer(caller, body)))

@@ -1,15 +1,15 @@
-"""/scenario (L2), /core (L3), and /chat-memory/clear, which empties every layer."""
+"""The routes for scenarios (/scenario, L2) and the profile (/core, L3), and /chat-memory/clear, which empties all."""
 
 import re
+from collections import Counter
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from agentmem_cli.curate.agent_memory import Cleared
 from agentmem_cli.hub.api.bodies import IdentityBody
 from agentmem_cli.hub.api.callers import Caller, times_of, version_of
 from agentmem_cli.hub.api.envelope import Data
-from agentmem_cli.hub.tenants import safe_name
+from agentmem_cli.hub.tenants import Tenant, safe_name
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.assets import Asset
@@ -96,22 +96,34 @@ def clear(caller: Caller, body: ClearBody) -> Data:
 
 def _clear(caller: Caller, memory_id: str) -> Data:
     """An id is `chat_memory-TEAM-AGENT`. Both names may hold hyphens, so it is matched against the teams we have."""
-    tenants, names = caller.server.tenants, memory_id.removeprefix(_MEMORY_ID)
-    splits = [(names[:at], names[at + 1 :]) for at in range(len(names) - 1) if names[at] == "-" and names != memory_id]
-    agents = {safe_name(team): safe_name(agent) for team, agent in splits}
-    chosen = [
-        tenant
-        for tenant in tenants.all()
-        # The served workspace is a person's own, and is cleared only for a caller who names that person.
-        if tenant.team in agents
-        and (tenant != tenants.home if caller.is_anonymous else tenant.user == caller.tenant.user)
-    ]
-    teams = {tenant.team for tenant in chosen}
-    reason = {} if len(teams) == 1 else {"reason": "the id fits several teams" if teams else "not found"}
-    done = [tenants.memory(tenant).as_(agent=agents[tenant.team]).layers.clear() for tenant in chosen if not reason]
-    totals = map(sum, zip(Cleared(0, 0, 0), *done, strict=True))
-    counts = dict(zip(("l0_deleted", "l1_deleted", "profile_deleted"), totals, strict=True))
-    return {"memory_id": memory_id, "cleared": not reason, **counts, **reason}
+    tenants = caller.server.tenants
+    agents = _agent_by_team(memory_id)
+    matching = [tenant for tenant in tenants.all() if tenant.team in agents and _may_clear(caller, tenant)]
+    result = {"memory_id": memory_id, "cleared": False, "l0_deleted": 0, "l1_deleted": 0, "profile_deleted": 0}
+    teams = {tenant.team for tenant in matching}
+    if len(teams) != 1:
+        return result | {"reason": "the id fits several teams" if teams else "not found"}
+    totals = Counter[str]()
+    for tenant in matching:
+        messages, atoms, profiles = tenants.memory(tenant).as_(agent=agents[tenant.team]).layers.clear()
+        totals.update(l0_deleted=messages, l1_deleted=atoms, profile_deleted=profiles)
+    return {**result, **totals, "cleared": True}
+
+
+def _agent_by_team(memory_id: str) -> dict[str, str]:
+    """Every way to split the id at a hyphen."""
+    if not memory_id.startswith(_MEMORY_ID):
+        return {}
+    names = memory_id.removeprefix(_MEMORY_ID)
+    hyphens = [at for at, character in enumerate(names[:-1]) if character == "-"]
+    return {safe_name(names[:at]): safe_name(names[at + 1 :]) for at in hyphens}
+
+
+def _may_clear(caller: Caller, tenant: Tenant) -> bool:
+    """The served workspace is a person's own, so only a caller who names that person may clear it."""
+    if caller.is_anonymous:
+        return tenant != caller.server.tenants.home
+    return tenant.user == caller.tenant.user
 
 
 def _to_json(caller: Caller, memory: Memory, asset: Asset) -> Data:

@@ -14,16 +14,16 @@ from agentmem_cli.workspace.assets import Asset
 WIKI_ID = "wiki-agentmem"  # a workspace has one wiki
 
 
-class Search(Body):
+class SearchParams(Body):
     query: Annotated[str, Field(min_length=1, max_length=2048, description="Words or a question.")]
     limit: Annotated[int, Field(ge=1, le=100, description="At most this many pages.")] = 20
 
 
-class Pages(Body):
+class PagesParams(Body):
     refs: Annotated[list[str], Field(min_length=1, max_length=100, description="Each page's path, id or name.")]
 
 
-class Documents(Body):
+class DocumentsParams(Body):
     filenames: Annotated[list[str], Field(min_length=1, max_length=100, description="Names that list_raw gave.")]
 
 
@@ -40,7 +40,7 @@ class WikiTools:
         info = {"knowledge_id": self.id, "type": "wiki", "name": self.name, "status": "ready"}
         return info | {"summary": f"{count:,} linked markdown pages", "page_count": count}
 
-    def search(self, params: Search) -> Data:
+    def search(self, params: SearchParams) -> Data:
         """The pages that best answer a query, and the links among them."""
         pages, results = self._pages(), dict[str, Data]()
         for hit in self._memory.search(params.query, kinds="wiki", limit=5 * params.limit):
@@ -53,14 +53,15 @@ class WikiTools:
         """Every page's path and title."""
         return {"items": [_to_json(page) for _, page in sorted(self._pages().items())]}
 
-    def read_page(self, params: Pages) -> Data:
+    def read_page(self, params: PagesParams) -> Data:
         """The whole text of pages."""
         pages = {name: page for page in self._pages().values() for name in (page.name, page.id, page.path)}
-        items = [
-            {"ref": ref}
-            | (_to_json(pages[ref]) | {"content": pages[ref].text} if ref in pages else {"not_found": True})
-            for ref in params.refs
-        ]
+        items: list[Data] = []
+        for ref in params.refs:
+            if ref in pages:
+                items.append({"ref": ref, **_to_json(pages[ref]), "content": pages[ref].text})
+            else:
+                items.append({"ref": ref, "not_found": True})
         return {"items": items}
 
     def get_graph(self, _: Body) -> Data:
@@ -82,7 +83,7 @@ class WikiTools:
         sources = self._memory.wiki.list()
         return {"items": [{"filename": found.name, "status": found.state, "pages": found.pages} for found in sources]}
 
-    def read_raw(self, params: Documents) -> Data:
+    def read_raw(self, params: DocumentsParams) -> Data:
         """The text of those documents."""
         items: list[Data] = []
         for name in params.filenames:

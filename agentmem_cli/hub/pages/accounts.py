@@ -9,8 +9,8 @@ from agentmem_cli.hub.tenants import Tenant
 
 
 def workspaces(request: PageRequest) -> Response:
-    reach = sign_ins.allowed_tenants(request.server, request.sign_in)
-    return request.page("workspaces", here="workspaces", reach=reach, facts=request.memory.status())
+    tenants = sign_ins.allowed_tenants(request.server, request.sign_in)
+    return request.page("workspaces", here="workspaces", tenants=tenants, facts=request.memory.status())
 
 
 def switch(request: PageRequest) -> Response:
@@ -23,4 +23,4 @@ def switch(request: PageRequest) -> Response:
 
 
 def sign_out(request: PageRequest) -> Response:
-    return sign_ins.set_cookie(request.server, request.http, request.redirect("/sign-in"), None)
+    return sign_ins.delete_cookie(request.http, request.redirect("/sign-in"))

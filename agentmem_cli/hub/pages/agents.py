@@ -1,4 +1,4 @@
-"""Agents: what each is equipped with, what that costs, and the very text that it gets."""
+"""Agents: what each is equipped with, what that costs, and the exact text that it gets."""
 
 from starlette.responses import Response
 
@@ -47,10 +47,12 @@ def show(request: PageRequest) -> Response:
 
 
 def equip(request: PageRequest) -> Response:
-    agent, selector, budget = request.text("agent").strip(), request.text("selector").strip(), request.text("budget")
-    if budget and not request.number("budget"):
+    agent, selector = request.text("agent").strip(), request.text("selector").strip()
+    budget = request.number("budget") or None
+    if request.text("budget") and budget is None:
         raise UsageError("a budget is a positive number of tokens")
-    loadout = request.memory.equip(agent, *filter(None, [selector]), budget=request.number("budget") or None)
+    equipment = [selector] if selector else []
+    loadout = request.memory.equip(agent, *equipment, budget=budget)
     done = f"Equipped {loadout.agent} with {selector}." if selector else f"Saved the loadout of {loadout.agent}."
     return request.redirect(address("agents", loadout.agent), done)
 
@@ -61,6 +63,6 @@ def unequip(request: PageRequest) -> Response:
 
 
 def _loadout_files(memory: Memory) -> dict[str, Asset]:
-    """The user's own loadout stands before a team's of the same name."""
+    """By agent. The user's own loadout wins over a team's of the same name, so it is sorted last."""
     found = sorted(memory.list(kinds="loadout", all_projects=True), key=lambda asset: not asset.team)
     return {asset.name: asset for asset in found}

@@ -10,9 +10,9 @@ from agentmem_cli.hub.pages.page_requests import PageRequest
 from agentmem_cli.hub.pages.sections import LAYERS, SECTIONS, section_of
 from agentmem_cli.workspace.assets import ATOM_TYPES, Asset
 
-HITS = 30
-ROWS = 50
-TURNS = 200
+MAX_HITS = 30
+ROWS_PER_PAGE = 50
+TURNS_PER_PAGE = 200
 
 
 def overview(request: PageRequest) -> Response:
@@ -26,7 +26,7 @@ def overview(request: PageRequest) -> Response:
 def search(request: PageRequest) -> Response:
     query, section = request.text("q").strip(), SECTIONS.get(request.text("in"))
     everything, kinds = bool(request.text("all")), section.kinds if section else ()
-    hits = request.memory.search(query, kinds=kinds, limit=HITS, all=everything) if query else []
+    hits = request.memory.search(query, kinds=kinds, limit=MAX_HITS, all=everything) if query else []
     suggestion = request.memory.suggest(query) if query and not hits else ""
     return request.page("search", query=query, section=section, everything=everything, hits=hits, suggestion=suggestion)
 
@@ -41,8 +41,8 @@ def browse(request: PageRequest) -> Response:
         "browse",
         here=section.name,
         section=section,
-        assets=found[start : start + ROWS],
-        paging=(start, ROWS, len(found)),
+        assets=found[start : start + ROWS_PER_PAGE],
+        paging=(start, ROWS_PER_PAGE, len(found)),
         tag=tag,
         everything=everything,
         types=ATOM_TYPES,
@@ -53,22 +53,27 @@ def show(request: PageRequest) -> Response:
     memory = request.memory
     why = memory.why(request.name)
     asset, line = why.asset, request.number("line")
-    turns = sessions.parse(asset.text, asset.line) if asset.kind == "session" else []
-    found = max((at for at, turn in enumerate(turns) if turn.line <= line), default=-1)
-    start = request.number("from", max(found, 0) // TURNS * TURNS)
-    links = None if turns else memory.wiki.links(asset.path)
-    targets = links.targets if links else {}
+    turns, body, backlinks = [], "", []
+    if asset.kind == "session":
+        turns = sessions.parse(asset.text, asset.line)
+    if not turns:
+        links = memory.wiki.links(asset.path)
+        body = filters.rendered(asset.text, asset.path, links.targets, asset.title, line - asset.line)
+        backlinks = links.backlinks
+    # A search hit names a line: mark the turn that holds it, and open on that turn's page.
+    found = max((at for at, turn in enumerate(turns) if turn.line <= line), default=None)
+    start = request.number("from", (found or 0) // TURNS_PER_PAGE * TURNS_PER_PAGE)
     return asset_page(
         request,
         "show",
         asset,
         why=why,
         trail=memory.layers.trail(asset.path),
-        body="" if turns else filters.rendered(asset.text, asset.path, targets, asset.title, line - asset.line),
-        turns=turns[start : start + TURNS],
-        found=turns[found] if found >= 0 else None,
-        paging=(start, TURNS, len(turns)),
-        backlinks=links.backlinks if links else [],
+        body=body,
+        turns=turns[start : start + TURNS_PER_PAGE],
+        found=None if found is None else turns[found],
+        paging=(start, TURNS_PER_PAGE, len(turns)),
+        backlinks=backlinks,
         agents=agent_names(memory),
     )
 

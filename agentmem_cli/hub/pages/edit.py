@@ -1,4 +1,4 @@
-"""Changing one asset. Each step is the facade's, so it makes the commit that the command would."""
+"""Changing one asset. Each page calls `Memory`, so it makes the same commit as the command does."""
 
 import difflib
 
@@ -18,10 +18,6 @@ def remember(request: PageRequest) -> Response:
     return request.redirect(address("show", atom.path), "Remembered.")
 
 
-def editor(request: PageRequest) -> Response:
-    return _editor(request)
-
-
 def save(request: PageRequest) -> Response:
     memory, text = request.memory, request.text("text")
     before = memory.source(request.name)
@@ -33,18 +29,19 @@ def save(request: PageRequest) -> Response:
         after = text if request.text("whole") else frontmatter.set_body(before, text)
         asset = memory.replace_source(request.name, before, after)
     except (ConflictError, UsageError) as error:
-        return _editor(request, text, error)
+        return editor(request, text, error)
     return request.redirect(address("show", asset.path), "Saved." if after != before else "Nothing was changed.")
 
 
-def _editor(
+def editor(
     request: PageRequest, unsaved: str | None = None, error: ConflictError | UsageError | None = None
 ) -> Response:
     source, whole = request.memory.source(request.name), bool(request.text("whole"))
     stored = source if whole else frontmatter.split(source).body
     text = stored if unsaved is None else unsaved
-    is_conflict = isinstance(error, ConflictError)
-    changes = list(difflib.unified_diff(stored.splitlines(), text.splitlines(), lineterm=""))[2:] if is_conflict else []
+    theirs, diff = None, []
+    if isinstance(error, ConflictError):
+        theirs, diff = stored, list(difflib.unified_diff(stored.splitlines(), text.splitlines(), lineterm=""))[2:]
     return asset_page(
         request,
         "edit",
@@ -54,8 +51,8 @@ def _editor(
         base=digest(source),
         whole=whole,
         error=f"Not saved: {str(error).removeprefix('not saved: ')}." if error else "",
-        theirs=stored if is_conflict else None,
-        changes="\n".join(changes),
+        theirs=theirs,
+        changes="\n".join(diff),
     )
 
 

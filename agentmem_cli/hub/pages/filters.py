@@ -1,4 +1,4 @@
-"""Memory as HTML. Whatever a file holds stays text: no tag of its own, no script link, and no image."""
+"""The templates' filters, which turn memory into HTML. A file cannot add a tag, a script link or an image."""
 
 import posixpath
 import re
@@ -26,7 +26,7 @@ _COMMENT = re.compile(r"<!--[^<>]{0,2000}?-->")
 
 
 def address(page: str, name: str = "", **query: object) -> str:
-    """A page of the Hub, with whatever a name or a value holds kept out of the address's own syntax."""
+    """A page of the Hub, with the name and the query escaped."""
     given = urlencode({key: value for key, value in query.items() if value})
     return f"/{page}" + (f"/{quote(name)}" if name else "") + (f"?{given}" if given else "")
 
@@ -44,9 +44,10 @@ def rendered(text: str, path: str = "", links: Mapping[str, str] = {}, title: st
         if token.type.startswith("heading_"):  # the page has its own h1
             token.tag = f"h{max(2, int(token.tag[1]))}"
         token.attrs.pop("style", None)  # a table's alignment, which the content security policy would refuse
-    reaching = (token for token in tokens if token.level == 0 and token.map and line < token.map[1])
-    if line >= 0 and (found := next(reaching, None)):
-        found.attrSet("id", "found")
+    for token in tokens:
+        if token.level == 0 and token.map and 0 <= line < token.map[1]:
+            token.attrSet("id", "found")
+            break
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, env))
 
 
@@ -65,20 +66,24 @@ def breakable(path: object) -> Markup:
 
 
 def _marked(text: str, wanted: set[str]) -> Markup:
+    if not wanted:
+        return escape(text)
     rest, pieces = text, []
-    for word in analysis.tokens(text) if wanted else ():
-        is_wanted = wanted.intersection(analysis.terms_of(word))
-        if is_wanted and (at := re.search(rf"(?a)(?<!\w){re.escape(word)}(?!\w)", rest)):
-            pieces += [escape(rest[: at.start()]), Markup("<mark>{}</mark>").format(word)]
-            rest = rest[at.end() :]
+    for word in analysis.tokens(text):
+        if wanted.isdisjoint(analysis.terms_of(word)):
+            continue
+        if found := re.search(rf"(?a)(?<!\w){re.escape(word)}(?!\w)", rest):
+            pieces += [escape(rest[: found.start()]), Markup("<mark>{}</mark>").format(word)]
+            rest = rest[found.end() :]
     return Markup().join([*pieces, rest])
 
 
 def _extensions(state: StateInline, silent: bool) -> bool:
-    """`[[name]]`, and comments, which an agent reads and so a person should see."""
+    """Parse `[[name]]`, and comments: an agent reads those, so a person should see them."""
+    if silent or state.linkLevel:  # The parser is in a link's label, and links cannot nest.
+        return False
     for pattern in (_WIKILINK, _COMMENT):
-        # A silent call is the parser measuring a link's label, in which a second link would spoil the first.
-        if not silent and not state.linkLevel and (found := pattern.match(state.src, state.pos, state.posMax)):
+        if found := pattern.match(state.src, state.pos, state.posMax):
             state.push("html_inline", "", 0).content = _extension_html(found, state.env["links"])
             state.pos = found.end()
             return True

@@ -14,7 +14,7 @@ _STEPS = 150
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
-def spread(nodes: Sequence[N], edges: Sequence[tuple[N, N]], width: int, height: int) -> dict[N, Point]:
+def force_directed(nodes: Sequence[N], edges: Sequence[tuple[N, N]], width: int, height: int) -> dict[N, Point]:
     """Fruchterman and Reingold's layout: all nodes repel, links pull, and so does the middle."""
     at = {node: cmath.rect(math.sqrt(number + 0.5), number * _GOLDEN_ANGLE) for number, node in enumerate(nodes)}
     for step in range(_STEPS):
@@ -37,14 +37,14 @@ def spread(nodes: Sequence[N], edges: Sequence[tuple[N, N]], width: int, height:
 
 
 def in_columns(depths: Mapping[N, int], edges: Sequence[tuple[N, N]]) -> dict[N, tuple[int, float]]:
-    """A column per depth, and a row near the nodes of the column before that an edge leads to."""
-    towards = defaultdict(list)
+    """The column and row of each node: a column per depth, with each node near those that its edges lead to."""
+    targets = defaultdict(list)
     for source, target in edges:
-        towards[source].append(target)
+        targets[source].append(target)
     columns = [[node for node in depths if depths[node] == depth] for depth in sorted(set(depths.values()))]
     tallest, places = max(map(len, columns), default=0), dict[N, tuple[int, float]]()
     for number, column in enumerate(columns):
-        rows = {node: [places[other][1] for other in towards[node] if other in places] for node in column}
+        rows = {node: [places[other][1] for other in targets[node] if other in places] for node in column}
         column.sort(key=lambda node: sum(rows[node]) / len(rows[node]) if rows[node] else tallest)
         places |= {node: (number, row + (tallest - len(column)) / 2) for row, node in enumerate(column)}
     return places

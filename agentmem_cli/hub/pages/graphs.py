@@ -12,7 +12,7 @@ from agentmem_cli.hub.pages.page_requests import PageRequest
 
 PAGES_DRAWN = 80
 SYMBOLS_DRAWN = 14  # at each depth
-DEEPEST = 4
+MAX_DEPTH = 4
 
 
 def wiki(request: PageRequest) -> Response:
@@ -29,7 +29,7 @@ def wiki(request: PageRequest) -> Response:
         nodes=nodes,
         edges=edges,
         degrees=degrees,
-        at=graph_layout.spread(paths, edges, width, height),
+        at=graph_layout.force_directed(paths, edges, width, height),
         size=(width, height),
         total=len(graph.nodes),
         knowledge_id=WIKI_ID,
@@ -44,26 +44,29 @@ def code(request: PageRequest) -> Response:
 
 def impact(request: PageRequest) -> Response:
     code, name, graph = request.memory.code, request.text("symbol"), request.text("graph") or None
-    depth = max(1, min(request.number("depth", 2), DEEPEST))
+    depth = max(1, min(request.number("depth", 2), MAX_DEPTH))
     found = code.impact(name, depth=depth, graph=graph)
     levels = [found.changed]
-    levels += [[row.symbol for row in (*found.reached, *found.tests) if row.depth == n] for n in range(1, depth + 1)]
-    symbols = {symbol.key: symbol for level in levels for symbol in level[:SYMBOLS_DRAWN]}
-    depths = {symbol.key: number for number, level in enumerate(levels) for symbol in level[:SYMBOLS_DRAWN]}
-    guesses = {
-        (edge.caller.key, key): edge.guess
-        for key, symbol in symbols.items()
-        if depths[key] < depth
-        for edge in code.callers(symbol.place, graph=symbol.graph or graph)
-        if depths.get(edge.caller.key, 0) > depths[key]
-    }
+    for level in range(1, depth + 1):
+        levels.append([row.symbol for row in (*found.reached, *found.tests) if row.depth == level])
+    symbols, depths = {}, {}
+    for level, level_symbols in enumerate(levels):
+        for symbol in level_symbols[:SYMBOLS_DRAWN]:
+            symbols[symbol.key], depths[symbol.key] = symbol, level
+    guesses = {}  # For each arrow, from caller to callee, whether the call is only a guess.
+    for key, symbol in symbols.items():
+        if depths[key] == depth:
+            continue
+        for edge in code.callers(symbol.place, graph=symbol.graph or graph):
+            if depths.get(edge.caller.key, 0) > depths[key]:
+                guesses[edge.caller.key, key] = edge.guess
     return request.page(
         "impact",
         here="code",
         name=name,
         graph=graph,
         depth=depth,
-        depths=range(1, DEEPEST + 1),
+        depths=range(1, MAX_DEPTH + 1),
         impact=found,
         symbols=symbols,
         guesses=guesses,

@@ -1,11 +1,11 @@
-"""What waits for a person, each settled in a click."""
+"""The Inbox: drafts, conflicts, stale memories and team proposals that wait for a decision."""
 
 from starlette.responses import Response
 
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.hub.pages.page_requests import PageRequest
 
-SHOWN = 50  # of each kind
+SHOWN_PER_KIND = 50
 
 
 def show(request: PageRequest) -> Response:
@@ -16,7 +16,9 @@ def show(request: PageRequest) -> Response:
         proposals, error = [], str(failure)
     items = [item for item in memory.inbox.items() if item.asset]  # proposals are shown in full instead
     roles = {team.name: team.role for team in memory.teams.list()}
-    return request.page("inbox", here="inbox", items=items, proposals=proposals, roles=roles, shown=SHOWN, error=error)
+    return request.page(
+        "inbox", here="inbox", items=items, proposals=proposals, roles=roles, shown=SHOWN_PER_KIND, error=error
+    )
 
 
 def settle(request: PageRequest) -> Response:
@@ -27,9 +29,12 @@ def settle(request: PageRequest) -> Response:
 def review(request: PageRequest) -> Response:
     """The form names the commit that was shown, so a proposal that has moved since is not found."""
     teams, action = request.memory.teams, request.text("action")
-    if action not in ("accept", "reject"):
+    if action == "accept":
+        proposal = teams.accept(request.name, request.text("team"))
+    elif action == "reject":
+        proposal = teams.reject(request.name, request.text("team"))
+    else:
         raise UsageError("a proposal is accepted or rejected")
-    proposal = (teams.accept if action == "accept" else teams.reject)(request.name, request.text("team"))
     return request.redirect("/inbox", f"{action.capitalize()}ed: {proposal.title}")
 
 

@@ -1,4 +1,4 @@
-"""The table of pages, and what stands before each: signing in, the CSRF check and the error page."""
+"""The table of pages, and what they all go through: signing in, the CSRF check and the error page."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,7 +18,7 @@ from agentmem_cli.network import same_secret
 from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.text import unix_lines
 
-FORM_BYTES = 4 * limits.FILE_BYTES  # a form spells most bytes as three
+FORM_BYTES = 4 * limits.FILE_BYTES  # URL encoding turns most bytes into three.
 
 
 Page = Callable[[PageRequest], Response]
@@ -58,19 +58,22 @@ PAGES: dict[str, Page] = {
 
 
 def routes(server: Server) -> list[BaseRoute]:
-    pages = [(line.split(), page) for line, page in PAGES.items()]
+    pages = []
+    for line, page in PAGES.items():
+        method, path = line.split()
+        pages.append(Route(path, partial(_respond, server, page), methods=[method]))
     return [
         Mount("/static", StaticFiles(packages=[("agentmem_cli.hub", "static")])),
         Route("/sign-in", partial(_sign_in, server), methods=["GET", "POST"]),
-        *(Route(path, partial(_respond, server, page), methods=[method]) for (method, path), page in pages),
+        *pages,
         Route("/{name:path}", partial(_unknown, server), methods=["GET", "POST"]),
     ]
 
 
 async def _sign_in(server: Server, request: Request) -> Response:
     try:
-        given = await _given(request, limits.MIB)
-        key = given.get("key", "").strip()
+        fields = await _fields(request, limits.MIB)
+        key = fields.get("key", "").strip()
         sign_in = await server.in_thread(lambda: sign_ins.from_secret(server, key)) if key else None
     except AgentmemError as error:
         return render("sign-in", status_of(error, 503), error=str(error))
@@ -98,7 +101,7 @@ async def _respond(server: Server, page: Page, http: Request) -> Response:
         return render("sign-in", 401, error="")
     request = PageRequest(server, http, sign_in, {})
     try:
-        request = PageRequest(server, http, sign_in, await _given(http, FORM_BYTES))
+        request = PageRequest(server, http, sign_in, await _fields(http, FORM_BYTES))
         if http.method == "POST" and not same_secret(request.text("csrf"), sign_ins.csrf_token(server, sign_in)):
             raise HttpError(403, "this form is from an earlier sign-in or another workspace: load its page again")
         return await server.in_thread(lambda: page(request))
@@ -109,7 +112,7 @@ async def _respond(server: Server, page: Page, http: Request) -> Response:
         return request.page("error", 500, problem="the server's log has the details", unsaved=request.text("text"))
 
 
-async def _given(http: Request, limit: int) -> dict[str, str]:
+async def _fields(http: Request, limit: int) -> dict[str, str]:
     if http.method != "POST":
         return dict(http.query_params)
     try:

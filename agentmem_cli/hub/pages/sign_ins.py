@@ -1,4 +1,4 @@
-"""Who is signed in. The cookie is a signed statement, so the server remembers nobody, and a restart signs all out."""
+"""Who is signed in. It is all in a signed cookie, and a restart signs everyone out by changing the key."""
 
 import base64
 import hashlib
@@ -15,7 +15,7 @@ from agentmem_cli.network import same_secret
 
 
 class SignIn(NamedTuple):
-    token: str  # the id of the token that was shown; "" for the link that `serve` printed
+    token: str  # The id of the token that they signed in with, or "" for the link that `serve` printed.
     tenant: Tenant
 
 
@@ -31,42 +31,44 @@ def from_secret(server: Server, secret: str) -> SignIn | None:
 
 
 def allowed_tenants(server: Server, sign_in: SignIn) -> list[Tenant]:
-    """The user's own workspaces. While there are no tokens anybody may act as anybody, so it is all of them."""
+    """The user's own workspaces. Without tokens anybody may act as any user, so then it is all of them."""
     user = sign_in.tenant.user if sign_in.token else server.tenants.home.user
     return [tenant for tenant in server.tenants.all() if tenant.user == user or not server.needs_tokens()]
 
 
 def from_cookie(server: Server, request: Request) -> SignIn | None:
-    statement, _, signature = request.cookies.get(_cookie(request), "").partition(".")
-    if not same_secret(signature, _signed(server, "pass", statement)):
+    payload, _, signature = request.cookies.get(_cookie_name(request), "").partition(".")
+    if not same_secret(signature, _signature(server, "sign-in", payload)):
         return None
-    token, tenant = json.loads(base64.urlsafe_b64decode(statement + "=="))
+    token, tenant = json.loads(base64.urlsafe_b64decode(payload + "=="))
     sign_in = SignIn(token, Tenant(*tenant))
     if token:
-        return sign_in if any(known.id == token for known in server.tokens.all()) else None
-    return (
-        sign_in if sign_in.tenant == server.tenants.home or sign_in.tenant in allowed_tenants(server, sign_in) else None
-    )
-
-
-def set_cookie(server: Server, request: Request, response: Response, sign_in: SignIn | None) -> Response:
-    if sign_in is None:
-        response.delete_cookie(_cookie(request))
+        is_valid = any(known.id == token for known in server.tokens.all())
     else:
-        statement = base64.urlsafe_b64encode(json.dumps(sign_in).encode()).decode().rstrip("=")
-        value = f"{statement}.{_signed(server, 'pass', statement)}"
-        response.set_cookie(_cookie(request), value, httponly=True, secure=request.url.scheme == "https")
+        is_valid = sign_in.tenant == server.tenants.home or sign_in.tenant in allowed_tenants(server, sign_in)
+    return sign_in if is_valid else None
+
+
+def set_cookie(server: Server, request: Request, response: Response, sign_in: SignIn) -> Response:
+    payload = base64.urlsafe_b64encode(json.dumps(sign_in).encode()).decode().rstrip("=")
+    value = f"{payload}.{_signature(server, 'sign-in', payload)}"
+    response.set_cookie(_cookie_name(request), value, httponly=True, secure=request.url.scheme == "https")
+    return response
+
+
+def delete_cookie(request: Request, response: Response) -> Response:
+    response.delete_cookie(_cookie_name(request))
     return response
 
 
 def csrf_token(server: Server, sign_in: SignIn) -> str:
     """It names the workspace too, so a form left open in one is never applied to another."""
-    return _signed(server, "csrf", json.dumps(sign_in))
+    return _signature(server, "csrf", json.dumps(sign_in))
 
 
-def _cookie(request: Request) -> str:
+def _cookie_name(request: Request) -> str:
     return f"agentmem-{request.url.port or 80}"  # a browser shares cookies among a host's ports
 
 
-def _signed(server: Server, purpose: str, text: str) -> str:
+def _signature(server: Server, purpose: str, text: str) -> str:
     return hmac.new(server.signing_key, f"{purpose} {text}".encode("utf-8", "replace"), hashlib.sha256).hexdigest()
