@@ -53,14 +53,17 @@ class Message:
     id: str = ""  # as the source gave it
     name: str = ""  # the speaker, or the tool
     timestamp: str = ""  # ISO 8601
-    target: str = ""  # the command, path or query that a tool was given
+    # The command, path or query that a tool was given. For a person's words: the question that they answer, the call
+    # that they refuse, or the slash command that they are the arguments of.
+    target: str = ""
     failed: bool = False
     origin: Origin = Origin.TYPED
+    abandoned: bool = False  # on a branch that the person left by rewinding
 
     @property
     def is_own_words(self) -> bool:
-        """Whether the person wrote this themselves."""
-        return self.role == "user" and self.origin in OWN_WORDS
+        """Whether the person wrote this themselves, and has not taken it back."""
+        return self.role == "user" and self.origin in OWN_WORDS and not self.abandoned
 
 
 @dataclass(slots=True)
