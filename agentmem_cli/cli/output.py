@@ -113,6 +113,8 @@ def prepare_streams() -> None:
 
 
 def finish_streams() -> None:
+    if sys.stdout.closed:  # the MCP SDK closes it when its client leaves
+        return
     try:
         sys.stdout.flush()
     except BrokenPipeError:  # `| head` has seen enough; Python would try again at exit, and complain

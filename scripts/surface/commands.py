@@ -32,8 +32,11 @@ def _traits(takes, is_repeatable, is_required):
 
 
 def breaks(recorded):
-    """The recorded command lines that would be refused today."""
-    today = describe()
+    return call_breaks(recorded, describe())
+
+
+def call_breaks(recorded, today):
+    """The recorded calls that would be refused today. Both are parameters by the command or tool that takes them."""
     for command, before in recorded.items():
         if command not in today:
             yield f"`{command}` is gone"
