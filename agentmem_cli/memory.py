@@ -365,11 +365,11 @@ class Memory:
 
     def wake(self, *, budget: int | None = None, conversation: str = "") -> str:
         """The snapshot, the loadout, and the logs of yesterday and today."""
-        from agentmem_cli.live.start_text import wake
+        from agentmem_cli.live.start_text import start_text
 
         if (self.root / layout.TEAMS).is_dir():  # spares a hook the import
             self.teams.sync_soon()
-        return self._through(None)._handle.read(lambda view: wake(view, budget, conversation), HURRIED)
+        return self._through(None)._handle.read(lambda view: start_text(view, budget, conversation), HURRIED)
 
     # Curate
 

@@ -67,7 +67,7 @@ def approve(view: View, reference: str) -> Asset:
     if asset.status != "draft":
         raise AgentmemError(f"{asset.id} is {asset.status}, not a draft")
     with view.workspace.change(f"Approve {asset.id}") as change:
-        change.edit(asset.path, {"status": "active", "conflicts": None, "doubt": None})
+        change.edit(asset.path, {"status": "active", "approved": today(), "conflicts": None, "doubt": None})
         for older in filter(None, map(view.find, asset.supersedes)):
             if not older.team and older.status not in RETIRED:
                 change.edit(older.path, {"status": "superseded"})

@@ -11,7 +11,7 @@ from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger
 from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
 from agentmem_cli.workspace.change import Change
-from agentmem_cli.workspace.dates import today
+from agentmem_cli.workspace.importance import importance
 from agentmem_cli.workspace.text import one_line, slug
 
 log = logging.getLogger("agentmem")
@@ -118,7 +118,7 @@ def _write(change: Change, wanted: Asset, atoms: list[Asset], forgotten: set[str
     if before is None and (not atoms or (wanted.kind == "scenario" and ledger.fingerprint(wanted.id) in forgotten)):
         return False
     holder = wanted if before is None else assets.parse(wanted.path, before, change.workspace.owner)
-    atoms = sorted((atom for atom in atoms if _may_hold(holder, atom)), key=_importance, reverse=True)
+    atoms = sorted((atom for atom in atoms if _may_hold(holder, atom)), key=importance, reverse=True)
     budget = change.workspace.config.budgets[wanted.kind]
     if wanted.kind == "profile":
         block = blocks.render([(_profile_section(atom), atom) for atom in atoms], PROFILE_SECTIONS, budget)
@@ -145,13 +145,6 @@ def _may_hold(holder: Asset, atom: Asset) -> bool:
     if (holder.owner, holder.agent) != (atom.owner, atom.agent) or atom.project not in ("", holder.project):
         return False
     return holder.visibility == "private" or atom.visibility == "team" or holder.audience == atom.audience
-
-
-def _importance(atom: Asset) -> tuple[object, ...]:
-    """What is pinned, a rule, said often or said lately is the last to be left out."""
-    said_in = {source.partition("#")[0] for source in atom.sources}
-    weight = (atom.type in ("constraint", "preference", "lesson")) + (not said_in) + min(len(said_in), 3) // 2
-    return atom.pinned, weight, str(atom.fields.get("last_said") or atom.date or today()), atom.id
 
 
 def _profile_section(atom: Asset) -> str:

@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 
 from agentmem_cli.workspace.access import Audience
 
-LAYOUT = 2  # raise it whenever the schema, the analyzer or the cut of passages changes
+LAYOUT = 3  # raise it whenever the schema, the analyzer or the cut of passages changes
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value);
 CREATE TABLE IF NOT EXISTS access_groups (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE);
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, stamp INTEGER, access_group INTEGER,
-    asset_id TEXT, name TEXT, date TEXT, expires TEXT, problem TEXT, type TEXT, pinned INTEGER);
+    asset_id TEXT, name TEXT, date TEXT, expires TEXT, problem TEXT, type TEXT, pinned INTEGER, importance TEXT);
 CREATE TABLE IF NOT EXISTS assets (file INTEGER PRIMARY KEY, fields TEXT, text TEXT);
 CREATE TABLE IF NOT EXISTS passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, access_group INTEGER, date TEXT, role TEXT, speaker TEXT,
@@ -29,7 +29,7 @@ CREATE TABLE IF NOT EXISTS labels (label TEXT, file INTEGER, PRIMARY KEY (label,
 CREATE TABLE IF NOT EXISTS links (file INTEGER, relation TEXT, target TEXT, anchor TEXT, quote TEXT);
 CREATE TABLE IF NOT EXISTS removed (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER);
 CREATE TABLE IF NOT EXISTS vocabulary (kind TEXT, word TEXT, PRIMARY KEY (kind, word)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS files_by_group ON files (access_group);
+CREATE INDEX IF NOT EXISTS files_by_group ON files (access_group, importance);
 CREATE INDEX IF NOT EXISTS files_by_id ON files (asset_id);
 CREATE INDEX IF NOT EXISTS files_by_name ON files (name);
 CREATE INDEX IF NOT EXISTS files_expiring ON files (expires) WHERE expires != '';

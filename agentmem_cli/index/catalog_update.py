@@ -13,6 +13,7 @@ from agentmem_cli.index.catalog import EACH, AccessGroup, Catalog, each
 from agentmem_cli.index.passages import passages_of
 from agentmem_cli.workspace import assets, layout, ledger, limits, merged, selectors
 from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
+from agentmem_cli.workspace.importance import importance
 from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import decode_text, well_formed
@@ -113,8 +114,9 @@ class _Writer:
             asset.problem,
             asset.type,
             asset.pinned,
+            importance(asset),
         )
-        file = self._db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        file = self._db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
         fields = {name: getattr(asset, name) for name in Asset.__slots__ if name != "text"}
         self._db.execute("INSERT INTO assets VALUES (?, ?, ?)", (file, json.dumps(fields), asset.text))
         self._db.executemany("INSERT INTO labels VALUES (?, ?)", [(label, file) for label in selectors.labels(asset)])

@@ -25,7 +25,7 @@ SortKey = str | tuple[str, Sequence[str]]
 NEWEST_FIRST = ("-date",)
 RAREST_TERMS = 24  # of a text, by which `similar` looks
 
-_SORTABLE_COLUMNS = ("date", "path", "name", "type", "pinned", "expires")
+_SORTABLE_COLUMNS = ("date", "path", "name", "type", "pinned", "expires", "importance")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
 from agentmem_cli.live import conversations, recalling
+from agentmem_cli.loadout.repeats import fingerprints
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.text import BYTES_PER_TOKEN, digest
 
@@ -42,10 +43,10 @@ class Live:
 
         `listener` is who gets it, if not the conversation itself: a subagent has a context of its own.
         """
-        from agentmem_cli.live.start_text import wake
+        from agentmem_cli.live.start_text import start_text
 
         budget = self._budget("wake", largest)
-        text = self._agents_handle.read(lambda view: wake(view, budget, conversation), HURRIED)
+        text = self._agents_handle.read(lambda view: start_text(view, budget, conversation), HURRIED)
         self.note_given(listener or conversation, text)
         conversations.prune()
         return text
@@ -65,7 +66,7 @@ class Live:
     def note_given(self, conversation: str, text: str) -> None:
         """The conversation has this text in its context, so `recall` leaves it out."""
         given = conversations.state_of(conversation).get("given", [])
-        conversations.update(conversation, given=sorted(recalling.marks(text).union(given)))
+        conversations.update(conversation, given=sorted(fingerprints(text).union(given)))
 
     def compacted(self, conversation: str, *, is_done: bool = True) -> None:
         """The conversation has lost what it was given, or is about to, so that may be recalled again."""

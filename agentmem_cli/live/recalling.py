@@ -1,6 +1,5 @@
 """Recall that nobody asked for: only what is very likely to matter, and nothing that the agent has already."""
 
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -9,11 +8,12 @@ from agentmem_cli.clients.messages import Message
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope
 from agentmem_cli.live import conversations
+from agentmem_cli.loadout.repeats import fingerprints
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.run import Options, search_each
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.fence import fenced
-from agentmem_cli.workspace.text import clip_tokens, count_tokens, digest, shortened
+from agentmem_cli.workspace.text import clip_tokens, count_tokens, shortened
 
 MOST = 5
 CANDIDATES = 20
@@ -23,17 +23,20 @@ SMALLEST_SHARE = 40  # tokens: a passage cut shorter than this says nothing
 
 # A snapshot is its own conversation's, and a loadout is a setting.
 _KINDS = tuple(kind for kind in layout.KINDS if kind not in ("snapshot", "loadout", "code"))
-_CITATION = re.compile(r"\[[^\[\]\n]{1,200}\]\s*+$")
 
 
 def recall(handle: WorkspaceHandle, prompt: str, conversation: str, budget: int) -> str:
     if not (said := clean(Message("user", prompt))):
         return ""
-    query, asked = shortened(said.text, LONGEST_QUERY), marks(said.text)
+    query, asked = shortened(said.text, LONGEST_QUERY), fingerprints(said.text)
 
     def is_news(hit: Hit) -> bool:
         # What a tool printed may be anyone's words, and this conversation's own are in its context.
-        return hit.role != "tool" and not (conversation and hit.session == conversation) and marks(hit.text) != asked
+        return (
+            hit.role != "tool"
+            and not (conversation and hit.session == conversation)
+            and fingerprints(hit.text) != asked
+        )
 
     hits = _search(handle, query, _KINDS)
     if hits and not is_news(hits[0]) and hits[0].kind == "session":  # it has set the bar for all the others
@@ -60,13 +63,13 @@ def give(items: Iterable[tuple[str, str]], conversation: str, budget: int, headi
     room, bullets = budget - count_tokens(fenced(heading)) - 1, list[str]()
     for text, source in items:
         share = min(room, budget // 2) - count_tokens(source) - 4
-        if marks(text) <= given or share < min(SMALLEST_SHARE, count_tokens(text)):
+        if fingerprints(text) <= given or share < min(SMALLEST_SHARE, count_tokens(text)):
             continue
         body = text.strip().replace("\n", "\n  ")
         body = body if count_tokens(body) <= share else clip_tokens(body, share - 1) + "…"
         bullets.append(f"- {body}\n  [{source}]" if "\n" in body else f"- {body} [{source}]")
         room -= count_tokens(bullets[-1] + "\n")
-        given |= marks(text)
+        given |= fingerprints(text)
         if len(bullets) == MOST:
             break
     if bullets:
@@ -79,13 +82,3 @@ def label(hit: Hit) -> str:
     source = hit.id if hit.kind == "atom" else f"{hit.path}:{hit.line}"
     status = "" if hit.status == "active" else hit.status
     return ", ".join(filter(None, (source, hit.role and f"said by the {hit.role}", hit.date, status, *hit.notes)))
-
-
-def marks(text: str) -> set[str]:
-    """A hash of each line's words, which is the same in a file, a loadout and a recalled bullet."""
-    lines = (_words(_CITATION.sub("", line)) for line in text.split("\n") if not line.startswith("#"))
-    return {digest(line, length=12) for line in lines if line}
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))

@@ -1,25 +1,32 @@
 """A loadout as text within a token budget. The same memory always gives the same bytes."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.index.view import View
-from agentmem_cli.loadout.items import SECTIONS, Item, items_for
+from agentmem_cli.loadout.candidates import SECTIONS, Candidate, Candidates, candidates_for
+from agentmem_cli.loadout.repeats import fingerprints, is_repeat
 from agentmem_cli.workspace.fence import defused, fenced
 from agentmem_cli.workspace.templates import filled_in
-from agentmem_cli.workspace.text import count_tokens
+from agentmem_cli.workspace.text import count_tokens, counted
 from agentmem_cli.workspace.yamltext import whole_number
 
-NAMES_SHARE = 0.12  # of the budget, kept for naming what did not fit
+# Kept for saying what did not fit, even when all of it does. Otherwise one more atom could push others out.
+LEFT_OUT_TOKENS = 36
 LARGEST_SHARE = 0.5  # of the budget, for an item that has a shorter form
+ATOMS_SHARE = 0.75  # of what the chosen items leave: pointers cannot take this from the atoms
+MOST_NAMED = 40
 
-_LISTED_ATOM = re.compile(r"\[(atom-\w++)\]$", re.M)
+_LISTED_ATOM = re.compile(r"^- .*\[(atom-\w++)\]$", re.M)
 
 
 @dataclass(frozen=True, slots=True)
 class Placed:
+    """What became of a candidate. One that only repeats another is included, with no text of its own."""
+
     id: str
     section: str
     reason: str
@@ -45,32 +52,39 @@ class Loadout:
         return count_tokens(self.text)
 
     def to_json(self) -> dict[str, Any]:
-        items = [{name: getattr(item, name) for name in Placed.__slots__ if name != "text"} for item in self.items]
+        fields = ("id", "section", "reason", "tokens", "included")
+        items = [{name: getattr(item, name) for name in fields} for item in self.items]
         return {"agent": self.agent, "budget": self.budget, "tokens": self.tokens, "text": self.text, "items": items}
 
 
 def render(view: View, budget: int | None = None, guide: str | None = None) -> Loadout:
     """`guide` replaces the lines on how to search, for an agent that has no shell."""
-    budget = budget_of(view) if budget is None else budget
-    guide = f"## Finding more\n{defused(search_guide(view) if guide is None else guide)}"
+    if budget is None:
+        budget = budget_of(view)
+    if guide is None:
+        guide = search_guide(view)
+    guide = f"## Finding more\n{defused(guide)}"
     room = budget - count_tokens(fenced(guide)) - 1
-    items = items_for(view)
-    placed = _place(items, room)
-    if not all(item.included for item in placed):
-        placed = _place(items, room - max(20, int(budget * NAMES_SHARE)))
-    sections = [
-        "\n".join([f"## {section}", *texts])
-        for section in SECTIONS
-        if (texts := [item.text for item in placed if item.text and item.section == section])
-    ]
-    body = "\n\n".join([*sections, guide])
-    body += _left_out([defused(item.id) for item in placed if not item.included], budget - count_tokens(fenced(body)))
-    return Loadout(view.viewer.agent, budget, body if room >= 0 else "", placed)
+    candidates = candidates_for(view, budget)
+
+    page = _Page(room - LEFT_OUT_TOKENS)
+    page.add_all(candidates.chosen)
+    page.add_all(candidates.pointers, keep_free=_room_for_atoms(candidates, page.room))
+    not_fitting = [defused(item.id) for item in page.placed if not item.included]
+    page.add_all(candidates.atoms)
+    if room < 0:
+        return Loadout(view.viewer.agent, budget, "", page.placed)
+
+    body = "\n\n".join([*page.sections(), guide])
+    body += _count_left_out(candidates.atom_count - page.atom_count, budget - count_tokens(fenced(body)))
+    body += _name_left_out(not_fitting, budget - count_tokens(fenced(body)))
+    return Loadout(view.viewer.agent, budget, body, page.placed)
 
 
 def budget_of(view: View) -> int:
-    if view.loadout is None or (written := view.loadout.fields.get("budget")) is None:
+    if view.loadout is None or view.loadout.fields.get("budget") is None:
         return view.workspace.config.budgets["loadout"]
+    written = view.loadout.fields["budget"]
     if whole_number(written) is None:
         raise BrokenFileError(view.loadout.path, 1, "`budget` must be a whole number of tokens")
     return int(written)
@@ -84,56 +98,104 @@ def search_guide(view: View) -> str:
     )
 
 
-def _place(items: list[Item], room: int) -> list[Placed]:
-    largest, opened, placed = room * LARGEST_SHARE, set(), []
-    listed: set[str] = set()  # an atom may stand in the profile, in a scenario and by itself: once is enough
-    for item in items:
-        forms = [defused(form) for form in (_without(listed, form) for form in item.forms)]
+class _Page:
+    """Takes candidates for as long as there is room, and each atom only once."""
+
+    def __init__(self, room: int) -> None:
+        self.room = room
+        self.placed: list[Placed] = []
+        self.atom_count = 0
+        self._largest = int(room * LARGEST_SHARE)
+        self._texts: dict[str, list[str]] = {section: [] for section in SECTIONS}
+        self._atom_ids: set[str] = set()
+        self._fingerprints: set[str] = set()
+
+    def add_all(self, candidates: list[Candidate], keep_free: int = 0) -> None:
+        for candidate in candidates:
+            placed = self._add(candidate, self.room - keep_free)
+            self.placed.append(placed)
+            if placed.included and candidate.asset.kind == "atom":
+                self._atom_ids.add(placed.id)
+                self.atom_count += 1
+
+    def sections(self) -> list[str]:
+        return ["\n".join([f"## {section}", *texts]) for section, texts in self._texts.items() if texts]
+
+    def _add(self, candidate: Candidate, room: int) -> Placed:
+        asset, section = candidate.asset, candidate.section
+        forms = self._without_repeats(candidate)
         if not forms[0]:
-            placed += [Placed(item.asset.id, item.section, item.reason, 0, True, "")] * (item.asset.kind == "atom")
-            continue
-        heading = 0 if item.section in opened else count_tokens(f"## {item.section}\n\n")
-        forms = [form for form in forms[:-1] if count_tokens(form) <= largest] + forms[-1:]
-        if item.section in ("Role", "Profile") and count_tokens(forms[0]) > room - heading:
-            forms += _abridged(forms[0], item.asset.id, int(min(largest, room - heading)))
-        text = next((form for form in forms if count_tokens(form + "\n") + heading <= room), "")
-        cost = count_tokens((text or forms[-1]) + "\n")
-        placed.append(Placed(item.asset.id, item.section, item.reason, cost, bool(text), text))
-        if text:
-            room -= cost + heading
-            opened.add(item.section)
-            listed.update(_LISTED_ATOM.findall(text))
-    return placed
+            return Placed(asset.id, section, candidate.reason, 0, True, "")
+        heading = 0 if self._texts[section] else count_tokens(f"## {section}\n\n")
+        room -= heading
+        forms = [form for form in forms[:-1] if count_tokens(form) <= self._largest] + forms[-1:]
+        if candidate.may_be_abridged:
+            forms += _abridged(forms[0], asset.id, min(self._largest, room))
+        for form in forms:
+            if _cost(form) <= room:
+                self.room -= _cost(form) + heading
+                self._texts[section].append(form)
+                self._atom_ids.update(_LISTED_ATOM.findall(form))
+                self._fingerprints |= fingerprints(form)
+                return Placed(asset.id, section, candidate.reason, _cost(form), True, form)
+        return Placed(asset.id, section, candidate.reason, _cost(forms[-1]), False, "")
+
+    def _without_repeats(self, candidate: Candidate) -> list[str]:
+        asset = candidate.asset
+        if asset.kind != "atom":
+            return [defused(self._without_given_atoms(form)) for form in candidate.forms]
+        if asset.id in self._atom_ids or is_repeat(candidate.forms[0], self._fingerprints):
+            return [""]
+        return [defused(form) for form in candidate.forms]
+
+    def _without_given_atoms(self, text: str) -> str:
+        lines = text.split("\n")
+        kept = [line for line in lines if self._atom_ids.isdisjoint(_LISTED_ATOM.findall(line))]
+        return text if kept == lines else filled_in("\n".join(kept))
 
 
-def _without(listed: set[str], text: str) -> str:
-    lines = text.split("\n")
-    kept = [line for line in lines if not (line.startswith("- ") and listed.intersection(_LISTED_ATOM.findall(line)))]
-    return text if kept == lines else filled_in("\n".join(kept))
+def _cost(text: str) -> int:
+    return count_tokens(text + "\n")
+
+
+def _room_for_atoms(candidates: Candidates, room: int) -> int:
+    headings = {f"## {atom.section}\n" for atom in candidates.atoms}
+    needed = sum(map(_cost, headings)) + sum(_cost(defused(atom.forms[0])) for atom in candidates.atoms)
+    return min(needed, int(room * ATOMS_SHARE))
 
 
 def _abridged(text: str, asset_id: str, tokens: int) -> list[str]:
     """Its first lines and its last, where people put a correction."""
     lines = text.split("\n")
     gap = f"[… the rest is in {defused(asset_id)}]"
-    tail = last_lines(lines, (tokens - count_tokens(gap)) // 2 - 2)
-    head = last_lines(lines[: len(lines) - len(tail)][::-1], (tokens - count_tokens(gap)) // 2 - 2)[::-1]
-    return ["\n".join([*head, gap, *tail])] if head or tail else []
+    half = (tokens - count_tokens(gap)) // 2 - 2
+    tail_start = len(lines) - lines_within(reversed(lines), half)
+    head_end = lines_within(lines[:tail_start], half)
+    if head_end == 0 and tail_start == len(lines):
+        return [f"- [{defused(asset_id)}] is too long to give here."]
+    return ["\n".join([*lines[:head_end], gap, *lines[tail_start:]])]
 
 
-def last_lines(lines: list[str], tokens: int) -> list[str]:
-    kept: list[str] = []
-    for line in reversed(lines):
-        if (tokens := tokens - count_tokens(line + "\n")) < 0:
+def lines_within(lines: Iterable[str], tokens: int) -> int:
+    """How many of these lines fit, counted from the first."""
+    count = 0
+    for line in lines:
+        tokens -= _cost(line)
+        if tokens < 0:
             break
-        kept.append(line)
-    return kept[::-1]
+        count += 1
+    return count
 
 
-def _left_out(names: list[str], tokens: int) -> str:
-    for count in range(min(len(names), 40), -1, -1):
-        rest = [f"{len(names) - count} more"] if count < len(names) else []
-        line = f"\nDid not fit: {', '.join(names[:count] + rest)}."
-        if names and count_tokens(line) <= tokens:
+def _count_left_out(count: int, tokens: int) -> str:
+    line = f"\n{counted(count, 'more fact')} did not fit."
+    return line if count > 0 and count_tokens(line) <= tokens else ""
+
+
+def _name_left_out(names: list[str], tokens: int) -> str:
+    for count in range(min(len(names), MOST_NAMED), 0, -1):
+        rest = " and more" if count < len(names) else ""
+        line = f"\nDid not fit: {', '.join(names[:count])}{rest}."
+        if count_tokens(line) <= tokens:
             return line
     return ""

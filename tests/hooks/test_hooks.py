@@ -48,7 +48,8 @@ def hook(shop, spawn):
 def test_a_conversation_from_start_to_after_a_compaction(hook, shop, memory, tmp_path, client):
     assert "Fridays" in hook("SessionStart", client=client, source="startup", transcript_path="/not/yet")
     assert memory.live.served_by_hooks("talk-1")
-    assert LESSON in hook("UserPromptSubmit", client=client, prompt=PROMPT)
+    memory.remember("Duplicate refunds get HTTP 202.")
+    assert "HTTP 202" in hook("UserPromptSubmit", client=client, prompt="What do duplicate refunds get?")
     transcript = WRITERS[client](tmp_path / "talk.jsonl", shop).story()
     assert hook("Stop", transcript, client=client) == {}
     assert memory.list(kinds="session")[0].project == "git.example.com/shop/payments"
@@ -57,7 +58,8 @@ def test_a_conversation_from_start_to_after_a_compaction(hook, shop, memory, tmp
         assert hook("SessionStart", client=client, source="resume") == {}
     woken = hook("SessionStart", client=client, source="compact")
     assert woken.index("Document the fix") < woken.index("Fridays")
-    assert LESSON in hook("UserPromptSubmit", client=client, prompt=PROMPT)
+    assert LESSON in woken
+    assert hook("UserPromptSubmit", client=client, prompt=PROMPT) == {}
     assert failures.recent(1, 5) == []
 
 
