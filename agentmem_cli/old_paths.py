@@ -9,6 +9,7 @@ from types import ModuleType
 MOVED = {
     "capture.importing": ["capture.imports"],
     "capture.messages": ["clients.messages"],
+    "codegraph.results": ["codegraph.answers"],
     "curate.forgetting": ["curate.forget"],
     "curate.layers": ["curate.agent_memory"],
     "curate.messages": ["curate.stored_messages"],
@@ -25,13 +26,20 @@ MOVED = {
     "team.reviewing": ["team.review"],
     "team.standing": ["team.status"],
     "team.syncing": ["team.sync"],
+    "wiki.building": ["wiki.builder"],
+    "wiki.links": ["wiki.link_graph"],
+    "wiki.linting": ["wiki.lint"],
 }
 # The types of an old module that have another name now.
 RENAMED = {
+    "codegraph.results": {"Source": "SymbolSource"},
     "curate.layers": {"Layers": "AgentMemory"},
     "curate.messages": {"Said": "StoredMessage"},
     "curate.provenance": {"Source": "Citation"},
     "curate.trails": {"Trail": "Related"},
+    "wiki.building": {"Report": "WikiReport"},
+    "wiki.links": {"Graph": "WikiGraph", "Node": "WikiNode"},
+    "wiki.linting": {"Finding": "WikiFinding", "Source": "WikiSource"},
 }
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from agentmem_cli.cli import context, output
-from agentmem_cli.codegraph.results import Edge, GraphInfo, Reached
+from agentmem_cli.codegraph.answers import Edge, GraphInfo, Reached
 from agentmem_cli.errors import UsageError
 
 command = Typer(no_args_is_help=True, help="Index a repository, and ask what calls what.")

@@ -6,7 +6,7 @@ from agentmem_cli.cli import context, output
 from agentmem_cli.cli.code import print_skipped
 
 if TYPE_CHECKING:
-    from agentmem_cli.wiki.building import Report
+    from agentmem_cli.wiki.builder import WikiReport
 
 command = Typer(no_args_is_help=True, help="Turn documents into linked pages.")
 
@@ -74,7 +74,7 @@ def lint(as_json: context.Json = False) -> None:
         raise Exit(1)
 
 
-def _print(report: "Report", start: str = "") -> None:
+def _print(report: "WikiReport", start: str = "") -> None:
     counts = {"added": report.added, "updated": report.updated, "removed": report.removed}
     done = ", ".join(f"{output.counted(len(pages), 'page')} {verb}" for verb, pages in counts.items() if pages)
     output.out(f"{start}{done or 'No page has changed'}.")

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from agentmem_cli.codegraph.results import Edge, GraphInfo, Impact, Source, Stale, Symbol
+from agentmem_cli.codegraph.answers import Edge, GraphInfo, Impact, Stale, Symbol, SymbolSource
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
 from agentmem_cli.index.view import View
@@ -20,7 +20,7 @@ from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.text import count_tokens
 
 if TYPE_CHECKING:
-    from agentmem_cli.codegraph.opening import Graphs
+    from agentmem_cli.codegraph.loader import GraphLoader
 
 T = TypeVar("T")
 # `Code.list` hides the builtin inside the class.
@@ -35,35 +35,35 @@ class Code:
 
     def add(self, source: str | Path, name: str | None = None, *, progress: Progress | None = None) -> GraphInfo:
         """Index a folder, or a clone of a git URL. Adding it again brings it up to date."""
-        from agentmem_cli.codegraph import languages, querying, registry
+        from agentmem_cli.codegraph import languages, queries, registrations
 
         languages.require()
-        found = registry.fetched_or_found(self._handle.workspace, str(source))
-        path = self._handle.write(lambda view: registry.register(view, found, name))
+        found = registrations.fetched_or_found(self._handle.workspace, str(source))
+        path = self._handle.write(lambda view: registrations.register(view, found, name))
         if (asset := self._handle.read(lambda view: view.get(path))).status != "active":
             raise AgentmemError(f"its graph is retired: run `agentmem restore {asset.id}`")
-        return self._with(lambda graphs: querying.refreshed(graphs, asset, progress, False), here=Path(found["root"]))
+        return self._with(lambda graphs: queries.refreshed(graphs, asset, progress, False), here=Path(found["root"]))
 
     def refresh(
         self, graph: str | None = None, *, checkout: Path | None = None, progress: Progress | None = None
     ) -> Many[GraphInfo]:
         """Fetch what was added by URL, and catch up now; a query would otherwise."""
-        from agentmem_cli.codegraph import querying
+        from agentmem_cli.codegraph import queries
 
-        def work(graphs: Graphs) -> Many[GraphInfo]:
-            return [querying.refreshed(graphs, asset, progress, fetch=True) for asset in graphs.registered(graph)]
+        def work(graphs: GraphLoader) -> Many[GraphInfo]:
+            return [queries.refreshed(graphs, asset, progress, fetch=True) for asset in graphs.registered(graph)]
 
         return self._with(work, checkout)
 
     def list(self) -> Many[GraphInfo]:
-        from agentmem_cli.codegraph import querying
+        from agentmem_cli.codegraph import queries
 
-        return self._with(lambda graphs: [querying.info(graphs, one) for one in graphs.registered(all_projects=True)])
+        return self._with(lambda graphs: [queries.info(graphs, one) for one in graphs.registered(all_projects=True)])
 
     def info(self, graph: str) -> GraphInfo:
-        from agentmem_cli.codegraph import querying
+        from agentmem_cli.codegraph import queries
 
-        return self._with(lambda graphs: querying.info(graphs, graphs.registered(graph)[0]))
+        return self._with(lambda graphs: queries.info(graphs, graphs.registered(graph)[0]))
 
     def files(self, pattern: str = "", *, graph: str | None = None) -> Many[str]:
         """The indexed files: all, those in a folder, or those that match a glob."""
@@ -72,36 +72,36 @@ class Code:
         return [path for path in paths if any(fnmatchcase(path, glob) for glob in globs)]
 
     def search(self, query: str, kind: str | None = None, limit: int = 20, *, graph: str | None = None) -> Many[Symbol]:
-        from agentmem_cli.codegraph import querying
+        from agentmem_cli.codegraph import queries
 
-        return self._with(lambda graphs: querying.search(graphs, graph, query, kind))[:limit]
+        return self._with(lambda graphs: queries.search(graphs, graph, query, kind))[:limit]
 
-    def show(self, symbol: str, *, graph: str | None = None) -> Many[Source]:
+    def show(self, symbol: str, *, graph: str | None = None) -> Many[SymbolSource]:
         """The source of each definition that has this name."""
-        from agentmem_cli.codegraph import querying
+        from agentmem_cli.codegraph import queries
 
-        return self._with(lambda graphs: querying.show(graphs, graph, symbol))
+        return self._with(lambda graphs: queries.show(graphs, graph, symbol))
 
     def callers(self, symbol: str, limit: int | None = None, *, graph: str | None = None) -> Many[Edge]:
         """Where it is called, referred to or inherited from. Guesses come last."""
-        from agentmem_cli.codegraph import querying
+        from agentmem_cli.codegraph import queries
 
-        return self._with(lambda graphs: querying.edges(graphs, graph, symbol, inward=True))[:limit]
+        return self._with(lambda graphs: queries.edges(graphs, graph, symbol, inward=True))[:limit]
 
     def callees(self, symbol: str, limit: int | None = None, *, graph: str | None = None) -> Many[Edge]:
-        from agentmem_cli.codegraph import querying
+        from agentmem_cli.codegraph import queries
 
-        return self._with(lambda graphs: querying.edges(graphs, graph, symbol, inward=False))[:limit]
+        return self._with(lambda graphs: queries.edges(graphs, graph, symbol, inward=False))[:limit]
 
     def impact(self, *symbols: str, depth: int = 2, diff: str | None = None, graph: str | None = None) -> Impact:
         """What a change to these symbols reaches; or, with `diff`, what has changed since that revision."""
-        from agentmem_cli.codegraph import querying
+        from agentmem_cli.codegraph import queries
 
         if not symbols and diff is None:
             raise UsageError("name a symbol or a file, or give --diff")
         if depth < 1:
             raise UsageError("the depth must be 1 or more")
-        return self._with(lambda graphs: querying.impact_of(graphs, graph, symbols, depth, diff))
+        return self._with(lambda graphs: queries.impact_of(graphs, graph, symbols, depth, diff))
 
     def map(self, budget: int = 1000, *, graph: str | None = None) -> str:
         """The most central symbols, within a budget of tokens."""
@@ -111,12 +111,13 @@ class Code:
 
     def attached(self, path: str | Path) -> Many[Asset]:
         """The memories that name this file, its folder or a symbol in it. It needs no graph, and builds none."""
-        from agentmem_cli.codegraph.anchoring import attached_to_file
-        from agentmem_cli.codegraph.opening import Graphs
+        from agentmem_cli.codegraph.anchors import attached_to_file
+        from agentmem_cli.codegraph.loader import GraphLoader
 
         file = Path(path).resolve()
         return self._handle.read(
-            lambda view: Graphs(view, True, file.parent).run(lambda graphs: attached_to_file(graphs, file)), HURRIED
+            lambda view: GraphLoader(view, True, file.parent).run(lambda graphs: attached_to_file(graphs, file)),
+            HURRIED,
         )
 
     def stale(self, *, days: int | None = None, all_projects: bool = False) -> Many[Stale]:
@@ -138,10 +139,10 @@ class Code:
         path = self._handle.write(mark)
         return self._handle.read(lambda view: anchor(view, view.get(path)))
 
-    def _with(self, work: Callable[[Graphs], T], here: Path | None = None) -> T:
-        from agentmem_cli.codegraph.opening import Graphs
+    def _with(self, work: Callable[[GraphLoader], T], here: Path | None = None) -> T:
+        from agentmem_cli.codegraph.loader import GraphLoader
 
-        return self._handle.read(lambda view: Graphs(view, here=here).run(work))
+        return self._handle.read(lambda view: GraphLoader(view, here=here).run(work))
 
 
 def anchor(view: View, asset: Asset) -> Asset:
@@ -164,7 +165,7 @@ def label_stale(view: View, hits: list[Hit]) -> list[Hit]:
         return hits
     from agentmem_cli.codegraph.staleness import Inspector
 
-    def notes_by_path(graphs: Graphs) -> dict[str, tuple[str, ...]]:
+    def notes_by_path(graphs: GraphLoader) -> dict[str, tuple[str, ...]]:
         inspector = Inspector(graphs)
         found = {path: inspector.reasons(asset) for path in sorted(doubtful) if (asset := view.find(path))}
         return {path: (f"stale: {'; '.join(r.text for r in found[path][:3])}",) for path in found if found[path]}
@@ -177,7 +178,7 @@ def loadout_map(view: View, asset: Asset, tokens: int) -> str:
     """The map as it was last worked out, or "". An agent is waiting, so a new one is made in the background."""
     from agentmem_cli.codegraph import ranking
 
-    def work(graphs: Graphs) -> str:
+    def work(graphs: GraphLoader) -> str:
         if (graph := graphs.open(asset)) is None:
             return ""
         if graph.store.recall("ranked") != graph.store.recall("revision"):
@@ -189,12 +190,12 @@ def loadout_map(view: View, asset: Asset, tokens: int) -> str:
     return _if_possible(view, work) or ""
 
 
-def _if_possible(view: View, work: Callable[[Graphs], T]) -> T | None:
+def _if_possible(view: View, work: Callable[[GraphLoader], T]) -> T | None:
     """For work on the side of remembering or recalling, which must not fail because of a checkout."""
-    from agentmem_cli.codegraph.opening import Graphs
+    from agentmem_cli.codegraph.loader import GraphLoader
 
     try:
-        return Graphs(view, hurried=True).run(work)
+        return GraphLoader(view, hurried=True).run(work)
     except (AgentmemError, OSError) as error:
         logging.getLogger("agentmem").warning("the code could not be looked at: %s", error)
         return None

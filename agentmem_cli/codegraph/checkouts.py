@@ -8,12 +8,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from agentmem_cli.codegraph import languages, sources
-from agentmem_cli.codegraph.facts import last_name
-from agentmem_cli.codegraph.graph import Graph, is_spelled, module_name
+from agentmem_cli.codegraph import languages, source_files
+from agentmem_cli.codegraph.answers import is_test_path
+from agentmem_cli.codegraph.graph import CodeGraph, is_spelled, module_name
 from agentmem_cli.codegraph.languages import UnusableError
 from agentmem_cli.codegraph.mentions import Mentions
-from agentmem_cli.codegraph.results import is_test_path
+from agentmem_cli.codegraph.syntax import last_name
 from agentmem_cli.errors import MissingExtraError
 from agentmem_cli.workspace.git import Git, literal
 from agentmem_cli.workspace.text import digest
@@ -33,7 +33,7 @@ class Anchor(NamedTuple):
 
 
 class Checkout:
-    def __init__(self, root: Path, repository: str, graph: Callable[[], Graph | None] = lambda: None) -> None:
+    def __init__(self, root: Path, repository: str, graph: Callable[[], CodeGraph | None] = lambda: None) -> None:
         """A graph of the whole checkout makes finding a symbol quicker. Without one, git finds it."""
         self.root, self.repository, self._graph = root, repository, graph
         self.git = Git(root) if (root / ".git").exists() else None
@@ -47,7 +47,7 @@ class Checkout:
 
     def text(self, path: str) -> str | None:
         """None if the file is gone, and "" if it cannot be read."""
-        return sources.text_of(self.root, path) if (self.root / path).exists() else None
+        return source_files.text_of(self.root, path) if (self.root / path).exists() else None
 
     def definitions(self, path: str) -> dict[str, str] | None:
         """The fingerprint of each symbol in a file, or None if it does not parse."""
@@ -164,7 +164,7 @@ class Earlier(Checkout):
     def text(self, path: str) -> str | None:
         if self.git and path in self._moved_on and (data := self.git.file_at(self._commit, path)) is not None:
             with suppress(UnusableError):
-                return sources.decoded(data) if len(data) <= sources.LARGEST else ""
+                return source_files.decoded(data) if len(data) <= source_files.LARGEST else ""
             return ""
         return self._now.text(path)
 
@@ -183,7 +183,7 @@ def fingerprint(text: str) -> str:
 
 
 def _definitions(path: str, text: str) -> dict[str, str] | None:
-    if not languages.language_of(path) or sources.is_minified(path, text):
+    if not languages.language_of(path) or source_files.is_minified(path, text):
         return None
     try:
         scopes = languages.parse(path, text).scopes

@@ -7,17 +7,17 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from agentmem_cli.codegraph.facts import IMPL, SUPER, TYPES, Reference, last_name
+from agentmem_cli.codegraph.answers import Edge, Symbol
 from agentmem_cli.codegraph.languages import family_of
-from agentmem_cli.codegraph.resolving import Resolver, Value
-from agentmem_cli.codegraph.results import Edge, Symbol
+from agentmem_cli.codegraph.resolver import Resolver, Value
 from agentmem_cli.codegraph.store import Store
+from agentmem_cli.codegraph.syntax import IMPL, SUPER, TYPES, Reference, last_name
 
 CONSTRUCTORS = ("__init__", "constructor", "<init>")
 MOST_GUESSES = 3  # a name with more definitions than this says too little about which one is meant
 
 
-class Graph:
+class CodeGraph:
     def __init__(self, store: Store, name: str) -> None:
         self.store, self.name, self.root = store, name, store.root
         self._spellings: dict[str, set[str]] = {}

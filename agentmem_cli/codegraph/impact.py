@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from agentmem_cli.codegraph import languages, sources
-from agentmem_cli.codegraph.facts import last_name
-from agentmem_cli.codegraph.graph import MOST_GUESSES, Graph
-from agentmem_cli.codegraph.results import Reached, Symbol
+from agentmem_cli.codegraph import languages, source_files
+from agentmem_cli.codegraph.answers import Reached, Symbol
+from agentmem_cli.codegraph.graph import MOST_GUESSES, CodeGraph
+from agentmem_cli.codegraph.syntax import last_name
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.workspace.git import Git, literal
 from agentmem_cli.workspace.projects import checkout_of
@@ -14,7 +14,7 @@ from agentmem_cli.workspace.projects import checkout_of
 _HUNK = re.compile(r"^@@ -[\d,]++ \+(\d++)(?:,(\d++))?", re.M)
 
 
-def reach(graph: Graph, changed: list[Symbol], depth: int, deleted: list[Symbol]) -> list[Reached]:
+def reach(graph: CodeGraph, changed: list[Symbol], depth: int, deleted: list[Symbol]) -> list[Reached]:
     found = {symbol.key: Reached(symbol, 0, False) for symbol in changed}
     frontier = list(found.values())
     for level in range(1, depth + 1):
@@ -35,7 +35,7 @@ def reach(graph: Graph, changed: list[Symbol], depth: int, deleted: list[Symbol]
     return sorted(reached, key=lambda entry: (entry.depth, entry.guess, entry.symbol.path, entry.symbol.line))
 
 
-def _users(graph: Graph, deleted: Symbol) -> Iterator[Symbol]:
+def _users(graph: CodeGraph, deleted: Symbol) -> Iterator[Symbol]:
     """Whatever still uses the name of a deleted symbol, and finds no definition for it."""
     for name in graph.spellings(last_name(deleted.name)):
         for path, use in graph.store.uses("name", name):
@@ -43,7 +43,7 @@ def _users(graph: Graph, deleted: Symbol) -> Iterator[Symbol]:
                 yield graph.at(path, use.line)
 
 
-def base_of(graph: Graph, revision: str) -> str:
+def base_of(graph: CodeGraph, revision: str) -> str:
     """The commit at which the work tree parted from a revision."""
     if checkout_of(graph.root) is None:
         raise AgentmemError(f"{graph.root} is not in a git repository, so it has no diff: name a symbol")
@@ -52,7 +52,7 @@ def base_of(graph: Graph, revision: str) -> str:
     return base
 
 
-def in_diff(graph: Graph, base: str) -> tuple[list[Symbol], list[Symbol]]:
+def in_diff(graph: CodeGraph, base: str) -> tuple[list[Symbol], list[Symbol]]:
     """The symbols that the work tree has changed since a commit, and those that it has deleted."""
     git = Git(graph.root)
     options = ("diff", "--relative", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
@@ -75,17 +75,21 @@ def in_diff(graph: Graph, base: str) -> tuple[list[Symbol], list[Symbol]]:
     return sorted(distinct, key=lambda symbol: (symbol.path, symbol.line)), deleted
 
 
-def _touched(graph: Graph, path: str, start: int, count: int) -> list[Symbol]:
+def _touched(graph: CodeGraph, path: str, start: int, count: int) -> list[Symbol]:
     if not count:  # lines were removed after `start`: that changes a symbol only if it goes on past them
         around = [graph.at(path, start), graph.at(path, start + 1)]
         return [s for s in around if s.line <= start < s.end_line and not s.is_file][:1] or [graph.at(path, 0)]
     return [graph.at(path, line) for line in range(start, start + count)]
 
 
-def _defined_at(graph: Graph, commit: str, path: str) -> list[Symbol]:
+def _defined_at(graph: CodeGraph, commit: str, path: str) -> list[Symbol]:
     data = Git(graph.root).file_at(commit, path) if languages.language_of(path) else None
     try:
-        scopes = languages.parse(path, sources.decoded(data)).scopes if data and len(data) <= sources.LARGEST else []
+        scopes = (
+            languages.parse(path, source_files.decoded(data)).scopes
+            if data and len(data) <= source_files.LARGEST
+            else []
+        )
     except languages.UnusableError:
         return []
     named = [scope for scope in scopes if scope.is_symbol]

@@ -12,7 +12,7 @@ from typing import Any
 
 from agentmem_cli.clients.records import mapping
 from agentmem_cli.codegraph.languages import family_of
-from agentmem_cli.codegraph.sources import text_of
+from agentmem_cli.codegraph.source_files import text_of
 
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
 _CRATE_ROOTS = ("lib.rs", "main.rs")

@@ -3,9 +3,9 @@
 import math
 from collections import Counter, defaultdict
 
-from agentmem_cli.codegraph.facts import last_name
-from agentmem_cli.codegraph.graph import Graph
-from agentmem_cli.codegraph.results import Symbol
+from agentmem_cli.codegraph.answers import Symbol
+from agentmem_cli.codegraph.graph import CodeGraph
+from agentmem_cli.codegraph.syntax import last_name
 from agentmem_cli.index import analysis
 from agentmem_cli.workspace.text import count_tokens, one_line
 
@@ -15,7 +15,7 @@ ROUNDS = 20
 MOST_WORDS = 30
 
 
-def search(graph: Graph, query: str) -> list[tuple[float, Symbol]]:
+def search(graph: CodeGraph, query: str) -> list[tuple[float, Symbol]]:
     """Each symbol that matches, with a score. The exact name leads, then names that have more of the query's words."""
     wanted = list(dict.fromkeys(analysis.terms(query)))[:MOST_WORDS] or [query.strip().lower()]
     exact = set(graph.find(query))
@@ -35,7 +35,7 @@ def search(graph: Graph, query: str) -> list[tuple[float, Symbol]]:
     return scored
 
 
-def central(graph: Graph) -> list[Symbol]:
+def central(graph: CodeGraph) -> list[Symbol]:
     """The most central first, worked out again if a file has changed."""
     revision = graph.store.recall("revision")
     if graph.store.recall("ranked") != revision:
@@ -44,13 +44,13 @@ def central(graph: Graph) -> list[Symbol]:
     return remembered(graph)
 
 
-def remembered(graph: Graph) -> list[Symbol]:
+def remembered(graph: CodeGraph) -> list[Symbol]:
     """The last ranking, which is quick, less the symbols that are gone."""
     symbols = {symbol.key: symbol for symbol in reversed(graph.symbols())}
     return [symbols[path, name] for path, name in graph.store.recall("central") or [] if (path, name) in symbols]
 
 
-def _by_rank(graph: Graph) -> list[Symbol]:
+def _by_rank(graph: CodeGraph) -> list[Symbol]:
     """PageRank over files, then each file's rank shared among the symbols that it uses in other files."""
     symbols = {symbol.key: symbol for symbol in graph.symbols() if not symbol.in_tests}
     defined = {spelling for _, name in symbols for spelling in graph.spellings(last_name(name))}

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
 
-from agentmem_cli.codegraph import anchoring
+from agentmem_cli.codegraph import anchors
+from agentmem_cli.codegraph.answers import Reason, Stale
 from agentmem_cli.codegraph.baselines import Baselines, drift
 from agentmem_cli.codegraph.checkouts import Checkout
+from agentmem_cli.codegraph.loader import GraphLoader
 from agentmem_cli.codegraph.mentions import Mentions, mentions_in
-from agentmem_cli.codegraph.opening import Graphs
-from agentmem_cli.codegraph.registry import repository_of
-from agentmem_cli.codegraph.results import Reason, Stale
+from agentmem_cli.codegraph.registrations import repository_of
 from agentmem_cli.index.view import Scope, Use
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.assets import Asset
@@ -26,7 +26,7 @@ _LAST_TESTED = re.compile(r"last[ _]tested\b(.{0,60})", re.I)
 
 
 class Inspector:
-    def __init__(self, graphs: Graphs, days: int = UNTESTED_DAYS) -> None:
+    def __init__(self, graphs: GraphLoader, days: int = UNTESTED_DAYS) -> None:
         self._graphs, self._view, self._days = graphs, graphs.view, days
         self._baselines = Baselines(self._view.workspace, PATIENCE if graphs.hurried else None)
         self._homes: dict[str, Checkout] = {}
@@ -37,7 +37,7 @@ class Inspector:
         expired = [file for file, status in view.lapsed.items() if status == "expired"]
         kinds = {asset.kind for asset in view.load(expired, text=False).values()}
         lapsed = view.assets(Scope(kinds, all=True, all_projects=all_projects)) if kinds else []
-        current = view.assets(Scope(anchoring.KINDS, all_projects=all_projects))
+        current = view.assets(Scope(anchors.KINDS, all_projects=all_projects))
         found = [Stale(asset, reasons) for asset in current if (reasons := self.reasons(asset))]
         found += [Stale(a, [Reason("expired", f"expired on {a.expires}")]) for a in lapsed if a.status == "expired"]
         return sorted(found, key=lambda entry: _ORDER.index(entry.reasons[0].kind))
@@ -106,7 +106,7 @@ class Inspector:
 
     @cached_property
     def _checkouts(self) -> dict[str, Checkout]:
-        return anchoring.checkouts(self._graphs)
+        return anchors.checkouts(self._graphs)
 
     @cached_property
     def _added(self) -> set[str]:

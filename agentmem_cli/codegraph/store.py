@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from agentmem_cli.codegraph import languages, sources
-from agentmem_cli.codegraph.facts import Facts, Reference, Scope, last_name
+from agentmem_cli.codegraph import languages, source_files
 from agentmem_cli.codegraph.languages import UnusableError
+from agentmem_cli.codegraph.syntax import LexicalScope, ParsedFile, Reference, last_name
 from agentmem_cli.workspace.files import locked
 from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.text import digest, well_formed
@@ -54,9 +54,9 @@ class Store:
             found[reason].append(path)
         return dict(found)
 
-    def scopes(self, path: str) -> list[Scope]:
+    def scopes(self, path: str) -> list[LexicalScope]:
         rows = self.rows("SELECT scopes FROM files WHERE path = ?", path)
-        return [Scope(*fields) for (scopes,) in rows for fields in json.loads(scopes)]
+        return [LexicalScope(*fields) for (scopes,) in rows for fields in json.loads(scopes)]
 
     def uses(self, column: str, value: str) -> list[tuple[str, Reference]]:
         """The references with this `name`, or in this `path`, each with its file."""
@@ -99,14 +99,14 @@ class Store:
 
     def _add(self, path: str, stamp: int) -> None:
         try:
-            text = sources.read(self.root, path)
-            if sources.is_minified(path, text):
+            text = source_files.read(self.root, path)
+            if source_files.is_minified(path, text):
                 raise UnusableError("minified")
             facts = languages.parse(path, text)
         except UnusableError as reason:
             self.rows("INSERT INTO files VALUES (?, ?, ?, '[]')", path, stamp, str(reason))
         else:
-            scopes = [[getattr(scope, name) for name in Scope.__slots__] for scope in facts.scopes]
+            scopes = [[getattr(scope, name) for name in LexicalScope.__slots__] for scope in facts.scopes]
             self.rows("INSERT INTO files VALUES (?, ?, '', ?)", path, stamp, _compact(scopes))
             self.db.executemany("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?)", _symbol_rows(path, facts))
             self.db.executemany("INSERT INTO uses VALUES (?, ?, ?)", _use_rows(path, facts))
@@ -135,14 +135,14 @@ class Store:
             Path(f"{self._file}{ending}").unlink(missing_ok=True)
 
 
-def _symbol_rows(path: str, facts: Facts) -> Iterable[tuple[object, ...]]:
+def _symbol_rows(path: str, facts: ParsedFile) -> Iterable[tuple[object, ...]]:
     for number, scope in enumerate(facts.scopes):
         if scope.name:
             where = (path, scope.line, scope.end_line)
             yield scope.name, scope.kind, *where, scope.signature, last_name(scope.name), number
 
 
-def _use_rows(path: str, facts: Facts) -> Iterable[tuple[str, str, str]]:
+def _use_rows(path: str, facts: ParsedFile) -> Iterable[tuple[str, str, str]]:
     by_name = defaultdict(list)
     for reference in facts.references:
         by_name[reference.chain[-1]].append(reference)

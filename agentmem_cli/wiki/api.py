@@ -11,23 +11,23 @@ from agentmem_cli.errors import NotFoundError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.wiki.links import Graph, Links, follow, graph_of, links_of
+from agentmem_cli.wiki.link_graph import Links, WikiGraph, follow, graph_of, links_of
 from agentmem_cli.workspace.files import locked
 from agentmem_cli.workspace.progress import Progress
 
 if TYPE_CHECKING:
-    from agentmem_cli.wiki.building import Report
-    from agentmem_cli.wiki.linting import Finding, Source
+    from agentmem_cli.wiki.builder import WikiReport
+    from agentmem_cli.wiki.lint import WikiFinding, WikiSource
 
 
 class Wiki:
     def __init__(self, handle: WorkspaceHandle) -> None:
         self._handle = handle
 
-    def add(self, *paths: str | Path, llm: bool = True, progress: Progress | None = None) -> Report:
+    def add(self, *paths: str | Path, llm: bool = True, progress: Progress | None = None) -> WikiReport:
         """Turn files and folders into pages, or bring those added before up to date. `llm=False` keeps an LLM out."""
         from agentmem_cli.distill.llm import configured
-        from agentmem_cli.wiki.building import Builder
+        from agentmem_cli.wiki.builder import Builder
         from agentmem_cli.wiki.topics import Editor
 
         model = configured() if llm else None
@@ -40,9 +40,9 @@ class Wiki:
             names = ", ".join(path.name for path in given)
             return builder.write(f"Add {names} to the wiki" if names else "Update the wiki")
 
-    def remove(self, *sources: str | Path) -> Report:
+    def remove(self, *sources: str | Path) -> WikiReport:
         """Take documents out, with the pages that only they fed."""
-        from agentmem_cli.wiki.building import Builder
+        from agentmem_cli.wiki.builder import Builder
 
         with locked(self._handle.workspace.state / "wiki.lock"):
             builder = self._handle.read(Builder)
@@ -59,31 +59,31 @@ class Wiki:
         """What any asset links to, and what links to it."""
         return self._handle.read(lambda view: links_of(view, view.get(reference)))
 
-    def graph(self) -> Graph:
+    def graph(self) -> WikiGraph:
         return self._handle.read(graph_of)
 
-    def list(self) -> Sequence[Source]:
+    def list(self) -> Sequence[WikiSource]:
         """The documents that pages were made from."""
-        from agentmem_cli.wiki import linting
+        from agentmem_cli.wiki import lint
 
-        return self._handle.read(linting.sources)
+        return self._handle.read(lint.sources)
 
     def read_source(self, name: str) -> str:
         """A document as its pages have it, so without what was forgotten or is not for this viewer."""
-        from agentmem_cli.wiki import linting
+        from agentmem_cli.wiki import lint
 
         def work(view: View) -> str:
-            for record, pages in linting.documents(view):
+            for record, pages in lint.documents(view):
                 if record.name == name:
                     return "\n\n".join(view.get(path).text.strip() for path in pages)
             raise NotFoundError(f"no document is called {name!r}: `agentmem wiki list` shows them")
 
         return self._handle.read(work)
 
-    def lint(self) -> Sequence[Finding]:
-        from agentmem_cli.wiki import linting
+    def lint(self) -> Sequence[WikiFinding]:
+        from agentmem_cli.wiki import lint
 
-        return self._handle.read(lambda view: list(linting.findings(view)))
+        return self._handle.read(lambda view: list(lint.findings(view)))
 
 
 def follow_links(view: View, hits: list[Hit], hops: int, scope: Scope | None = None) -> list[Hit]:

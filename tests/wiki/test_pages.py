@@ -5,7 +5,7 @@ import pytest
 
 from agentmem_cli import Memory
 from agentmem_cli.errors import NotFoundError
-from agentmem_cli.wiki import merging
+from agentmem_cli.wiki import merge
 
 FILLER = "Every step is written down so that anyone can follow it. " * 30
 HANDBOOK = f"""# Handbook
@@ -114,7 +114,7 @@ def test_hand_edits_survive_changes_to_the_source(shop):
 def test_where_both_changed_one_line_both_are_kept_and_lint_says_so(shop):
     shop.edit("refund-policy", "five days", "three days")
     assert shop.add({"refunds.md": REFUNDS.replace("five", "ten")}).conflicts == ["wiki/refund-policy.md"]
-    assert f"three days.\n\n{merging.CONFLICT}\n> Refunds take ten days." in shop.text("refund-policy")
+    assert f"three days.\n\n{merge.CONFLICT}\n> Refunds take ten days." in shop.text("refund-policy")
     assert [finding.rule for finding in shop.wiki.lint()] == ["conflict"]
 
 
@@ -129,7 +129,7 @@ def test_where_both_changed_one_line_both_are_kept_and_lint_says_so(shop):
     ],
 )
 def test_neighbouring_changes_merge(edited, generated, expected):
-    assert merging.merged(merging.hashes("a\nb\nc"), "\n".join(edited), "\n".join(generated)) == "\n".join(expected)
+    assert merge.merged(merge.hashes("a\nb\nc"), "\n".join(edited), "\n".join(generated)) == "\n".join(expected)
 
 
 def test_a_removed_source_takes_its_pages_and_the_links_to_them(shop):

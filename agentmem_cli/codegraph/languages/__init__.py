@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from agentmem_cli.codegraph.facts import Facts
+from agentmem_cli.codegraph.syntax import ParsedFile
 from agentmem_cli.errors import needs_extra
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def family_of(path: str) -> str:
     return language_of(path).replace("typescript", "javascript")
 
 
-def parse(path: str, text: str) -> Facts:
+def parse(path: str, text: str) -> ParsedFile:
     grammar = _grammar(*_GRAMMARS[posixpath.splitext(path)[1]])
     from tree_sitter import Parser
 
@@ -46,7 +46,7 @@ def parse(path: str, text: str) -> Facts:
     if root.has_error:
         raise UnusableError("syntax error")
     try:
-        facts: Facts = import_module(f"{__name__}.{family_of(path)}").Reader(source).read_file(root)
+        facts: ParsedFile = import_module(f"{__name__}.{family_of(path)}").Reader(source).read_file(root)
     except RecursionError:
         raise UnusableError("nested too deeply") from None
     return facts

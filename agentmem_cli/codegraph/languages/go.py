@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from agentmem_cli.codegraph.facts import BLOCK, COLLECTION, ELEMENT, IMPL, IMPORT, INSTANCE, UNKNOWN, Chain
-from agentmem_cli.codegraph.languages.reading import BaseReader, parts
+from agentmem_cli.codegraph.languages.base import BaseReader, parts
+from agentmem_cli.codegraph.syntax import BLOCK, COLLECTION, ELEMENT, IMPL, IMPORT, INSTANCE, UNKNOWN, Chain
 
 _VERSION = re.compile(r"[/.]v\d++$")
 

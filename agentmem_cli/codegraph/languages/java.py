@@ -3,8 +3,8 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from agentmem_cli.codegraph.facts import CALL, COLLECTION, ELEMENT, IMPORT, INSTANCE, OUTWARD, SUPER, Chain
-from agentmem_cli.codegraph.languages.reading import BaseReader, parts
+from agentmem_cli.codegraph.languages.base import BaseReader, parts
+from agentmem_cli.codegraph.syntax import CALL, COLLECTION, ELEMENT, IMPORT, INSTANCE, OUTWARD, SUPER, Chain
 
 _COLLECTIONS = ("List", "ArrayList", "Set", "Collection", "Iterable")
 _HERITAGE = ("superclass", "super_interfaces", "extends_interfaces")

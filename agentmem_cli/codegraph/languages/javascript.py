@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from agentmem_cli.codegraph.facts import (
+from agentmem_cli.codegraph.languages.base import BaseReader, parts
+from agentmem_cli.codegraph.syntax import (
     BLOCK,
     COLLECTION,
     ELEMENT,
@@ -19,7 +20,6 @@ from agentmem_cli.codegraph.facts import (
     UNKNOWN,
     Chain,
 )
-from agentmem_cli.codegraph.languages.reading import BaseReader, parts
 from agentmem_cli.workspace.text import one_line
 
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")

@@ -3,8 +3,8 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from agentmem_cli.codegraph.facts import COLLECTION, ELEMENT, FOREIGN, IMPORT, INSTANCE, SUPER, UNKNOWN, Chain
-from agentmem_cli.codegraph.languages.reading import BaseReader, parts
+from agentmem_cli.codegraph.languages.base import BaseReader, parts
+from agentmem_cli.codegraph.syntax import COLLECTION, ELEMENT, FOREIGN, IMPORT, INSTANCE, SUPER, UNKNOWN, Chain
 
 _TRANSPARENT = ("Optional", "Union", "ClassVar", "Final", "Awaitable")
 _OPAQUE = ("Callable", "Literal", "Annotated")

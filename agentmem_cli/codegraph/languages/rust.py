@@ -3,8 +3,8 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from agentmem_cli.codegraph.facts import CALL, COLLECTION, ELEMENT, IMPL, IMPORT, INSTANCE, SCOPE, UNKNOWN, Chain
-from agentmem_cli.codegraph.languages.reading import BaseReader, parts
+from agentmem_cli.codegraph.languages.base import BaseReader, parts
+from agentmem_cli.codegraph.syntax import CALL, COLLECTION, ELEMENT, IMPL, IMPORT, INSTANCE, SCOPE, UNKNOWN, Chain
 
 # A value is followed through these types and methods as if they were not there.
 _TRANSPARENT = ("Box", "Rc", "Arc", "Option", "Result", "Pin", "Cow", "RefCell", "Mutex", "RwLock")

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.wiki import gathering, merging, records
+from agentmem_cli.wiki import merge, records, source_files
 from agentmem_cli.wiki.formats import UnreadableError
-from agentmem_cli.wiki.links import Directory
+from agentmem_cli.wiki.link_graph import Directory
 from agentmem_cli.wiki.records import Places, Record
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class WikiSource:
     name: str
     hash: str
     pages: list[str]
@@ -19,7 +19,7 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class WikiFinding:
     rule: str  # broken-link, orphan, conflict, changed-source or missing-source
     path: str
     message: str
@@ -44,35 +44,39 @@ def documents(view: View) -> list[tuple[Record, list[str]]]:
     return sorted(((record, pages) for record, pages in listed if pages), key=lambda pair: pair[0].name)
 
 
-def sources(view: View) -> list[Source]:
+def sources(view: View) -> list[WikiSource]:
     places = Places.load(view.workspace)
-    return [Source(record.name, record.hash, pages, _state(view, record, places)) for record, pages in documents(view)]
+    return [
+        WikiSource(record.name, record.hash, pages, _state(view, record, places)) for record, pages in documents(view)
+    ]
 
 
 def _state(view: View, record: Record, places: Places) -> str:
     if (file := places.file_of(record)) is None:
         return "elsewhere"
     try:
-        return "current" if gathering.read(view, file)[0] == record.hash else "changed"
+        return "current" if source_files.read(view, file)[0] == record.hash else "changed"
     except UnreadableError:
         return "changed" if file.exists() else "missing"
 
 
-def findings(view: View) -> Iterator[Finding]:
+def findings(view: View) -> Iterator[WikiFinding]:
     directory = Directory(view, Scope(all_projects=True))
     pages = sorted(view.assets(Scope(["wiki"])), key=lambda page: page.path)
     linked: set[str] = set()
     for page in pages:
         targets = directory.targets(page.path, page.text)
         linked.update(path for path in targets.values() if path != page.path)
-        yield from (Finding("broken-link", page.path, f"[[{n}]] leads nowhere") for n in targets if not targets[n])
-        if merging.CONFLICT in page.text:
+        yield from (WikiFinding("broken-link", page.path, f"[[{n}]] leads nowhere") for n in targets if not targets[n])
+        if merge.CONFLICT in page.text:
             message = "a hand edit and its source disagree: settle it, and delete the warning"
-            yield Finding("conflict", page.path, message)
+            yield WikiFinding("conflict", page.path, message)
     for page in pages:
         if page.path not in linked and "index" not in (page.type, page.name) and not directory.linking_to(page):
-            yield Finding("orphan", page.path, "nothing links to it")
+            yield WikiFinding("orphan", page.path, "nothing links to it")
     for source in sources(view):
         if source.state in ("changed", "missing"):
             what = "has changed" if source.state == "changed" else "is gone"
-            yield Finding(f"{source.state}-source", source.pages[0], f"{source.name} {what}: run `agentmem wiki add`")
+            yield WikiFinding(
+                f"{source.state}-source", source.pages[0], f"{source.name} {what}: run `agentmem wiki add`"
+            )

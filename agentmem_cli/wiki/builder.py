@@ -7,9 +7,9 @@ from pathlib import Path
 
 from agentmem_cli.errors import NotFoundError
 from agentmem_cli.index.view import View
-from agentmem_cli.wiki import gathering, merging, records, topics
-from agentmem_cli.wiki.drafting import Draft, Drafter
+from agentmem_cli.wiki import merge, records, source_files, topics
 from agentmem_cli.wiki.formats import Document, UnreadableError
+from agentmem_cli.wiki.pages import Draft, Drafter
 from agentmem_cli.wiki.records import Circle, Places, Record, page_path
 from agentmem_cli.workspace import assets, frontmatter, ledger
 from agentmem_cli.workspace.change import Change
@@ -17,7 +17,7 @@ from agentmem_cli.workspace.progress import Progress
 
 
 @dataclass
-class Report:
+class WikiReport:
     documents: int = 0  # that were read, changed or not
     added: list[str] = field(default_factory=list)  # these five are pages' paths
     updated: list[str] = field(default_factory=list)
@@ -37,14 +37,16 @@ class Builder:
         self._saved = {record.id: record.dumped() for record in self._records.values()}
         self._gone: set[str] = set()
         self._read: list[Record] = []
-        self.report = Report()
+        self.report = WikiReport()
 
     def gather(self, paths: Sequence[Path], progress: Progress | None) -> None:
         """With no paths: all that was added before, each folder in the project that it was added in."""
         wanted = dict.fromkeys(paths, self._view.project) or self._added_before()
-        found: dict[str, tuple[gathering.Found, str]] = {}
+        found: dict[str, tuple[source_files.Found, str]] = {}
         for path, project in wanted.items():
-            here = [document for document in gathering.documents_at(self._view, path) if os.path.lexists(document.file)]
+            here = [
+                document for document in source_files.documents_at(self._view, path) if os.path.lexists(document.file)
+            ]
             found |= {document.id: (document, project) for document in here}
             before = {record.id for record in self._under(path)}
             if not before and not os.path.lexists(path):
@@ -83,7 +85,7 @@ class Builder:
                 if len(topic.notes) > 1 and not is_merged and (text := editor.merge(topic)):
                     shared.topics.append({"basis": topic.basis, "text": text})
 
-    def write(self, message: str) -> Report:
+    def write(self, message: str) -> WikiReport:
         self._note_deletions()
         touched = [r for r in self._records.values() if r.id in self._gone or r.dumped() != self._saved.get(r.id)]
         if circles := sorted({record.circle for record in touched}):
@@ -108,14 +110,14 @@ class Builder:
         single = [file for file in files if file.parent.exists() and not any(map(file.is_relative_to, folders))]
         return {folder: project for folder, project in folders.items() if folder.exists()} | dict.fromkeys(single, "")
 
-    def _take(self, found: gathering.Found, project: str) -> None:
+    def _take(self, found: source_files.Found, project: str) -> None:
         viewer = self._view.viewer
         record = self._records.get(found.id) or Record(found.id, viewer.user, viewer.named_agent, project, found.name)
         try:
-            content_hash, data = gathering.read(self._view, found.file)
+            content_hash, data = source_files.read(self._view, found.file)
             if content_hash != record.hash:
-                gathering.converted(self._workspace, record.name, content_hash, data)
-                gathering.discard(self._workspace, record)
+                source_files.converted(self._workspace, record.name, content_hash, data)
+                source_files.discard(self._workspace, record)
         except UnreadableError as reason:  # what it gave before stays
             self.report.skipped.setdefault(str(reason), []).append(found.name)
             return
@@ -144,7 +146,7 @@ class Builder:
     def _write_page(self, change: Change, draft: Draft) -> None:
         path, record = page_path(draft.name), draft.record
         before, text = record.written.get(draft.name), change.read(path)
-        record.written[draft.name] = merging.hashes(draft.body)
+        record.written[draft.name] = merge.hashes(draft.body)
         cited = {"sources": [name for name, _ in draft.cited], "source_hashes": [value for _, value in draft.cited]}
         if before is None and text is None:
             circle = record.circle._asdict()
@@ -161,10 +163,10 @@ class Builder:
                 record.written[draft.name], record.hash = before or "", ""  # so that the next run tries again
                 self.report.skipped.setdefault("a page with broken frontmatter", []).append(page.problem)
                 return
-            body = merging.merged(before or "", page.text, draft.body)
+            body = merge.merged(before or "", page.text, draft.body)
             change.edit(path, {name: value or None for name, value in cited.items()}, body)
             self.report.updated.append(path)
-            if body.count(merging.CONFLICT) > page.text.count(merging.CONFLICT):
+            if body.count(merge.CONFLICT) > page.text.count(merge.CONFLICT):
                 self.report.conflicts.append(path)
 
     def _write_record(self, change: Change, record: Record) -> None:
@@ -173,7 +175,7 @@ class Builder:
         for name in sorted(record.written.keys() - record.pages.values()):
             path, before = page_path(name), record.written.pop(name)
             if (text := change.read(path)) is not None:
-                is_edited = merging.hashes(frontmatter.split(text).body) != before
+                is_edited = merge.hashes(frontmatter.split(text).body) != before
                 (self.report.kept if is_edited else self.report.removed).append(path)
                 if not is_edited:
                     change.delete(path)
@@ -182,7 +184,7 @@ class Builder:
             change.write(record.path, record.dumped())
         else:
             change.delete(record.path)
-            gathering.discard(self._workspace, record)
+            source_files.discard(self._workspace, record)
             self._places.files.pop(record.id, None)
 
     def _documents(self, circle: Circle | None = None) -> list[Record]:
@@ -202,4 +204,4 @@ class Builder:
         return self._records.setdefault(record.id, record)
 
     def _document_of(self, record: Record) -> Document | None:
-        return gathering.document_of(self._view, record, self._places.file_of(record))
+        return source_files.document_of(self._view, record, self._places.file_of(record))

@@ -6,11 +6,11 @@ No value means that nothing is known. `_FOREIGN` means that it is known to come 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
-from agentmem_cli.codegraph import facts
-from agentmem_cli.codegraph.facts import IMPL, OBJECT, TYPES, Chain, Scope, last_name
+from agentmem_cli.codegraph import syntax
 from agentmem_cli.codegraph.languages import family_of
 from agentmem_cli.codegraph.modules import Modules
 from agentmem_cli.codegraph.store import Store
+from agentmem_cli.codegraph.syntax import IMPL, OBJECT, TYPES, Chain, LexicalScope, last_name
 
 DEEPEST = 60  # lookups within lookups
 MOST_VALUES = 24
@@ -33,22 +33,22 @@ class Resolver:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._modules = Modules(store.root, store.paths())
-        self._scopes: dict[str, list[Scope]] = {}
+        self._scopes: dict[str, list[LexicalScope]] = {}
         self._known: dict[Hashable, Values] = {}
         self._depth = 0
 
-    def scopes(self, path: str) -> list[Scope]:
+    def scopes(self, path: str) -> list[LexicalScope]:
         if path not in self._scopes:
-            self._scopes[path] = self._store.scopes(path) or [Scope("", "module", -1, 0, 0)]
+            self._scopes[path] = self._store.scopes(path) or [LexicalScope("", "module", -1, 0, 0)]
         return self._scopes[path]
 
-    def definition(self, value: Value) -> Scope:
+    def definition(self, value: Value) -> LexicalScope:
         return self.scopes(value.path)[value.scope]
 
     def named(self, path: str, scope: int, chain: Chain) -> Values:
         """What the chain's last name is defined as. A variable or property is itself here, not what it holds."""
         root, steps = chain[0], chain[1:]
-        if root[:1] == facts.OUTWARD:
+        if root[:1] == syntax.OUTWARD:
             scope, root, steps = int(root[1:]), steps[0], steps[1:]
         values = self._root(path, scope, root)
         for step in steps:
@@ -81,13 +81,13 @@ class Resolver:
         return _distinct(found for part in (owner, *self._impls(owner)) for found in self._bound(part, name))
 
     def _root(self, path: str, scope: int, root: str) -> Values:
-        if root[:1] == facts.SCOPE and root[1:].isdecimal():
+        if root[:1] == syntax.SCOPE and root[1:].isdecimal():
             value = Value(path, int(root[1:]))
             return tuple(self._bases(value, 0)[:1] or [value]) if self.definition(value).kind == IMPL else (value,)
-        if root[:1] == facts.IMPORT:
+        if root[:1] == syntax.IMPORT:
             return tuple(map(Value, self._modules.locate(path, root[1:]))) or (_FOREIGN,)
-        if root in (facts.UNKNOWN[0], facts.FOREIGN[0]):
-            return (_FOREIGN,) if root == facts.FOREIGN[0] else ()
+        if root in (syntax.UNKNOWN[0], syntax.FOREIGN[0]):
+            return (_FOREIGN,) if root == syntax.FOREIGN[0] else ()
         return self._once((path, scope, root), lambda: self._look_up(path, scope, root))
 
     def _look_up(self, path: str, start: int, name: str) -> Values:
@@ -111,17 +111,17 @@ class Resolver:
         return () if is_ours and family != "python" else (_FOREIGN,)
 
     def _step(self, value: Value, step: str) -> Values:
-        if value.layers or step == facts.COLLECTION:
-            change = {facts.ELEMENT: -1, facts.COLLECTION: 1}.get(step)
+        if value.layers or step == syntax.COLLECTION:
+            change = {syntax.ELEMENT: -1, syntax.COLLECTION: 1}.get(step)
             return (value._replace(layers=value.layers + change),) if change else (_FOREIGN,)
         if value == _FOREIGN:
             # What a foreign function returns, or a foreign collection holds, may well be ours.
-            return () if step in (facts.CALL, facts.ELEMENT) else (_FOREIGN,)
-        if step in (facts.INSTANCE, facts.SUPER):
+            return () if step in (syntax.CALL, syntax.ELEMENT) else (_FOREIGN,)
+        if step in (syntax.INSTANCE, syntax.SUPER):
             return (value._replace(form=step),)
-        if step == facts.CALL:
+        if step == syntax.CALL:
             return self._called(value)
-        return () if step == facts.ELEMENT else self._member(value, step)
+        return () if step == syntax.ELEMENT else self._member(value, step)
 
     def _called(self, value: Value) -> Values:
         if value.form:
@@ -130,7 +130,7 @@ class Resolver:
             exported = self._once(("called", value), lambda: self._held(self._bound(value, "default")))
             return _distinct(found for inner in exported if inner.scope for found in self._called(inner))
         if self.definition(value).kind in TYPES or self._impls(value):
-            return (value._replace(form=facts.INSTANCE),)
+            return (value._replace(form=syntax.INSTANCE),)
         return self._results(value)
 
     def _member(self, value: Value, name: str) -> Values:
@@ -145,7 +145,7 @@ class Resolver:
                 return found or map(Value, self._modules.submodule(value.path, name))
             if self.definition(value).kind not in (*TYPES, IMPL, OBJECT) and not self._impls(plain):
                 return ()
-            owners = self.ancestry(plain)[value.form == facts.SUPER :]
+            owners = self.ancestry(plain)[value.form == syntax.SUPER :]
             return next(filter(None, (self.declared(owner, name) for owner in owners)), ())
 
         return self._once(("member", value, name), work)

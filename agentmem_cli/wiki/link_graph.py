@@ -27,7 +27,7 @@ class Links:
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class WikiNode:
     id: str
     path: str
     title: str
@@ -35,8 +35,8 @@ class Node:
 
 
 @dataclass(frozen=True, slots=True)
-class Graph:
-    nodes: list[Node]
+class WikiGraph:
+    nodes: list[WikiNode]
     edges: list[tuple[str, str]]  # paths
 
 
@@ -103,13 +103,15 @@ def links_of(view: View, asset: Asset) -> Links:
     return Links(outward, directory.load(directory.linking_to(asset)), sorted(targets.keys() - found.keys()), found)
 
 
-def graph_of(view: View) -> Graph:
+def graph_of(view: View) -> WikiGraph:
     pages = sorted(view.assets(Scope(["wiki"])), key=lambda page: page.path)
     directory, paths = Directory(view, Scope()), {page.path for page in pages}
     edges = [(page.path, target) for page in pages for target in directory.linked_from(page) if target in paths]
     indexes = {page.path for page in pages if page.type == "index"}  # they would join everything into one
     communities = _communities([page.path for page in pages], [edge for edge in edges if indexes.isdisjoint(edge)])
-    return Graph([Node(page.id, page.path, page.title or page.name, communities[page.path]) for page in pages], edges)
+    return WikiGraph(
+        [WikiNode(page.id, page.path, page.title or page.name, communities[page.path]) for page in pages], edges
+    )
 
 
 def _communities(nodes: list[str], edges: list[tuple[str, str]]) -> dict[str, int]:

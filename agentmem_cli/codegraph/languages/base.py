@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from agentmem_cli.codegraph.facts import (
+from agentmem_cli.codegraph.syntax import (
     BLOCK,
     CALL,
     FOREIGN,
@@ -18,9 +18,9 @@ from agentmem_cli.codegraph.facts import (
     TYPES,
     UNKNOWN,
     Chain,
-    Facts,
+    LexicalScope,
+    ParsedFile,
     Reference,
-    Scope,
 )
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import one_line
@@ -38,7 +38,7 @@ class BaseReader:
 
     def __init__(self, source: bytes) -> None:
         self.source = source
-        self.facts = Facts([Scope("", "module", -1, 1, source.rstrip().count(b"\n") + 1)])
+        self.facts = ParsedFile([LexicalScope("", "module", -1, 1, source.rstrip().count(b"\n") + 1)])
         self.scopes = self.facts.scopes
         self.here = 0
         self._handlers: dict[str, Callable[[Node], Chain | None]] = {
@@ -50,7 +50,7 @@ class BaseReader:
             **{name[3:]: getattr(self, name) for name in dir(self) if name.startswith("on_")},
         }
 
-    def read_file(self, root: Node) -> Facts:
+    def read_file(self, root: Node) -> ParsedFile:
         self.read(root)
         self.facts.references = [use for use in self.facts.references if not self._is_local_variable(use)]
         return self.facts
@@ -140,13 +140,13 @@ class BaseReader:
             self.bind_all(child)
 
     @contextmanager
-    def define(self, node: Node, name: str = "", kind: str = BLOCK, body: Node | None = None) -> Iterator[Scope]:
+    def define(self, node: Node, name: str = "", kind: str = BLOCK, body: Node | None = None) -> Iterator[LexicalScope]:
         parent, number = self.here, len(self.scopes)
         outer = next((self.scopes[at] for at in self.outward() if self.scopes[at].name), self.scopes[0])
         if kind == "function" and self.scopes[parent].kind in (*TYPES, IMPL):
             kind = "method"
         lines = node.start_point[0] + 1, node.end_point[0] + 1
-        scope = Scope(f"{outer.name}.{name}" if outer.name and name else name, kind, parent, *lines)
+        scope = LexicalScope(f"{outer.name}.{name}" if outer.name and name else name, kind, parent, *lines)
         self.scopes.append(scope)
         if name and kind != IMPL:
             scope.signature = self._signature(node, body or node.child_by_field_name("body"))

@@ -3,14 +3,14 @@
 from collections import Counter
 
 from agentmem_cli.codegraph import impact, ranking
-from agentmem_cli.codegraph.anchoring import attached_to_symbols
-from agentmem_cli.codegraph.facts import KINDS
-from agentmem_cli.codegraph.graph import Graph
+from agentmem_cli.codegraph.anchors import attached_to_symbols
+from agentmem_cli.codegraph.answers import Edge, GraphInfo, Impact, Symbol, SymbolSource
+from agentmem_cli.codegraph.graph import CodeGraph
 from agentmem_cli.codegraph.languages import language_of
-from agentmem_cli.codegraph.opening import Graphs
-from agentmem_cli.codegraph.registry import repository_of
-from agentmem_cli.codegraph.results import Edge, GraphInfo, Impact, Source, Symbol
-from agentmem_cli.codegraph.sources import text_of
+from agentmem_cli.codegraph.loader import GraphLoader
+from agentmem_cli.codegraph.registrations import repository_of
+from agentmem_cli.codegraph.source_files import text_of
+from agentmem_cli.codegraph.syntax import KINDS
 from agentmem_cli.errors import NotFoundError, UsageError
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.progress import Progress
@@ -20,13 +20,13 @@ from agentmem_cli.workspace.text import well_formed
 MOST_NAMESAKES = 8
 
 
-def refreshed(graphs: Graphs, asset: Asset, progress: Progress | None, fetch: bool) -> GraphInfo:
+def refreshed(graphs: GraphLoader, asset: Asset, progress: Progress | None, fetch: bool) -> GraphInfo:
     if graph := graphs.open(asset, progress, fetch):
         ranking.central(graph)
     return info(graphs, asset)
 
 
-def info(graphs: Graphs, asset: Asset) -> GraphInfo:
+def info(graphs: GraphLoader, asset: Asset) -> GraphInfo:
     if (graph := graphs.open(asset)) is None:
         return GraphInfo(asset.name, asset.id, repository_of(asset))
     paths = graph.store.paths()
@@ -48,7 +48,7 @@ def _checked(text: str) -> str:
     return well_formed(text).replace("\0", "")
 
 
-def search(graphs: Graphs, name: str | None, query: str, kind: str | None) -> list[Symbol]:
+def search(graphs: GraphLoader, name: str | None, query: str, kind: str | None) -> list[Symbol]:
     if kind and kind not in KINDS:
         raise UsageError(f"{kind!r} is not a kind of symbol: choose from {', '.join(KINDS)}")
     query = _checked(query)
@@ -57,20 +57,20 @@ def search(graphs: Graphs, name: str | None, query: str, kind: str | None) -> li
     return [symbol for _, symbol in ordered if not kind or symbol.kind == kind]
 
 
-def show(graphs: Graphs, name: str | None, written: str) -> list[Source]:
+def show(graphs: GraphLoader, name: str | None, written: str) -> list[SymbolSource]:
     graph, found = _find(graphs, name, written)
     lines = {path: text_of(graph.root, path).split("\n") for path in {symbol.path for symbol in found}}
-    return [Source(one, redact("\n".join(lines[one.path][one.line - 1 : one.end_line]))) for one in found]
+    return [SymbolSource(one, redact("\n".join(lines[one.path][one.line - 1 : one.end_line]))) for one in found]
 
 
-def edges(graphs: Graphs, name: str | None, written: str, inward: bool) -> list[Edge]:
+def edges(graphs: GraphLoader, name: str | None, written: str, inward: bool) -> list[Edge]:
     """To a symbol from its callers, or else from it to its callees. Guesses come last."""
     graph, found = _find(graphs, name, written)
     ask = graph.callers if inward else graph.callees
     return sorted((edge for symbol in _chosen(found, written) for edge in ask(symbol)), key=lambda edge: edge.guess)
 
 
-def _find(graphs: Graphs, name: str | None, written: str) -> tuple[Graph, list[Symbol]]:
+def _find(graphs: GraphLoader, name: str | None, written: str) -> tuple[CodeGraph, list[Symbol]]:
     """The definitions in the first graph that has any. A path may be given from the current folder, or in full."""
     usable, written = graphs.usable(name), _checked(written)
     for graph in usable:
@@ -93,7 +93,7 @@ def _chosen(found: list[Symbol], written: str) -> list[Symbol]:
     return distinct
 
 
-def impact_of(graphs: Graphs, name: str | None, written: tuple[str, ...], depth: int, diff: str | None) -> Impact:
+def impact_of(graphs: GraphLoader, name: str | None, written: tuple[str, ...], depth: int, diff: str | None) -> Impact:
     graph = _find(graphs, name, written[0])[0] if written else graphs.usable(name)[0]
     named = [one for text in written for one in _chosen(_find(graphs, graph.name, text)[1], text)]
     base = "" if diff is None else impact.base_of(graph, diff or "HEAD")

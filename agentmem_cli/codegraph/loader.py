@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from agentmem_cli.codegraph.graph import Graph
-from agentmem_cli.codegraph.registry import folder_of, key_of, repository_of, trusted, update_clone
+from agentmem_cli.codegraph.graph import CodeGraph
+from agentmem_cli.codegraph.registrations import folder_of, key_of, repository_of, trusted, update_clone
 from agentmem_cli.codegraph.store import Store
 from agentmem_cli.errors import MissingExtraError, NotFoundError
 from agentmem_cli.index.view import Scope, View
@@ -22,15 +22,15 @@ MOST_IN_A_HURRY = 25  # changed files; more are left to a background process
 FETCH_EVERY = 24 * 3600  # seconds
 
 
-class Graphs:
+class GraphLoader:
     """The graphs that a view may use, each brought up to date when it is first asked for."""
 
     def __init__(self, view: View, hurried: bool = False, here: Path | None = None) -> None:
         self.view, self.hurried, self.here = view, hurried, here or Path.cwd()
         self._stores: list[Store] = []
-        self._open: dict[str, Graph | None] = {}
+        self._open: dict[str, CodeGraph | None] = {}
 
-    def run(self, work: Callable[["Graphs"], T]) -> T:
+    def run(self, work: Callable[["GraphLoader"], T]) -> T:
         """A damaged cache is thrown away, and the work is done again."""
         try:
             return work(self)
@@ -55,7 +55,7 @@ class Graphs:
             found, key=lambda asset: (repository_of(asset) != self.view.project, bool(asset.team), asset.path)
         )
 
-    def usable(self, name: str | None = None) -> list[Graph]:
+    def usable(self, name: str | None = None) -> list[CodeGraph]:
         registered = self.registered(name)
         graphs = {graph.root: graph for asset in reversed(registered) if (graph := self.open(asset))}
         if not graphs:
@@ -75,7 +75,7 @@ class Graphs:
                 return inner
         return Path(added["root"]) if Path(added["root"]).is_dir() or "url" in added else None
 
-    def open(self, asset: Asset, progress: Progress | None = None, fetch: bool = False) -> Graph | None:
+    def open(self, asset: Asset, progress: Progress | None = None, fetch: bool = False) -> CodeGraph | None:
         """In a hurry, a graph that is far behind is used as it is, and one never built is None."""
         if asset.path not in self._open:
             root, added = self.root_of(asset), trusted(self.view.workspace).get(key_of(asset), {})
@@ -87,7 +87,7 @@ class Graphs:
             self._open[asset.path] = self._caught_up(asset, root, progress) if root and root.is_dir() else None
         return self._open[asset.path]
 
-    def _caught_up(self, asset: Asset, root: Path, progress: Progress | None) -> Graph | None:
+    def _caught_up(self, asset: Asset, root: Path, progress: Progress | None) -> CodeGraph | None:
         self._stores.append(store := Store(self.view.workspace.cache, root))
         behind = store.outdated()
         if self.hurried and len(behind) > MOST_IN_A_HURRY:
@@ -98,7 +98,7 @@ class Graphs:
             except (BusyError, MissingExtraError):
                 if not self.hurried:
                     raise
-        return Graph(store, asset.name) if store.recall("revision") or not self.hurried else None
+        return CodeGraph(store, asset.name) if store.recall("revision") or not self.hurried else None
 
     def refresh_later(self, asset: Asset, root: Path) -> None:
         mark = self.view.workspace.cache / "code" / f"{digest(str(root))}.started"

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator
 from functools import cache, partial
 from pathlib import Path
 
+from agentmem_cli.codegraph.answers import Symbol
 from agentmem_cli.codegraph.checkouts import MOST_PARSED, Anchor, Checkout
-from agentmem_cli.codegraph.facts import last_name
-from agentmem_cli.codegraph.graph import Graph
+from agentmem_cli.codegraph.graph import CodeGraph
+from agentmem_cli.codegraph.loader import GraphLoader
 from agentmem_cli.codegraph.mentions import Mentions, mentions_in
-from agentmem_cli.codegraph.opening import Graphs
-from agentmem_cli.codegraph.registry import repository_of
-from agentmem_cli.codegraph.results import Symbol
+from agentmem_cli.codegraph.registrations import repository_of
+from agentmem_cli.codegraph.syntax import last_name
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import projects
 from agentmem_cli.workspace.assets import Asset
@@ -21,7 +21,7 @@ _WORD = re.compile(r"[\w$]++")
 _MOST_PRESSING = ("constraint", "lesson", "decision")
 
 
-def checkouts(graphs: Graphs) -> dict[str, Checkout]:
+def checkouts(graphs: GraphLoader) -> dict[str, Checkout]:
     """By repository: those of the graphs that the viewer may use, and the project's that the viewer is in."""
     found: dict[str, Checkout] = {}
     for asset in graphs.registered(all_projects=True):
@@ -36,7 +36,7 @@ def checkouts(graphs: Graphs) -> dict[str, Checkout]:
     return found
 
 
-def attached_to_file(graphs: Graphs, file: Path) -> list[Asset]:
+def attached_to_file(graphs: GraphLoader, file: Path) -> list[Asset]:
     holding = [checkout for checkout in checkouts(graphs).values() if file.is_relative_to(checkout.root)]
     if not holding:
         return []
@@ -47,7 +47,7 @@ def attached_to_file(graphs: Graphs, file: Path) -> list[Asset]:
     )
 
 
-def attached_to_symbols(graphs: Graphs, graph: Graph, symbols: list[Symbol], base: str = "") -> list[Asset]:
+def attached_to_symbols(graphs: GraphLoader, graph: CodeGraph, symbols: list[Symbol], base: str = "") -> list[Asset]:
     """Those that name one of the symbols, its class or its file. The order of the symbols is kept."""
     top = projects.checkout_of(graph.root) or graph.root
     known = (checkout for checkout in checkouts(graphs).values() if checkout.root == top)

@@ -52,7 +52,7 @@ class Symbol:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class SymbolSource:
     symbol: Symbol
     text: str
 

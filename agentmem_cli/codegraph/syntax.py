@@ -31,7 +31,7 @@ OBJECT = "object"  # an object literal: it has members, but they are not visible
 
 
 @dataclass(slots=True)
-class Scope:
+class LexicalScope:
     name: str  # qualified within the file; "" for the file itself and for a block
     kind: str
     parent: int
@@ -56,8 +56,8 @@ class Reference(NamedTuple):
 
 
 @dataclass(slots=True)
-class Facts:
-    scopes: list[Scope]
+class ParsedFile:
+    scopes: list[LexicalScope]
     references: list[Reference] = field(default_factory=list)
     aliases: set[tuple[str, str]] = field(default_factory=set)  # a name, and what an import or export renames it to
 

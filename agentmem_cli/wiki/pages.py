@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agentmem_cli.errors import UsageError
 from agentmem_cli.wiki import markup
 from agentmem_cli.wiki.formats import Document
-from agentmem_cli.wiki.linking import Linker, Page
+from agentmem_cli.wiki.linker import Linker, Page
 from agentmem_cli.wiki.outline import Section, outline
 from agentmem_cli.wiki.records import Record, page_path
 from agentmem_cli.wiki.topics import Topic, topics_of
