@@ -17,7 +17,7 @@ from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.results import within_budget
-from agentmem_cli.search.run import Options, search_each
+from agentmem_cli.search.searcher import Options, search_each
 from agentmem_cli.workspace import layout, roster
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.actor import storable

@@ -14,7 +14,7 @@ from agentmem_cli.curate.stored_messages import ALWAYS, Period, StoredMessage
 from agentmem_cli.errors import ConflictError, DeniedError, NotFoundError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.search.run import Options, Searcher
+from agentmem_cli.search.searcher import Options, Searcher
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger, limits
 from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.actor import storable

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from agentmem_cli.capture import sessions
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.search.run import Options, Searcher
+from agentmem_cli.search.searcher import Options, Searcher
 from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change

@@ -10,7 +10,7 @@ from agentmem_cli.index.view import Scope
 from agentmem_cli.live import conversations
 from agentmem_cli.loadout.repeats import fingerprints
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.search.run import Options, search_each
+from agentmem_cli.search.searcher import Options, search_each
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.fence import fenced
 from agentmem_cli.workspace.text import clip_tokens, count_tokens, shortened

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from agentmem_cli.index.catalog import EACH, each
 from agentmem_cli.index.view import View
+from agentmem_cli.search.bm25 import Keywords
 from agentmem_cli.search.candidates import Candidate, Pool
-from agentmem_cli.search.keywords import Keywords
 from agentmem_cli.search.query import folded
 from agentmem_cli.workspace.assets import RETIRED, Asset
 

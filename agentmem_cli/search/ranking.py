@@ -10,8 +10,8 @@ import re
 from collections import defaultdict
 from datetime import date
 
+from agentmem_cli.search.bm25 import Keywords
 from agentmem_cli.search.candidates import Candidate, Pool
-from agentmem_cli.search.keywords import Keywords
 from agentmem_cli.search.query import Query, folded
 
 NEIGHBOURS = {-1: 0.5, 1: 0.3, -2: 0.25, 2: 0.2}  # what a word counts for in the turns around

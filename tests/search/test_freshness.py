@@ -7,7 +7,7 @@ from agentmem_cli import Memory
 from agentmem_cli.index.caches import Index
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope
-from agentmem_cli.search.run import Options, Searcher
+from agentmem_cli.search.searcher import Options, Searcher
 from agentmem_cli.workspace.files import locked
 
 

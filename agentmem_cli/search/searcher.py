@@ -15,9 +15,9 @@ from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search import query as queries
 from agentmem_cli.search import ranking
+from agentmem_cli.search.bm25 import Keywords
 from agentmem_cli.search.candidates import Candidate, Pool
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.search.keywords import Keywords
 from agentmem_cli.search.lineage import Lineage
 from agentmem_cli.search.query import Query
 from agentmem_cli.search.results import Presenter
