@@ -46,9 +46,9 @@ def rankings(memory, questions):
     )
     places = {passage: (str(session), message) for passage, session, message in rows}
     if model := semantic.model(memory.workspace):
-        from agentmem_cli.index.vectors import Matrix
+        from agentmem_cli.index.vectors import VectorIndex
 
-        space = Matrix(index, model).within(everything)
+        space = VectorIndex(index, model).within(everything)
     for question, hits in zip(questions, memory.search_many(questions, kinds="session", limit=DEPTH), strict=True):
         words = dict.fromkeys(analysis.terms(question), 1)
         plain = {"plain BM25": [passage for passage, _ in index.engine().search(words, everything, DEPTH)]}

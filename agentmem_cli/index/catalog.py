@@ -45,7 +45,7 @@ EACH = "(SELECT value FROM json_each(?))"
 
 
 class AccessGroup(NamedTuple):
-    """What files or passages share when every filter treats them alike. Access is decided once per group."""
+    """Files and passages that every filter treats alike, so that access is decided once for them all."""
 
     audience: Audience
     kind: str
@@ -59,6 +59,15 @@ class AccessGroup(NamedTuple):
     def from_key(cls, key: str) -> "AccessGroup":
         (team, owner, visibility, acl, agent, sealed), kind, status, project = json.loads(key)
         return cls(Audience(team, owner, visibility, tuple(acl), agent, sealed), kind, status, project)
+
+
+class Statistics(NamedTuple):
+    """What ranking needs to know of all the passages together."""
+
+    passages: int
+    length: int  # in terms
+    languages: list[str]
+    speakers: set[str]  # the terms of their names
 
 
 class Catalog:
@@ -79,6 +88,11 @@ class Catalog:
 
     def set_meta(self, **values: object) -> None:
         self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
+
+    def statistics(self) -> Statistics:
+        meta, words = self.meta(), "SELECT word FROM vocabulary WHERE kind = ?"
+        languages, speakers = self.column(words, "language"), self.column(words, "speaker")
+        return Statistics(meta["passages"], meta["length"], languages, set(speakers))
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[None]:

@@ -66,11 +66,12 @@ def _without_forgotten(asset: Asset, forgotten: set[str]) -> Asset:
     if not forgotten or asset.kind == "atom" or asset.team:
         return asset
     text = ledger.masked(asset.text, forgotten)
-    return replace(asset, text=text, title="" if asset.title in asset.text and asset.title not in text else asset.title)
+    is_title_forgotten = asset.title in asset.text and asset.title not in text
+    return replace(asset, text=text, title="" if is_title_forgotten else asset.title)
 
 
 def _without_markers(asset: Asset) -> Asset:
-    """Both sides of an unfinished merge are recalled, with rules in place of its markers."""
+    """Both sides of an unfinished merge are recalled, with a horizontal rule in place of each marker."""
     start = ("\n" + asset.text).find("\n<<<<<<< ")
     if start < 0 or asset.kind == "session":
         return asset
@@ -103,26 +104,14 @@ class _Writer:
 
     def add(self, asset: Asset, stamp: int) -> None:
         group = self._group(asset, asset.project)
-        row = (
-            asset.path,
-            stamp,
-            group,
-            asset.id,
-            asset.name,
-            asset.date,
-            asset.expires,
-            asset.problem,
-            asset.type,
-            asset.pinned,
-            importance(asset),
-        )
-        file = self._db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        row = (asset.path, stamp, group, asset.id, asset.name, asset.date, asset.expires, asset.problem)
+        sort_keys = (asset.type, asset.pinned, importance(asset))
+        file = self._db.execute(_insert("files", 12), (None, *row, *sort_keys)).lastrowid
         fields = {name: getattr(asset, name) for name in Asset.__slots__ if name != "text"}
-        self._db.execute("INSERT INTO assets VALUES (?, ?, ?)", (file, json.dumps(fields), asset.text))
-        self._db.executemany("INSERT INTO labels VALUES (?, ?)", [(label, file) for label in selectors.labels(asset)])
-        self._db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", [(file, *link) for link in _links(asset)])
-        rows = [(file, *row) for row in self._passage_rows(asset)]
-        self._db.executemany("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._db.execute(_insert("assets", 3), (file, json.dumps(fields), asset.text))
+        self._db.executemany(_insert("labels", 2), [(label, file) for label in selectors.labels(asset)])
+        self._db.executemany(_insert("links", 5), [(file, *link) for link in _links(asset)])
+        self._db.executemany(_insert("passages", 14), [(None, file, *row) for row in self._passage_rows(asset)])
 
     def finish(self) -> None:
         self._db.executemany("INSERT OR IGNORE INTO vocabulary VALUES (?, ?)", self._vocabulary)
@@ -142,13 +131,16 @@ class _Writer:
             )
 
     def _group(self, asset: Asset, project: str) -> int:
-        group = AccessGroup(
-            asset.audience, asset.kind, asset.status if asset.status in NOT_CURRENT else "active", project
-        )
+        status = asset.status if asset.status in NOT_CURRENT else "active"
+        group = AccessGroup(asset.audience, asset.kind, status, project)
         if group not in self._groups:
             self._db.execute("INSERT OR IGNORE INTO access_groups (key) VALUES (?)", (group.key(),))
             [self._groups[group]] = self._catalog.column("SELECT id FROM access_groups WHERE key = ?", group.key())
         return self._groups[group]
+
+
+def _insert(table: str, columns: int) -> str:
+    return f"INSERT INTO {table} VALUES ({', '.join('?' * columns)})"
 
 
 @lru_cache(maxsize=256)

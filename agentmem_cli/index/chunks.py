@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
+from agentmem_cli.workspace import markdown
 
 TARGET = 600  # characters: neighbouring blocks are joined up to here
 LONGEST = 1200  # a longer block is cut
 LONGEST_FENCE = 8000
 
-# How a line starts settles its block, and markdown-it spends most of its time on the rest.
+# The start of a line decides its block, so the rest is cut off before parsing, which is much faster.
 _PROSE_TAIL = re.compile(r"^((?:[-*] \**+)?[^\W\d_]).++", re.M)
+# `lheading` is left out because an underline of dashes is far more often a rule than a heading.
+_SKIPPED_RULES = ("reference", "lheading", "html_block", "table")
 _BREAK = re.compile(r".*(?:[.!?]\s|[。！？])|.*\s", re.S)
 
 
@@ -42,7 +42,7 @@ def split(text: str) -> Iterator[Piece]:
         # A heading stays with what it names, and a fence with the sentence that introduces it.
         belongs = bool(run) and (run[-1].level > 0 or (block.type == "fence" and run[-1].type != "fence"))
         if run and (block.level or block.type == "hr" or (size + length > TARGET and not belongs)):
-            if not (block.level > run[-1].level > 0):  # a heading with only subheadings under it lives on in theirs
+            if not (block.level > run[-1].level > 0):  # a heading with only subheadings is their context
                 yield from _pieces(lines, run, above)
             run, size = [], 0
         if block.level:
@@ -56,24 +56,18 @@ def split(text: str) -> Iterator[Piece]:
 
 def _blocks(text: str, line_count: int) -> Iterator[_Block]:
     """Top-level blocks and list items, which between them cover every line."""
-    tokens = _parser().parse(_PROSE_TAIL.sub(r"\1", text))
-    starts = [
-        _Block(token.map[0], 0, token.type, int(token.tag[1]), tokens[index + 1].content)
-        if token.type == "heading_open"
-        else _Block(token.map[0], 0, token.type)
-        for index, token in enumerate(tokens)
-        if token.map and token.level == (token.type == "list_item_open") and not token.type.endswith("list_open")
-    ]
+    tokens = markdown.parse_blocks(_PROSE_TAIL.sub(r"\1", text), skip=_SKIPPED_RULES)
+    starts = []
+    for index, token in enumerate(tokens):
+        depth = 1 if token.type == "list_item_open" else 0
+        if not token.map or token.level != depth or token.type.endswith("list_open"):
+            continue
+        if token.type == "heading_open":
+            starts.append(_Block(token.map[0], 0, token.type, int(token.tag[1]), tokens[index + 1].content))
+        else:
+            starts.append(_Block(token.map[0], 0, token.type))
     for block, end in zip(starts, [*(following.first for following in starts[1:]), line_count], strict=False):
         yield block._replace(end=end)
-
-
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    # Only blocks matter here. An underline of dashes is far more often a rule than a heading.
-    return MarkdownIt("commonmark").disable(["inline", "text_join", "reference", "lheading", "html_block"])
 
 
 def _pieces(lines: list[str], run: list[_Block], above: list[_Block]) -> Iterator[Piece]:

@@ -46,7 +46,7 @@ def _of_turns(asset: Asset, turns: list[sessions.Turn]) -> Iterator[Passage]:
     for turn in turns:
         message = turn.message
         if message.role == "tool" and message.name == Tool.PLAN:
-            continue  # the same list, over and over
+            continue  # each call repeats the whole plan
         is_whole = message.role == "tool" or len(turn.written) <= LONGEST
         pieces = [(0, turn.written.count("\n"), turn.written, ())] if is_whole else split(turn.written)
         for first, last, text, _ in pieces:
@@ -71,18 +71,21 @@ def _of_document(asset: Asset) -> Iterator[Passage]:
         text = text.strip("\n")
         yield Passage(line, line + text.count("\n"), text, about, asset.date, asset.project)
         return
-    is_log = "**project" in text.lower()
-    projects = {entry.line: entry.project for entry in daily.entries(text, 0)} if is_log else {}
+    entries = daily.entries(text, 0) if "**project" in text.lower() else []
+    projects = {entry.line: entry.project for entry in entries}
     starts, project = sorted(projects, reverse=True), ""
     day_first = writes_day_first(text)
     for first, last, piece, headings in _split_at(text, [line for line in starts if projects[line]]):
         while starts and starts[-1] <= first:
             project = projects[starts.pop()]
-        if "<!--" not in piece or filled_in(piece):
-            dated = next(filter(None, (find_date(heading, day_first) for heading in reversed(headings))), "")
-            date = asset.date or dated if asset.kind == "daily" else dated or asset.date
-            context = " ".join([about, *headings[: -1 if piece.startswith("#") else None]])
-            yield Passage(asset.line + first, asset.line + last, piece, context, date, project or asset.project)
+        if "<!--" in piece and not filled_in(piece):
+            continue  # a part of a template that nobody filled in
+        date = asset.date
+        if asset.kind != "daily" or not date:
+            heading_dates = (find_date(heading, day_first) for heading in reversed(headings))
+            date = next(filter(None, heading_dates), date)
+        context = " ".join([about, *(headings[:-1] if piece.startswith("#") else headings)])
+        yield Passage(asset.line + first, asset.line + last, piece, context, date, project or asset.project)
 
 
 def _split_at(text: str, starts: list[int]) -> Iterator[Piece]:

@@ -12,8 +12,10 @@ log = logging.getLogger("agentmem")
 
 
 def build(index: Index, vectors: bool | None, rebuild: bool, progress: Progress | None) -> None:
-    if vectors is not None:
-        (semantic.turn_on if vectors else semantic.turn_off)(index.workspace)
+    if vectors:
+        semantic.turn_on(index.workspace)
+    elif vectors is not None:
+        semantic.turn_off(index.workspace)
     if rebuild:
         index.discard()
     catch_up(index, None, progress)
@@ -27,9 +29,9 @@ def catch_up(index: Index, seconds: float | None, progress: Progress | None = No
         index.engine()
         try:
             if model := semantic.model(index.workspace):
-                from agentmem_cli.index.vectors import Matrix
+                from agentmem_cli.index.vectors import VectorIndex
 
-                Matrix(index, model).catch_up(seconds, progress)
+                VectorIndex(index, model).catch_up(seconds, progress)
         except DamagedIndexError:
             raise
         except AgentmemError as error:

@@ -27,7 +27,7 @@ NOISE_RANK = 100  # the passage this far down is taken to be unrelated
 _ROW = np.dtype([(name, "<i4") for name in ("passage", "file", "group", "day")])
 
 
-class Matrix:
+class VectorIndex:
     def __init__(self, index: Index, model: Model) -> None:
         self._index, self._catalog, self._model = index, index.catalog, model
         self._name = f"vectors-{digest(model.name)}"
@@ -60,16 +60,18 @@ class Matrix:
                     with suppress(OSError):
                         stale.unlink()
 
-    def within(self, allowed: Filter) -> "Space":
+    def within(self, allowed: Filter) -> "VectorSpace":
         state = self._state(self._index.position())
         rows = self._rows(state)
         if not len(rows):
-            return Space(self._model, rows["passage"], np.zeros((0, 1), np.float32), np.zeros(0, bool))
+            return VectorSpace(self._model, rows["passage"], np.zeros((0, 1), np.float32), np.zeros(0, bool))
         admitted = np.isin(rows["group"], list(allowed.groups)) | np.isin(rows["file"], list(allowed.files))
         admitted &= ~(np.isin(rows["file"], list(allowed.hidden)) | self._removed(rows))
         if allowed.days:
             admitted &= (rows["day"] >= allowed.days[0]) & (rows["day"] <= allowed.days[1])
-        return Space(self._model, rows["passage"], self._mapped(state, "f32", np.float32, state["width"]), admitted)
+        return VectorSpace(
+            self._model, rows["passage"], self._mapped(state, "f32", np.float32, state["width"]), admitted
+        )
 
     def _state(self, position: dict[str, Any]) -> dict[str, Any]:
         state = read_state(self._marker)
@@ -146,7 +148,7 @@ class Matrix:
         return cache
 
 
-class Space:
+class VectorSpace:
     """The vectors that one viewer may search."""
 
     def __init__(self, model: Model, passages: Any, vectors: "Vectors", admitted: Any) -> None:

@@ -57,6 +57,15 @@ class File(NamedTuple):
     stamp: int  # moves whenever the file does
 
 
+class Citation(NamedTuple):
+    """An atom names a file among its sources."""
+
+    source: int  # both are file ids
+    atom: int
+    anchor: str
+    quote: str
+
+
 class Use(NamedTuple):
     """One `log --used`."""
 
@@ -65,7 +74,7 @@ class Use(NamedTuple):
 
 
 class View:
-    """True to the files as they were when it was made."""
+    """It shows the files as they were when it was made."""
 
     def __init__(self, actor: Actor, index: Index, wait: float = PATIENT, deadline: float | None = None) -> None:
         self.actor, self.index, self.catalog = actor, index, index.catalog
@@ -184,8 +193,9 @@ class View:
         by_label = "SELECT id, access_group, path FROM files WHERE id IN (SELECT file FROM labels WHERE label = ?)"
         for query in (by_label, "SELECT id, access_group, path FROM files WHERE name = ?"):
             rows = [row for row in self.catalog.rows(query, reference) if readable.admits(row[1], row[0])]
-            files = [file for file, _, path in rows if path == reference] or [file for file, _, _ in rows]
-            found = list(self.load(set(files) - self._shadowed or files).values())
+            # An exact path wins over an id, a team's merged copy over its original, and else one's own asset.
+            files = {file for file, _, path in rows if path == reference} or {file for file, _, _ in rows}
+            found = list(self.load(files - self._shadowed or files).values())
             found = [asset for asset in found if not asset.team] or found
             if len(found) > 1:
                 raise UsageError(f"{reference!r} could be any of {', '.join(sorted(asset.path for asset in found))}")
@@ -212,6 +222,19 @@ class View:
     def citing(self, path: str) -> list[Asset]:
         """The assets that name this file among their sources."""
         return self._linking("cites", path)
+
+    def citations(self, sources: Collection[int]) -> list[Citation]:
+        rows = self.catalog.rows(
+            "SELECT atom.access_group, source.id, atom.id, anchor, quote FROM files source"
+            " CROSS JOIN links ON relation = 'cites' AND target = source.path"
+            f" CROSS JOIN files atom ON atom.id = links.file WHERE source.id IN {EACH}",
+            each(sources),
+        )
+        return [
+            Citation(source, atom, anchor, quote)
+            for group, source, atom, anchor, quote in rows
+            if self.readable.admits(group, atom) and self.groups[group].kind == "atom"
+        ]
 
     def successors(self, asset: Asset) -> list[Asset]:
         found = self._linking("supersedes", asset.id.removeprefix(f"{asset.team}/"))
@@ -322,7 +345,9 @@ class View:
     def with_successors(self, selected: list[str]) -> list[str]:
         """These selectors, and the paths of what has replaced the assets that they name."""
         found = list(map(selectors.normal, selected))
-        for selector in (selector for selector in found if not selectors.is_group(selector)):
+        for selector in found:  # the list grows on the way, so a whole chain of successors is followed
+            if selectors.is_group(selector):
+                continue
             rows = self.catalog.rows(
                 "SELECT new.path, old.path FROM labels CROSS JOIN files old ON old.id = labels.file"
                 " CROSS JOIN links ON relation = 'supersedes' AND target = old.asset_id"

@@ -2,9 +2,11 @@
 
 import heapq
 import math
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Iterable
 
 from agentmem_cli.index.analysis import is_compound
+from agentmem_cli.index.catalog import Statistics
 from agentmem_cli.index.engines import K1
 from agentmem_cli.search.candidates import Candidate
 from agentmem_cli.search.query import Query
@@ -15,17 +17,15 @@ MOST_TERMS = 48
 UNSEEN_PASSAGES = 30  # so that in a new workspace a word is not "common" for standing in both of its notes
 
 
-class Keywords:
-    def __init__(
-        self, query: Query, frequencies: dict[str, int], passages: int, length: int, speakers: Collection[str]
-    ) -> None:
-        self._average = length / passages if length else 1
-        total = passages + UNSEEN_PASSAGES
+class Bm25:
+    def __init__(self, query: Query, frequencies: dict[str, int], statistics: Statistics) -> None:
+        self._average = statistics.length / statistics.passages if statistics.length else 1
+        total = statistics.passages + UNSEEN_PASSAGES
         self._rarest = _idf(1, total)
-        self.speakers = query.weights.keys() & speakers
+        self.speakers = query.weights.keys() & statistics.speakers
         weights = {term: weight * _idf(max(frequencies[term], 1), total) for term, weight in query.weights.items()}
         asked = {term: weights[term] for term in weights.keys() - query.period_terms - query.other_stems}
-        self.ideal = sum(heapq.nlargest(MOST_TERMS, asked.values())) or 1  # for holding each term once
+        self.ideal = sum(heapq.nlargest(MOST_TERMS, asked.values())) or 1  # the score for holding each term once
         known = [term for term in weights if frequencies[term]]
         self.weights = {term: weights[term] for term in heapq.nlargest(MOST_TERMS, known, key=weights.__getitem__)}
 
@@ -39,10 +39,9 @@ class Keywords:
         candidate.matches = {term: weights[term] * n * (K1 + 1) / (n + damping) for term, n in counts.items()}
 
     def of_conversation(self, turns: Iterable[Candidate]) -> float:
-        counts: dict[str, float] = {}
+        counts: Counter[str] = Counter()
         for turn in turns:
-            for term, count in turn.counts.items():
-                counts[term] = counts.get(term, 0) + count
+            counts.update(turn.counts)
         return sum(self.weights[term] * count * (K1 + 1) / (count + K1) for term, count in counts.items())
 
     def relevance(self, candidate: Candidate) -> float:

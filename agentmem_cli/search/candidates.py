@@ -1,90 +1,62 @@
-"""The passages that a search weighs. Each is checked against the viewer's selection as it is loaded."""
+"""The passages that one search weighs."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
-from agentmem_cli.index.catalog import EACH, each
-from agentmem_cli.index.selection import Selection
-from agentmem_cli.index.view import View
+from agentmem_cli.index.stored_passages import PassageReader, StoredPassage
 from agentmem_cli.search.query import folded
 
-MOST_HOLDERS = 2000
-
-_COLUMNS = "id, file, access_group, date, role, speaker, anchor, length, terms, context, line, end_line, message, text"
+MOST_PHRASE_MATCHES = 2000
 
 
-@dataclass(slots=True)
-class Candidate:
-    id: int
-    file: int
-    group: int
-    date: str
-    role: str
-    speaker: str
-    anchor: str
-    length: int
-    terms: str
-    context: str
-    line: int
-    end_line: int
-    message: str
-    text: str
-    kind: str
-    counts: dict[str, float] = field(default_factory=dict)  # of the query's terms
-    matches: dict[str, float] = field(default_factory=dict)  # what each adds to BM25
+@dataclass
+class Candidate(StoredPassage):
+    counts: dict[str, float] = field(default_factory=dict)  # how often it holds each term of the query
+    matches: dict[str, float] = field(default_factory=dict)  # what each of those terms adds to BM25
     similarity: float | None = None
     relevance: float = 0.0  # 0 to 1, whatever else was found
-    signals: dict[str, float] = field(default_factory=dict)
+    signals: dict[str, float] = field(default_factory=dict)  # what `--explain` shows
     score: float = 0.0
     outdated_by: int = 0  # the file of a retired atom that was drawn from this passage
 
 
 class Pool:
-    def __init__(self, view: View, selection: Selection) -> None:
-        self._view, self._selection = view, selection
+    def __init__(self, passages: PassageReader) -> None:
+        self._passages = passages
         self.by_id: dict[int, Candidate] = {}
 
     def __iter__(self) -> Iterator[Candidate]:
         return iter(self.by_id.values())
 
+    def neighbour(self, candidate: Candidate, step: int) -> Candidate | None:
+        """The passage that many places on in the same file, if it is in the pool."""
+        other = self.by_id.get(candidate.id + step)
+        return other if other and other.file == candidate.file else None
+
     def add(self, ids: Iterable[int]) -> None:
-        if missing := set(ids) - self.by_id.keys():
-            self._add(f"id IN {EACH}", each(missing))
+        self._add(self._passages.by_id(set(ids) - self.by_id.keys()))
 
     def add_files(self, files: Iterable[int]) -> None:
-        self._add(f"file IN {EACH}", each(files))
-
-    def add_neighbours(self, reach: int) -> None:
-        """An answer often shares no word with the query, while the question before it does."""
-        turns = [turn for turn in self if turn.role in ("user", "assistant")]
-        near = {(turn.id + step, turn.file) for turn in turns for step in range(-reach, reach + 1)}
-        missing = {number for number, _ in near} - self.by_id.keys()
-        self.add(missing)
-        for number in missing & self.by_id.keys():
-            if (number, self.by_id[number].file) not in near:
-                del self.by_id[number]
+        self._add(self._passages.of_files(files))
 
     def add_dated(self, first: str, last: str, limit: int) -> None:
-        """For a question that names only a time: the newest notes of then, and talk only after them."""
-        self._add("date BETWEEN ? AND ? AND role != 'tool' ORDER BY role != '', date DESC, id", first, last, most=limit)
+        self._add(islice(self._passages.dated(first, last), limit))
 
-    def add_holding(self, phrases: tuple[str, ...]) -> None:
-        # LIKE ignores case for ASCII only, so it is given the longest word for which that is enough.
+    def add_neighbours(self) -> None:
+        """An answer often shares no word with the query, while the question before it does."""
+        turns = [turn for turn in self if turn.role in ("user", "assistant")]
+        wanted = {(turn.id + step, turn.file) for turn in turns for step in (-1, 1)}
+        found = self._passages.by_id({number for number, _ in wanted} - self.by_id.keys())
+        self._add(passage for passage in found if (passage.id, passage.file) in wanted)
+
+    def add_with_phrases(self, phrases: tuple[str, ...]) -> None:
+        # The catalog ignores case for ASCII only, so it is asked for the longest word for which that is enough.
         words = [word for word in " ".join(phrases).split() if word.isascii() or word == word.upper()]
-        pattern = f"%{max(words, key=len, default='')[:200]}%"
-        for candidate in self._load("text LIKE ? ORDER BY date DESC", pattern):
-            if all(phrase in folded(candidate.text) for phrase in phrases):
-                self.by_id[candidate.id] = candidate
-                if len(self.by_id) >= MOST_HOLDERS:
-                    break
+        likely = self._passages.containing(max(words, key=len, default="")[:200])
+        found = (passage for passage in likely if all(phrase in folded(passage.text) for phrase in phrases))
+        self._add(islice(found, MOST_PHRASE_MATCHES))
 
-    def _add(self, condition: str, *parameters: object, most: int | None = None) -> None:
-        for count, candidate in enumerate(self._load(condition, *parameters), 1):
-            self.by_id.setdefault(candidate.id, candidate)
-            if count == most:
-                break
-
-    def _load(self, condition: str, *parameters: object) -> Iterator[Candidate]:
-        for row in self._view.catalog.db.execute(f"SELECT {_COLUMNS} FROM passages WHERE {condition}", parameters):
-            if self._selection.admits(row[2], row[1], row[3]):
-                yield Candidate(*row, kind=self._view.groups[row[2]].kind)  # type: ignore[misc]
+    def _add(self, passages: Iterable[StoredPassage]) -> None:
+        for passage in passages:
+            self.by_id.setdefault(passage.id, Candidate(**vars(passage)))

@@ -28,6 +28,8 @@ class Hit:
 
     def to_json(self, explain: bool = False) -> dict[str, Any]:
         always = ("id", "kind", "path", "line", "end_line", "text", "score", "status", "date", "owner", "visibility")
-        if_any = ("team", "project", "session", "message", "role", "superseded_by", "notes", *["signals"] * explain)
+        if_any = ["team", "project", "session", "message", "role", "superseded_by", "notes"]
+        if explain:
+            if_any.append("signals")
         found = {name: getattr(self, name) for name in always} | {"date": self.date or None}
         return found | {name: getattr(self, name) for name in if_any if getattr(self, name)}

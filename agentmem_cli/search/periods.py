@@ -36,7 +36,8 @@ def find_period(text: str, today: date) -> Period | None:
         return Period(*_month(int(found[2]), month_number(found[1])), found.span())
     if found := re.search(rf"\b(?:in|during|last|this|of|early|late) {_MONTH}\b", text, re.I):
         month = month_number(found[1])
-        return Period(*_month(today.year - (month > today.month), month), found.span(), yearly=True)
+        year = today.year - 1 if month > today.month else today.year
+        return Period(*_month(year, month), found.span(), yearly=True)
     if found := re.search(rf"\b(?:in|during|of) {_YEAR}\b(?![.\-/]\d)", text, re.I):
         return Period(date(int(found[1]), 1, 1), date(int(found[1]), 12, 31), found.span())
     return _relative(text, today)
@@ -46,8 +47,8 @@ def _relative(text: str, today: date) -> Period | None:
     if found := re.search(r"\b(?:(today|this morning)|yesterday|last night)\b", text, re.I):
         day = today - timedelta(0 if found[1] else 1)
         return Period(day, day, found.span())
-    if found := re.search(rf"\b(?:last|past) (?:{_COUNT} {_UNIT}s)\b|\bpast (){_UNIT}\b", text, re.I):
-        return Period(today - _length(found[1] or "a", found[2] or found[4]), today, found.span())
+    if found := re.search(rf"\b(?:last|past) {_COUNT} {_UNIT}s\b|\bpast {_UNIT}\b", text, re.I):
+        return Period(today - _length(found[1] or "a", found[2] or found[3]), today, found.span())
     if found := re.search(rf"\b{_COUNT} {_UNIT}s? ago\b", text, re.I):
         day, slack = today - _length(found[1], found[2]), timedelta(_DAYS[found[2].lower()] // 2)
         return Period(day - slack, day + slack, found.span())

@@ -6,20 +6,20 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from agentmem_cli.errors import UsageError
 from agentmem_cli.index import analysis
 from agentmem_cli.search.periods import Period, find_period
-from agentmem_cli.workspace import limits
+from agentmem_cli.workspace import limits, markdown
 from agentmem_cli.workspace.text import well_formed
 
-SHORT = 300  # characters; a longer query is pasted text, whose quotes and dates are not meant for us
+SHORT = 300  # characters; a longer query is pasted text, whose quotes and dates ask for nothing
 PART_WEIGHT = 0.5  # of the words inside an identifier, beside the identifier itself
 TITLE_WEIGHT = 2  # of the first line of pasted text
 CHARACTER_WEIGHT = 0.3  # of one CJK character, beside a pair
 
 _PHRASE = re.compile(r'(?<!\w)["“]([^"“”]{2,})["”](?!\w)')
-_TEMPLATE_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)  # as in a pasted issue form
 # What is left of "what did we do last week" or "what happened yesterday" asks for nothing but the period.
 _NO_TOPIC = frozenset(analysis.terms("happened done work worked going went log notes show list everything"))
 
@@ -45,6 +45,11 @@ class Query:
     def is_short(self) -> bool:
         return len(self.text) <= SHORT
 
+    @cached_property
+    def verbatim(self) -> str:
+        """The text to look for word for word, or "" for a single word or for pasted text."""
+        return folded(self.text) if self.is_short and len(self.weights.keys() - self.other_stems) > 1 else ""
+
 
 def parse(
     text: str, languages: Collection[str] = ("english",), exact: bool = False, today: date | None = None
@@ -53,14 +58,14 @@ def parse(
     if len(text) > limits.QUERY_CHARACTERS:
         raise UsageError(f"the query is longer than {limits.QUERY_CHARACTERS:,} characters")
     text = well_formed(text).strip()
-    is_short = len(text) <= SHORT
-    phrases = [text] if exact else _PHRASE.findall(text) if is_short else []
-    period = find_period(text, today or date.today()) if is_short and not exact else None
-    if not is_short:
-        text = (
-            _TEMPLATE_COMMENT.sub(lambda comment: "" if comment[0].endswith("-->") else comment[0], text).strip()
-            or text
-        )
+    phrases, period, title = [], None, ""
+    if len(text) <= SHORT and not exact:
+        phrases, period = _PHRASE.findall(text), find_period(text, today or date.today())
+    if exact:
+        phrases = [text]
+    if len(text) > SHORT:
+        text = markdown.without_comments(text).strip() or text  # a pasted issue form has its instructions in comments
+        title = text.partition("\n")[0]
     words = analysis.tokens(text)
     own_language = analysis.language_of(words)
     counts: Counter[str] = Counter()
@@ -71,9 +76,9 @@ def parse(
             for term in dict.fromkeys([*own_terms, *others]):
                 weights[term] = max(weights.get(term, 0), _weight(term, word, own_terms))
                 counts[term] += times
-    title = analysis.terms(first) if not is_short and len(first := text.partition("\n")[0]) <= SHORT else []
-    for term in weights.keys() & title:
-        weights[term] *= TITLE_WEIGHT
+    if len(title) <= SHORT:
+        for term in weights.keys() & analysis.terms(title):
+            weights[term] *= TITLE_WEIGHT
     return Query(
         text=text,
         weights={term: weight * (1 + math.log(counts[term])) for term, weight in weights.items()},

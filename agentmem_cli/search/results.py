@@ -1,9 +1,8 @@
 """Ranked candidates to hits, within the caps on count and tokens."""
 
 from dataclasses import replace
-from functools import cached_property
 
-from agentmem_cli.index.view import Use, View
+from agentmem_cli.index.view import View
 from agentmem_cli.search.candidates import Candidate
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.lineage import Lineage
@@ -17,18 +16,22 @@ SMALLEST_CLIP = 8  # tokens
 class Presenter:
     def __init__(self, view: View, lineage: Lineage, as_of: str) -> None:
         self._view, self._lineage, self._as_of = view, lineage, as_of
+        self._uses = view.uses()
 
     def hits(self, candidates: list[Candidate], limit: int, budget: int | None) -> list[Hit]:
         """A score is the candidate's share of the best, times how relevant the most relevant one is."""
         ranked = sorted(candidates, key=_order)
-        if not self._as_of:  # a few more than are asked for only if the order can still change
-            ranked = ranked[: limit + (10 if self._uses else 0) + sum(c.kind == "snapshot" for c in ranked)]
+        if not self._as_of:
+            # Keep some spare, since records of use can change the order, and repeated snapshots are left out.
+            spare = sum(candidate.kind == "snapshot" for candidate in ranked) + (10 if self._uses else 0)
+            ranked = ranked[: limit + spare]
         assets = self._view.load({candidate.file for candidate in ranked}, text=False)
         if self._as_of:
             ranked = [candidate for candidate in ranked if self._lineage.was_current(assets[candidate.file])]
         for candidate in ranked:
             if uses := self._uses.get(assets[candidate.file].id):
-                candidate.signals["outcomes"] = 1 + OUTCOME * sum(2 * use.worked - 1 for use in uses) / (len(uses) + 1)
+                balance = sum(1 if use.worked else -1 for use in uses)
+                candidate.signals["outcomes"] = 1 + OUTCOME * balance / (len(uses) + 1)
                 candidate.score *= candidate.signals["outcomes"]
         ranked.sort(key=_order)
         scale = max([0.01, *(candidate.relevance for candidate in ranked)]) / ranked[0].score if ranked else 0
@@ -54,7 +57,7 @@ class Presenter:
             owner=asset.owner,
             visibility=asset.visibility,
             team=asset.team,
-            project=self._view.groups[candidate.group].project,
+            project=candidate.project,
             session=str(asset.fields.get("session") or asset.name) if asset.kind == "session" else "",
             message=candidate.message,
             role=candidate.role,
@@ -71,10 +74,6 @@ class Presenter:
             note = f"superseded on {newer.date} by {newer.id}: {newer.summary}"
             return replace(hit, status="superseded", superseded_by=newer.id, notes=(*hit.notes, note))
         return replace(hit, status=retired.status, notes=(*hit.notes, f"{retired.status}: {retired.summary}"))
-
-    @cached_property
-    def _uses(self) -> dict[str, list[Use]]:
-        return self._view.uses()
 
 
 def _order(candidate: Candidate) -> tuple[float, int]:

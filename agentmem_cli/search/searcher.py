@@ -4,18 +4,20 @@ import heapq
 import logging
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index import semantic
 from agentmem_cli.index.engines import DamagedIndexError
 from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
+from agentmem_cli.index.stored_passages import PassageReader
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search import query as queries
 from agentmem_cli.search import ranking
-from agentmem_cli.search.bm25 import Keywords
+from agentmem_cli.search.bm25 import Bm25
 from agentmem_cli.search.candidates import Candidate, Pool
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.lineage import Lineage
@@ -25,7 +27,7 @@ from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.files import BusyError
 
 if TYPE_CHECKING:
-    from agentmem_cli.index.vectors import Similarities, Space
+    from agentmem_cli.index.vectors import Similarities, VectorSpace
 
 log = logging.getLogger("agentmem")
 
@@ -52,20 +54,18 @@ def search_each(handle: WorkspaceHandle, options: Options, texts: Iterable[str])
     """One look at the files serves all the queries, for as long as the catalog stays the same."""
     searcher: Searcher | None = None
 
-    def search(text: str) -> list[Hit]:
+    def search(text: str) -> tuple[View, list[Hit]]:
         nonlocal searcher
-        reused, searcher = searcher, None  # so that an attempt after healing starts afresh
-        deadline = None if options.timeout is None else time.monotonic() + options.timeout / 2
-        if reused is None or not reused.is_current():
-            reused = Searcher(View(handle.actor(), handle.index, HURRIED, deadline), options)
-        hits = reused.search(text)
-        searcher = reused
-        return hits
+        current, searcher = searcher, None  # if this attempt meets a damaged index, the next one starts afresh
+        if current is None or not current.is_current():
+            deadline = None if options.timeout is None else time.monotonic() + options.timeout / 2
+            current = Searcher(View(handle.actor(), handle.index, HURRIED, deadline), options)
+        hits = current.search(text)
+        searcher = current
+        return current.view, hits
 
     for text in texts:
-        hits = handle.index.healing(lambda: search(text))  # noqa: B023
-        assert searcher is not None
-        yield searcher.view, hits
+        yield handle.index.healing(partial(search, text))
 
 
 class Searcher:
@@ -79,10 +79,8 @@ class Searcher:
         self._started = time.monotonic()
         self._selection = view.select(scope)
         self._engine = view.index.engine(HURRIED)
-        self._position, self._meta = view.index.position(), view.catalog.meta()
-        vocabulary = view.catalog.rows("SELECT kind, word FROM vocabulary")
-        self._languages = [word for kind, word in vocabulary if kind == "language"]
-        self._speakers = {word for kind, word in vocabulary if kind == "speaker"}
+        self._passages = PassageReader(view, self._selection)
+        self._position, self._statistics = view.index.position(), view.catalog.statistics()
         self._lineage = Lineage(view, options.as_of)
         self._presenter = Presenter(view, self._lineage, options.as_of)
 
@@ -91,35 +89,35 @@ class Searcher:
 
     def search(self, text: str) -> list[Hit]:
         options = self._options
-        query = queries.parse(text, self._languages, options.exact)
+        query = queries.parse(text, self._statistics.languages, options.exact)
         if options.strict and not options.exact:
-            query = replace(query, phrases=())  # quotes in a prompt are not meant for us
-        frequencies = self._engine.frequencies(query.weights)
-        keywords = Keywords(query, frequencies, self._meta["passages"], self._meta["length"], self._speakers)
+            query = replace(query, phrases=())  # quotes in a prompt do not ask for a phrase
+        bm25 = Bm25(query, self._engine.frequencies(query.weights), self._statistics)
         similarities = self._compare(query)
         with self.view.catalog.transaction():
-            query, pool = self._nominate(query, keywords, similarities)
+            query, pool = self._nominate(query, bm25, similarities)
             if similarities:
                 found = similarities.of(list(pool.by_id))
                 for candidate in pool:
                     candidate.similarity = found.get(candidate.id)
-            ranking.rank(pool, query, keywords, similarities.noise() if similarities else None)
+            ranking.rank(pool, query, bm25, similarities.noise() if similarities else None)
             leading = heapq.nlargest(max(20, 2 * options.limit), pool, key=lambda candidate: candidate.score)
+            is_filter = bool(query.phrases) or query.only_period  # whatever passes it is what was asked for
             for candidate in leading:
-                candidate.relevance = 1 if query.phrases or query.only_period else _relevance(candidate, keywords)
-            self._lineage.apply(pool, keywords, leading, widen=not query.phrases and not query.only_period)
+                candidate.relevance = 1 if is_filter else _relevance(candidate, bm25)
+            self._lineage.apply(pool, bm25, leading, widen=not is_filter)
             hits = self._presenter.hits(self._worth_showing(pool), options.limit, options.budget)
         self._started = time.monotonic()
         return hits
 
-    def _nominate(self, query: Query, keywords: Keywords, similar: "Similarities | None") -> tuple[Query, Pool]:
-        pool, count = Pool(self.view, self._selection), max(NOMINEES, 3 * self._options.limit)
+    def _nominate(self, query: Query, bm25: Bm25, similar: "Similarities | None") -> tuple[Query, Pool]:
+        pool, count = Pool(self._passages), max(NOMINEES, 3 * self._options.limit)
         if query.phrases:
-            pool.add_holding(query.phrases)
+            pool.add_with_phrases(query.phrases)
             if pool.by_id or self._options.exact or query.only_phrases:
                 return query, pool
             query = replace(query, phrases=())  # the quotes were part of a command or a sentence
-        allowed, weights = self._selection.as_filter(), {term: query.weights[term] for term in keywords.weights}
+        allowed, weights = self._selection.as_filter(), {term: query.weights[term] for term in bm25.weights}
         if query.period:
             first, last = str(query.period.first), str(query.period.last)
             if query.only_period:
@@ -131,12 +129,12 @@ class Searcher:
         pool.add(passage for passage, _ in self._engine.search(weights, allowed, count))
         if similar:
             pool.add(similar.best(count // 2, LEAST_SIMILARITY))
-        pool.add_neighbours(1)
+        pool.add_neighbours()
         return query, pool
 
     def _worth_showing(self, pool: Pool) -> list[Candidate]:
         least = BY_ASSOCIATION * max((candidate.score for candidate in pool), default=0)
-        found = [candidate for candidate in pool if candidate.score > (0 if _has_own_evidence(candidate) else least)]
+        found = [candidate for candidate in pool if candidate.score > least or _has_own_evidence(candidate)]
         if self._options.strict:
             found = [candidate for candidate in found if candidate.relevance >= STRICT and not candidate.outdated_by]
             least = STRICT_SHARE * max((candidate.score for candidate in found), default=0)
@@ -150,40 +148,38 @@ class Searcher:
         if timeout is not None and time.monotonic() - self._started + semantic.seconds_to_start() > timeout:
             return None
         try:
-            return self._space.compare(query.text) if self._space else None
+            return self._vectors.compare(query.text) if self._vectors else None
         except DamagedIndexError:
             raise
         except AgentmemError as error:
             log.warning("searching by keywords only: %s", error)
-            self.__dict__["_space"] = None
+            self._vectors = None
             return None
 
     @cached_property
-    def _space(self) -> "Space | None":
-        if (model := semantic.model(self.view.workspace)) is None:
+    def _vectors(self) -> "VectorSpace | None":
+        model = semantic.model(self.view.workspace)
+        if model is None:
             return None
-        from agentmem_cli.index.vectors import Matrix
+        from agentmem_cli.index.vectors import VectorIndex  # numpy is slow to import
 
-        matrix = Matrix(self.view.index, model)
-        if matrix.is_behind():
-            try:
-                matrix.catch_up(seconds=0.05)  # enough for what was just remembered
-                if matrix.is_behind():
-                    self.view.index_soon()
-            except BusyError:
-                pass
-        return matrix.within(self._selection.as_filter())
+        vectors = VectorIndex(self.view.index, model)
+        with suppress(BusyError):  # another process is embedding already
+            if vectors.is_behind():
+                vectors.catch_up(seconds=0.05)  # enough for what was just remembered
+            if vectors.is_behind():
+                self.view.index_soon()
+        return vectors.within(self._selection.as_filter())
 
 
 def _has_own_evidence(candidate: Candidate) -> bool:
-    return (
-        bool(candidate.matches) or "asked for" in candidate.signals or (candidate.similarity or 0) >= LEAST_SIMILARITY
-    )
+    is_similar = (candidate.similarity or 0) >= LEAST_SIMILARITY
+    return candidate.score > 0 and (bool(candidate.matches) or "asked for" in candidate.signals or is_similar)
 
 
-def _relevance(candidate: Candidate, keywords: Keywords) -> float:
+def _relevance(candidate: Candidate, bm25: Bm25) -> float:
     """Scaled so that at `STRICT` about one unrelated prompt in twenty still recalls something."""
-    by_words = keywords.relevance(candidate)
+    by_words = bm25.relevance(candidate)
     if candidate.similarity is None:
         return float(by_words ** (2 / 3))
     return max(by_words, min(1, (candidate.similarity + 0.3 * by_words) / SURE_SIMILARITY))

@@ -39,7 +39,9 @@ class Filter:
     @property
     def days(self) -> tuple[int, int] | None:
         """The bounds as numbers. A passage with no date is outside any."""
-        return (day_number(self.since) or 1, day_number(self.until) or 99_999_999) if self.since or self.until else None
+        if not self.since and not self.until:
+            return None
+        return day_number(self.since) or 1, day_number(self.until) or 99_999_999
 
 
 class Engine(Protocol):
