@@ -1,8 +1,10 @@
 """Memory that another tool keeps as text, copied in as notes: instruction files, rules and memory folders."""
 
 import re
+from functools import cache
 from pathlib import Path
 
+from agentmem_cli import clients
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace import assets, frontmatter, ledger, limits
 from agentmem_cli.workspace.actor import Actor
@@ -16,7 +18,6 @@ BEGIN, END = "<!-- agentmem:begin -->", "<!-- agentmem:end -->"
 EXPORTED = re.compile(rf"^{BEGIN}.*?^{END}", re.M | re.S)
 
 _RULE_FILES = (".cursorrules", ".clinerules")
-_INSTRUCTIONS = ("claude.md", "claude.local.md", "agents.md", "gemini.md", "memory.md", *_RULE_FILES)
 _MEMORY_FOLDERS = ("memory", "memory-bank", "rules", ".clinerules")
 _KEPT_FIELDS = ("description", "globs")
 
@@ -31,8 +32,14 @@ def is_text(file: Path) -> bool:
 
 def is_memory(file: Path) -> bool:
     folders = {folder.name for folder in file.absolute().parents[:2]}
-    is_named = file.name.lower() in _INSTRUCTIONS or file.suffix == ".mdc"
-    return is_named or (is_text(file) and not folders.isdisjoint(_MEMORY_FOLDERS))
+    is_named = file.name.lower() in _memory_file_names() or file.suffix == ".mdc"
+    return is_text(file) and (is_named or not folders.isdisjoint(_MEMORY_FOLDERS))
+
+
+@cache
+def _memory_file_names() -> set[str]:
+    paths = [path for client in clients.every() for path in (client.instructions, *client.other_instructions)]
+    return {"memory.md", *_RULE_FILES, *(Path(path).name.lower() for path in paths)}
 
 
 def store(actor: Actor, file: Path) -> str:

@@ -7,10 +7,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from agentmem_cli.capture import sessions
+from agentmem_cli import clients
+from agentmem_cli.capture import plain_format, sessions
 from agentmem_cli.capture.cleanup import clean
-from agentmem_cli.capture.formats import FORMATS, Format
 from agentmem_cli.clients.messages import Conversation, Message
+from agentmem_cli.clients.protocol import TranscriptFormat
 from agentmem_cli.clients.records import Record, Records, document
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace.actor import Actor
@@ -18,6 +19,8 @@ from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.limits import MIB
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import decode_text, digest
+
+FORMATS: list[TranscriptFormat] = [*(client.transcript_format() for client in clients.every()), plain_format]
 
 _SNIFFED_RECORDS = 200
 _GUARD_BYTES = 512
@@ -66,7 +69,7 @@ def store_conversation(actor: Actor, conversation: Conversation, only_new: bool 
     return Stored(_store(actor, conversation, messages, only_new), conversation)
 
 
-def conversation_in(reader: Format, records: Iterable[Record]) -> Conversation:
+def conversation_in(reader: TranscriptFormat, records: Iterable[Record]) -> Conversation:
     conversation, state = Conversation("", reader.NAME), dict[str, Any]()
     conversation.messages = list(reader.read(records, conversation, state))
     conversation.id, conversation.cwd = state.get("id", ""), state.get("cwd", "")
@@ -91,7 +94,7 @@ def _store(actor: Actor, conversation: Conversation, messages: Iterable[Message]
         return sessions.store(change, actor.viewer, conversation, messages, fields, only_new)
 
 
-def _opened(file: Path, known: str | None, offset: int) -> tuple[Format, Iterable[Record]]:
+def _opened(file: Path, known: str | None, offset: int) -> tuple[TranscriptFormat, Iterable[Record]]:
     reader = next((reader for reader in FORMATS if known == reader.NAME), None)
     # Lines of a pretty-printed document can be objects too, so a file that opens with a bare bracket is tried whole.
     with file.open("rb") as stream:
@@ -105,7 +108,7 @@ def _opened(file: Path, known: str | None, offset: int) -> tuple[Format, Iterabl
     )
 
 
-def _recognised(records: Iterable[Record]) -> Format | None:
+def _recognised(records: Iterable[Record]) -> TranscriptFormat | None:
     found = (reader for record in islice(records, _SNIFFED_RECORDS) for reader in FORMATS if reader.recognises(record))
     return next(found, None)
 

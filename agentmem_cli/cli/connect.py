@@ -2,13 +2,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from agentmem_cli import clients
 from agentmem_cli.cli import context, output
-from agentmem_cli.live import clients
 
 if TYPE_CHECKING:
-    from agentmem_cli.live.connecting import Connection
+    from agentmem_cli.connections.connect import Connection
 
-ClientName = Annotated[str, Argument(metavar="CLIENT", help="claude-code, codex, gemini or opencode.")]
+ClientName = Annotated[str, Argument(metavar="CLIENT", help=f"One of {', '.join(clients.NAMES)}.")]
 Global = Annotated[bool, Option("--global", help="In your own settings, not this project's untracked ones.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, and make none.")]
 

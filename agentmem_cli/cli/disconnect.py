@@ -1,8 +1,8 @@
 from pathlib import Path
 
+from agentmem_cli import clients
 from agentmem_cli.cli import context
 from agentmem_cli.cli.connect import ClientName, DryRun, Global, report
-from agentmem_cli.live import clients
 
 
 def command(
@@ -13,7 +13,7 @@ def command(
     Example: `agentmem disconnect claude-code`
     """
     # Not through a `Memory`: this must work when the workspace is gone.
-    from agentmem_cli.live.connecting import disconnect
+    from agentmem_cli.connections.connect import disconnect
 
     chosen = clients.named(client)
     connection = disconnect(chosen, Path.cwd(), is_global, dry_run)

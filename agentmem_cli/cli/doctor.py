@@ -13,7 +13,7 @@ def command(as_json: context.Json = False) -> None:
 
     Example: `agentmem doctor`
     """
-    from agentmem_cli.live.doctoring import Finding, of_machine
+    from agentmem_cli.connections.doctor import Finding, of_machine
 
     try:
         memory = context.memory()

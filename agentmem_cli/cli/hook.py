@@ -1,11 +1,8 @@
-from typing import Annotated
-
-from typer import Argument
-
 from agentmem_cli.cli import context
+from agentmem_cli.cli.connect import ClientName
 
 
-def command(client: Annotated[str, Argument(metavar="CLIENT", help="claude-code, codex, gemini or opencode.")]) -> None:
+def command(client: ClientName) -> None:
     """Answer a client's event, read from stdin. `connect` has the client run this, and it always exits 0.
 
     Example: `agentmem hook claude-code < event.json`

@@ -3,11 +3,12 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from agentmem_cli import clients
 from agentmem_cli.cli import context, output
 from agentmem_cli.cli.output import counted
 from agentmem_cli.errors import UsageError
 
-_FROM_HELP = "Find this project's past in claude-code, codex, gemini, opencode, cursor or cline."
+_FROM_HELP = f"Find this project's past in {', '.join(clients.NAMES)}, cursor or cline."
 
 
 def command(

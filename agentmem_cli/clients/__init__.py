@@ -1,1 +1,36 @@
-"""One module for each coding agent: its events, its settings and its transcripts."""
+"""The coding agents that agentmem connects to. To add one, write a module with a `Client` and name it below.
+
+`protocol.py` says what a client must provide. The other modules here are shared by the clients.
+"""
+
+from importlib import import_module
+
+from agentmem_cli.clients.protocol import Client
+from agentmem_cli.errors import UsageError
+
+# Each name is a module here, with `_` for `-`, that has a `CLIENT`. A hook imports only the one that it serves.
+NAMES = (
+    "claude-code",
+    "codex",
+    "gemini",
+    "opencode",
+)
+
+
+def find(name: str) -> Client | None:
+    name = name.lower()
+    if name not in NAMES:
+        return next((client for client in every() if name in client.aliases), None)
+    client: Client = import_module(f"{__name__}.{name.replace('-', '_')}").CLIENT
+    return client
+
+
+def named(name: str) -> Client:
+    client = find(name)
+    if client is None:
+        raise UsageError(f"{name!r} is not a client with hooks: choose from {', '.join(NAMES)}")
+    return client
+
+
+def every() -> list[Client]:
+    return [named(name) for name in NAMES]

@@ -3,6 +3,8 @@
 import io
 import json
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,8 @@ from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.text import Encoding, decode_text
 
 Record = dict[str, Any]
+
+_FIRST_RECORDS = 50
 
 
 class Records:
@@ -46,6 +50,17 @@ def document(path: Path) -> list[Record]:
     except (ValueError, RecursionError):
         return []
     return mappings(value if isinstance(value, list) else [value])
+
+
+def first_value(path: Path, *keys: str) -> str:
+    """What these keys lead to in the first record that has them; "" if none near the start does."""
+    with suppress(OSError):
+        for record in islice(Records(path), _FIRST_RECORDS):
+            for key in keys[:-1]:
+                record = mapping(record.get(key))
+            if record.get(keys[-1]):
+                return string(record[keys[-1]])
+    return ""
 
 
 def _parsed(line: str) -> Record | None:

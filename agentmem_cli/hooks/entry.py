@@ -9,9 +9,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
+from agentmem_cli import clients
+from agentmem_cli.clients.protocol import DEADLINES
+from agentmem_cli.connections import hook_failures
 from agentmem_cli.errors import UsageError
-from agentmem_cli.live import failures
-from agentmem_cli.live.clients import CLIENTS, DEADLINES, named
 
 INPUT_SECONDS = 5.0
 LARGEST_INPUT = 256 * 1024 * 1024
@@ -23,7 +24,7 @@ def main(arguments: list[str]) -> NoReturn:
     try:
         client, options = _parsed(arguments)
     except UsageError as error:
-        failures.record("hook", error)
+        hook_failures.record("hook", error)
         sys.stderr.write(f"agentmem: {error}\n")
         _leave()  # to a client, the usual 2 would mean "block the agent"
     serve(client, options)
@@ -31,7 +32,7 @@ def main(arguments: list[str]) -> NoReturn:
 
 def serve(client: str, options: dict[str, str]) -> NoReturn:
     deadline = _Deadline(client)
-    logging.getLogger("agentmem").handlers = [failures.Recorder(client)]
+    logging.getLogger("agentmem").handlers = [hook_failures.Recorder(client)]
     try:
         deadline.set(INPUT_SECONDS)
         if sys.stdin.isatty():
@@ -39,18 +40,21 @@ def serve(client: str, options: dict[str, str]) -> NoReturn:
             _leave()
         payload = sys.stdin.buffer.read(LARGEST_INPUT)  # even when off, or the client would write to a closed pipe
         is_on = os.environ.get("AGENTMEM_HOOKS", "").lower() != "off"
-        if is_on and (reply := _reply(client, payload, options, deadline)):
+        reply = _reply(client, payload, options, deadline) if is_on else {}
+        if reply:
             deadline.cancel()
             sys.stdout.write(json.dumps(reply) + "\n")
     except BaseException as error:
-        failures.record(deadline.where, error)
+        hook_failures.record(deadline.where, error)
     _leave()
 
 
 def _reply(client: str, payload: bytes, options: dict[str, str], deadline: "_Deadline") -> dict[str, object]:
+    """Each step imports what it needs, so that a hook with nothing to do ends before it has paid for the rest."""
     from agentmem_cli.hooks import events
 
-    if (event := events.parse(named(client), payload)) is None:
+    event = events.parse(clients.named(client), payload)
+    if event is None:
         return {}
     deadline.where += f" {event.name}"
     deadline.set(DEADLINES[event.stage])
@@ -86,7 +90,7 @@ class _Deadline:
 
     def _expire(self, seconds: float) -> None:
         try:
-            failures.record(self.where, f"gave up after {seconds:.0f} s")
+            hook_failures.record(self.where, f"gave up after {seconds:.0f} s")
             if self.hand_over:
                 self.hand_over()
         finally:
@@ -94,15 +98,16 @@ class _Deadline:
 
 
 def _parsed(arguments: list[str]) -> tuple[str, dict[str, str]]:
-    words = (part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word]))
+    words = iter(arguments)
     names, options = [], {}
     for word in words:
-        if word in _OPTIONS:
-            options[_OPTIONS[word]] = next(words, "")
+        option, equals, value = word.partition("=")
+        if option in _OPTIONS:
+            options[_OPTIONS[option]] = value if equals else next(words, "")
         else:
             names.append(word)
     if len(names) != 1:
-        raise UsageError(f"usage: agentmem hook {'|'.join(CLIENTS)} [--agent NAME]")
+        raise UsageError(f"usage: agentmem hook {'|'.join(clients.NAMES)} [--agent NAME]")
     return names[0], options
 
 

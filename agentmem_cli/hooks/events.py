@@ -5,10 +5,15 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from agentmem_cli.clients.protocol import Client, Stage
 from agentmem_cli.clients.records import Record, count, mapping, string
 from agentmem_cli.errors import UsageError
-from agentmem_cli.live.clients import Client, Stage
+
+# The hooks of a prompt and of a start need none of the modules that are imported further down.
+if TYPE_CHECKING:
+    from agentmem_cli.clients.messages import Conversation
 
 MOST_FILES = 10
 
@@ -34,14 +39,23 @@ class Event:
     @property
     def listener(self) -> str:
         """Whose context the reply goes into: a subagent shares its parent's id, but not what that was given."""
-        return "/".join(filter(None, (self.conversation, self.subagent)))
+        return f"{self.conversation}/{self.subagent}" if self.subagent else self.conversation
 
     @property
     def window(self) -> int:
-        """Claude Code compacts at a smaller window than the model's where the user has set one."""
+        """The size of the context window in tokens, or 0 if it is not known."""
         models = count(mapping(self.payload.get("context_window")).get("context_window_size"))
-        chosen = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "") if self.client.name == "claude-code" else ""
-        return min(filter(None, (models, int(chosen) if chosen.isdecimal() else 0)), default=0)
+        return min(filter(None, (models, self.client.window_limit())), default=0)
+
+    @property
+    def transcript(self) -> "Path | Conversation | None":
+        """The conversation so far: its file, or from a client that keeps none, the messages in the event."""
+        if "messages" in self.payload:
+            from agentmem_cli.capture.transcripts import conversation_in
+
+            return conversation_in(self.client.transcript_format(), [self.payload])
+        path = self.text("transcript_path")
+        return Path(path) if os.path.isfile(path) and os.path.getsize(path) else None
 
     @property
     def files(self) -> list[Path]:
@@ -50,10 +64,14 @@ class Event:
         from agentmem_cli.clients.messages import Tool
 
         used = tool_calls.call(self.text("tool_name"), self.payload.get("tool_input"))
-        names = used.target.split("\n") if used.tool in (Tool.READ, Tool.EDIT) else []
-        if used.tool == Tool.RUN:
-            names = [word.strip("'\"") for words in _READS_FILES.findall(used.target[:4000]) for word in words.split()]
-        return [self.folder / name for name in dict.fromkeys(names) if os.path.isfile(self.folder / name)][:MOST_FILES]
+        names = []
+        if used.tool in (Tool.READ, Tool.EDIT):
+            names = used.target.split("\n")
+        elif used.tool == Tool.RUN:
+            arguments = " ".join(_READS_FILES.findall(used.target[:4000]))
+            names = [word.strip("'\"") for word in arguments.split()]
+        paths = [self.folder / name for name in dict.fromkeys(names)]
+        return [path for path in paths if os.path.isfile(path)][:MOST_FILES]
 
 
 def parse(client: Client, data: bytes) -> Event | None:
@@ -64,9 +82,13 @@ def parse(client: Client, data: bytes) -> Event | None:
         raise UsageError("the event on stdin is not JSON") from None
     if not isinstance(payload, dict):
         raise UsageError("the event on stdin is not a JSON object")
-    name, folder = string(payload.get("hook_event_name")), Path(string(payload.get("cwd")) or ".").absolute()
+    payload = client.standard_payload(payload)
+    name = string(payload.get("hook_event_name"))
     if name not in client.events:
         return None
+    folder = Path(string(payload.get("cwd"))).absolute()
     event = Event(client, name, client.events[name], string(payload.get("session_id")), folder, payload)
-    # Most commands touch no file. Gemini CLI's still count: any of them may be the first after a compression.
-    return None if event.stage == Stage.TOOL and client.name != "gemini" and not event.files else event
+    # A tool that touched no file matters only where it may be the first sign of a compaction.
+    if event.stage == Stage.TOOL and client.reports_compaction and not event.files:
+        return None
+    return event

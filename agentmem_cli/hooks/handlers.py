@@ -2,18 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from agentmem_cli.clients.protocol import Stage
 from agentmem_cli.hooks.events import Event
-from agentmem_cli.live.clients import Stage
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 
-if TYPE_CHECKING:
-    from agentmem_cli.clients.messages import Conversation
-
 BEFORE_COMPACTION, AT_THE_END = "before compaction", "at the end"
-GEMINI_COMPRESSES_AT = 0.5  # of the window, unless its user has chosen otherwise
 
 
 def memory_for(event: Event, root: Path, options: dict[str, str]) -> Memory:
@@ -27,11 +22,8 @@ def memory_for(event: Event, root: Path, options: dict[str, str]) -> Memory:
 def handle(memory: Memory, event: Event) -> dict[str, object]:
     if not event.subagent:
         memory.live.serve(event.conversation, event.text("transcript_path"), event.window)
-    if not (text := _HANDLERS[event.stage](memory, event)):
-        return {}
-    if event.stage == Stage.STOP:
-        return {"decision": "block", "reason": text}
-    return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+    text = _HANDLERS[event.stage](memory, event)
+    return event.client.reply(event.name, text) if text else {}
 
 
 def finish_in_background(memory: Memory, event: Event) -> None:
@@ -70,7 +62,7 @@ def _tool(memory: Memory, event: Event) -> str:
 
 
 def _stop(memory: Memory, event: Event) -> str:
-    if (source := _source(event)) is None:
+    if (source := event.transcript) is None:
         return ""
     conversation = memory.live.write_back(source)
     memory.live.distill_soon()
@@ -87,10 +79,10 @@ def _subagent_stop(memory: Memory, event: Event) -> str:
 
 
 def _compact(memory: Memory, event: Event) -> str:
-    live, source = memory.live, _source(event)
-    if event.client.name == "gemini" and event.text("trigger") != "manual":
-        # It asks before every call of the model, whether or not it will compress.
-        if not isinstance(source, Path) or live.usage(source).share < GEMINI_COMPRESSES_AT:
+    live, source = memory.live, event.transcript
+    compacts_at = event.client.compacts_at(event.payload)
+    if compacts_at:
+        if not isinstance(source, Path) or live.usage(source).share < compacts_at:
             return ""
     else:
         live.compacted(event.listener, is_done=False)
@@ -107,18 +99,8 @@ def _end(memory: Memory, event: Event) -> str:
     return ""
 
 
-def _source(event: Event) -> "Path | Conversation | None":
-    if "messages" in event.payload:  # opencode keeps no transcript file, so its plugin sends the conversation
-        from agentmem_cli.capture.transcripts import conversation_in
-        from agentmem_cli.clients import opencode
-
-        return conversation_in(opencode, [event.payload])
-    transcript = event.text("transcript_path")
-    return Path(transcript) if os.path.isfile(transcript) and os.path.getsize(transcript) else None
-
-
 def _wake_after_compression(memory: Memory, event: Event) -> str:
-    """Gemini CLI has no event after a compression, but its transcript keeps all that came before one."""
+    """For a client with no event after a compression. Its transcript keeps all that came before one."""
     if not _was_compressed(memory, event):
         return ""
     memory.live.compacted(event.conversation)
@@ -127,7 +109,7 @@ def _wake_after_compression(memory: Memory, event: Event) -> str:
 
 
 def _was_compressed(memory: Memory, event: Event) -> bool:
-    return event.client.name == "gemini" and memory.live.has_new_summary(event.conversation)
+    return not event.client.reports_compaction and memory.live.has_new_summary(event.conversation)
 
 
 _HANDLERS = {

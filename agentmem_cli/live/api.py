@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agentmem_cli import clients
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
 from agentmem_cli.live import conversations, recalling
@@ -19,9 +20,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from agentmem_cli.clients.messages import Conversation
+    from agentmem_cli.connections.api import Clients
     from agentmem_cli.live.context_window import Usage
     from agentmem_cli.live.flush import Flushed
-    from agentmem_cli.live.setup import Clients
 
 
 class Live:
@@ -32,7 +33,7 @@ class Live:
     @property
     def clients(self) -> Clients:
         """Connecting clients, and moving memory from and to them."""
-        from agentmem_cli.live.setup import Clients
+        from agentmem_cli.connections.api import Clients
 
         return Clients(self._handle)
 
@@ -79,15 +80,13 @@ class Live:
         return is_compacting
 
     def has_new_summary(self, conversation: str) -> bool:
-        """Whether a Gemini CLI transcript has gained a compression since the last time this was asked."""
-        from agentmem_cli.clients.gemini import was_compressed
-
+        """Whether the transcript has gained a compaction that no event reports, since the last time this was asked."""
         if not (transcript := self._transcript_of(conversation)):
             return False
         size = transcript.stat().st_size
         seen = conversations.state_of(conversation).get("seen", size)
         conversations.update(conversation, seen=size)
-        return was_compressed(transcript, seen)
+        return any(client.was_compacted(transcript, seen) for client in clients.every())
 
     # What comes out of it
 
@@ -182,7 +181,7 @@ class Live:
     def current(self) -> str:
         """The conversation that this process runs in, else the one last heard from here, else ""."""
         under_way = conversations.under_way(self._handle.actor())
-        named = [os.environ.get(name) for name in conversations.ID_VARIABLES]
+        named = [os.environ.get(client.conversation_variable) for client in clients.every()]
         return next((known for known in under_way if known in named), under_way[0] if under_way else "")
 
     def _budget(self, name: str, largest: int | None) -> int:

@@ -12,8 +12,6 @@ from agentmem_cli.workspace.text import digest
 
 KEPT_SECONDS = 30 * 24 * 3600
 UNDER_WAY_SECONDS = 6 * 3600
-# Set in the commands that these clients run for their agent.
-ID_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID")
 
 
 def state_of(conversation: str) -> dict[str, Any]:

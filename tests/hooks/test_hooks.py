@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from agentmem_cli.live import failures
+from agentmem_cli.connections import hook_failures
 from agentmem_cli.workspace import user
 from agentmem_cli.workspace.files import locked
 from tests.transcripts import WRITERS, Claude, Gemini, Opencode
@@ -60,7 +60,7 @@ def test_a_conversation_from_start_to_after_a_compaction(hook, shop, memory, tmp
     assert woken.index("Document the fix") < woken.index("Fridays")
     assert LESSON in woken
     assert hook("UserPromptSubmit", client=client, prompt=PROMPT) == {}
-    assert failures.recent(1, 5) == []
+    assert hook_failures.recent(1, 5) == []
 
 
 def test_gemini_is_woken_once_when_its_transcript_shows_a_compression(hook, memory, tmp_path):
@@ -160,13 +160,13 @@ def test_any_input_exits_zero_in_silence(shop, spawn, stdin):
 
 def test_wrong_usage_does_not_block_the_agent(spawn):
     assert [spawn("hook", *words, stdin="{}").code for words in ((), ("emacs",), ("codex", "--new"))] == [0, 0, 0]
-    assert len(failures.recent(1, 5)) == 3
+    assert len(hook_failures.recent(1, 5)) == 3
 
 
 def test_a_broken_workspace_is_recorded(hook, write):
     write("agentmem.yaml", "format: 99\n")
     assert hook("SessionStart") == {}
-    assert "upgrade agentmem" in failures.recent(1, 1)[0]
+    assert "upgrade agentmem" in hook_failures.recent(1, 1)[0]
 
 
 def test_a_hook_gives_up_at_its_deadline(hook, shop, memory):
@@ -174,7 +174,7 @@ def test_a_hook_gives_up_at_its_deadline(hook, shop, memory):
     shutil.rmtree(memory.workspace.cache / "index")
     with locked(memory.workspace.cache / "index.lock"):
         assert hook("PostToolUse", tool_name="Read", tool_input={"file_path": "pay.py"}) == {}
-    assert failures.recent(1, 1)[0].endswith("PostToolUse: gave up after 3 s")
+    assert hook_failures.recent(1, 1)[0].endswith("PostToolUse: gave up after 3 s")
 
 
 def test_a_prompt_hook_loads_nothing_heavy(hook, shop):

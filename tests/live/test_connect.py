@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from agentmem_cli.live.clients import CLIENTS
+from agentmem_cli.clients import NAMES
 from agentmem_cli.live.registry import workspace_at
 
 THEIRS = '{\r\n\t"model": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}\r\n}'
@@ -41,7 +41,7 @@ def save(file, text):
 
 
 @pytest.mark.parametrize("scope", [(), ("--global",)])
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", NAMES)
 def test_connecting_is_idempotent_unseen_by_git_and_undone_cleanly(shop, cli, git, files, client, scope):
     before = files()
     assert f"hook {client}" in cli("connect", client, *scope, "--dry-run").out.replace('", "', " ")

@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
+from agentmem_cli.clients.gemini import AFTER_SUMMARY
 from agentmem_cli.clients.messages import Conversation, Message, Role, Tool
-from agentmem_cli.clients.records import Record, Records, count, mapping, mappings, string, text_of
+from agentmem_cli.clients.records import Record, count, mapping, mappings, string, text_of
 from agentmem_cli.clients.tool_calls import call
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import one_line
 
 NAME = "gemini"
 WINDOW = 1_048_576
-# A compression adds a summary in the user's name, and then this reply.
-AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 
 _FINISHED = ("success", "error", "cancelled")
 _EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]", re.M)
@@ -45,11 +43,6 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
     yield from asked
     conversation.subagents = state.get("subagents", [])
     conversation.tokens, conversation.window = state.get("tokens", 0), WINDOW
-
-
-def was_compressed(transcript: Path, offset: int) -> bool:
-    replies = (record for record in Records(transcript, offset) if record.get("type") == "gemini")
-    return any(text_of(reply.get("content")) == AFTER_SUMMARY for reply in replies)
 
 
 def _entries(records: Iterable[Record], state: dict[str, Any]) -> Iterator[Record]:

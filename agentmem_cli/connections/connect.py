@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
+from agentmem_cli import clients
+from agentmem_cli.clients.protocol import Client
+from agentmem_cli.clients.settings import Commands, SettingsFile
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.live import registry, settings
-from agentmem_cli.live.clients import CLIENTS, Client
-from agentmem_cli.live.settings import Commands
+from agentmem_cli.live import registry
 from agentmem_cli.workspace import projects, user
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.files import read_state, write_atomic, write_state
@@ -22,12 +23,6 @@ from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import Encoding, decode_text, digest, line_end_of, unix_lines
 
 _EXCLUDED_BY_US = "# agentmem connect"
-_LEFT_TO_DO = {
-    "claude-code": ["Start a new Claude Code conversation. It asks before it first uses a memory tool."],
-    "codex": ["Codex skips hooks until you approve them: start it, trust this folder, and review them with /hooks."],
-    "gemini": ["Start Gemini CLI and trust this folder: it loads no hooks or servers in an untrusted one."],
-    "opencode": ["Restart opencode."],
-}
 
 
 @dataclass
@@ -45,26 +40,27 @@ def project_folder(folder: Path) -> Path:
 
 def hook_of(client: Client, folder: Path | None) -> list[str]:
     """The hook command in a project's settings, or without one in the user's; none if it is not connected."""
-    file = next(iter(settings.files_of(client, folder)))
+    file = client.settings_files(folder)[0]
     with suppress(OSError, ValueError):
-        return settings.hook_in(decode_text(file.read_bytes()))
+        return file.hook_command(decode_text(file.path.read_bytes()))
     return []
 
 
+def hook_arguments(command: list[str]) -> list[str]:
+    """The client's name and the options in a hook's command."""
+    return command[command.index("hook") + 1 :]
+
+
 def connect(actor: Actor, client: Client, cwd: Path, is_global: bool, dry_run: bool) -> Connection:
-    folder, root, agent = project_folder(cwd), actor.workspace.root, actor.viewer.named_agent
+    folder, root = project_folder(cwd), actor.workspace.root
     if folder == Path.home().resolve() and not is_global:
         raise UsageError("this is your home folder: run this in a project, or add --global")
-    who = ["--agent", agent] if agent else []
-    if actor.viewer.user != actor.workspace.owner:
-        who += ["--user", actor.viewer.user]
-    # Some clients start a server without the variables by which it would find the project's workspace.
-    mcp = [*_program(), "mcp", *who, *([] if is_global else ["--workspace", str(root)])]
-    commands = Commands([*_program(), "hook", client.name, *who], mcp if find_spec("mcp") else None)
+    commands = _commands(actor, client, is_global)
     connection = Connection(client.name, "" if is_global else str(folder), str(root))
-    if is_global or not (everywhere := hook_of(client, None)):
+    global_hook = hook_of(client, None)
+    if is_global or not global_hook:
         _apply(connection, client, None if is_global else folder, commands, dry_run)
-    elif everywhere[everywhere.index("hook") + 2 :] != who:
+    elif hook_arguments(global_hook)[1:] != _identity_options(actor):
         raise AgentmemError(
             f"{client.title} is connected for every project as another agent, and both would answer each prompt: "
             f"run `agentmem disconnect {client.name} --global` first, or start it with AGENTMEM_AGENT set"
@@ -74,7 +70,7 @@ def connect(actor: Actor, client: Client, cwd: Path, is_global: bool, dry_run: b
     if not dry_run:
         is_project = not is_global or projects.checkout_of(folder)
         user.register(root, registry.project_key(folder) if is_project else "")
-    connection.next_steps += _LEFT_TO_DO[client.name]
+    connection.next_steps.append(client.next_step)
     if is_global:
         connection.next_steps.append(
             f"Hooks work only in registered projects: in each, run `agentmem connect {client.name}`."
@@ -90,7 +86,7 @@ def disconnect(client: Client, cwd: Path, is_global: bool, dry_run: bool) -> Con
     _apply(connection, client, None if is_global else folder, Commands(), dry_run)
     if is_global:
         return connection
-    others = [other.title for other in CLIENTS.values() if other != client and hook_of(other, folder)]
+    others = [other.title for other in clients.every() if other != client and hook_of(other, folder)]
     if hook_of(client, None):
         if others:
             step = f"Its hooks in your own settings go on working here until you also disconnect {', '.join(others)}."
@@ -102,6 +98,22 @@ def disconnect(client: Client, cwd: Path, is_global: bool, dry_run: bool) -> Con
     return connection
 
 
+def _commands(actor: Actor, client: Client, is_global: bool) -> Commands:
+    hook = [*_program(), "hook", client.name, *_identity_options(actor)]
+    mcp = [*_program(), "mcp", *_identity_options(actor)]
+    if not is_global:
+        # Some clients start a server without the variables by which it would find the project's workspace.
+        mcp += ["--workspace", str(actor.workspace.root)]
+    return Commands(hook, mcp if find_spec("mcp") else None)
+
+
+def _identity_options(actor: Actor) -> list[str]:
+    options = ["--agent", actor.viewer.named_agent] if actor.viewer.named_agent else []
+    if actor.viewer.user != actor.workspace.owner:
+        options += ["--user", actor.viewer.user]
+    return options
+
+
 def _program() -> list[str]:
     """By its full path: a client that was started from a desktop has another PATH."""
     script = shutil.which("agentmem", path=sysconfig.get_path("scripts"))
@@ -109,12 +121,13 @@ def _program() -> list[str]:
 
 
 def _apply(connection: Connection, client: Client, folder: Path | None, commands: Commands, dry_run: bool) -> None:
-    edits, planned = settings.files_of(client, folder), {}
-    for file, edit in edits.items():
+    files, planned = client.settings_files(folder), {}
+    for settings in files:
+        file = settings.path
         data = file.read_bytes() if file.exists() else None
         before = Encoding.of(data or b"").decode(data or b"")
         try:
-            after = _edited(file, before, edit, commands)
+            after = _edited(settings, before, commands)
         except ValueError as error:
             raise AgentmemError(f"{file} was left as it is ({error}): mend it, and try again") from None
         if after != (before if data is not None else None):
@@ -127,19 +140,19 @@ def _apply(connection: Connection, client: Client, folder: Path | None, commands
     for file, (data, after) in planned.items():
         _save(file, data, after, is_connecting=bool(commands.hook))
     if folder and projects.checkout_of(folder):
-        inside = [file.relative_to(folder).as_posix() for file in edits if file.is_relative_to(folder)]
+        inside = [file.path.relative_to(folder).as_posix() for file in files if file.path.is_relative_to(folder)]
         _exclude(folder, inside, is_wanted=bool(commands.hook))
 
 
-def _edited(file: Path, before: str, edit: settings.Edit, commands: Commands) -> str | None:
+def _edited(file: SettingsFile, before: str, commands: Commands) -> str | None:
     """The file's next text, or None for no file. One that only we have changed goes back to its very bytes."""
-    text = edit(unix_lines(before), commands)
+    text = file.edit(unix_lines(before), commands)
     if text == unix_lines(before):
-        return before if file.exists() else None
-    original = read_state(_backup(file))
+        return before if file.path.exists() else None
+    original = read_state(_backup(file.path))
     if not commands.hook and original.get("written") == digest(before):
         kept: str | None = original["text"]
-        if edit(unix_lines(kept or ""), commands) == unix_lines(kept or ""):
+        if file.edit(unix_lines(kept or ""), commands) == unix_lines(kept or ""):
             return kept
     return text.replace("\n", line_end_of(before)) or None
 

@@ -4,19 +4,20 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
+from agentmem_cli import clients
+from agentmem_cli.clients.protocol import Client
+from agentmem_cli.connections import connect, hook_failures
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index import semantic
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.refresh import build
 from agentmem_cli.index.view import View
-from agentmem_cli.live import connecting, failures, registry, settings
-from agentmem_cli.live.clients import CLIENTS, Client
+from agentmem_cli.live import registry
 from agentmem_cli.workspace import roster, user
 from agentmem_cli.workspace.text import decode_text
 
@@ -69,8 +70,8 @@ def of_machine(cwd: Path) -> Iterator[Finding]:
         user.settings("hooks")
     except AgentmemError as error:
         yield Finding("settings", "error", str(error), "mend that line by hand")
-    folder = connecting.project_folder(cwd)
-    connections = [finding for client in CLIENTS.values() for finding in _of_client(client, folder)]
+    folder = connect.project_folder(cwd)
+    connections = [finding for client in clients.every() for finding in _of_client(client, folder)]
     yield from connections or [Finding("clients", "warning", "none is connected here", "agentmem connect CLIENT")]
     for name in ("AGENTMEM_HOOKS", "AGENTMEM_BACKGROUND"):
         if os.environ.get(name, "").lower() == "off":
@@ -79,13 +80,13 @@ def of_machine(cwd: Path) -> Iterator[Finding]:
     yield Finding("extras", "ok", ", ".join(extra for extra in EXTRAS if extra not in missing) or "none")
     for extra, use in missing.items():
         yield Finding("extras", "warning", f"without `{extra}`: {use}", f"reinstall agentmem with [{extra}] or [all]")
-    for line in failures.recent(ERROR_DAYS, MOST_ERRORS):
-        fix = "agentmem index" if "gave up after" in line else f"once it is mended, delete {failures.log_path()}"
+    for line in hook_failures.recent(ERROR_DAYS, MOST_ERRORS):
+        fix = "agentmem index" if "gave up after" in line else f"once it is mended, delete {hook_failures.log_path()}"
         yield Finding("hook error", "warning", line, fix)
 
 
 def _of_client(client: Client, folder: Path) -> Iterator[Finding]:
-    scopes = [scope for scope in (folder, None) if connecting.hook_of(client, scope)]
+    scopes = [scope for scope in (folder, None) if connect.hook_of(client, scope)]
     if len(scopes) > 1 and folder != Path.home().resolve():
         message = "connected both here and for every project, so each hook runs twice"
         yield Finding(client.name, "warning", message, f"agentmem connect {client.name} --global")
@@ -94,32 +95,23 @@ def _of_client(client: Client, folder: Path) -> Iterator[Finding]:
 
 
 def _of_connection(client: Client, folder: Path, scope: Path | None) -> Finding:
-    hook, files = connecting.hook_of(client, scope), settings.files_of(client, scope)
-    again = " ".join(["agentmem connect", *hook[hook.index("hook") + 1 :], *([] if scope else ["--global"])])
+    hook, files = connect.hook_of(client, scope), client.settings_files(scope)
+    again = " ".join(["agentmem connect", *connect.hook_arguments(hook)])
+    if scope is None:
+        again += " --global"
     if not shutil.which(hook[0]):
         return Finding(client.name, "error", f"its hooks run {hook[0]}, which is gone", again)
     if not registry.workspace_at(folder):
         message = f"{folder} is not registered, so its hooks do nothing here"
         return Finding(client.name, "error" if scope else "warning", message, f"agentmem connect {client.name}")
-    texts = {file: decode_text(file.read_bytes()) if file.is_file() else "" for file in files}
-    for file, edit in files.items():
+    for file in files:
+        text = decode_text(file.path.read_bytes()) if file.path.is_file() else ""
         try:
-            has_ours = edit(texts[file], settings.Commands()) != texts[file]
+            if not file.has_entries(text) and find_spec("mcp"):
+                return Finding(client.name, "warning", f"{file.path} lacks the MCP server", again)
         except ValueError as error:
-            return Finding(client.name, "error", f"{file}: {error}", "mend it by hand")
-        if not has_ours and "mcp_servers.agentmem" not in texts[file] and find_spec("mcp"):
-            return Finding(client.name, "warning", f"{file} lacks the MCP server", again)
-    hooks_file = next(iter(files))
-    if client.name == "codex" and not _codex_has_approved(client, hooks_file):
-        return Finding(
-            client.name, "warning", "its hooks are not approved yet", "start Codex, and review them with /hooks"
-        )
-    return Finding(client.name, "ok", f"connected in {hooks_file}")
-
-
-def _codex_has_approved(client: Client, hooks_file: Path) -> bool:
-    """It keeps a hash for each approved hook, under a key that starts with the file's path."""
-    with suppress(OSError):
-        config = decode_text((settings.home_of(client) / "config.toml").read_bytes())
-        return f"{hooks_file}:" in config.replace("\\\\", "\\")
-    return False
+            return Finding(client.name, "error", f"{file.path}: {error}", "mend it by hand")
+    problem = client.connection_problem(files[0].path)
+    if problem:
+        return Finding(client.name, "warning", *problem)
+    return Finding(client.name, "ok", f"connected in {files[0].path}")

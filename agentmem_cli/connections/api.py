@@ -3,15 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
+from agentmem_cli import clients
 from agentmem_cli.capture.imports import Imported, import_paths
+from agentmem_cli.clients.protocol import Client
+from agentmem_cli.connections import connect, doctor, history
+from agentmem_cli.connections.connect import Connection, project_folder
 from agentmem_cli.index.handle import WorkspaceHandle
-from agentmem_cli.live import clients, connecting, doctoring, finding
-from agentmem_cli.live.connecting import Connection, project_folder
 from agentmem_cli.loadout import export
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.progress import Progress
 
 HERE = Path()
+SHARED_INSTRUCTIONS = "AGENTS.md"  # the file that most clients read
 
 
 class Clients:
@@ -22,11 +25,11 @@ class Clients:
         self, client: str, folder: Path = HERE, *, is_global: bool = False, dry_run: bool = False
     ) -> Connection:
         """Add hooks and the MCP server to a client's settings, for the acting agent, and register the project."""
-        return connecting.connect(self._handle.actor(), clients.named(client), folder, is_global, dry_run)
+        return connect.connect(self._handle.actor(), clients.named(client), folder, is_global, dry_run)
 
     def import_from(self, client: str, folder: Path = HERE, *, progress: Progress | None = None) -> Imported:
         """Import the conversations and the memory that a client has for a project."""
-        with finding.sources(client, project_folder(folder)) as paths:
+        with history.sources(client, project_folder(folder)) as paths:
             return import_paths(self._handle.actor(), paths, progress)
 
     def export(
@@ -36,15 +39,20 @@ class Clients:
         agent, folder = layout.checked_name(agent.lower(), "agent"), project_folder(folder)
         if agent != self._handle.agent:
             self._handle.actor().require_person("export another agent's loadout")
-        reader = clients.named(client or _reader_of(file, folder))
+        reader = clients.named(client) if client else _reader_of(file, folder)
         target, skills = file or folder / reader.instructions, folder / reader.skills
         return replace(self._handle, agent=agent).read(lambda view: export.export(view, target, skills))
 
-    def doctor(self, folder: Path = HERE) -> list[doctoring.Finding]:
-        return [*doctoring.of_workspace(self._handle), *doctoring.of_machine(folder)]
+    def doctor(self, folder: Path = HERE) -> list[doctor.Finding]:
+        return [*doctor.of_workspace(self._handle), *doctor.of_machine(folder)]
 
 
-def _reader_of(file: Path | None, folder: Path) -> str:
-    names = [file.name] if file else [name for name in ("AGENTS.md", "CLAUDE.md") if (folder / name).exists()]
-    stem = names[0].partition(".")[0] if names else ""
-    return {"CLAUDE": "claude-code", "GEMINI": "gemini"}.get(stem, "codex")
+def _reader_of(file: Path | None, folder: Path) -> Client:
+    """The client that reads this file, or without one the instructions that the folder has. AGENTS.md comes first."""
+    candidates = sorted(clients.every(), key=lambda client: client.instructions != SHARED_INSTRUCTIONS)
+    if file:
+        stem = file.name.partition(".")[0]  # CLAUDE.local.md is Claude Code's too
+        readers = [client for client in candidates if Path(client.instructions).stem == stem]
+    else:
+        readers = [client for client in candidates if (folder / client.instructions).exists()]
+    return (readers or candidates)[0]

@@ -1,0 +1,65 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentmem_cli.clients.protocol import Client, TranscriptFormat
+from agentmem_cli.clients.records import count, first_value
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from agentmem_cli.clients.settings import SettingsFile
+
+
+class ClaudeCode(Client):
+    name = "claude-code"
+    title = "Claude Code"
+    aliases = ("claude",)
+    instructions = "CLAUDE.md"
+    other_instructions = ("CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules")
+    skills = ".claude/skills"
+    largest_context = 10_000
+    conversation_variable = "CLAUDE_CODE_SESSION_ID"
+    next_step = "Start a new Claude Code conversation. It asks before it first uses a memory tool."
+
+    def window_limit(self) -> int:
+        return count(os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW"))
+
+    def settings_files(self, project: Path | None) -> list[SettingsFile]:
+        from agentmem_cli.clients.settings import Hooks, JsonFile, Server
+
+        hooks = Hooks(self.events, file_tools="Read|Edit|MultiEdit|Write|NotebookEdit")
+        users_file = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+        if project is None:
+            return [JsonFile(_home() / "settings.json", hooks), JsonFile(users_file, Server("mcpServers"))]
+        # A project's .mcp.json is meant to be committed, so its private servers are kept in the user's file.
+        server = Server("projects", project.as_posix(), "mcpServers")
+        return [JsonFile(project / ".claude/settings.local.json", hooks), JsonFile(users_file, server)]
+
+    def transcript_format(self) -> TranscriptFormat:
+        from agentmem_cli.clients.claude_code import transcript
+
+        return transcript
+
+    def history(self, project: Path, is_ours: Callable[[str], bool], scratch: Path) -> Iterator[Path]:
+        for folder in sorted(_home().glob("projects/*/")):
+            # A folder's name stands for both `a-b` and `a/b`, so each transcript is asked where it was made.
+            transcripts = [file for file in sorted(folder.glob("*.jsonl")) if is_ours(first_value(file, "cwd"))]
+            yield from transcripts
+            for file in transcripts:
+                yield from sorted((folder / file.stem).glob("subagents/*.jsonl"))
+            is_projects = transcripts or folder.name == re.sub(r"[^A-Za-z0-9]", "-", str(project))
+            if is_projects and (folder / "memory").is_dir():
+                yield folder / "memory"
+
+
+def _home() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+CLIENT = ClaudeCode()

@@ -1,0 +1,77 @@
+"""Gemini CLI."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentmem_cli.clients.protocol import Client, Stage, TranscriptFormat
+from agentmem_cli.clients.records import Record, Records, first_value, text_of
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from agentmem_cli.clients.settings import SettingsFile
+
+# A compression adds a summary in the user's name, and then this reply.
+AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+COMPRESSES_AT = 0.5  # of the window, unless its user has chosen otherwise
+EVENTS = {
+    "SessionStart": Stage.START,
+    "BeforeAgent": Stage.PROMPT,
+    "BeforeTool": Stage.CALL,
+    "AfterTool": Stage.TOOL,
+    "AfterAgent": Stage.STOP,
+    "PreCompress": Stage.COMPACT,
+    "SessionEnd": Stage.END,
+}
+
+
+class Gemini(Client):
+    name = "gemini"
+    title = "Gemini CLI"
+    aliases = ("gemini-cli",)
+    instructions = "GEMINI.md"
+    skills = ".gemini/skills"
+    events = EVENTS
+    largest_context = 50_000
+    reports_compaction = False
+    conversation_variable = "GEMINI_SESSION_ID"
+    next_step = "Start Gemini CLI and trust this folder: it loads no hooks or servers in an untrusted one."
+
+    def compacts_at(self, payload: Record) -> float:
+        # It sends PreCompress before every call of the model, whether or not it will compress.
+        return 0 if payload.get("trigger") == "manual" else COMPRESSES_AT
+
+    def was_compacted(self, transcript: Path, offset: int) -> bool:
+        replies = (record for record in Records(transcript, offset) if record.get("type") == "gemini")
+        return any(text_of(reply.get("content")) == AFTER_SUMMARY for reply in replies)
+
+    def settings_files(self, project: Path | None) -> list[SettingsFile]:
+        from agentmem_cli.clients.settings import Hooks, JsonFile, Server
+
+        folder = project / ".gemini" if project else _home()
+        return [JsonFile(folder / "settings.json", Hooks(self.events, units_per_second=1000), Server("mcpServers"))]
+
+    def transcript_format(self) -> TranscriptFormat:
+        from agentmem_cli.clients.gemini import transcript
+
+        return transcript
+
+    def history(self, project: Path, is_ours: Callable[[str], bool], scratch: Path) -> Iterator[Path]:
+        hashed = hashlib.sha256(str(project).encode()).hexdigest()
+        for folder in sorted(_home().glob("tmp/*/")):
+            marker = folder / ".project_root"
+            is_projects = folder.name == hashed or (marker.is_file() and is_ours(marker.read_text("utf-8").strip()))
+            for file in sorted(folder.glob("chats/**/*.json*")):
+                if is_projects or first_value(file, "projectHash") == hashed:
+                    yield file
+
+
+def _home() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+
+
+CLIENT = Gemini()

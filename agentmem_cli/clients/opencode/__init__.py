@@ -1,0 +1,44 @@
+"""opencode. It has no hooks, so our plugin sends Claude Code's events, with the conversation in their input."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentmem_cli.clients.protocol import Client, TranscriptFormat
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from agentmem_cli.clients.settings import SettingsFile
+
+
+class Opencode(Client):
+    name = "opencode"
+    title = "opencode"
+    instructions = "AGENTS.md"
+    skills = ".opencode/skills"
+    largest_context = 50_000
+    can_hold_stop = False
+    next_step = "Restart opencode."
+
+    def settings_files(self, project: Path | None) -> list[SettingsFile]:
+        from agentmem_cli.clients.settings import PluginFile
+
+        home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+        folder = project / ".opencode" if project else home
+        return [PluginFile(folder / "plugins/agentmem.js", template=Path(__file__).with_name("plugin.js"))]
+
+    def transcript_format(self) -> TranscriptFormat:
+        from agentmem_cli.clients.opencode import transcript
+
+        return transcript
+
+    def history(self, project: Path, is_ours: Callable[[str], bool], scratch: Path) -> Iterator[Path]:
+        from agentmem_cli.clients.opencode.export import export_conversations
+
+        return export_conversations(project, is_ours, scratch)
+
+
+CLIENT = Opencode()

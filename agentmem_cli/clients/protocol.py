@@ -1,0 +1,132 @@
+"""What agentmem needs to know of a client. Most clients follow Claude Code's hooks, so those are the defaults.
+
+Every hook loads this module and its client's, so both import what else they need inside the method that needs it.
+"""
+
+from __future__ import annotations
+
+from enum import StrEnum, auto
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator, Mapping
+    from pathlib import Path
+
+    from agentmem_cli.clients.messages import Conversation, Message
+    from agentmem_cli.clients.records import Record
+    from agentmem_cli.clients.settings import SettingsFile
+
+
+class Stage(StrEnum):
+    """The moments of a conversation at which a hook runs, whatever a client calls them."""
+
+    START = auto()
+    PROMPT = auto()
+    CALL = auto()  # before our own snapshot tool
+    TOOL = auto()  # after a tool
+    STOP = auto()
+    SUBAGENT_STOP = auto()
+    COMPACT = auto()
+    END = auto()
+
+
+# Seconds after which a hook gives up. Its client is told to wait a little longer than that.
+DEADLINES = {
+    Stage.START: 10,
+    Stage.PROMPT: 5,
+    Stage.CALL: 3,
+    Stage.TOOL: 3,
+    Stage.STOP: 10,
+    Stage.SUBAGENT_STOP: 10,
+    Stage.COMPACT: 20,
+    Stage.END: 2,
+}
+STANDARD_EVENTS = {
+    "SessionStart": Stage.START,
+    "SubagentStart": Stage.START,
+    "UserPromptSubmit": Stage.PROMPT,
+    "PreToolUse": Stage.CALL,
+    "PostToolUse": Stage.TOOL,
+    "Stop": Stage.STOP,
+    "SubagentStop": Stage.SUBAGENT_STOP,
+    "PreCompact": Stage.COMPACT,
+    "SessionEnd": Stage.END,
+}
+
+
+class TranscriptFormat(Protocol):
+    NAME: str
+
+    def recognises(self, record: Record) -> bool: ...
+
+    def read(self, records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Message]:
+        """Yield the messages, and fill in the conversation's usage.
+
+        `state` is saved as JSON and handed back when the transcript has grown, with only the new records.
+        Its `id` and `cwd`, where the transcript has them, are set before the first message.
+        """
+
+
+class Client(Protocol):
+    """A client subclasses this, and overrides the defaults that do not fit it."""
+
+    name: str
+    title: str
+    aliases: tuple[str, ...] = ()
+
+    # Its files in a project
+
+    instructions: str  # the file that it reads at the start
+    other_instructions: tuple[str, ...] = ()  # further files and folders of that kind
+    skills: str  # the folder where it looks for skills
+
+    # Hooks
+
+    events: Mapping[str, Stage] = STANDARD_EVENTS
+    largest_context: int  # bytes that one hook can add, and have them arrive whole
+    can_hold_stop: bool = True  # whether a hook can make the agent take one more turn
+    reports_compaction: bool = True  # whether an event follows a compaction; if not, see `was_compacted`
+    conversation_variable: str = ""  # tells a command that the agent runs which conversation it is in
+
+    def standard_payload(self, payload: Record) -> Record:
+        """An event's input, with Claude Code's names for its fields."""
+        return payload
+
+    def reply(self, event_name: str, text: str) -> Record:
+        """What a hook prints to give the agent this text."""
+        if self.events[event_name] == Stage.STOP:
+            return {"decision": "block", "reason": text}
+        return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
+
+    def window_limit(self) -> int:
+        """The size of the context window in tokens, if the user has set one below the model's; else 0."""
+        return 0
+
+    def compacts_at(self, payload: Record) -> float:
+        """How full the window must be for a compaction to follow this COMPACT event; 0 if one surely does."""
+        return 0
+
+    def was_compacted(self, transcript: Path, offset: int) -> bool:
+        """Whether the transcript shows a compaction past this offset, for a client that reports none."""
+        return False
+
+    # Connecting
+
+    next_step: str  # what the user has left to do after `connect`
+
+    def settings_files(self, project: Path | None) -> list[SettingsFile]:
+        """The files that `connect` edits for a project, or with None for all. The one with the hooks comes first."""
+
+    def connection_problem(self, hooks_file: Path) -> tuple[str, str] | None:
+        """What keeps the client from running hooks that are in place, and the fix."""
+        return None
+
+    # Past conversations
+
+    def transcript_format(self) -> TranscriptFormat: ...
+
+    def history(self, project: Path, is_ours: Callable[[str], bool], scratch: Path) -> Iterable[Path]:
+        """The transcripts and memory that it has for a project.
+
+        `is_ours` says whether a conversation's folder belongs to the project. Exports may be written into `scratch`.
+        """

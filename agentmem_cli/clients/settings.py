@@ -1,0 +1,179 @@
+"""Our entries in a client's settings files, as edits of their text that leave everyone else's alone."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agentmem_cli.clients.protocol import DEADLINES, Stage
+from agentmem_cli.clients.records import Record, mappings
+
+SERVER = "agentmem"
+GRACE_SECONDS = 1
+
+_OUR_HOOK = re.compile(r"""\bagentmem(?:_cli|\.exe)?["']? hook [\w-]+""")
+_PLUGIN_HOOK = re.compile(r"^const HOOK = (.*)", re.M)
+
+
+@dataclass(frozen=True)
+class Commands:
+    """What the client is to run. With neither, an edit takes our entries out."""
+
+    hook: list[str] | None = None
+    mcp: list[str] | None = None
+
+
+class SettingsFile(ABC):
+    """Its methods raise ValueError for text that they cannot understand."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @abstractmethod
+    def edit(self, text: str, commands: Commands) -> str:
+        """The text with our entries set to these commands; "" if the file is not needed."""
+
+    def has_entries(self, text: str) -> bool:
+        return self.edit(text, Commands()) != text
+
+    def hook_command(self, text: str) -> list[str]:
+        """Our hook's command, if the text holds it."""
+        return []
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """The `hooks` object in Claude Code's shape: by event, a list of groups, each with a matcher and its hooks."""
+
+    events: Mapping[str, Stage]
+    file_tools: str = ""  # a matcher for the tools that read or change files; "" is every tool
+    units_per_second: int = 1  # of a time-out
+
+    def apply(self, settings: Record, commands: Commands) -> None:
+        hooks = dict(table_in(settings, "hooks"))
+        for event in dict.fromkeys([*self.events, *hooks]):
+            wanted = self._group(event, commands.hook) if commands.hook and event in self.events else None
+            groups = hooks.get(event, [])
+            if isinstance(groups, list):
+                _set_or_remove(hooks, event, _with_group(groups, wanted))
+            elif wanted:
+                raise ValueError(f"`hooks.{event}` is not a list")
+        _set_or_remove(settings, "hooks", hooks)
+
+    def _group(self, event: str, hook: list[str]) -> Record:
+        stage = self.events[event]
+        matcher = {Stage.TOOL: self.file_tools, Stage.CALL: f".*{SERVER}.*snapshot"}.get(stage)
+        timeout = (DEADLINES[stage] + GRACE_SECONDS) * self.units_per_second
+        command = subprocess.list2cmdline(hook) if os.name == "nt" else shlex.join(hook)
+        entry = {"type": "command", "command": command, "timeout": timeout}
+        return {"matcher": matcher, "hooks": [entry]} if matcher else {"hooks": [entry]}
+
+
+class Server:
+    """Our MCP server, in the object that these keys lead to."""
+
+    def __init__(self, *keys: str) -> None:
+        self.keys = keys
+
+    def apply(self, settings: Record, commands: Commands) -> None:
+        key, *deeper = self.keys
+        inner = dict(table_in(settings, key))
+        if deeper:
+            Server(*deeper).apply(inner, commands)
+        elif commands.mcp:
+            inner[SERVER] = table_in(inner, SERVER) | {"command": commands.mcp[0], "args": commands.mcp[1:]}
+        else:
+            inner.pop(SERVER, None)
+        _set_or_remove(settings, key, inner)
+
+
+class JsonFile(SettingsFile):
+    def __init__(self, path: Path, *entries: Hooks | Server) -> None:
+        super().__init__(path)
+        self.entries = entries
+
+    def edit(self, text: str, commands: Commands) -> str:
+        settings = _parse(text)
+        for entry in self.entries:
+            entry.apply(settings, commands)
+        if settings == _parse(text):
+            return text
+        if not settings:
+            return ""
+        indent = re.search(r"\n([ \t]+)\S", text)
+        return json.dumps(settings, indent=indent[1] if indent else "  ", ensure_ascii=False) + "\n"
+
+    def hook_command(self, text: str) -> list[str]:
+        for groups in table_in(_parse(text), "hooks").values():
+            for group in mappings(groups):
+                for hook in _our_hooks(group):
+                    return [word.strip('"') for word in shlex.split(hook["command"], posix=os.name != "nt")]
+        return []
+
+
+class PluginFile(SettingsFile):
+    """A JavaScript file that is all ours: a template, with the commands in place of `__HOOK__` and `__MCP__`."""
+
+    def __init__(self, path: Path, template: Path) -> None:
+        super().__init__(path)
+        self.template = template
+
+    def edit(self, text: str, commands: Commands) -> str:
+        if text and not self.hook_command(text):
+            raise ValueError("it is not the plugin that agentmem wrote")
+        if not commands.hook:
+            return ""
+        values = {"__HOOK__": commands.hook, "__MCP__": commands.mcp}
+        return re.sub("__HOOK__|__MCP__", lambda name: json.dumps(values[name[0]]), self.template.read_text("utf-8"))
+
+    def hook_command(self, text: str) -> list[str]:
+        found = _PLUGIN_HOOK.search(text)
+        return list(json.loads(found[1])) if found else []
+
+
+def table_in(parent: Record, key: str) -> Record:
+    value = parent.get(key, {})
+    if not isinstance(value, dict):
+        raise ValueError(f"`{key}` is not an object")
+    return value
+
+
+def _parse(text: str) -> Record:
+    settings = json.loads(text) if text.strip() else {}
+    if not isinstance(settings, dict):
+        raise ValueError("it is not a JSON object")
+    return settings
+
+
+def _set_or_remove(parent: Record, key: str, value: object) -> None:
+    """What we have emptied goes. What was empty already is the user's, and stays."""
+    if value:
+        parent[key] = value
+    elif parent.get(key):
+        del parent[key]
+
+
+def _our_hooks(group: object) -> list[Record]:
+    hooks = mappings(group.get("hooks")) if isinstance(group, dict) else []
+    return [hook for hook in hooks if _OUR_HOOK.search(str(hook.get("command")))]
+
+
+def _with_group(groups: list[Any], wanted: Record | None) -> list[Any]:
+    """An event's groups, with `wanted` as the only one of ours."""
+    kept = []
+    for group in groups:
+        ours = _our_hooks(group)
+        # One that is already right stays in its place, because Codex knows an approved hook by its position.
+        if not ours or group == wanted:
+            kept.append(group)
+        elif len(ours) < len(group["hooks"]):
+            kept.append(group | {"hooks": [hook for hook in group["hooks"] if hook not in ours]})
+    if wanted and wanted not in kept:
+        kept.append(wanted)
+    return kept
