@@ -8,8 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from agentmem_cli import public
+from scripts.surface import library
+
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PARTS = ("Memory", "Teams", "Inbox", "Skills", "Wiki", "Code", "Live", "Clients", "AgentMemory")
 
 
 def blocks(page, language):
@@ -33,6 +37,15 @@ def test_the_librarys_example_runs(memory):
     [example] = blocks(CHECKOUT / "docs/library.md", "python")
     done = subprocess.run([sys.executable, "-c", example], capture_output=True, text=True)
     assert "90 days" in done.stdout, done.stderr
+
+
+def test_the_library_page_lists_all_that_is_public():
+    page = (CHECKOUT / "docs/library.md").read_text(encoding="utf-8")
+    methods, _, types = page.partition("## Types")
+    assert set(re.findall(r"`([A-Z]\w+)`", types.partition("\n## ")[0])) == set(public.__all__)
+    for part in PARTS:
+        names = set(library.member_names(getattr(public, part))) - {"__init__"}
+        assert names - set(re.findall(r"`(?:Memory\.)?(\w+)", methods)) == set(), part
 
 
 def test_links_lead_to_files_and_the_readme_lists_every_page():

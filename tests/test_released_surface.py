@@ -18,6 +18,7 @@ import httpx
 import pytest
 import yaml
 
+import agentmem_cli
 from scripts.surface import commands, installed, json_output, library, mcp_tools, routes
 from scripts.surface.fields import field_breaks, fields_of
 from scripts.surface.scratch import agentmem, in_project
@@ -38,6 +39,16 @@ def test_the_library_keeps_its_types_paths_and_signatures(recorded):
 
 def test_the_command_line_keeps_its_commands_and_flags(recorded):
     assert list(commands.breaks(recorded("commands"))) == []
+
+
+def test_every_public_type_can_be_imported_from_the_package():
+    exported = {getattr(agentmem_cli, name) for name in agentmem_cli.__all__ if name != "__version__"}
+    assert exported == set(library.public_types()), "bring agentmem_cli/public.py and docs/library.md up to date"
+
+
+def test_importing_the_package_loads_no_public_type_until_it_is_asked_for():
+    program = "import sys; from agentmem_cli import Memory, errors; print('agentmem_cli.public' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
 
 
 def test_commands_print_the_same_json_fields(recorded):

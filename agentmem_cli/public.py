@@ -1,0 +1,133 @@
+"""Every public type, under the name by which `agentmem_cli` exports it. docs/library.md lists the same."""
+
+from agentmem_cli.capture.imports import Imported
+from agentmem_cli.capture.transcripts import Stored as StoredSession
+from agentmem_cli.clients.messages import Conversation, Message, Origin
+from agentmem_cli.codegraph.answers import Edge, GraphInfo, Impact, Reached, Stale, Symbol, SymbolSource
+from agentmem_cli.codegraph.answers import Reason as StaleReason
+from agentmem_cli.codegraph.api import Code
+from agentmem_cli.curate.agent_memory import AgentMemory, Cleared
+from agentmem_cli.curate.forget import Forgotten
+from agentmem_cli.curate.history import Revision
+from agentmem_cli.curate.inbox import Inbox
+from agentmem_cli.curate.inbox import Item as InboxItem
+from agentmem_cli.curate.purge import Purge
+from agentmem_cli.curate.related import Related
+from agentmem_cli.curate.skills import Skills
+from agentmem_cli.curate.stored_messages import Period, StoredMessage
+from agentmem_cli.curate.why import Citation, Provenance
+from agentmem_cli.distill.report import Report as DistillReport
+from agentmem_cli.distill.report import Usage as ModelUsage
+from agentmem_cli.errors import (
+    AgentmemError,
+    BrokenFileError,
+    ConflictError,
+    DeniedError,
+    MissingExtraError,
+    NotFoundError,
+    UsageError,
+)
+from agentmem_cli.index.caches import Index
+from agentmem_cli.live.api import Live
+from agentmem_cli.live.connecting import Connection
+from agentmem_cli.live.context_window import Usage as WindowUsage
+from agentmem_cli.live.doctoring import Finding as DoctorFinding
+from agentmem_cli.live.flush import Flushed
+from agentmem_cli.live.setup import Clients
+from agentmem_cli.loadout.export import Exported
+from agentmem_cli.loadout.render import Loadout, Placed
+from agentmem_cli.memory import Memory, Status
+from agentmem_cli.search.hits import Hit
+from agentmem_cli.team.api import Access, Teams
+from agentmem_cli.team.audiences import Reader
+from agentmem_cli.team.effects import Effect
+from agentmem_cli.team.findings import Finding as CheckFinding
+from agentmem_cli.team.propose import Preview, Proposed
+from agentmem_cli.team.review import Proposal
+from agentmem_cli.team.status import Team
+from agentmem_cli.team.sync import Synced
+from agentmem_cli.team.trees import File as TeamFile
+from agentmem_cli.wiki.api import Wiki
+from agentmem_cli.wiki.builder import WikiReport
+from agentmem_cli.wiki.link_graph import Links, WikiGraph, WikiNode
+from agentmem_cli.wiki.lint import WikiFinding, WikiSource
+from agentmem_cli.workspace.access import Audience
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.change import Change
+from agentmem_cli.workspace.root import Workspace
+from agentmem_cli.workspace.roster import Member
+
+__all__ = [
+    "Access",
+    "AgentMemory",
+    "AgentmemError",
+    "Asset",
+    "Audience",
+    "BrokenFileError",
+    "Change",
+    "CheckFinding",
+    "Citation",
+    "Cleared",
+    "Clients",
+    "Code",
+    "ConflictError",
+    "Connection",
+    "Conversation",
+    "DeniedError",
+    "DistillReport",
+    "DoctorFinding",
+    "Edge",
+    "Effect",
+    "Exported",
+    "Flushed",
+    "Forgotten",
+    "GraphInfo",
+    "Hit",
+    "Impact",
+    "Imported",
+    "Inbox",
+    "InboxItem",
+    "Index",
+    "Links",
+    "Live",
+    "Loadout",
+    "Member",
+    "Memory",
+    "Message",
+    "MissingExtraError",
+    "ModelUsage",
+    "NotFoundError",
+    "Origin",
+    "Period",
+    "Placed",
+    "Preview",
+    "Proposal",
+    "Proposed",
+    "Provenance",
+    "Purge",
+    "Reached",
+    "Reader",
+    "Related",
+    "Revision",
+    "Skills",
+    "Stale",
+    "StaleReason",
+    "Status",
+    "StoredMessage",
+    "StoredSession",
+    "Symbol",
+    "SymbolSource",
+    "Synced",
+    "Team",
+    "TeamFile",
+    "Teams",
+    "UsageError",
+    "Wiki",
+    "WikiFinding",
+    "WikiGraph",
+    "WikiNode",
+    "WikiReport",
+    "WikiSource",
+    "WindowUsage",
+    "Workspace",
+]
