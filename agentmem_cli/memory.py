@@ -25,9 +25,11 @@ from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import parse_day
 from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.root import Workspace
-from agentmem_cli.workspace.text import one_line
+from agentmem_cli.workspace.selectors import split_line
+from agentmem_cli.workspace.text import decode_text, one_line
+from agentmem_cli.workspace.user import personal_workspace
 
-# Whatever a search does not need is imported where it is used: a hook pays for every import.
+# Every search and every hook imports this module, so each method imports for itself what those two do not need.
 if TYPE_CHECKING:
     from agentmem_cli.capture.imports import Imported
     from agentmem_cli.clients.messages import Conversation
@@ -74,7 +76,8 @@ class Memory:
         self.workspace = index.workspace
         self.user = layout.checked_name(user.lower(), "user") if user else self.workspace.owner
         self.agent = layout.checked_name(agent.lower(), "agent") if agent else ""
-        self.project, self.task = one_line(project), one_line(storable(task))
+        self.project = one_line(project)
+        self.task = one_line(storable(task))
         self._handle = WorkspaceHandle(index, self.user, self.agent, self.project, self.task)
 
     @classmethod
@@ -91,21 +94,23 @@ class Memory:
         """What is not given is found as the command line finds it: from `AGENTMEM_*`, then from the folder."""
         folder = Path(cwd or Path.cwd())
         workspace = Workspace.find(path, folder)
+        project = _argument_or_variable(project, "AGENTMEM_PROJECT")
         return cls(
             Index(workspace),
-            user=_given(user, "AGENTMEM_USER") or "",
-            agent=_given(agent, "AGENTMEM_AGENT") or "",
-            project=workspace.project_at(folder) if (named := _given(project, "AGENTMEM_PROJECT")) is None else named,
-            task=_given(task, "AGENTMEM_TASK") or "",
+            user=_argument_or_variable(user, "AGENTMEM_USER") or "",
+            agent=_argument_or_variable(agent, "AGENTMEM_AGENT") or "",
+            project=workspace.project_at(folder) if project is None else project,
+            task=_argument_or_variable(task, "AGENTMEM_TASK") or "",
         )
 
     @classmethod
     def init(cls, path: str | Path | None = None, user: str | None = None, *, commit: bool | None = None) -> Memory:
         """Create a workspace, or adopt a folder. With no path, it is the personal one, `~/agentmem`."""
         from agentmem_cli.workspace import setup
-        from agentmem_cli.workspace.user import personal_workspace
 
-        workspace = setup.init(Path(path or personal_workspace()), _given(user, "AGENTMEM_USER") or "", commit)
+        workspace = setup.init(
+            Path(path or personal_workspace()), _argument_or_variable(user, "AGENTMEM_USER") or "", commit
+        )
         return cls.open(workspace.root, user)
 
     def as_(self, **changes: str) -> Memory:
@@ -183,11 +188,18 @@ class Memory:
         from agentmem_cli.codegraph.api import anchor
         from agentmem_cli.curate.create import remember
 
-        details = (type, _many(tags), _many(supersedes), pinned, parse_day(expires))
+        details = (type, _as_list(tags), _as_list(supersedes), pinned, parse_day(expires))
         path = self._change_atoms(lambda view: remember(view, text, *details))
-        if atom := self._handle.read(lambda view: (found := view.find(path)) and anchor(view, found)):
-            return atom
-        raise AgentmemError(f"{path} is saved but cannot be recalled: a .gitignore or .agentmemignore excludes it")
+
+        def read_back(view: View) -> Asset:
+            atom = view.find(path)
+            if atom is None:
+                raise AgentmemError(
+                    f"{path} is saved but cannot be recalled: a .gitignore or .agentmemignore excludes it"
+                )
+            return anchor(view, atom)
+
+        return self._handle.read(read_back)
 
     def log(
         self,
@@ -204,9 +216,10 @@ class Memory:
         from agentmem_cli.capture.daily import log
 
         if worked is not None:
-            outcome = ": ".join(filter(None, ("worked" if worked else "failed", outcome)))
+            verdict = "worked" if worked else "failed"
+            outcome = f"{verdict}: {outcome}" if outcome else verdict
         used_id = self.show(used).id if used else ""
-        return log(self._handle.actor(), text, _many(how), outcome, _many(lessons), _many(tags), used_id)
+        return log(self._handle.actor(), text, _as_list(how), outcome, _as_list(lessons), _as_list(tags), used_id)
 
     def new(self, kind: str, name: str = "") -> str:
         """Start an asset from its template, and give its path."""
@@ -281,7 +294,7 @@ class Memory:
         hops: int = 0,
     ) -> Iterator[Hits]:
         """A list of hits per query, with one look at the files for them all."""
-        scope = Scope(_many(kinds), _many(tags), parse_day(since), parse_day(until), all, all_projects)
+        scope = Scope(_as_list(kinds), _as_list(tags), parse_day(since), parse_day(until), all, all_projects)
         options = Options(scope, limit, budget, exact, strict, parse_day(as_of), timeout)
         for view, hits in search_each(self._handle, options, queries):
             if hops:
@@ -312,22 +325,22 @@ class Memory:
         all_projects: bool = False,
     ) -> Assets:
         """Newest first."""
-        scope = Scope(_many(kinds), _many(tags), parse_day(since), parse_day(until), all, all_projects)
+        scope = Scope(_as_list(kinds), _as_list(tags), parse_day(since), parse_day(until), all, all_projects)
         return self._handle.read(lambda view: view.assets(scope, selectors or None))[:limit]
 
     def show(self, reference: str) -> Asset:
-        """An asset by id or path."""
-        return self._handle.read(lambda view: view.get(reference))
+        """An asset by id or path, or by `PATH:LINE` as a search gives it."""
+        return self._handle.read(lambda view: view.get(_without_line(view, reference)))
 
     def why(self, reference: str) -> Provenance:
         from agentmem_cli.curate.why import why
 
-        return self._handle.read(lambda view: why(view, reference))
+        return self._handle.read(lambda view: why(view, _without_line(view, reference)))
 
     def history(self, reference: str) -> Sequence[Revision]:
         from agentmem_cli.curate.history import history
 
-        return self._handle.read(lambda view: history(view, reference))
+        return self._handle.read(lambda view: history(view, _without_line(view, reference)))
 
     def problems(self) -> Names:
         """`path:line: reason` for each broken file."""
@@ -336,7 +349,12 @@ class Memory:
     def status(self) -> Status:
         counts, problems = self._handle.read(lambda view: (view.counts(), view.problems()))
         return Status(
-            *(str(self.root), self.workspace.owner, self.user, self.agent, self.project, self.workspace.commits),
+            workspace=str(self.root),
+            owner=self.workspace.owner,
+            user=self.user,
+            agent=self.agent,
+            project=self.project,
+            commits=self.workspace.commits,
             engine=self._handle.index.engine_name,
             embeddings=semantic.model_name(self.workspace),
             counts=counts,
@@ -349,7 +367,7 @@ class Memory:
         """What an agent is given: by default the acting one, else the default agent."""
         from agentmem_cli.loadout.render import render
 
-        return self._through(agent)._handle.read(lambda view: render(view, budget, guide))
+        return self._as_agent(agent)._handle.read(lambda view: render(view, budget, guide))
 
     def equip(self, agent: str, *selectors: str, budget: int | None = None) -> Loadout:
         from agentmem_cli.loadout.equipment import equip
@@ -369,7 +387,7 @@ class Memory:
 
         if (self.root / layout.TEAMS).is_dir():  # spares a hook the import
             self.teams.sync_soon()
-        return self._through(None)._handle.read(lambda view: start_text(view, budget, conversation), HURRIED)
+        return self._as_agent(None)._handle.read(lambda view: start_text(view, budget, conversation), HURRIED)
 
     # Curate
 
@@ -388,9 +406,8 @@ class Memory:
 
     def source(self, reference: str) -> str:
         """A personal asset's whole file, to be changed and handed to `replace_source`."""
-        from agentmem_cli.workspace.text import decode_text
-
-        return decode_text((self.root / self._handle.read(lambda view: view.own(reference)).path).read_bytes())
+        asset = self._handle.read(lambda view: view.own(reference))
+        return decode_text((self.root / asset.path).read_bytes())
 
     def replace_source(self, reference: str, before: str, after: str) -> Asset:
         from agentmem_cli.curate.edit import replace_source
@@ -425,7 +442,7 @@ class Memory:
         """Forget an asset, or `words` wherever they stand, in git history and every cache too. There is no undo."""
         from agentmem_cli.curate.purge import purge
 
-        return purge(self._handle, reference, _many(words), dry_run)
+        return purge(self._handle, reference, _as_list(words), dry_run)
 
     # Caches
 
@@ -454,15 +471,24 @@ class Memory:
         asset = self._change_atoms(work)
         return self._handle.read(lambda view: view.find(asset.path)) or asset
 
-    def _through(self, agent: str | None) -> Memory:
+    def _as_agent(self, agent: str | None) -> Memory:
         if agent and agent.lower() != self.agent:
             self._handle.actor().require_person("read another agent's loadout")
         return self.as_(agent=agent or self.agent or DEFAULT_AGENT)
 
 
-def _given(value: str | None, variable: str) -> str | None:
-    return os.environ.get(variable) or None if value is None else value
+def _without_line(view: View, reference: str) -> str:
+    """Only for reading: `forget PATH:LINE` must not be taken to mean the whole file."""
+    path, line = split_line(reference)
+    return path if line and view.find(reference) is None else reference
 
 
-def _many(values: str | Sequence[str]) -> Sequence[str]:
+def _argument_or_variable(value: str | None, variable: str) -> str | None:
+    """An argument wins over its variable, even when it is "". An empty variable counts as unset."""
+    if value is not None:
+        return value
+    return os.environ.get(variable) or None
+
+
+def _as_list(values: str | Sequence[str]) -> Sequence[str]:
     return [values] if isinstance(values, str) else values

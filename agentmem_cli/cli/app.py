@@ -9,11 +9,13 @@ from agentmem_cli.errors import AgentmemError, UsageError
 def run(arguments: list[str]) -> int:
     output.prepare_streams()
     logging.getLogger("agentmem").handlers = [output.Warnings()]
-    ours = arguments.index("--") if "--" in arguments else len(arguments)
-    arguments = [*map(_as_text, arguments[:ours]), *arguments[ours:]]
+    end = arguments.index("--") if "--" in arguments else len(arguments)  # what follows `--` is another program's
+    arguments = [*map(_protect_leading_dash, arguments[:end]), *arguments[end:]]
     try:
-        if not shortcut.search(arguments):
-            from agentmem_cli.cli.verbs import dispatch
+        if search := shortcut.parse(arguments):
+            search.run()
+        else:
+            from agentmem_cli.cli.verbs import dispatch  # loads Typer, which the shortcut avoids
 
             dispatch(arguments)
     except SystemExit as done:
@@ -33,6 +35,9 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
-def _as_text(argument: str) -> str:
-    """`"--window 7d"` is a query and `"- a list"` is a note: no option's name has a space in it."""
-    return f" {argument}" if argument.startswith("-") and " " in argument.partition("=")[0] else argument
+def _protect_leading_dash(argument: str) -> str:
+    """No option's name has a space in it, so `"--window 7d"` is text. A space before it tells the parser so."""
+    name = argument.partition("=")[0]
+    if name.startswith("-") and " " in name:
+        return f" {argument}"
+    return argument

@@ -1,15 +1,14 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from agentmem_cli.cli import context, output, proposals
 from agentmem_cli.errors import UsageError
-
-if TYPE_CHECKING:
-    from agentmem_cli.team.findings import Finding
+from agentmem_cli.team import checks
+from agentmem_cli.team.findings import Finding, errors
 
 
 def command(
@@ -28,9 +27,6 @@ def command(
 
     Example: `agentmem check --base origin/main`
     """
-    from agentmem_cli.team import checks
-    from agentmem_cli.team.findings import errors
-
     place = folder or Path(context.chosen.get("workspace", "."))
     findings: Sequence[Finding]
     if top := checks.team_checkout(place, base):
@@ -52,7 +48,7 @@ def command(
         raise Exit(1)
 
 
-def _annotation(finding: "Finding") -> str:
+def _annotation(finding: Finding) -> str:
     path = finding.path.replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
     message = finding.message.replace("%", "%25")
     return f"::{finding.severity} file={path},line={finding.line},title={finding.rule}::{message}"

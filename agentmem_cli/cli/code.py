@@ -10,11 +10,12 @@ from agentmem_cli.errors import UsageError
 
 command = Typer(no_args_is_help=True, help="Index a repository, and ask what calls what.")
 
-Named = Annotated[str, Argument(metavar="SYMBOL", help="`name`, `Class.name`, `path:name`, `path:LINE` or a path.")]
+SymbolName = Annotated[
+    str, Argument(metavar="SYMBOL", help="`name`, `Class.name`, `path:name`, `path:LINE` or a path.")
+]
 GraphName = Annotated[str | None, Option("--graph", metavar="NAME", help="Only this graph.")]
-Limit = Annotated[int | None, Option("--limit", "-n", min=1, help="At most this many.")]
-WIDEST = 56  # characters: one long path must not push every row aside
-SHOWN = 40  # rows of each part of an impact
+WIDEST_COLUMN = 56  # characters: one long path must not push every row aside
+SHOWN_ROWS = 40  # rows of each part of an impact
 
 
 @command.command()
@@ -64,7 +65,7 @@ def refresh(
 def search(
     words: Annotated[list[str], Argument(metavar="QUERY", help="A name, or words of one.")],
     kind: Annotated[str | None, Option("--kind", metavar="KIND", help="Such as function, method or class.")] = None,
-    limit: Annotated[int, Option("--limit", "-n", min=1, help="At most this many.")] = 20,
+    limit: Annotated[int, Option("--limit", "-n", min=1, metavar="N", help="At most this many.")] = 20,
     graph: GraphName = None,
     as_json: context.Json = False,
 ) -> None:
@@ -76,11 +77,11 @@ def search(
     if as_json:
         output.as_json(found)
     else:
-        _print_rows([(one.place, one.label, one.kind) for one in found], "Nothing found.")
+        _print_rows([(symbol.place, symbol.label, symbol.kind) for symbol in found], "Nothing found.")
 
 
 @command.command()
-def show(symbol: Named, graph: GraphName = None, as_json: context.Json = False) -> None:
+def show(symbol: SymbolName, graph: GraphName = None, as_json: context.Json = False) -> None:
     """Print a symbol's source.
 
     Example: `agentmem code show Session.refresh`
@@ -95,7 +96,9 @@ def show(symbol: Named, graph: GraphName = None, as_json: context.Json = False) 
 
 
 @command.command()
-def callers(symbol: Named, limit: Limit = None, graph: GraphName = None, as_json: context.Json = False) -> None:
+def callers(
+    symbol: SymbolName, limit: context.Limit = None, graph: GraphName = None, as_json: context.Json = False
+) -> None:
     """List where a symbol is used. An edge that is only a match of names is marked as a guess.
 
     Example: `agentmem code callers verify_token`
@@ -114,7 +117,9 @@ def callers(symbol: Named, limit: Limit = None, graph: GraphName = None, as_json
 
 
 @command.command()
-def callees(symbol: Named, limit: Limit = None, graph: GraphName = None, as_json: context.Json = False) -> None:
+def callees(
+    symbol: SymbolName, limit: context.Limit = None, graph: GraphName = None, as_json: context.Json = False
+) -> None:
     """List what a symbol uses.
 
     Example: `agentmem code callees login`
@@ -130,7 +135,7 @@ def callees(symbol: Named, limit: Limit = None, graph: GraphName = None, as_json
 @command.command()
 def impact(
     symbols: Annotated[list[str] | None, Argument(metavar="SYMBOL", help="Symbols or files.")] = None,
-    depth: Annotated[int, Option(min=1, help="How many calls away to look.")] = 2,
+    depth: Annotated[int, Option(min=1, metavar="N", help="How many calls away to look.")] = 2,
     diff: Annotated[bool, Option("--diff", help="Start from what you have changed and not committed.")] = False,
     base: Annotated[str | None, Option(metavar="REV", help="With --diff: all changes since this branch.")] = None,
     graph: GraphName = None,
@@ -142,13 +147,12 @@ def impact(
     """
     if base and not diff:
         raise UsageError("--base goes with --diff")
-    found = context.memory().code.impact(
-        *symbols or (), depth=depth, diff=(base or "HEAD") if diff else None, graph=graph
-    )
+    since = (base or "HEAD") if diff else None
+    found = context.memory().code.impact(*symbols or (), depth=depth, diff=since, graph=graph)
     if as_json:
         output.as_json(found)
         return
-    _print_part("Changed", [(one.place, one.label, "") for one in found.changed])
+    _print_part("Changed", [(symbol.place, symbol.label, "") for symbol in found.changed])
     _print_part("Reaches", [_reached_row(entry) for entry in found.reached])
     _print_part("Tests", [_reached_row(entry) for entry in found.tests])
     _print_part("Memories", [(asset.id, asset.summary, "") for asset in found.memories])
@@ -178,7 +182,7 @@ def _reached_row(entry: Reached) -> tuple[str, str, str]:
 
 
 def _print_rows(rows: Sequence[tuple[str, str, str]], if_none: str = "") -> None:
-    width = min(max((len(place) for place, _, _ in rows), default=0), WIDEST)
+    width = min(max((len(place) for place, _, _ in rows), default=0), WIDEST_COLUMN)
     for place, name, remark in rows:
         output.out((place.ljust(width), "cyan"), f"  {name}", (f"  ({remark})" if remark else "", "dim"))
     if not rows:
@@ -188,20 +192,14 @@ def _print_rows(rows: Sequence[tuple[str, str, str]], if_none: str = "") -> None
 def _print_part(title: str, rows: Sequence[tuple[str, str, str]]) -> None:
     if rows:
         output.out((f"{title} ({len(rows):,})", "bold"))
-        _print_rows([(f"  {place}", name, remark) for place, name, remark in rows[:SHOWN]])
-    if len(rows) > SHOWN:
-        output.out((f"  … {len(rows) - SHOWN:,} more: --json has them all", "dim"))
+        _print_rows([(f"  {place}", name, remark) for place, name, remark in rows[:SHOWN_ROWS]])
+    if len(rows) > SHOWN_ROWS:
+        output.out((f"  … {len(rows) - SHOWN_ROWS:,} more: --json has them all", "dim"))
 
 
 def _print_graphs(graphs: Sequence[GraphInfo]) -> None:
     for info in graphs:
         output.out(str(info))
-        print_skipped(info.skipped)
+        output.skipped(info.skipped)
     if not graphs:
         output.note("There is no code graph yet: run `agentmem code add DIR`.")
-
-
-def print_skipped(skipped: dict[str, list[str]]) -> None:
-    for reason, paths in skipped.items():
-        some = ", ".join([*paths[:3], "…"] if len(paths) > 3 else paths)
-        output.note(f"  skipped {output.counted(len(paths), 'file')}, {reason}: {some}", "yellow")

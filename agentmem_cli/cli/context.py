@@ -1,11 +1,11 @@
 """The global options, the `Memory` that they describe, and options that several verbs share."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+import sys
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-if TYPE_CHECKING:
-    from agentmem_cli.memory import Memory
+from agentmem_cli.memory import Memory
 
 chosen: dict[str, str] = {}  # the global options that were given
 
@@ -19,6 +19,7 @@ Since = Annotated[str | None, Option(metavar="DATE", help="From this date, or a 
 Until = Annotated[str | None, Option(metavar="DATE", help="Up to this date.")]
 All = Annotated[bool, Option("--all", help="Drafts and what is no longer current, too.")]
 AllProjects = Annotated[bool, Option("--all-projects", help="Other projects' memory too.")]
+Limit = Annotated[int | None, Option("--limit", "-n", min=1, metavar="N", help="At most this many.")]
 Budget = Annotated[int | None, Option(min=1, metavar="TOKENS", help="At most this many tokens.")]
 
 
@@ -31,16 +32,18 @@ def global_options(
     ] = None,
     task: Annotated[str | None, Option(metavar="NAME", help="Mark what is captured with this task.")] = None,
 ) -> None:
-    """Only its parameters are used: `app` gives them to every command."""
+    """Never called: `verbs.py` copies its parameters to every command."""
 
 
-def keep(_context: Any, option: Any, value: str | None) -> None:
+def store_global_option(_context: Any, option: Any, value: str | None) -> None:
     if value is not None:
         chosen[option.name.removeprefix("global_")] = value
 
 
-def memory() -> "Memory":
-    from agentmem_cli.memory import Memory
+def text_or_stdin(text: str) -> str:
+    return sys.stdin.read() if text == "-" else text
 
+
+def memory() -> Memory:
     given = chosen.get
     return Memory.open(given("workspace"), given("user"), given("agent"), project=given("project"), task=given("task"))

@@ -17,36 +17,35 @@ QUESTION = "webhook restart duplicate payouts"
 def command() -> None:
     """Watch Monday's lesson reach Tuesday's agent, in a temporary copy of the example workspace."""
     with tempfile.TemporaryDirectory(prefix="agentmem-demo-", ignore_cleanup_errors=True) as folder:
-        stage = _Stage(Path(folder))
-        stage.run("init", "workspace")
+        sandbox = _Sandbox(Path(folder))
+        sandbox.run("init", "workspace")
 
-        _scene("Monday. Asha and her builder agent close an incident.")
-        stage.play("--agent", "builder", "import", "monday.jsonl")
-        stage.play("--agent", "builder", "distill")
+        _narrate("Monday. Asha and her builder agent close an incident.")
+        sandbox.show("--agent", "builder", "import", "monday.jsonl")
+        sandbox.show("--agent", "builder", "distill")
 
-        _scene("Tuesday. A new conversation, and the builder asks what it once knew.")
-        stage.play("--agent", "builder", "search", QUESTION, "--limit", "3")
-        lessons = [
-            hit["id"] for hit in json.loads(stage.run("search", QUESTION, "--kind", "atom", "--limit", "3", "--json"))
-        ]
-        stage.play("why", lessons[0])
+        _narrate("Tuesday. A new conversation, and the builder asks what it once knew.")
+        sandbox.show("--agent", "builder", "search", QUESTION, "--limit", "3")
+        hits = json.loads(sandbox.run("search", QUESTION, "--kind", "atom", "--limit", "3", "--json"))
+        lessons = [hit["id"] for hit in hits]
+        sandbox.show("why", lessons[0])
 
-        _scene("Memory is private until someone decides otherwise: to another agent, and to another user.")
-        stage.play("--agent", "reviewer", "search", QUESTION)
-        stage.play("--user", "ravi", "search", QUESTION)
+        _narrate("Memory is private until someone decides otherwise: to another agent, and to another user.")
+        sandbox.show("--agent", "reviewer", "search", QUESTION)
+        sandbox.show("--user", "ravi", "search", QUESTION)
 
-        _scene("Asha equips the reviewer. This is what it now starts each conversation with.")
-        stage.play("equip", "reviewer", *lessons)
-        stage.play("equip", "reviewer")
+        _narrate("Asha equips the reviewer. This is what it now starts each conversation with.")
+        sandbox.show("equip", "reviewer", *lessons)
+        sandbox.show("equip", "reviewer")
 
-    _scene("That took no key, model or server, and the copy is gone. `agentmem init` starts your own.")
+    _narrate("That took no key, model or server, and the copy is gone. `agentmem init` starts your own.")
 
 
-def _scene(text: str) -> None:
+def _narrate(text: str) -> None:
     output.out(("\n# " + text, "bold"))
 
 
-class _Stage:
+class _Sandbox:
     """Real commands in a home of their own, so that the user's settings play no part and are not touched."""
 
     def __init__(self, folder: Path) -> None:
@@ -56,7 +55,7 @@ class _Stage:
         self._env |= {"AGENTMEM_HOME": str(folder / "home"), "AGENTMEM_WORKSPACE": str(folder / "workspace")}
         self._env |= {"AGENTMEM_BACKGROUND": "off", "GIT_CEILING_DIRECTORIES": str(folder)}
 
-    def play(self, *arguments: str) -> None:
+    def show(self, *arguments: str) -> None:
         output.out((f"\n$ agentmem {shlex.join(arguments)}", "green"))
         sys.stdout.flush()
         self.run(*arguments, shown=True)

@@ -1,7 +1,6 @@
 import os
 import shlex
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Annotated
@@ -34,7 +33,7 @@ def command(
     if text is None and not settings:
         asset = _in_editor(memory, reference)
     else:
-        text = sys.stdin.read() if text == "-" else text
+        text = text and context.text_or_stdin(text)
         asset = memory.edit(reference, text, fields=dict(map(parse_setting, settings or ())))
     if as_json:
         output.as_json(asset)
@@ -54,7 +53,9 @@ def parse_setting(setting: str) -> tuple[str, object]:
         typed = yamltext.load(f"value: {value}", "")["value"]
     except BrokenFileError:
         typed = value
-    return name, typed if isinstance(typed, bool | int) and value.isalnum() else value or None
+    if isinstance(typed, bool | int) and value.isalnum():  # YAML would also read `1:30` and `1_000` as numbers
+        return name, typed
+    return name, value or None
 
 
 def _in_editor(memory: Memory, reference: str) -> Asset:
@@ -64,7 +65,9 @@ def _in_editor(memory: Memory, reference: str) -> Asset:
     before = memory.source(reference)
     draft = Path(tempfile.mkdtemp(prefix="agentmem-")) / Path(memory.show(reference).path).name
     draft.write_text(before, encoding="utf-8")
-    words = shlex.split(editor or ("notepad" if os.name == "nt" else "vi"), posix=os.name != "nt")
+    is_windows = os.name == "nt"
+    default_editor = "notepad" if is_windows else "vi"
+    words = shlex.split(editor or default_editor, posix=not is_windows)
     try:
         if subprocess.run([*words, str(draft)]).returncode:
             raise AgentmemError("the editor failed, so nothing was changed")

@@ -1,4 +1,3 @@
-import sys
 from typing import Annotated
 
 from typer import Argument, Option
@@ -23,11 +22,12 @@ def command(
 
     Example: `agentmem forget atom-7f3k2m --purge`
     """
-    if not (reference or (purge and text)) or (text and not purge):
+    if not (reference or text) or (text and not purge):
         raise UsageError("give an ID, or --purge with --text")
     memory = context.memory()
     if purge:
-        _purge(memory, reference, [sys.stdin.read() if text == "-" else text] if text else [], yes, as_json)
+        words = [context.text_or_stdin(text)] if text else []
+        _purge(memory, reference, words, yes, as_json)
         return
     asset = memory.show(reference)
     if output.is_interactive() and not output.confirm(f"Forget {asset.id}, “{asset.summary}”?", yes):
@@ -46,9 +46,10 @@ def command(
 
 def _purge(memory: Memory, reference: str, words: list[str], yes: bool, as_json: bool) -> None:
     plan = memory.purge(reference, words=words, dry_run=True)
-    for verb, paths in (("delete", plan.deleted), ("take the words out of", plan.edited)):
-        for path in paths:
-            output.note(f"{verb} {path}", "")
+    for path in plan.deleted:
+        output.note(f"delete {path}", "")
+    for path in plan.edited:
+        output.note(f"take the words out of {path}", "")
     for word in plan.suspects:
         output.note(f"remove {word} wherever it stands, since it looks like a secret", "")
     if not plan.deleted and not plan.edited:

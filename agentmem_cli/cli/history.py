@@ -16,8 +16,8 @@ def command(
         output.as_json(revisions)
         return
     for revision in revisions:
-        facts = " · ".join(filter(None, (revision.commit[:8], revision.date[:10], revision.author)))
-        output.out((f"version {revision.version}", "cyan"), (f"  {facts}  ", "dim"), revision.message)
+        about = output.dotted(revision.commit[:8], revision.date[:10], revision.author)
+        output.out((f"version {revision.version}", "cyan"), (f"  {about}  ", "dim"), revision.message)
         if revision.proposed_by:
             landed = f"approved by {revision.approved_by}" if revision.approved_by else "merged"
             output.out((f"proposed by {revision.proposed_by}, {landed} on {revision.approved_on[:10]}", "dim"))

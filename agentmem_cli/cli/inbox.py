@@ -1,15 +1,13 @@
 from collections import Counter
 from textwrap import indent
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from agentmem_cli.cli import context, output
+from agentmem_cli.curate.inbox import Inbox, Item
 from agentmem_cli.errors import UsageError
-
-if TYPE_CHECKING:
-    from agentmem_cli.curate.inbox import Inbox, Item
 
 _DONE = {"approve": "Approved", "keep": "Kept", "reject": "Rejected", "private": "Kept private:"}
 
@@ -62,21 +60,23 @@ def command(
         output.note("That was the last one.")
 
 
-def _show(item: "Item", with_actions: bool) -> None:
+def _show(item: Item, with_actions: bool) -> None:
     output.out((f"{item.kind:9}", "yellow"), (item.id, "cyan"), "  ", (item.reason, "dim"))
     output.out("  ", item.summary)
     if item.kind == "draft" and item.asset and item.asset.kind == "procedure" and not with_actions:
         output.out(item.asset.text.strip())
     for other in item.others:
         output.out(("  against ", "dim"), (other.id, "cyan"), f" ({other.date}) {other.summary}")
-    settling = f"agentmem inbox {'|'.join(item.actions)} {item.id}" if with_actions and item.actions else ""
-    if hints := "  or  ".join(filter(None, (item.command, settling))):
-        output.out((f"  {hints}", "dim"))
+    commands = [item.command] if item.command else []
+    if with_actions and item.actions:
+        commands.append(f"agentmem inbox {'|'.join(item.actions)} {item.id}")
+    if commands:
+        output.out(("  " + "  or  ".join(commands), "dim"))
     output.out("")
 
 
-def _ask(inbox: "Inbox", item: "Item") -> bool:
-    """Whether to go on."""
+def _ask(inbox: Inbox, item: Item) -> bool:
+    """Ask what to do with the item, and do it. False means that the user wants to quit."""
     choices = {choice[0]: choice for choice in (*item.actions, "view", "skip", "quit")}
     question = ", ".join(f"[{key}]{choice[1:]}" for key, choice in choices.items())
     while True:
@@ -91,6 +91,6 @@ def _ask(inbox: "Inbox", item: "Item") -> bool:
             return choice != "quit"
 
 
-def _settle(inbox: "Inbox", reference: str, action: str) -> None:
+def _settle(inbox: Inbox, reference: str, action: str) -> None:
     settled = inbox.settle(reference, action)
     output.note(f"{_DONE[action]} {settled.id}.")

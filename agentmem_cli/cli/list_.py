@@ -1,8 +1,9 @@
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from agentmem_cli.cli import context, output
+from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.text import one_line
 
 
@@ -12,7 +13,7 @@ def command(
     tags: context.Tags = None,
     since: context.Since = None,
     until: context.Until = None,
-    limit: Annotated[int | None, Option("--limit", "-n", min=1, help="At most this many.")] = None,
+    limit: context.Limit = None,
     everything: context.All = False,
     all_projects: context.AllProjects = False,
     as_json: context.Json = False,
@@ -35,10 +36,11 @@ def command(
     if as_json:
         output.as_json(assets)
     else:
-        marks = {asset.path: "" if asset.status == "active" else f"[{asset.status}] " for asset in assets}
-        rows = [
-            (asset.id, asset.kind, asset.date, marks[asset.path] + one_line(asset.summary, 120)) for asset in assets
-        ]
-        output.table(rows, ("cyan", "dim", "dim"))
+        output.table([_row(asset) for asset in assets], ("cyan", "dim", "dim"))
     for problem in memory.problems():
         output.note(f"warning: {problem}", "yellow")
+
+
+def _row(asset: Asset) -> tuple[str, str, str, str]:
+    status = "" if asset.status == "active" else f"[{asset.status}] "
+    return asset.id, asset.kind, asset.date, status + one_line(asset.summary, 120)

@@ -12,6 +12,6 @@ def command(
 
     Example: `agentmem mcp --agent reviewer --read-only`
     """
-    from agentmem_cli.mcp.server import serve
+    from agentmem_cli.mcp.server import serve  # needs the `mcp` extra, and `--help` must not
 
     serve(context.memory(), read_only)

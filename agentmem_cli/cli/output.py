@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import TextIO
 
 from agentmem_cli.errors import UsageError
@@ -30,17 +31,22 @@ def note(text: str, style: str = "dim") -> None:
 
 def _write(stream: TextIO, spans: Sequence[Span]) -> None:
     coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    pairs = ((span, "") if isinstance(span, str) else span for span in spans)
-    pieces = (
-        f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m" if coloured and style else printable(text)
-        for text, style in pairs
-    )
+    pieces = []
+    for span in spans:
+        text, style = (span, "") if isinstance(span, str) else span
+        text = printable(text)
+        pieces.append(f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if coloured and style else text)
     stream.write("".join(pieces) + "\n")
 
 
-def as_json(value: object, indent: int | None = None) -> None:
+def dotted(*parts: str) -> str:
+    """The parts that are not empty, with a dot between them."""
+    return " · ".join(filter(None, parts))
+
+
+def as_json(value: object, one_line: bool = False) -> None:
     """Anything with a `to_json` method is written as that, and any other dataclass as its fields."""
-    indent = 2 if indent is None and sys.stdout.isatty() else indent or None
+    indent = 2 if sys.stdout.isatty() and not one_line else None
     sys.stdout.write(json.dumps(value, default=_plain, indent=indent) + "\n")
 
 
@@ -53,10 +59,17 @@ def _plain(value: object) -> object:
 
 
 def table(rows: Sequence[Sequence[str]], styles: Sequence[str] = ("cyan",)) -> None:
-    widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]) - 1)] if rows else []
-    for row in rows:
-        cells = [cell.ljust(width + 2) for cell, width in zip(row, widths, strict=False)] + [row[-1]]
-        out(*zip(cells, [*styles, *[""] * len(cells)], strict=False))
+    """`styles` are those of the first columns. The last column is not padded."""
+    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+    for *padded, last in rows:
+        cells = [*map(str.ljust, padded, widths), last]
+        out(*zip_longest(cells, styles[: len(cells)], fillvalue=""))
+
+
+def skipped(paths_by_reason: dict[str, list[str]]) -> None:
+    for reason, paths in paths_by_reason.items():
+        some = ", ".join([*paths[:3], "…"] if len(paths) > 3 else paths)
+        note(f"  skipped {counted(len(paths), 'file')}, {reason}: {some}", "yellow")
 
 
 def diff(text: str) -> None:
@@ -74,7 +87,7 @@ def confirm(question: str, yes: bool) -> bool:
         return True
     if not is_interactive():
         raise UsageError(f"{question} Add --yes to confirm.")
-    import typer
+    import typer  # a search prints through this module, and starts without Typer or Rich
 
     return typer.confirm(printable(question), err=True)
 
@@ -101,7 +114,8 @@ class Warnings(logging.Handler):
         self._seen: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()) not in self._seen:
+        message = record.getMessage()
+        if message not in self._seen:
             self._seen.add(message)
             note(f"warning: {message}", "yellow")
 

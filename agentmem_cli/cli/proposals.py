@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from textwrap import indent
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from agentmem_cli.cli import output
-
-if TYPE_CHECKING:
-    from agentmem_cli.memory import Memory
-    from agentmem_cli.team.effects import Effect
-    from agentmem_cli.team.findings import Finding
-    from agentmem_cli.team.propose import Preview
+from agentmem_cli.memory import Memory
+from agentmem_cli.team.descriptions import condensed
+from agentmem_cli.team.effects import Effect
+from agentmem_cli.team.findings import Finding
+from agentmem_cli.team.propose import Preview
 
 Team = Annotated[str | None, Option("--team", metavar="NAME", help="Which team, if you are in several.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would be sent, and send nothing.")]
@@ -20,7 +19,7 @@ DryRun = Annotated[bool, Option("--dry-run", help="Show what would be sent, and 
 _COLOURS = {"added": "green", "changed": "yellow", "retired": "red", "removed": "red"}
 
 
-def show_changes(changes: Sequence["Effect"], in_full: bool) -> None:
+def show_changes(changes: Sequence[Effect], in_full: bool) -> None:
     for change in changes:
         successor = f"  replaced by {change.replaced_by}" if change.replaced_by else ""
         summary = "" if in_full and change.text else f"  {change.summary}".rstrip()
@@ -40,14 +39,12 @@ def show_changes(changes: Sequence["Effect"], in_full: bool) -> None:
             output.out((indent(fact, "    "), "dim"))
 
 
-def show_findings(findings: Sequence["Finding"]) -> None:
+def show_findings(findings: Sequence[Finding]) -> None:
     for finding in findings:
         output.out((f"{finding.severity}: ", "red" if finding.severity == "error" else "yellow"), str(finding))
 
 
-def show_preview(preview: "Preview") -> None:
-    from agentmem_cli.team.descriptions import condensed
-
+def show_preview(preview: Preview) -> None:
     for path, text in preview.files.items():
         output.out((f"{preview.team}: {path}", "cyan"), " is removed" if text is None else "")
         output.out(indent(text or "", "    "))
@@ -56,8 +53,8 @@ def show_preview(preview: "Preview") -> None:
     show_findings(preview.findings)
 
 
-def send(memory: "Memory", preview: "Preview", dry_run: bool, confirmed: bool, as_json: bool) -> None:
-    """Show all that would leave, and then, unless that was all that was asked for, send it."""
+def send(memory: Memory, preview: Preview, dry_run: bool, confirmed: bool, as_json: bool) -> None:
+    """Show everything that would be sent. Then, unless this is a dry run, ask and send it."""
     if preview.files and not as_json:
         show_preview(preview)
     for note in preview.notes:

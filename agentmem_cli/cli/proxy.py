@@ -66,7 +66,7 @@ def command(
 
 
 def _listen(settings: Settings, intercept: bool) -> None:
-    from agentmem_cli.proxy import launch, server
+    from agentmem_cli.proxy import launch, server  # these need the `proxy` extra
 
     async def until_stopped(port: int) -> int:
         stopped = server.stopping()
@@ -78,35 +78,39 @@ def _listen(settings: Settings, intercept: bool) -> None:
         await stopped.wait()
         return 0
 
-    logging.getLogger("agentmem").handlers = [terminal := logging.StreamHandler()]
-    server.serve(settings, intercept, context.chosen, _Lines(terminal).add, until_stopped)
+    terminal = logging.StreamHandler()
+    logging.getLogger("agentmem").handlers = [terminal]
+    server.serve(settings, intercept, context.chosen, _RequestLog(terminal).add, until_stopped)
 
 
 def _run_client(client: list[str], options: dict[str, object], intercept: bool) -> int:
     """The terminal is the client's, so the lines go to a file, and only their sum is printed."""
-    from agentmem_cli.proxy import launch, server
+    from agentmem_cli.proxy import launch, server  # these need the `proxy` extra
 
-    client, settings = launch.located(client), Settings.read(options).with_clients_upstreams()
+    client = launch.located(client)
+    settings = Settings.read(options).with_clients_upstreams()
     if settings.port is None and not server.is_free(settings.host, PORT):
         settings = replace(settings, port=0)
     conversations.folder().mkdir(exist_ok=True)
     log = RotatingFileHandler(conversations.folder() / "proxy.log", maxBytes=MIB, backupCount=1, encoding="utf-8")
-    lines = _Lines(log)
+    lines = _RequestLog(log)
 
     async def run(port: int) -> int:
         logging.getLogger("agentmem").handlers[:] = [log]
-        pointing = launch.variables(settings.host, port, intercept, settings.token)
-        return await launch.run(client, pointing, context.chosen)
+        variables = launch.variables(settings.host, port, intercept, settings.token)
+        return await launch.run(client, variables, context.chosen)
 
     code = server.serve(settings, intercept, context.chosen, lines.add, run)
     output.note(f"agentmem: {lines.totals}; see {log.baseFilename}")
     return code
 
 
-class _Lines:
+class _RequestLog:
     def __init__(self, handler: logging.Handler) -> None:
         handler.setFormatter(logging.Formatter("%(asctime)s  %(message)s", "%H:%M:%S"))
-        self._handler, self._lock, self.totals = handler, threading.Lock(), Totals()
+        self._handler = handler
+        self._lock = threading.Lock()
+        self.totals = Totals()
 
     def add(self, line: str, spent: Totals) -> None:
         with self._lock:

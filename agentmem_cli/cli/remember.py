@@ -1,4 +1,3 @@
-import sys
 from typing import Annotated
 
 from typer import Argument, Option
@@ -23,7 +22,7 @@ def command(
     Example: `agentmem remember "The webhook worker keeps event IDs for 90 days." --supersedes atom-2b9x4q`
     """
     memory = context.memory().as_(project="") if everywhere else context.memory()
-    text = sys.stdin.read() if text == "-" else text
+    text = context.text_or_stdin(text)
     atom = memory.remember(
         text, type=atom_type, tags=tags or (), supersedes=supersedes or (), pinned=pin, expires=expires
     )
@@ -33,6 +32,6 @@ def command(
         output.out(atom.id)
         output.note(f"Saved as {atom.path}")
     for other in memory.conflicts(atom.path):
-        mend = f"agentmem share {atom.id}" if other.team else f"agentmem retire {other.id}"
+        fix = f"agentmem share {atom.id}" if other.team else f"agentmem retire {other.id}"
         output.note(f"It may contradict {other.id}: {other.summary}", "yellow")
-        output.note(f"If that no longer holds: `{mend}`. Next time, `--supersedes {other.id}` links the two.")
+        output.note(f"If that no longer holds: `{fix}`. Next time, `--supersedes {other.id}` links the two.")

@@ -1,12 +1,10 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from agentmem_cli.cli import context, output, proposals
 from agentmem_cli.errors import UsageError
-
-if TYPE_CHECKING:
-    from agentmem_cli.team.review import Proposal
+from agentmem_cli.team.review import Proposal
 
 
 def command(
@@ -33,17 +31,21 @@ def command(
     if not as_json:
         _show(proposal)
     if accept or reject:
-        if not output.confirm(f"{'Accept' if accept else 'Reject'} it?", yes or not output.is_interactive()):
+        question = "Accept it?" if accept else "Reject it?"
+        if output.is_interactive() and not output.confirm(question, yes):
             return
-        (teams.accept if accept else teams.reject)(proposal.commit, proposal.team)
-        output.note(f"{'Accepted' if accept else 'Rejected'} {proposal.id}.", "green")
-        if accept:
-            output.note("Teammates get it with their next sync, which `agentmem sync` starts at once.")
+    if accept:
+        teams.accept(proposal.commit, proposal.team)
+        output.note(f"Accepted {proposal.id}.", "green")
+        output.note("Teammates get it with their next sync, which `agentmem sync` starts at once.")
+    elif reject:
+        teams.reject(proposal.commit, proposal.team)
+        output.note(f"Rejected {proposal.id}.", "green")
     if as_json:
         output.as_json(proposal)
 
 
-def _list(found: list["Proposal"], as_json: bool) -> None:
+def _list(found: list[Proposal], as_json: bool) -> None:
     if as_json:
         output.as_json(found)
         return
@@ -52,15 +54,15 @@ def _list(found: list["Proposal"], as_json: bool) -> None:
     output.note("`agentmem review ID` shows one." if found else "No proposal is open.")
 
 
-def _flags(proposal: "Proposal") -> str:
+def _flags(proposal: Proposal) -> str:
     flags = ["audience widened" for change in proposal.changes if change.widened]
     flags += [finding.rule for finding in proposal.findings]
     return f"  [{', '.join(dict.fromkeys(flags))}]" if flags else ""
 
 
-def _show(proposal: "Proposal") -> None:
+def _show(proposal: Proposal) -> None:
     output.out((proposal.title, "bold"))
-    facts = (proposal.id, proposal.team, f"proposed by {proposal.proposed_by} on {proposal.date[:10]}", proposal.branch)
-    output.out((" · ".join(facts) + "\n", "dim"))
+    origin = f"proposed by {proposal.proposed_by} on {proposal.date[:10]}"
+    output.out((output.dotted(proposal.id, proposal.team, origin, proposal.branch) + "\n", "dim"))
     proposals.show_changes(proposal.changes, in_full=True)
     proposals.show_findings(proposal.findings)

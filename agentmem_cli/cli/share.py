@@ -1,4 +1,3 @@
-import sys
 from typing import Annotated
 
 from typer import Argument, Option
@@ -40,7 +39,7 @@ def command(
         acl=acl or (),
         evidence=evidence,
         overwrite=overwrite,
-        text=sys.stdin.read() if text == "-" else text,
+        text=text and context.text_or_stdin(text),
         fields={name.lower(): value for name, value in map(parse_setting, settings or ())},
     )
     proposals.send(memory, preview, dry_run, yes, as_json)

@@ -1,6 +1,10 @@
 """An everyday search, without Typer: agents run it all the time, and loading Typer takes longer than the search."""
 
-from typing import Any
+import re
+from typing import Any, NamedTuple
+
+from agentmem_cli.cli.hits import print_hits
+from agentmem_cli.memory import Memory
 
 _IDENTITY = {"--workspace": "path", "-w": "path", "--user": "user", "--agent": "agent", "--project": "project"}
 _SWITCHES = {
@@ -15,33 +19,45 @@ _NUMBERS = {"--limit": "limit", "-n": "limit", "--budget": "budget"}
 _DATES = {"--since": "since", "--until": "until", "--as-of": "as_of"}
 
 
-def search(arguments: list[str]) -> bool:
-    """Run the search and give True, or give False for Typer to deal with anything else, mistakes included."""
-    words, identity, options = [], {}, dict[str, Any]()
-    rest = iter(arguments)
-    for argument in rest:
+class Search(NamedTuple):
+    query: str
+    identity: dict[str, Any]  # the arguments of `Memory.open`
+    options: dict[str, Any]  # the arguments of `Memory.search`, and `json`
+
+    def run(self) -> None:
+        memory = Memory.open(**self.identity)
+        as_json = self.options.pop("json", False)
+        print_hits(memory, self.query, memory.search(self.query, **self.options), as_json)
+
+
+def parse(arguments: list[str]) -> Search | None:
+    """None for any other command line, mistakes included: those are left to Typer."""
+    words: list[str] = []
+    identity: dict[str, Any] = {}
+    options: dict[str, Any] = {}
+    remaining = iter(arguments)
+    for argument in remaining:
         if not argument.startswith("-"):
             words.append(argument)
-        elif argument in _IDENTITY and (value := next(rest, "")):
-            identity[_IDENTITY[argument]] = value
-        elif words[:1] != ["search"]:
-            return False
-        elif argument in _SWITCHES:
+            continue
+        if argument not in _IDENTITY and not words:  # a search's own options come after its name
+            return None
+        if argument in _SWITCHES:
             options[_SWITCHES[argument]] = True
-        elif argument in _LISTS and (value := next(rest, "")):
+            continue
+        value = next(remaining, "")
+        if not value:
+            return None
+        if argument in _IDENTITY:
+            identity[_IDENTITY[argument]] = value
+        elif argument in _LISTS:
             options.setdefault(_LISTS[argument], []).append(value)
-        elif argument in _DATES and (value := next(rest, "")):
+        elif argument in _DATES:
             options[_DATES[argument]] = value
-        elif argument in _NUMBERS and (value := next(rest, "")[:20]).isdecimal() and int(value) > 0:
+        elif argument in _NUMBERS and re.fullmatch("[1-9][0-9]{0,8}", value):
             options[_NUMBERS[argument]] = int(value)
         else:
-            return False
-    if words[:1] != ["search"] or len(words) < 2:
-        return False
-
-    from agentmem_cli.cli.hits import answer
-    from agentmem_cli.memory import Memory
-
-    memory, query, as_json = Memory.open(**identity), " ".join(words[1:]), options.pop("json", False)
-    answer(memory, query, memory.search(query, **options), as_json)
-    return True
+            return None
+    if len(words) < 2 or words[0] != "search":
+        return None
+    return Search(" ".join(words[1:]), identity, options)

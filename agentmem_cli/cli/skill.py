@@ -1,13 +1,11 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from agentmem_cli.cli import context, output
-
-if TYPE_CHECKING:
-    from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.assets import Asset
 
 command = typer.Typer(no_args_is_help=True, help="Make, import and list Agent Skills folders.")
 
@@ -70,7 +68,7 @@ def list_(
         output.note("There are no skills yet: `agentmem skill new NAME` starts one.")
 
 
-def _show(skill: "Asset", as_json: bool) -> None:
+def _show(skill: Asset, as_json: bool) -> None:
     if as_json:
         output.as_json(skill)
     else:

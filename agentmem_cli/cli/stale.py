@@ -9,7 +9,7 @@ def command(
     confirm: Annotated[
         list[str] | None, Option("--confirm", metavar="ID", help="Record that this one still holds. Repeatable.")
     ] = None,
-    days: Annotated[int, Option(min=0, help="A procedure is untested after this many days.")] = 90,
+    days: Annotated[int, Option(min=0, metavar="DAYS", help="A procedure is untested after this many days.")] = 90,
     all_projects: context.AllProjects = False,
     as_json: context.Json = False,
 ) -> None:
@@ -23,7 +23,7 @@ def command(
         if as_json:
             output.as_json(confirmed)
         else:
-            output.note(f"Confirmed {', '.join(a.id for a in confirmed)}.")
+            output.note(f"Confirmed {', '.join(asset.id for asset in confirmed)}.")
         return
     found = code.stale(days=days, all_projects=all_projects)
     if as_json:

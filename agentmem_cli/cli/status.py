@@ -5,7 +5,9 @@ from agentmem_cli.proxy import token_totals
 def command(as_json: context.Json = False) -> None:
     """Show which workspace is in use, and what it holds."""
     memory = context.memory()
-    status, teams, proxied = memory.status(), memory.teams.list(), token_totals.totals(memory.root)
+    status = memory.status()
+    teams = memory.teams.list()
+    proxied = token_totals.totals(memory.root)
     if as_json:
         output.as_json(vars(status) | {"teams": teams, "proxy": proxied})
         return
@@ -18,5 +20,6 @@ def command(as_json: context.Json = False) -> None:
         "memory": ", ".join(f"{kind} {count:,}" for kind, count in status.counts.items()) or "nothing yet",
     }
     rows |= {f"team {team.name}": team.summary for team in teams}
-    rows |= {"proxy": str(proxied)} if proxied.requests else {}
+    if proxied.requests:
+        rows["proxy"] = str(proxied)
     output.table([*rows.items(), *(("broken", problem) for problem in status.problems)])

@@ -1,12 +1,11 @@
 import os
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from agentmem_cli.cli import context, output, proposals
-
-if TYPE_CHECKING:
-    from agentmem_cli.team.status import Team
+from agentmem_cli.team.status import Team
+from agentmem_cli.workspace.roster import Member
 
 command = Typer(help="Create or join a team, and propose changes to its roster.", no_args_is_help=True)
 
@@ -29,7 +28,7 @@ def create(
     Example: `agentmem team create payments git@github.com:shop/memory.git --handle asha`
     """
     team = context.memory().teams.create(name, url, install_from=install_from, email=email, handle=handle)
-    _joined(team, f"Created {team.name}, with you as its admin. Next: `agentmem team add USER`.", as_json)
+    _report(team, f"Created {team.name}, with you as its admin. Next: `agentmem team add USER`.", as_json)
     if not install_from and not os.path.isabs(team.url):  # a folder runs no CI
         output.note("Its CI job must install agentmem: put a pip URL in the repository variable AGENTMEM_INSTALL_URL.")
 
@@ -45,10 +44,10 @@ def join(
     Example: `agentmem team join git@github.com:shop/memory.git`
     """
     team = context.memory().teams.join(url, name)
-    _joined(team, f"Joined {team.name} as {team.role}." if team.role else f"Joined {team.name}.", as_json)
+    _report(team, f"Joined {team.name} as {team.role}." if team.role else f"Joined {team.name}.", as_json)
 
 
-def _joined(team: "Team", message: str, as_json: bool) -> None:
+def _report(team: Team, message: str, as_json: bool) -> None:
     if as_json:
         output.as_json(team)
     output.note(message, "green")
@@ -112,7 +111,11 @@ def list_(as_json: context.Json = False) -> None:
         return
     for team in teams:
         output.out((team.name, "cyan"), (f"  {team.url}  ", "dim"), team.summary)
-        contacts = [" ".join([*one.emails, one.handle and f"@{one.handle}"]).strip() for one in team.members]
-        output.table([(f"  {one.id}", one.role, how) for one, how in zip(team.members, contacts, strict=True)], ())
+        output.table([(f"  {member.id}", member.role, _contacts(member)) for member in team.members], ())
     if not teams:
         output.note("You are in no team yet: `agentmem team join URL`, or `agentmem team create NAME URL`.")
+
+
+def _contacts(member: Member) -> str:
+    handles = [f"@{member.handle}"] if member.handle else []
+    return " ".join([*member.emails, *handles])

@@ -20,9 +20,9 @@ GROUPS = {
     "Share": ("team", "share", "unshare", "review", "sync"),
     "Run": ("index", "watch", "hook", "mcp", "proxy", "serve"),
 }
-EXAMPLES = """Start with `agentmem demo`, then `agentmem init`.
-
-Every command takes the global options, before or after its name. Each has a variable, such as AGENTMEM_WORKSPACE."""
+EPILOG = """Every command takes the global options, before or after its name. Each has a variable, such as \
+AGENTMEM_WORKSPACE."""
+HELP_FLAGS = ["--help", "-h"]
 
 
 class Verbs(TyperGroup):
@@ -36,8 +36,9 @@ class Verbs(TyperGroup):
             return None
         verb = import_module(f"agentmem_cli.cli.{_module_name(cmd_name)}").command
         command: Any = typer.main.get_group(verb) if isinstance(verb, typer.Typer) else _as_command(verb)
-        command.name, command.rich_help_panel, command.rich_markup_mode = cmd_name, group, "markdown"
-        _add_global_options(command, hidden=True)
+        command.name = cmd_name
+        command.rich_help_panel = group
+        _prepare(command, hide_global_options=True)
         return command
 
 
@@ -51,18 +52,22 @@ def _as_command(function: Callable[..., None]) -> Any:
     return typer.main.get_command(single)
 
 
-def _add_global_options(command: Any, hidden: bool) -> None:
+def _prepare(command: Any, hide_global_options: bool) -> None:
+    """Give a command, and those under it, the global options and a tidy help page."""
     taken = {flag for parameter in command.params for flag in parameter.opts}
     for option in _as_command(context.global_options).params:
         if option.opts[0] not in taken:
-            option.name = f"global_{option.name}"  # apart from an argument of the same name
-            option.expose_value, option.callback, option.hidden = False, context.keep, hidden
+            option.name = f"global_{option.name}"  # the command may have an argument called `agent` or `user`
+            option.expose_value = False
+            option.callback = context.store_global_option
+            option.hidden = hide_global_options
             command.params.append(option)
-    for parameter in command.params:
+    command.rich_markup_mode = "markdown"
+    for parameter in command.get_params(typer.Context(command, help_option_names=HELP_FLAGS)):
         if getattr(parameter, "is_flag", False):
-            parameter.metavar = ""  # or help says `<bool>`
+            parameter.metavar = ""  # or help shows `<bool>`, as if the flag took a value
     for inner in getattr(command, "commands", {}).values():
-        _add_global_options(inner, hidden)
+        _prepare(inner, hide_global_options)
 
 
 def _show_version(asked: bool) -> None:
@@ -74,18 +79,29 @@ def _show_version(asked: bool) -> None:
 app = typer.Typer(cls=Verbs, no_args_is_help=True, rich_markup_mode="markdown", pretty_exceptions_enable=False)
 
 
-@app.callback(epilog=EXAMPLES, context_settings={"help_option_names": ["--help", "-h"]})
+@app.callback(epilog=EPILOG, context_settings={"help_option_names": HELP_FLAGS})
 def root(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Team memory for AI coding agents, in plain, git-versioned markdown."""
+    """Team memory for AI coding agents, in plain, git-versioned markdown.
+
+    To begin, run `agentmem init`, and then `agentmem connect CLIENT` in a project. `agentmem demo` shows the idea.
+
+    **Every day**
+
+    * `remember TEXT` saves a fact.
+    * `search QUERY` finds what is known, and `show ID` prints it.
+    * `wake` prints what an agent starts with.
+    * `inbox` lists what waits for your review.
+    * `share ID` proposes a memory to your team.
+    """
 
 
 def command_line() -> Any:
     command = typer.main.get_command(app)
-    _add_global_options(command, hidden=False)
+    _prepare(command, hide_global_options=False)
     return command
 
 

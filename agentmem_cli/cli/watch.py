@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from agentmem_cli.cli import context, output
+from agentmem_cli.live.watch import watch
 
 
 def command(
@@ -14,8 +15,6 @@ def command(
 
     Example: `agentmem watch --quiet 120`
     """
-    from agentmem_cli.live.watch import watch
-
     memory = context.memory()
     output.note(f"Watching {memory.root}. Ctrl-C stops.")
     with suppress(KeyboardInterrupt):

@@ -11,11 +11,11 @@ def command(reference: context.Reference, as_json: context.Json = False) -> None
         return
     asset = found.asset
     output.out((asset.summary, "bold"))
-    output.out((" · ".join(filter(None, (asset.id, asset.status, asset.date, asset.agent or asset.owner))), "dim"))
+    output.out((output.dotted(asset.id, asset.status, asset.date, asset.agent or asset.owner), "dim"))
     if asset.evidence:
         output.out("\n", ("In their words", "dim"), "\n" + indent(asset.evidence, "  > "))
     for source in found.sources:
-        said = " · ".join(filter(None, (source.speaker, source.date)))
+        said = output.dotted(source.speaker, source.date)
         output.out(
             "\n", (f"{source.path}:{source.line}", "cyan"), (f"  {said}", "dim"), "\n" + indent(source.text, "  ")
         )

@@ -1,12 +1,9 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from agentmem_cli.cli import context, output
-from agentmem_cli.cli.code import print_skipped
-
-if TYPE_CHECKING:
-    from agentmem_cli.wiki.builder import WikiReport
+from agentmem_cli.wiki.builder import WikiReport
 
 command = Typer(no_args_is_help=True, help="Turn documents into linked pages.")
 
@@ -57,7 +54,8 @@ def list_(as_json: context.Json = False) -> None:
     if as_json:
         output.as_json(sources)
     else:
-        output.table([(s.name, s.state, output.counted(len(s.pages), "page")) for s in sources], ("cyan", "", "dim"))
+        rows = [(source.name, source.state, output.counted(len(source.pages), "page")) for source in sources]
+        output.table(rows, ("cyan", "", "dim"))
 
 
 @command.command()
@@ -74,7 +72,7 @@ def lint(as_json: context.Json = False) -> None:
         raise Exit(1)
 
 
-def _print(report: "WikiReport", start: str = "") -> None:
+def _print(report: WikiReport, start: str = "") -> None:
     counts = {"added": report.added, "updated": report.updated, "removed": report.removed}
     done = ", ".join(f"{output.counted(len(pages), 'page')} {verb}" for verb, pages in counts.items() if pages)
     output.out(f"{start}{done or 'No page has changed'}.")
@@ -82,6 +80,6 @@ def _print(report: "WikiReport", start: str = "") -> None:
         output.note(f"{path}: the source changed where you had edited it, so the page now has both", "yellow")
     for path in report.kept:
         output.note(f"{path}: kept for its hand edits, though its source is gone", "yellow")
-    print_skipped(report.skipped)
+    output.skipped(report.skipped)
     if report.pending:
         output.note(f"The LLM has yet to read {output.counted(report.pending, 'document')}: add again to go on.")

@@ -14,6 +14,14 @@ def is_group(selector: str) -> bool:
     return bool(colon) and prefix.lower() in PREFIXES
 
 
+def split_line(reference: str) -> tuple[str, int]:
+    """`PATH:LINE`, as a search prints it, in its two parts. The line is 0 if there is none."""
+    path, _, line = reference.strip().rpartition(":")
+    if path and line.isdecimal() and len(line) < 10:
+        return path, int(line)
+    return reference, 0
+
+
 def normal(selector: str) -> str:
     """The spelling that `labels` uses."""
     if not is_group(selector):

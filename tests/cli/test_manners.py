@@ -33,6 +33,39 @@ def test_help_lists_every_verb_in_its_group(cli):
     assert cli("serch").code == 2
 
 
+def test_help_opens_with_the_daily_commands(cli):
+    text = cli("--help").out
+    assert text.index("remember TEXT") < text.index("search QUERY") < text.index("--workspace") < text.index("Set up")
+
+
+@pytest.mark.parametrize("command", ["", "search", "code", "code impact", "serve token add"])
+def test_help_shows_no_flag_as_taking_a_value_and_no_raw_markup(cli, command):
+    text = cli(*command.split(), "-h").out
+    assert "--help" in text
+    assert not any(mark in text for mark in ("<bool>", "<int", "`"))
+
+
+def test_a_place_copied_from_a_search_can_be_shown_and_explained_but_not_forgotten(memory, write, cli):
+    write(
+        "notes/deploys.md",
+        "---\ntags: [ops]\n---\n# Staging\n\nIt resets daily.\n\n# Release\n\nTag it with a canary.\n",
+    )
+    place = cli("search", "canary").out.split()[0]
+    assert place.startswith("notes/deploys.md:")
+    shown = cli("show", place)
+    assert "canary" in shown.out
+    assert "resets daily" not in shown.out
+    assert "prints it all" in shown.err
+    assert "resets daily" in cli("show", "notes/deploys.md:999").out
+    assert cli("show", place, "--json").json == cli("show", "notes/deploys.md", "--json").json
+    assert [cli(*verb.split(), place).code for verb in ("why", "history", "show --access", "forget")] == [0, 0, 0, 1]
+
+
+def test_the_mcp_server_ends_quietly_when_its_client_leaves(memory, spawn):
+    result = spawn("mcp")
+    assert (result.code, result.err) == (0, "")
+
+
 def test_escapes_and_markup_in_memory_are_printed_as_text(memory, write, cli):
     write(
         "memory/atoms/a.md",
