@@ -6,6 +6,9 @@ from agentmem_cli.clients.messages import Conversation, Message, Origin
 from agentmem_cli.codegraph.answers import Edge, GraphInfo, Impact, Reached, Stale, Symbol, SymbolSource
 from agentmem_cli.codegraph.answers import Reason as StaleReason
 from agentmem_cli.codegraph.api import Code
+from agentmem_cli.connections.api import Clients
+from agentmem_cli.connections.connect import Connection
+from agentmem_cli.connections.doctor import Finding as DoctorFinding
 from agentmem_cli.curate.agent_memory import AgentMemory, Cleared
 from agentmem_cli.curate.forget import Forgotten
 from agentmem_cli.curate.history import Revision
@@ -29,11 +32,8 @@ from agentmem_cli.errors import (
 )
 from agentmem_cli.index.caches import Index
 from agentmem_cli.live.api import Live
-from agentmem_cli.live.connecting import Connection
 from agentmem_cli.live.context_window import Usage as WindowUsage
-from agentmem_cli.live.doctoring import Finding as DoctorFinding
 from agentmem_cli.live.flush import Flushed
-from agentmem_cli.live.setup import Clients
 from agentmem_cli.loadout.export import Exported
 from agentmem_cli.loadout.render import Loadout, Placed
 from agentmem_cli.memory import Memory, Status
