@@ -15,9 +15,9 @@ from agentmem_cli.index import semantic
 from agentmem_cli.index.caches import Index
 from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
+from agentmem_cli.recall.search import find_each
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.search.results import within_budget
-from agentmem_cli.search.searcher import Options, search_each
+from agentmem_cli.search.searcher import Options
 from agentmem_cli.workspace import layout, roster
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.actor import storable
@@ -296,16 +296,7 @@ class Memory:
         """A list of hits per query, with one look at the files for them all."""
         scope = Scope(_as_list(kinds), _as_list(tags), parse_day(since), parse_day(until), all, all_projects)
         options = Options(scope, limit, budget, exact, strict, parse_day(as_of), timeout)
-        for view, hits in search_each(self._handle, options, queries):
-            if hops:
-                from agentmem_cli.wiki.api import follow_links
-
-                hits = within_budget(follow_links(view, hits, hops, scope), budget)
-            if any(hit.kind in ("atom", "procedure", "skill") for hit in hits):
-                from agentmem_cli.codegraph.api import label_stale
-
-                hits = label_stale(view, hits)
-            yield hits
+        yield from find_each(self._handle, options, queries, hops)
 
     def suggest(self, query: str) -> str:
         """The query with its unknown words respelled, or "" if there is nothing to offer."""

@@ -14,7 +14,9 @@ from agentmem_cli.curate.stored_messages import ALWAYS, Period, StoredMessage
 from agentmem_cli.errors import ConflictError, DeniedError, NotFoundError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.search.searcher import Options, Searcher
+from agentmem_cli.recall.search import find
+from agentmem_cli.search.hits import Hit
+from agentmem_cli.search.searcher import Options
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger, limits
 from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.actor import storable
@@ -70,13 +72,18 @@ class AgentMemory:
     def search_atoms(
         self, query: str, limit: int, types: Collection[str] = (), period: Period = ALWAYS
     ) -> list[tuple[Asset, float]]:
-        def search(view: View) -> list[tuple[Asset, float]]:
+        return [(atom, hit.score) for atom, hit in self.atom_hits(query, limit, types, period)]
+
+    def atom_hits(
+        self, query: str, limit: int, types: Collection[str] = (), period: Period = ALWAYS
+    ) -> list[tuple[Asset, Hit]]:
+        def search(view: View) -> list[tuple[Asset, Hit]]:
             options = Options(Scope(["atom"], (), *period.days), limits.HITS if types else limit)
-            found: dict[str, tuple[Asset, float]] = {}
-            for hit in Searcher(view, options).search(query):
+            found: dict[str, tuple[Asset, Hit]] = {}
+            for hit in find(view, options, query):
                 atom = view.find(hit.path)  # None if another process has just deleted it
                 if atom and (not types or atom.type in types):
-                    found.setdefault(atom.path, (atom, hit.score))
+                    found.setdefault(atom.path, (atom, hit))
                 if len(found) == limit:
                     break
             return list(found.values())

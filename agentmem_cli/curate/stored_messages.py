@@ -8,7 +8,9 @@ from datetime import UTC, datetime
 
 from agentmem_cli.capture import sessions
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.search.searcher import Options, Searcher
+from agentmem_cli.recall.search import find
+from agentmem_cli.search.hits import Hit
+from agentmem_cli.search.searcher import Options
 from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
@@ -51,6 +53,7 @@ class StoredMessage:
     task: str
     anchor: str
     score: float = 0.0
+    notes: tuple[str, ...] = ()  # of a search hit: what to know before trusting it
 
 
 def listed(view: View, session: str, period: Period) -> list[StoredMessage]:
@@ -69,13 +72,13 @@ def search(view: View, query: str, limit: int, session: str, period: Period) -> 
             return []
     # Some hits will be tool calls, out of the period, or further pieces of one long message.
     for wanted in (limit, limits.HITS):
-        hits = Searcher(view, Options(scope, wanted)).search(query)
+        hits = find(view, Options(scope, wanted), query)
         found: dict[str, StoredMessage] = {}
         assets = {path: view.find(path) for path in {hit.path for hit in hits}}  # None if it has just been deleted
         for hit in hits:
             said = _said_at(asset, hit.line) if (asset := assets[hit.path]) else None
             if said and period.holds(said.time):
-                found.setdefault(said.id, replace(said, score=hit.score))
+                found.setdefault(said.id, replace(said, score=hit.score, notes=hit.notes))
         if len(found) >= limit or len(hits) < wanted:
             break
     return list(found.values())[:limit]

@@ -1,10 +1,11 @@
 """One distill run: extract outside the lock, then reconcile, summarise and commit under it."""
 
 import logging
+import time
 from collections import defaultdict
 from contextlib import suppress
 
-from agentmem_cli.distill import classifier, llm, procedures, recurring, sources, summaries
+from agentmem_cli.distill import classifier, llm, procedures, recurring, schedule, sources, summaries
 from agentmem_cli.distill.builtin import Builtin
 from agentmem_cli.distill.candidates import Extracted, Extractor
 from agentmem_cli.distill.prompted import Prompted
@@ -15,12 +16,12 @@ from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index import refresh, semantic
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import assets, frontmatter, ledger, user
+from agentmem_cli.workspace import assets, background, frontmatter, ledger, user
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.files import BusyError, locked
 from agentmem_cli.workspace.progress import Progress
-from agentmem_cli.workspace.text import counted, digest
+from agentmem_cli.workspace.text import counted
 
 __all__ = ["Report", "run", "run_in_background"]
 
@@ -52,9 +53,7 @@ def run(
 
 def run_in_background(handle: WorkspaceHandle, extractor: str | None = None) -> None:
     """Distill until nothing is pending. If another process is at it, ask that one to look again instead."""
-    name = f"distilling-{digest(handle.user, handle.agent)}"
-    wanted = handle.workspace.state / f"{name}.wanted"
-    wanted.parent.mkdir(parents=True, exist_ok=True)
+    wanted = schedule.request_file(handle.actor())
     wanted.touch()
     with suppress(BusyError):
         for _ in range(MOST_ROUNDS):
@@ -67,6 +66,10 @@ def run_in_background(handle: WorkspaceHandle, extractor: str | None = None) -> 
             # What a model left pending met a failure or the cap on calls, and another round would defeat the cap.
             if report.pending or not (report.sources or wanted.exists()):
                 return
+            if wanted.exists():
+                time.sleep(schedule.PAUSE_SECONDS)
+        if wanted.exists():  # whoever asked is counting on this process, which has had its rounds
+            background.start(handle.actor(), "distill", "--background")
 
 
 def _extractor(handle: WorkspaceHandle, name: str | None, report: Report) -> Extractor:

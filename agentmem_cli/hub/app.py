@@ -1,8 +1,7 @@
 """The application, and the process that serves it."""
 
 import socket
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 
 import uvicorn
 from starlette.applications import Starlette
@@ -17,12 +16,7 @@ from agentmem_cli.network import listening_socket, reached_at
 
 
 def application(server: Server) -> ASGIApp:
-    @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        yield
-        await server.in_thread(server.distiller.stop)
-
-    return Guards(Starlette(routes=[*api.routes(server), *pages.routes(server)], lifespan=lifespan), server)
+    return Guards(Starlette(routes=[*api.routes(server), *pages.routes(server)]), server)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from agentmem_cli.errors import AgentmemError, BrokenFileError, ConflictError, DeniedError, NotFoundError, UsageError
-from agentmem_cli.hub.distilling import Distiller
 from agentmem_cli.hub.tenants import Tenants
 from agentmem_cli.hub.tokens import Tokens
 from agentmem_cli.network import address_of
@@ -30,7 +29,6 @@ class Server:
     allowed_hosts: frozenset[str] = frozenset()
     sign_in_key: str = field(default_factory=lambda: secrets.token_urlsafe(24))
     signing_key: bytes = field(default_factory=secrets.token_bytes)
-    distiller: Distiller = field(default_factory=Distiller)
     started: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 from agentmem_cli import clients
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
-from agentmem_cli.live import conversations, recalling
+from agentmem_cli.live import conversations
 from agentmem_cli.loadout.repeats import fingerprints
+from agentmem_cli.recall import unasked
+from agentmem_cli.search.hits import Hit
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.text import BYTES_PER_TOKEN, digest
 
@@ -54,15 +56,17 @@ class Live:
 
     def recall(self, prompt: str, conversation: str = "", *, largest: int | None = None) -> str:
         """The few memories that matter to a prompt, fenced; "" if there are none that the conversation lacks."""
-        return recalling.recall(self._agents_handle, prompt, conversation, self._budget("recall", largest))
+        return self._give(unasked.for_prompt(self._agents_handle, prompt, conversation), conversation, largest)
 
     def attached(self, files: Sequence[Path], conversation: str = "", *, largest: int | None = None) -> str:
         """The memories that name these files, the first time that the conversation touches each."""
         touched = conversations.state_of(conversation).get("files", [])
-        if not (new := [file for file in files if digest(str(file)) not in touched]):
+        new = [file for file in files if digest(str(file)) not in touched]
+        if not new:
             return ""
         conversations.update(conversation, files=touched + [digest(str(file)) for file in new])
-        return recalling.attached(self._agents_handle, new, conversation, self._budget("recall", largest))
+        heading = f"About {', '.join(file.name for file in new)}:"
+        return self._give(unasked.for_files(self._agents_handle, new), conversation, largest, heading)
 
     def note_given(self, conversation: str, text: str) -> None:
         """The conversation has this text in its context, so `recall` leaves it out."""
@@ -156,7 +160,9 @@ class Live:
 
     def distill_soon(self) -> None:
         """Distill in a background process, of which one runs at a time."""
-        self.in_background("distill", "--background")
+        from agentmem_cli.distill import schedule
+
+        schedule.distill_soon(self._handle.actor())
 
     def in_background(self, *command: str) -> None:
         from agentmem_cli.workspace import background
@@ -183,6 +189,13 @@ class Live:
         under_way = conversations.under_way(self._handle.actor())
         named = [os.environ.get(client.conversation_variable) for client in clients.every()]
         return next((known for known in under_way if known in named), under_way[0] if under_way else "")
+
+    def _give(self, hits: list[Hit], conversation: str, largest: int | None, heading: str = "") -> str:
+        given = set(conversations.state_of(conversation).get("given", []))
+        text, given = unasked.render(hits, given, self._budget("recall", largest), heading)
+        if text:
+            conversations.update(conversation, given=sorted(given))
+        return text
 
     def _budget(self, name: str, largest: int | None) -> int:
         budget = self._handle.workspace.config.budgets[name]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from agentmem_cli.capture import daily, sessions
 from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.live import conversations, snapshots
-from agentmem_cli.live.snapshots import Event, Snapshot
+from agentmem_cli.live.snapshots import Episode, Snapshot
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger, templates, versions
 from agentmem_cli.workspace.actor import Actor, storable
 from agentmem_cli.workspace.text import digest, one_line
@@ -37,7 +37,7 @@ def flush(actor: Actor, conversation: Conversation, stated: Snapshot, reason: st
         path, last = _path_of(actor, conversation.id), max(turns, default=0)
         before = _fields(change, path)
         logged, flushes = _number(before.get("logged")), _number(before.get("flushes")) + 1
-        work = [event for event in snapshots.events(_after(turns, logged)) if event.commands or event.files]
+        work = [event for event in snapshots.episodes(_after(turns, logged)) if event.commands or event.files]
         if not stated.filled() and (last <= logged or (if_worked and not work and not before)):
             return Flushed(conversation.id, path if before else "", session)
 
@@ -87,7 +87,7 @@ def _storable(stated: Snapshot) -> Snapshot:
         name: storable(value) if isinstance(value, str) else list(filter(None, map(storable, value)))
         for name, value in stated.filled().items()
     }
-    return Snapshot(**cleaned)  # type: ignore[arg-type]
+    return Snapshot(**cleaned)
 
 
 def _stated_so_far(conversation: str, stated: Snapshot, position: int) -> tuple[Snapshot, int]:
@@ -118,7 +118,7 @@ def _may_write_shared(change: "Change", actor: Actor) -> bool:
     return not actor.project or change.read(layout.SNAPSHOT) is None or "flushes" in _fields(change, layout.SNAPSHOT)
 
 
-def _log(actor: Actor, event: Event) -> None:
+def _log(actor: Actor, event: Episode) -> None:
     title = one_line(event.request, daily.TITLE_WIDTH) or "Went on with the last request"
     changed = [f"Changed {', '.join(event.files)}."] if event.files else []
     outcome = " ".join([one_line(event.outcome, 2 * snapshots.WIDTH), *changed])

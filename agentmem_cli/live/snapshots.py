@@ -1,14 +1,16 @@
 """Where a conversation stands, read from its messages with no model."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 from agentmem_cli.clients.messages import Message, Tool
+from agentmem_cli.distill.decisions import decisions_in, prose, prose_sentences
 from agentmem_cli.workspace.text import one_line
 
 WIDTH = 240
-MOST = 6
+MOST_ITEMS = 6
 MOST_FILES = 15
 MOST_COMMANDS = 10
 LAST_COMMANDS = 3  # a failure that lies further back was worked around, or given up
@@ -19,25 +21,16 @@ _ASSENT = re.compile(
     r"|sounds|looks|lgtm|keep|going|again|try|\d+)\b\W*+)++",
     re.I,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
-_CODE_OR_HEADING = re.compile(r"(?s:```.*?(?:```|\Z))|^#{1,6} .*", re.M)
-_ANNOUNCEMENT = re.compile(r"(?:now,? )?let me\b|.*[:?]\**$", re.I)
-_DECISION = re.compile(
-    r"\b(?:decided?|decision|agreed|chose|settled on|go(?:ing)? with|instead of|rather than|switch(?:ed|ing)? to"
-    r"|from now on|let['’]s (?:use|keep|stick|drop|not)|we(?:['’]ll| will) (?:use|keep)|root cause|lesson)\b",
-    re.I,
-)
-_USERS_RULE = re.compile(r"\b(?:never|always|must|do not|don['’]t)\b", re.I)
 _BLOCKER = re.compile(
     r"\b(?:blocked|blocker|stuck|waiting (?:on|for)|(?:cannot|can['’]t) (?:proceed|continue))\b", re.I
 )
 _NEXT = re.compile(r"^(?:next\b|todo\b|remaining\b|still to do)|\b(?:next step|still need to|remains?\W*$)", re.I)
-# Looking around and tidying up are no one's achievement, and their failing blocks nothing.
+# Commands that only look around or tidy up. They are not worth logging, and their failure blocks nothing.
 _CHORE = re.compile(
     r"(?:cd [^;&|\n]{1,300}(?:&&|;) *)?(?:ls|cat|head|tail|grep|rg|find|pwd|echo|which|wc|tree|nl|cd|sleep|agentmem"
     r"|sed -n|mkdir|rm|touch|\S+ --version|git (?:-C \S+ )?(?:status|diff|log|show|branch|blame|add))(?:\s|$)"
 )
-_SETTING = re.compile(r"\w+=\S*")
+_SETTING_OR_FLAG = re.compile(r"\w+=|-")
 
 
 @dataclass(frozen=True)
@@ -51,107 +44,121 @@ class Snapshot:
     files: Sequence[str] = ()
     notes: Sequence[str] = ()
 
-    def filled(self) -> dict[str, str | Sequence[str]]:
-        return {part.name: value for part in fields(self) if (value := getattr(self, part.name))}
+    def filled(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value}
 
     def sections(self) -> dict[str, str]:
         """As markdown in which no line of the text can pass for a heading."""
-        lists = {name: [value] if isinstance(value, str) else value for name, value in self.filled().items()}
-        sections = {name: "\n".join(f"- {one_line(item)}" for item in items) for name, items in lists.items()}
-        return sections | {"focus": re.sub(r"(?m)^(?=#|```|~~~)", r"\\", self.focus).replace("<!--", "&lt;!--")}
+        sections = {"focus": re.sub(r"(?m)^(?=#|```|~~~)", r"\\", self.focus).replace("<!--", "&lt;!--")}
+        for name, items in self.filled().items():
+            if name != "focus":
+                sections[name] = "\n".join(f"- {one_line(item)}" for item in items)
+        return sections
 
 
 @dataclass
-class Event:
+class Episode:
     """One request, and the work that followed it."""
 
     request: str = ""
     commands: list[str] = field(default_factory=list)  # those that worked
     files: list[str] = field(default_factory=list)
     outcome: str = ""
+    timestamp: str = ""  # of its last message that has one
 
 
 def read(messages: Sequence[Message]) -> Snapshot:
-    work = events(messages)
-    requests = [event.request for event in work if event.request]
-    plan = next((m.text for m in reversed(messages) if m.name == Tool.PLAN and m.role == "tool" and not m.failed), "")
+    work = episodes(messages)
     reply = work[-1].outcome if work else ""
+    sentences = prose_sentences(reply)
+    plans = [message.text for message in messages if _is_call(message, Tool.PLAN) and not message.failed]
+    plan = plans[-1] if plans else ""
     wins, failures = _command_results(messages)
-    focus = [one_line(request, 2 * WIDTH) for request in requests[-1:]]
-    focus += [f"The conversation began with: {one_line(requests[0], WIDTH)}"] if len(requests) > 1 else []
-    focus += [f"Last reply: {one_line(reply, WIDTH)}"] if reply else []
     return Snapshot(
-        focus="\n\n".join(focus),
-        decisions=_last(_decisions(messages)),
-        next_actions=_ticked(plan, " ")[: 2 * MOST] or _last(filter(_NEXT.search, _sentences(reply))),
-        wins=_last([*_ticked(plan, "x"), *wins]),
-        blockers=_last([*failures, *filter(_BLOCKER.search, _sentences(reply))]),
-        files=_last((file for event in work for file in event.files), MOST_FILES),
+        focus=_focus([episode.request for episode in work if episode.request], reply),
+        decisions=_last_lines(decisions_in(messages)),
+        next_actions=_checklist_items(plan, " ")[: 2 * MOST_ITEMS] or _last_lines(filter(_NEXT.search, sentences)),
+        wins=_last_lines([*_checklist_items(plan, "x"), *wins]),
+        blockers=_last_lines([*failures, *filter(_BLOCKER.search, sentences)]),
+        files=_last_lines((file for episode in work for file in episode.files), MOST_FILES),
     )
 
 
 def with_stated(found: Snapshot, stated: Snapshot, is_current: bool) -> Snapshot:
     """What the agent said itself wins until the user asks for something else; its decisions and notes last."""
-    lasting = {"decisions": _last([*found.decisions, *stated.decisions], 2 * MOST), "notes": stated.notes}
-    return replace(found, **(stated.filled() if is_current else {}) | lasting)  # type: ignore[arg-type]
+    decisions = _last_lines([*found.decisions, *stated.decisions], 2 * MOST_ITEMS)
+    if is_current:
+        found = replace(found, **stated.filled())
+    return replace(found, decisions=decisions, notes=stated.notes)
 
 
-def events(messages: Iterable[Message]) -> list[Event]:
-    found = [Event()]
+def episodes(messages: Iterable[Message]) -> list[Episode]:
+    found = [Episode()]
     for message in messages:
-        if is_request(message) or (message.role == "user" and len(found) == 1):
-            found.append(Event(message.text))
-        elif message.role == "assistant":
-            found[-1].outcome = _CODE_OR_HEADING.sub("", message.text).strip()
+        is_first_request = message.is_own_words and len(found) == 1  # even a bare "go on" has to stand for it
+        if is_request(message) or is_first_request:
+            found.append(Episode(message.text))
+        episode = found[-1]
+        episode.timestamp = message.timestamp or episode.timestamp
+        if message.role == "assistant":
+            episode.outcome = prose(message.text)
         elif _is_work(message) and not message.failed:
-            found[-1].commands = _last([*found[-1].commands, message.target], MOST_COMMANDS, width=None)
-        elif message.role == "tool" and message.name == Tool.EDIT and not message.failed:
-            found[-1].files = _last([*found[-1].files, *message.target.split("\n")], MOST_FILES)
-    return [event for event in found if event != Event()]
+            episode.commands = _last([*episode.commands, message.target], MOST_COMMANDS)
+        elif _is_call(message, Tool.EDIT) and not message.failed:
+            episode.files = _last_lines([*episode.files, *message.target.split("\n")], MOST_FILES)
+    return [episode for episode in found if episode.request or episode.outcome or episode.commands or episode.files]
 
 
 def is_request(message: Message) -> bool:
-    return message.role == "user" and not _ASSENT.fullmatch(message.text)
+    return message.is_own_words and not _ASSENT.fullmatch(message.text)
+
+
+def _focus(requests: list[str], reply: str) -> str:
+    paragraphs = []
+    if requests:
+        paragraphs.append(one_line(requests[-1], 2 * WIDTH))
+    if len(requests) > 1:
+        paragraphs.append(f"The conversation began with: {one_line(requests[0], WIDTH)}")
+    if reply:
+        paragraphs.append(f"Last reply: {one_line(reply, WIDTH)}")
+    return "\n\n".join(paragraphs)
+
+
+def _is_call(message: Message, tool: Tool) -> bool:
+    return message.role == "tool" and message.name == tool
 
 
 def _is_work(message: Message) -> bool:
-    return message.role == "tool" and message.name == Tool.RUN and not _CHORE.match(message.target)
+    return _is_call(message, Tool.RUN) and not _CHORE.match(message.target)
 
 
 def _command_results(messages: Iterable[Message]) -> tuple[list[str], list[str]]:
     """Commands that worked after a failure, and those of the last few that still fail."""
-    wins, failing, latest = [], dict[str, str](), list[str]()
+    wins, programs = [], []
+    failing: dict[str, str] = {}
     for message in filter(_is_work, messages):
-        words = message.target.rpartition("&&")[2].split()
-        program = " ".join([word for word in words if not _SETTING.fullmatch(word) and word[0] != "-"][:2])
-        command, latest = f"`{one_line(message.target, WIDTH // 2)}`", [*latest, program][-LAST_COMMANDS:]
+        words = [word for word in message.target.rpartition("&&")[2].split() if not _SETTING_OR_FLAG.match(word)]
+        program = " ".join(words[:2])
+        programs.append(program)
+        command = f"`{one_line(message.target, WIDTH // 2)}`"
         if message.failed:
-            said = [line for line in message.text.split("\n") if not line.lower().startswith("exit code")]
-            failing[program] = f"{command} fails: {''.join(said[-1:]) or 'no output'}"
+            output = [line for line in message.text.split("\n") if not line.lower().startswith("exit code")]
+            failing[program] = f"{command} fails: {''.join(output[-1:]) or 'no output'}"
         elif failing.pop(program, None):
             wins.append(f"{command} works")
-    return wins, [failure for program, failure in failing.items() if program in latest]
+    return wins, [failure for program, failure in failing.items() if program in programs[-LAST_COMMANDS:]]
 
 
-def _decisions(messages: Iterable[Message]) -> Iterator[str]:
-    for message in messages:
-        for sentence in _sentences(message.text) if message.role != "tool" else ():
-            is_rule = message.role == "user" and _USERS_RULE.search(sentence)
-            if (is_rule or _DECISION.search(sentence)) and not _ANNOUNCEMENT.match(sentence):
-                yield f"The user: {sentence}" if message.role == "user" else sentence
+def _checklist_items(checklist: str, mark: str) -> list[str]:
+    box = f"- [{mark}] "
+    return [line.removeprefix(box) for line in checklist.split("\n") if line.startswith(box)]
 
 
-def _sentences(text: str) -> list[str]:
-    return [
-        sentence for part in _SENTENCE_END.split(_CODE_OR_HEADING.sub("", text)) if (sentence := part.strip("-*#> "))
-    ]
-
-
-def _ticked(checklist: str, mark: str) -> list[str]:
-    return [line[6:] for line in checklist.split("\n") if line.startswith(f"- [{mark}] ")]
-
-
-def _last(items: Iterable[str], most: int = MOST, width: int | None = WIDTH) -> list[str]:
+def _last(items: Iterable[str], most: int) -> list[str]:
     """The latest few, each once."""
-    latest = list(dict.fromkeys(reversed(list(filter(None, items)))))[:most]
-    return [one_line(item, width) if width else item for item in reversed(latest)]
+    latest_first = dict.fromkeys(reversed([item for item in items if item]))
+    return list(latest_first)[:most][::-1]
+
+
+def _last_lines(items: Iterable[str], most: int = MOST_ITEMS) -> list[str]:
+    return [one_line(item, WIDTH) for item in _last(items, most)]

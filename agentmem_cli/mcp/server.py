@@ -3,8 +3,10 @@
 import asyncio
 import functools
 import inspect
+import sys
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stdout, suppress
 from importlib import import_module
 from typing import Any
 
@@ -12,6 +14,9 @@ from agentmem_cli.errors import AgentmemError, needs_extra
 from agentmem_cli.mcp.tools import Tools
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.access import DEFAULT_AGENT
+
+with needs_extra("mcp"):
+    import anyio
 
 INSTRUCTIONS = (
     "Long-term memory of this user and their team. Search it before work that may have a history, and when the user "
@@ -36,7 +41,20 @@ def serve(memory: Memory, read_only: bool) -> None:
                 annotations=hints({"readOnlyHint": is_reading, "destructiveHint": False, "openWorldHint": False}),
                 structured_output=False,
             )
-        server.run()
+        _run_until_disconnected(server)
+
+
+def _run_until_disconnected(server: Any) -> None:
+    # The SDK closes the `sys.stdout` that it finds, which would make our own exit fail. So it gets a second one.
+    with (
+        suppress(BrokenPipeError),
+        open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as stdout,
+        redirect_stdout(stdout),
+    ):
+        try:
+            server.run()
+        except* (BrokenPipeError, anyio.BrokenResourceError, anyio.ClosedResourceError):
+            pass  # the client left while a reply was on its way
 
 
 def _sdk() -> tuple[Any, type[Exception], Callable[[object], Any]]:

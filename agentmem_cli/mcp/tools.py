@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import Annotated, Literal
 
 from agentmem_cli.errors import needs_extra
-from agentmem_cli.live.recalling import label
 from agentmem_cli.memory import Memory
+from agentmem_cli.recall.labels import label
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.fence import fenced
 from agentmem_cli.workspace.text import clip_tokens, count_tokens

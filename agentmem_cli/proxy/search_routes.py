@@ -13,6 +13,7 @@ from agentmem_cli.proxy.faults import reason
 from agentmem_cli.proxy.refusals import host_of, plain
 from agentmem_cli.proxy.settings import is_loopback
 from agentmem_cli.proxy.workspaces import Workspaces
+from agentmem_cli.recall.labels import cautions
 from agentmem_cli.workspace.fence import fenced
 from agentmem_cli.workspace.text import clip_tokens
 
@@ -55,10 +56,8 @@ def _search(memory: Memory, request: Request) -> str:
     if not (query := request.query.get("q", "").strip()):
         raise UsageError("give the question as q=")
     kinds, limit = request.query.get_all("kind"), _count(request, "limit", 8)
-    entries = []
-    for hit in memory.search(query, kinds=kinds, limit=limit, budget=SEARCH_TOKENS):
-        facts = (hit.kind, hit.role, hit.date, hit.status != "active" and hit.status, *hit.notes)
-        entries.append(f"### {hit.id}, line {hit.line} ({', '.join(fact for fact in facts if fact)})\n{hit.text}")
+    hits = memory.search(query, kinds=kinds, limit=limit, budget=SEARCH_TOKENS)
+    entries = [f"### {hit.id}, line {hit.line} ({', '.join([hit.kind, *cautions(hit)])})\n{hit.text}" for hit in hits]
     return fenced("\n\n".join(entries) or "Nothing found.")
 
 

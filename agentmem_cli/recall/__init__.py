@@ -1,1 +1,1 @@
-"""The one path from a question or an action to labelled memories."""
+"""The one path from a question or a file to memories, each labelled with what to know before trusting it."""

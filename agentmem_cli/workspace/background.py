@@ -9,10 +9,10 @@ from agentmem_cli.workspace.actor import Actor
 LONGEST_LOG = 256 * 1024
 
 
-def start(actor: Actor, *arguments: str) -> None:
-    """Run an agentmem command as this actor. `AGENTMEM_BACKGROUND=off` turns all such work off."""
+def start(actor: Actor, *arguments: str) -> bool:
+    """Run an agentmem command as this actor. `AGENTMEM_BACKGROUND=off` turns all such work off, and gives False."""
     if os.environ.get("AGENTMEM_BACKGROUND", "").lower() == "off":
-        return
+        return False
     workspace, viewer = actor.workspace, actor.viewer
     identity = {"WORKSPACE": str(workspace.root), "USER": viewer.user, "AGENT": viewer.agent, "PROJECT": actor.project}
     log = workspace.state / "background.log"
@@ -28,3 +28,4 @@ def start(actor: Actor, *arguments: str) -> None:
             start_new_session=True,
             creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
         )
+    return True

@@ -1,7 +1,9 @@
 """The real server process, through the SDK's own client."""
 
 import asyncio
+import json
 import os
+import subprocess
 import sys
 
 import pytest
@@ -98,3 +100,35 @@ def test_the_code_graph_answers(memory, project, query):
     memory.code.add(shop)
     expected = {"callers": "pay.py:2", "callees": "pay.py:"}.get(query, "refund")
     assert expected in Tools(memory).code(query, "refund")
+
+
+HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+
+
+def send(process, method, **more):
+    process.stdin.write(json.dumps({"jsonrpc": "2.0", "method": method, **more}) + "\n")
+    process.stdin.flush()
+
+
+@pytest.mark.parametrize("moment", ["at once", "after a call", "during a call", "without reading the reply"])
+def test_the_server_exits_cleanly_whenever_its_client_leaves(memory, moment):
+    # Collecting before the last flush closes whatever stream the SDK had wrapped, as can happen by chance.
+    script = (
+        "import gc; from agentmem_cli.__main__ import main; from agentmem_cli.mcp import server; serve = server.serve\n"
+        "server.serve = lambda *arguments: (serve(*arguments), gc.collect()); main()"
+    )
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script, "mcp"], text=True, **pipes) as process:
+        if moment != "at once":
+            send(process, "initialize", id=1, params=HELLO)
+            assert "agentmem" in process.stdout.readline()
+            send(process, "notifications/initialized")
+            if moment == "without reading the reply":
+                process.stdout.close()
+                send(process, "ping", id=2)
+            send(process, "tools/call", id=3, params={"name": "search", "arguments": {"query": "webhooks"}})
+        if moment == "after a call":
+            assert "Nothing in memory" in process.stdout.readline()
+        process.stdin.close()
+        assert "Traceback" not in process.stderr.read()
+        assert process.wait(60) == 0

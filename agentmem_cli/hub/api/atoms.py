@@ -48,8 +48,12 @@ class DeleteBody(IdentityBody):
 
 def search(caller: Caller, body: AtomSearchBody) -> Data:
     memory = caller.memory()
-    found = memory.layers.search_atoms(body.query, body.limit, body.types, body.period)
-    return {"items": [_to_json(caller, memory, atom, body) | {"score": score} for atom, score in found]}
+    found = memory.layers.atom_hits(body.query, body.limit, body.types, body.period)
+    return {
+        "items": [
+            _to_json(caller, memory, atom, body) | {"score": hit.score, "notes": hit.notes} for atom, hit in found
+        ]
+    }
 
 
 def query(caller: Caller, body: AtomPageBody) -> Data:

@@ -38,7 +38,7 @@ def add(caller: Caller, body: AddBody) -> Data:
         for said in body.messages
     ]
     ids = memory.layers.add_messages(body.session_id or DEFAULT_SESSION, messages, client="api")
-    caller.server.distiller.soon(memory)
+    memory.as_(agent="", project="").live.distill_soon()  # as the person, whose one run serves all their agents
     return {"accepted_ids": ids, "accepted_versions": ["v1"] * len(ids), "total_count": len(ids)}
 
 
@@ -49,7 +49,7 @@ def query(caller: Caller, body: PageBody) -> Data:
 
 def search(caller: Caller, body: SearchBody) -> Data:
     found = caller.memory().layers.search_messages(body.query, body.limit, body.session_id, body.period)
-    return {"messages": [_to_json(caller, said) | {"score": said.score} for said in found]}
+    return {"messages": [_to_json(caller, said) | {"score": said.score, "notes": said.notes} for said in found]}
 
 
 def count(caller: Caller, body: PeriodBody) -> Data:

@@ -62,15 +62,15 @@ def routes(server: Server) -> list[Route]:
 
 
 def _health(server: Server) -> Response:
-    workspace, distilling = server.tenants.served.workspace, not server.distiller.has_failed
+    workspace = server.tenants.served.workspace
     has_files, has_vectors = workspace.root.is_dir(), bool(semantic.model_name(workspace))
     return JSONResponse(
         {
-            "status": "ok" if has_files and distilling else "degraded",
+            "status": "ok" if has_files else "degraded",
             "version": __version__,
             "uptime": int(time.monotonic() - server.started),
             "stores": {"vectorStore": has_files, "embeddingService": has_vectors, "ftsAvailable": has_files},
-            "services": {"timerScanner": distilling, "pipelineWorker": distilling, "stateBackend": "files"},
+            "services": {"timerScanner": has_files, "pipelineWorker": has_files, "stateBackend": "files"},
         }
     )
 

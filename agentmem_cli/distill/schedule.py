@@ -1,0 +1,33 @@
+"""Asking for a distill in the background. Hooks, the proxy and the Hub all ask here, however often they like."""
+
+import logging
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from agentmem_cli.workspace import background
+from agentmem_cli.workspace.actor import Actor
+from agentmem_cli.workspace.text import digest
+
+STALE_SECONDS = 10.0  # a request that no run has taken up for this long may have lost its process
+PAUSE_SECONDS = 3.0  # between runs while requests keep coming, since searches wait while new atoms are indexed
+
+
+def request_file(actor: Actor) -> Path:
+    """It exists from a request until a run begins."""
+    actor.workspace.state.mkdir(parents=True, exist_ok=True)
+    return actor.workspace.state / f"distilling-{digest(actor.viewer.user, actor.viewer.agent)}.wanted"
+
+
+def distill_soon(actor: Actor) -> None:
+    """Never raises: what was captured is on disk, and stays pending for the next run."""
+    try:
+        request = request_file(actor)
+        with suppress(FileNotFoundError):
+            if 0 <= time.time() - request.stat().st_mtime < STALE_SECONDS:
+                return
+        request.touch()
+        if not background.start(actor, "distill", "--background"):
+            request.unlink(missing_ok=True)
+    except OSError as error:
+        logging.getLogger("agentmem").warning("%s is not being distilled: %s", actor.workspace.root, error)

@@ -1,0 +1,16 @@
+"""The words that go with a memory when an agent is given it."""
+
+from agentmem_cli.search.hits import Hit
+
+
+def label(hit: Hit) -> str:
+    """Where a passage is from, and what to know before trusting it."""
+    source = hit.id if hit.kind == "atom" else f"{hit.path}:{hit.line}"
+    return ", ".join([source, *cautions(hit)])
+
+
+def cautions(hit: Hit) -> list[str]:
+    """Who said it and when, and whether it may no longer hold."""
+    speaker = f"said by the {hit.role}" if hit.role else ""
+    status = "" if hit.status == "active" else hit.status
+    return list(filter(None, (speaker, hit.date, status, *hit.notes)))
