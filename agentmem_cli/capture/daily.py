@@ -54,11 +54,12 @@ def log(
     lessons: Sequence[str] = (),
     tags: Sequence[str] = (),
     used: str = "",
+    when: datetime | None = None,
 ) -> str:
-    """Append an entry to today's log, and give the log's path."""
+    """Append an entry to the log of the day of `when`, by default today's, and give the log's path."""
     if not (text := storable(text)):
         raise UsageError("there is nothing to log")
-    now, root = datetime.now().astimezone(), actor.workspace.root
+    now, root = (when or datetime.now()).astimezone(), actor.workspace.root
     title = one_line(text, TITLE_WIDTH)
     values = {
         "project": actor.project,

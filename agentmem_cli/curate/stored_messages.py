@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from agentmem_cli.capture import sessions
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.recall.search import find
-from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.searcher import Options
 from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.assets import Asset

@@ -1,8 +1,8 @@
 """The flush: a snapshot to come back to, and the log of what was done since the last one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from datetime import UTC, date, datetime
 
 from agentmem_cli.capture import daily, sessions
 from agentmem_cli.clients.messages import Conversation, Message
@@ -10,12 +10,10 @@ from agentmem_cli.live import conversations, snapshots
 from agentmem_cli.live.snapshots import Episode, Snapshot
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger, templates, versions
 from agentmem_cli.workspace.actor import Actor, storable
+from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.text import digest, one_line
 
-if TYPE_CHECKING:
-    from agentmem_cli.workspace.change import Change
-
-MOST_EVENTS = 20
+MOST_EPISODES = 20
 
 
 @dataclass(frozen=True)
@@ -31,42 +29,64 @@ def flush(actor: Actor, conversation: Conversation, stated: Snapshot, reason: st
     """The conversation's messages are stored already. With `if_worked`, one that was only talk is left alone."""
     with actor.workspace.change("") as change:
         parts = sessions.files_of(change, actor.viewer, conversation.id) if conversation.id else []
-        session, turns = "".join(parts[-1:]), _turns(change, parts[-2:])
+        session = parts[-1] if parts else ""
         if session:  # a conversation stays its own project's, wherever the flush is run from
             actor = replace(actor, project=str(_fields(change, session).get("project") or ""))
-        path, last = _path_of(actor, conversation.id), max(turns, default=0)
+        messages = _numbered_messages(change, parts[-2:])
+        last = max(messages, default=0)
+        path = _path_of(actor, conversation.id)
         before = _fields(change, path)
-        logged, flushes = _number(before.get("logged")), _number(before.get("flushes")) + 1
-        work = [event for event in snapshots.episodes(_after(turns, logged)) if event.commands or event.files]
-        if not stated.filled() and (last <= logged or (if_worked and not work and not before)):
+        logged = _number(before.get("logged"))
+        work = [episode for episode in snapshots.episodes(_after(messages, logged)) if episode.has_work]
+        is_only_talk = not work and not before
+        if not stated.filled() and (last <= logged or (if_worked and is_only_talk)):
             return Flushed(conversation.id, path if before else "", session)
 
-        found = replace(snapshots.read(_after(turns, 0)), subagents=list(map(storable, conversation.subagents)))
-        stated, since = _stated_so_far(conversation.id, _storable(stated), last)
-        snapshot = snapshots.with_stated(found, stated, not any(map(snapshots.is_request, _after(turns, since))))
-        progress: dict[str, object] = {
-            "session": conversation.id,
-            "sources": parts[-1:],
-            "logged": last,
-            "flushes": flushes,
-        }
-        for target in [path, layout.SNAPSHOT] if _may_write_shared(change, actor) else [path]:
-            _write(change, actor, target, snapshot, progress)
-        for event in work[-MOST_EVENTS:]:
-            _log(actor, event)
-        log = daily.log(actor, f"Flush {flushes}, {reason}", outcome=f"snapshot in {path}", tags=["flush"])
+        snapshot = _snapshot(conversation, messages, stated)
+        when = datetime.now(UTC) if stated.filled() else _time_of_flush(messages[last])
+        flushes = _number(before.get("flushes")) + 1
+        progress = {"session": conversation.id, "sources": parts[-1:], "logged": last, "flushes": flushes}
+        _write(change, actor, path, snapshot, when, progress)
+        if _may_write_shared(change, actor, when):
+            _write(change, actor, layout.SNAPSHOT, snapshot, when, progress)
+        work = work[-MOST_EPISODES:]
+        for episode in work:
+            _log(actor, episode)
+        log = daily.log(actor, f"Flush {flushes}, {reason}", outcome=f"snapshot in {path}", tags=["flush"], when=when)
         change.message = f"Flush: {one_line(snapshot.focus) or reason}"
-    return Flushed(conversation.id, path, session, log, min(len(work), MOST_EVENTS))
+    return Flushed(conversation.id, path, session, log, len(work))
 
 
-def _turns(change: "Change", paths: list[str]) -> dict[int, Message]:
+def _numbered_messages(change: Change, paths: list[str]) -> dict[int, Message]:
     forgotten = ledger.forgotten(change.workspace.root)
     texts = (ledger.masked(change.read(path) or "", forgotten) for path in paths)
     return {turn.number: turn.message for text in texts for turn in sessions.parse(text)}
 
 
-def _after(turns: dict[int, Message], last_seen: int) -> list[Message]:
-    return [message for number, message in turns.items() if number > last_seen]
+def _after(messages: dict[int, Message], last_seen: int) -> list[Message]:
+    return [message for number, message in messages.items() if number > last_seen]
+
+
+def _snapshot(conversation: Conversation, messages: dict[int, Message], stated: Snapshot) -> Snapshot:
+    found = snapshots.read(list(messages.values()))
+    found = replace(found, subagents=[storable(task) for task in conversation.subagents])
+    stated, stated_at = _stated_so_far(conversation.id, _storable(stated), max(messages, default=0))
+    was_asked_since = any(map(snapshots.is_request, _after(messages, stated_at)))
+    return snapshots.with_stated(found, stated, is_current=not was_asked_since)
+
+
+def _time_of(timestamp: str) -> datetime:
+    """Now stands in for a time that is missing or lies ahead."""
+    try:
+        return min(datetime.fromisoformat(timestamp).astimezone(UTC), datetime.now(UTC))
+    except (ValueError, OverflowError):
+        return datetime.now(UTC)
+
+
+def _time_of_flush(last: Message) -> datetime:
+    """A conversation that ended on an earlier day is no news of today."""
+    ended = _time_of(last.timestamp)
+    return ended if ended.astimezone().date() < date.today() else datetime.now(UTC)
 
 
 def _path_of(actor: Actor, conversation: str) -> str:
@@ -74,7 +94,7 @@ def _path_of(actor: Actor, conversation: str) -> str:
     return f"{layout.FOLDERS['snapshot']}/{sessions.file_name(known_as, actor.viewer, actor.workspace.owner)}.md"
 
 
-def _fields(change: "Change", path: str) -> dict[str, object]:
+def _fields(change: Change, path: str) -> dict[str, object]:
     return frontmatter.read(change.read(path) or "", path).fields
 
 
@@ -83,10 +103,9 @@ def _number(value: object) -> int:
 
 
 def _storable(stated: Snapshot) -> Snapshot:
-    cleaned = {
-        name: storable(value) if isinstance(value, str) else list(filter(None, map(storable, value)))
-        for name, value in stated.filled().items()
-    }
+    cleaned = stated.filled()
+    for name, value in cleaned.items():
+        cleaned[name] = storable(value) if name == "focus" else list(filter(None, map(storable, value)))
     return Snapshot(**cleaned)
 
 
@@ -101,25 +120,37 @@ def _stated_so_far(conversation: str, stated: Snapshot, position: int) -> tuple[
     return stated, position
 
 
-def _write(change: "Change", actor: Actor, path: str, snapshot: Snapshot, progress: dict[str, object]) -> None:
-    now, before = datetime.now(UTC), change.read(path) or ""
-    body = templates.render(
-        actor.workspace.root, "snapshot", updated=f"{now.astimezone():%Y-%m-%d %H:%M}", **snapshot.sections()
+def _write(
+    change: Change, actor: Actor, path: str, snapshot: Snapshot, when: datetime, progress: Mapping[str, object]
+) -> None:
+    local = when.astimezone()
+    body = templates.render(actor.workspace.root, "snapshot", updated=f"{local:%Y-%m-%d %H:%M}", **snapshot.sections())
+    fields = actor.new_fields(
+        str(_fields(change, path).get("id") or assets.new_id("snapshot")),
+        "snapshot",
+        version=(versions.version_of(change.read(path) or "") or 0) + 1,
+        date=f"{local:%Y-%m-%d}",
+        updated=when.isoformat(timespec="milliseconds"),
+        **progress,
     )
-    asset_id = str(_fields(change, path).get("id") or assets.new_id("snapshot"))
-    more = {"version": (versions.version_of(before) or 0) + 1, "updated": now.isoformat(timespec="milliseconds")}
-    change.write(path, frontmatter.compose(actor.new_fields(asset_id, "snapshot", **more | progress), body))
+    change.write(path, frontmatter.compose(fields, body))
 
 
-def _may_write_shared(change: "Change", actor: Actor) -> bool:
-    """Never for a named agent. A project's text goes there under that project's name, and over no one's own words."""
+def _may_write_shared(change: Change, actor: Actor, when: datetime) -> bool:
+    """Never for a named agent, or over a later snapshot. A project's flush leaves a person's own words there."""
     if actor.viewer.named_agent or actor.viewer.user != actor.workspace.owner:
         return False
-    return not actor.project or change.read(layout.SNAPSHOT) is None or "flushes" in _fields(change, layout.SNAPSHOT)
+    if change.read(layout.SNAPSHOT) is None:
+        return True
+    shared = _fields(change, layout.SNAPSHOT)
+    if "flushes" not in shared:
+        return not actor.project
+    return str(shared.get("date")) <= f"{when.astimezone():%Y-%m-%d}"
 
 
-def _log(actor: Actor, event: Episode) -> None:
-    title = one_line(event.request, daily.TITLE_WIDTH) or "Went on with the last request"
-    changed = [f"Changed {', '.join(event.files)}."] if event.files else []
-    outcome = " ".join([one_line(event.outcome, 2 * snapshots.WIDTH), *changed])
-    daily.log(actor, title, how=event.commands, outcome=outcome, tags=["flush"])
+def _log(actor: Actor, episode: Episode) -> None:
+    title = one_line(episode.request, daily.TITLE_WIDTH) or "Went on with the last request"
+    outcome = one_line(episode.outcome, 2 * snapshots.WIDTH)
+    if episode.files:
+        outcome += f" Changed {', '.join(episode.files)}."
+    daily.log(actor, title, how=episode.commands, outcome=outcome, tags=["flush"], when=_time_of(episode.timestamp))

@@ -66,6 +66,10 @@ class Episode:
     outcome: str = ""
     timestamp: str = ""  # of its last message that has one
 
+    @property
+    def has_work(self) -> bool:
+        return bool(self.commands or self.files)
+
 
 def read(messages: Sequence[Message]) -> Snapshot:
     work = episodes(messages)
@@ -106,7 +110,7 @@ def episodes(messages: Iterable[Message]) -> list[Episode]:
             episode.commands = _last([*episode.commands, message.target], MOST_COMMANDS)
         elif _is_call(message, Tool.EDIT) and not message.failed:
             episode.files = _last_lines([*episode.files, *message.target.split("\n")], MOST_FILES)
-    return [episode for episode in found if episode.request or episode.outcome or episode.commands or episode.files]
+    return [episode for episode in found if episode.request or episode.outcome or episode.has_work]
 
 
 def is_request(message: Message) -> bool:

@@ -1,7 +1,9 @@
+import time
+
 import pytest
 
 from agentmem_cli import Memory
-from agentmem_cli.clients.messages import Conversation, Message
+from agentmem_cli.clients.messages import Conversation, Message, Origin
 from tests.transcripts import WRITERS, Claude, Codex
 
 
@@ -152,3 +154,43 @@ def test_usage_starts_again_after_a_compaction(memory, talk, tmp_path):
     talk.assistant("Full.", 190_000).add({"type": "system", "subtype": "compact_boundary"})
     assert not memory.live.usage(talk.file).due
     assert memory.live.usage(Codex(tmp_path / "c.jsonl").assistant("Full.", 190_000).file).share == 0.95
+
+
+def worked_on(name, timestamp):
+    return [
+        Message("user", f"Build {name}.", f"{name}-1", timestamp=timestamp),
+        Message("tool", "ok", f"{name}-2", "run", timestamp, target=f"make {name}"),
+    ]
+
+
+@pytest.fixture
+def in_tokyo():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        yield
+    time.tzset()
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="sets the time zone")
+def test_an_old_transcript_is_logged_under_its_own_local_days_and_is_not_where_you_were(memory, in_tokyo):
+    memory.live.flush(focus="Selling the walrus.")
+    messages = worked_on("alpha", "2025-03-01T10:00:00Z") + worked_on("beta", "2025-03-01T20:30:00Z")
+    assert memory.live.flush(Conversation("old", messages=messages)).log == "memory/2025-03-02.md"
+    assert "19:00 Build alpha." in memory.show("memory/2025-03-01.md").text
+    assert "05:30 Build beta." in memory.show("memory/2025-03-02.md").text
+    assert "walrus" in memory.wake()
+    assert "Build" not in memory.wake()
+
+
+def test_only_a_persons_own_words_are_requests_and_decisions(memory):
+    messages = [
+        Message("user", "Speed up the export.", "1"),
+        Message("user", "The reviewer says: you must never cache.", "2", origin=Origin.PASTED),
+        Message("user", "We decided that the job is done.", "3", origin=Origin.NOTICE),
+        Message("tool", "ok", "4", "run", target="make export"),
+    ]
+    found = sections(memory, memory.live.flush(Conversation("talk", messages=messages)))
+    assert (found["Current Focus"], found["Active Decisions"]) == ("Speed up the export.", "")
+    assert "Speed up the export." in log_of(memory)
+    assert "reviewer" not in log_of(memory)
