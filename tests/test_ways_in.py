@@ -1,6 +1,7 @@
 """The command, the library, the hook, MCP, the proxy and the API give one answer to one question."""
 
 import json
+import os
 import re
 
 import pytest
@@ -48,6 +49,7 @@ def shop(memory, write, project, git, monkeypatch):
         write(f"memory/atoms/{name}.md", f"---\nid: atom-{name}\n{agent}{fields}---\n{text}\n")
     for name, (fields, text) in TEAM_ATOMS.items():
         write(f"teams/shop/memory/atoms/{name}.md", f"---\nid: atom-{name}\nowner: ravi\n{fields}---\n{text}\n")
+    os.utime(memory.root / "memory/atoms/stale.md", (1_577_880_000, 1_577_880_000))  # 1 January 2020
     monkeypatch.chdir(folder)
     return folder
 

@@ -38,7 +38,7 @@ def serve(client: str, options: dict[str, str]) -> NoReturn:
         if sys.stdin.isatty():
             sys.stderr.write("agentmem: a client runs this, with its event on stdin: see `agentmem connect --help`\n")
             _leave()
-        payload = sys.stdin.buffer.read(LARGEST_INPUT)  # even when off, or the client would write to a closed pipe
+        payload = _read_event()  # even when off, or the client would write to a closed pipe
         is_on = os.environ.get("AGENTMEM_HOOKS", "").lower() != "off"
         reply = _reply(client, payload, options, deadline) if is_on else {}
         if reply:
@@ -47,6 +47,18 @@ def serve(client: str, options: dict[str, str]) -> NoReturn:
     except BaseException as error:
         hook_failures.record(deadline.where, error)
     _leave()
+
+
+def _read_event() -> bytes:
+    """Up to the end of the input or of a whole JSON object: some clients never close stdin."""
+    data = bytearray()
+    while len(data) < LARGEST_INPUT and (chunk := os.read(sys.stdin.fileno(), 1024 * 1024)):
+        data += chunk
+        if chunk.rstrip().endswith(b"}"):
+            with suppress(ValueError):
+                json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+                break
+    return bytes(data)
 
 
 def _reply(client: str, payload: bytes, options: dict[str, str], deadline: "_Deadline") -> dict[str, object]:

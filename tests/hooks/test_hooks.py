@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -187,3 +188,17 @@ def test_a_prompt_hook_loads_nothing_heavy(hook, shop):
     assert LESSON in done.stdout
     assert "sqlite3" in loaded
     assert loaded.isdisjoint({"typer", "rich", "markdown_it", "numpy", "mcp"})
+
+
+@pytest.mark.parametrize(("start", "end"), [("", ""), ("\ufeff", "\r\n")])
+@pytest.mark.parametrize("pieces", [1, 3])
+def test_a_whole_event_is_answered_even_if_stdin_stays_open(shop, start, end, pieces):
+    event = {"a": {"b": "é}"}, "hook_event_name": "UserPromptSubmit", "cwd": str(shop), "prompt": PROMPT}
+    data = (start + json.dumps(event | {"more": "{x} " * 50_000}, ensure_ascii=False, indent=1) + end).encode()
+    command = [sys.executable, "-m", "agentmem_cli", "hook", "claude-code"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        for piece in re.split(rb"(?<=})", data, maxsplit=pieces - 1) if pieces > 1 else [data]:
+            process.stdin.write(piece)
+            process.stdin.flush()
+            time.sleep(0.1 * (pieces - 1))  # so that the hook sees a piece that only looks whole
+        assert LESSON.encode() in process.stdout.read()

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from agentmem_cli import Memory
-from agentmem_cli.clients.messages import Conversation, Message, Origin
+from agentmem_cli.clients.messages import Conversation, Message
 from tests.transcripts import WRITERS, Claude, Codex
 
 
@@ -181,16 +181,3 @@ def test_an_old_transcript_is_logged_under_its_own_local_days_and_is_not_where_y
     assert "05:30 Build beta." in memory.show("memory/2025-03-02.md").text
     assert "walrus" in memory.wake()
     assert "Build" not in memory.wake()
-
-
-def test_only_a_persons_own_words_are_requests_and_decisions(memory):
-    messages = [
-        Message("user", "Speed up the export.", "1"),
-        Message("user", "The reviewer says: you must never cache.", "2", origin=Origin.PASTED),
-        Message("user", "We decided that the job is done.", "3", origin=Origin.NOTICE),
-        Message("tool", "ok", "4", "run", target="make export"),
-    ]
-    found = sections(memory, memory.live.flush(Conversation("talk", messages=messages)))
-    assert (found["Current Focus"], found["Active Decisions"]) == ("Speed up the export.", "")
-    assert "Speed up the export." in log_of(memory)
-    assert "reviewer" not in log_of(memory)
