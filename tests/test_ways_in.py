@@ -1,7 +1,6 @@
 """The command, the library, the hook, MCP, the proxy and the API give one answer to one question."""
 
 import json
-import os
 import re
 
 import pytest
@@ -15,7 +14,10 @@ QUESTION = "How does verify_token treat expired sessions?"
 STALE = "stale: verify_token in auth.py has changed"
 ATOMS = {
     "current": ("", "Expired sessions are what verify_token must treat first."),
-    "stale": ("date: 2020-01-01\n", "verify_token will treat expired sessions as guests."),
+    "stale": (
+        "date: 2020-01-01\nproject: git.example.com/shop/payments\n",
+        "verify_token will treat expired sessions as guests.",
+    ),
     "superseded": ("status: superseded\n", "verify_token would treat expired sessions as errors."),
     "draft": ("status: draft\n", "verify_token may treat expired sessions as bots."),
     "expired": ("expires: 2020-01-01\n", "verify_token can treat expired sessions as admins."),
@@ -43,13 +45,12 @@ def shop(memory, write, project, git, monkeypatch):
     memory.code.add(folder)
     write("notes/other.md", "\n\n".join(f"# Topic {n}\nThe invoice job number {n} runs nightly." for n in range(40)))
     write("teams/shop/team.yaml", "members: [asha, ravi, mia]\n")
-    write("agents/scout.md", "---\nequip: ['team:*']\n---\n")
+    write("agents/scout.md", "---\nequip: ['team:*', 'kind:code']\n---\n")
     for name, (fields, text) in ATOMS.items():
         agent = "" if "agent" in fields else "agent: scout\n"
         write(f"memory/atoms/{name}.md", f"---\nid: atom-{name}\n{agent}{fields}---\n{text}\n")
     for name, (fields, text) in TEAM_ATOMS.items():
         write(f"teams/shop/memory/atoms/{name}.md", f"---\nid: atom-{name}\nowner: ravi\n{fields}---\n{text}\n")
-    os.utime(memory.root / "memory/atoms/stale.md", (1_577_880_000, 1_577_880_000))  # 1 January 2020
     monkeypatch.chdir(folder)
     return folder
 
