@@ -32,7 +32,7 @@ def test_a_secret_is_gone_whatever_surrounds_it(before, gap, secret, after):
 @pytest.mark.parametrize(
     ("text", "redacted"),
     [
-        ("use postgres://u:pw@db.invalid/x now", "use postgres://u:[redacted password]@db.invalid/x now"),
+        ("use postgres://u:k9@db.invalid/x now", "use postgres://u:[redacted password]@db.invalid/x now"),
         ("keep <private>this, and no closing tag", "keep "),
         ("-----BEGIN PRIVATE KEY-----\ncut off", "[redacted private-key]"),
     ],
