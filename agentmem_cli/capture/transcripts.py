@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from agentmem_cli import clients
-from agentmem_cli.capture import plain_format, sessions
+from agentmem_cli.capture import known_secrets, plain_format, sessions
 from agentmem_cli.capture.cleanup import clean
+from agentmem_cli.capture.known_secrets import KnownSecrets
 from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.clients.protocol import TranscriptFormat
 from agentmem_cli.clients.records import Record, Records, document
@@ -17,7 +18,7 @@ from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.limits import MIB
-from agentmem_cli.workspace.redaction import redact
+from agentmem_cli.workspace.redaction import collecting, redact
 from agentmem_cli.workspace.text import decode_text, digest
 
 FORMATS: list[TranscriptFormat] = [*(client.transcript_format() for client in clients.every()), plain_format]
@@ -50,23 +51,24 @@ def store_file(actor: Actor, file: Path) -> Stored:
         cursor = _valid_cursor(read_state(cursor_path), file, actor.workspace.root)
         reader, records = _opened(file, cursor.get("format"), cursor.get("offset", 0))
         conversation, state = Conversation(file.stem, reader.NAME), cursor.get("state", {})
-        messages = filter(None, map(clean, reader.read(records, conversation, state)))
-        first = list(islice(messages, 1))  # by now the transcript has said whose it is
+        messages, secrets = _cleaned(reader.read(records, conversation, state))
         conversation.id, conversation.cwd = state.get("id") or conversation.id, state.get("cwd", "")
-        stored = Stored(_store(actor, conversation, chain(first, messages), bool(cursor)), conversation)
+        stored = Stored(_store(actor, conversation, messages, secrets, bool(cursor)), conversation)
         conversation.skipped += records.skipped if isinstance(records, Records) else 0
         change.save()
         if stored.path and isinstance(records, Records):
             size = (actor.workspace.root / stored.path).stat().st_size
             position = {"offset": records.offset, "guard": _guard(file, records.offset), "size": size}
+            state = KnownSecrets(actor, conversation.id).redact_state(state)
             write_state(cursor_path, {"format": reader.NAME, "state": state, "path": stored.path, **position})
     return stored
 
 
 def store_conversation(actor: Actor, conversation: Conversation, only_new: bool = False) -> Stored:
     """Store messages that come from no file."""
-    messages, conversation = filter(None, map(clean, conversation.messages)), replace(conversation, messages=[])
-    return Stored(_store(actor, conversation, messages, only_new), conversation)
+    messages, secrets = _cleaned(conversation.messages)
+    conversation = replace(conversation, messages=[])
+    return Stored(_store(actor, conversation, messages, secrets, only_new), conversation)
 
 
 def conversation_in(reader: TranscriptFormat, records: Iterable[Record]) -> Conversation:
@@ -86,11 +88,20 @@ def latest_usage(file: Path) -> Conversation:
         tail *= 8
 
 
-def _store(actor: Actor, conversation: Conversation, messages: Iterable[Message], only_new: bool) -> dict[str, int]:
+def _cleaned(messages: Iterable[Message]) -> tuple[list[Message], dict[str, str]]:
+    """With the secrets that were found. All are read first, since the last may show a secret that the first holds."""
+    with collecting() as secrets:
+        return list(filter(None, map(clean, messages))), secrets
+
+
+def _store(
+    actor: Actor, conversation: Conversation, messages: list[Message], secrets: dict[str, str], only_new: bool
+) -> dict[str, int]:
     folder = Path(conversation.cwd)
     project = actor.workspace.project_at(folder) if folder.is_absolute() and os.path.isdir(folder) else actor.project
     conversation.id, fields = redact(conversation.id), {"project": project, "task": actor.task}
     with actor.workspace.change(f"Capture {conversation.id}") as change:
+        messages = known_secrets.remove(change, actor, conversation.id, messages, secrets)
         return sessions.store(change, actor.viewer, conversation, messages, fields, only_new)
 
 

@@ -51,6 +51,7 @@ class LLM:
 
     def complete(self, system: str, prompt: str, schema: Schema = None) -> str:
         """The model's answer. `schema` asks for JSON of that form, of a server that can enforce it."""
+        system, prompt = redact(system, strict=True), redact(prompt, strict=True)  # They may quote hand-written files.
         attempt = 0
         while True:
             if self.usage.calls >= self.limits["max_calls"]:

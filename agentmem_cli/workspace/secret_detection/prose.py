@@ -119,7 +119,7 @@ def _words(text: str, first: int, last: int) -> Iterator[tuple[int, int]]:
             return
         start, end = value_span(word)
         opening = re.match(
-            r"(?:\*\*|[(:=]|[a-z]{3,20}[:/](?!/))*+", text[start:end]
+            r"(?:\*\*|[(:=]|[a-z]{3,20}[:/](?!/)){0,3}+", text[start:end]
         )  # also the user in `admin/hunter2`
         yield start + len(opening[0] if opening else ""), end
 
