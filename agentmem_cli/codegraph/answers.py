@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.text import code_block, counted
+from agentmem_cli.workspace.markdown import code_block
+from agentmem_cli.workspace.text import counted
 
 _TEST_PATH = re.compile(
     r"(?:^|/)(?:(?:tests?|__tests__|spec)/|(?:test_[^/]*|tests|conftest)\.py$)|_test\.\w+$|\.(?:test|spec)\.\w+$|Tests?\.java$"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from agentmem_cli.wiki.markup import is_external, links_in
+from agentmem_cli.workspace import markdown
 
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u034f\u115f\u1160\u180e\u200b\u202a-\u202e\u2060-\u206f\u3164"
@@ -38,11 +38,11 @@ def comments(text: str) -> list[tuple[int, int]]:
 
 def links(text: str, path: str) -> Iterator[Link]:
     """The links of the file at `path` that lead to other files."""
-    for found in links_in(_prose(text) if "](" in text or "[[" in text else ""):
+    for found in markdown.links(_prose(text) if "](" in text or "[[" in text else ""):
         target = (found["target"] or "").strip("<>")
         if page := (found["page"] or "").strip():
             yield Link(*found.span(), found["shown"] or page, page, "")
-        elif target and not target.startswith("#") and (not is_external(target) or target.startswith("file:")):
+        elif target and not target.startswith("#") and (not markdown.is_external(target) or target.startswith("file:")):
             file = posixpath.join(posixpath.dirname(path), unquote(re.split("[#?]", target)[0]))
             yield Link(*found.span(), text[slice(*found.span("label"))], "", posixpath.normpath(file).lstrip("/"))
 

@@ -1,4 +1,4 @@
-"""`memory.wiki`, and what search asks of the wiki."""
+"""`memory.wiki`, and following links from a search's hits."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from agentmem_cli.wiki.link_graph import Links, WikiGraph, follow, graph_of, lin
 from agentmem_cli.workspace.files import locked
 from agentmem_cli.workspace.progress import Progress
 
+# `search --hops` and `show` need only the links, so the methods that build or lint pages import that code themselves.
 if TYPE_CHECKING:
     from agentmem_cli.wiki.builder import WikiReport
     from agentmem_cli.wiki.lint import WikiFinding, WikiSource
@@ -28,15 +29,15 @@ class Wiki:
         """Turn files and folders into pages, or bring those added before up to date. `llm=False` keeps an LLM out."""
         from agentmem_cli.distill.llm import configured
         from agentmem_cli.wiki.builder import Builder
-        from agentmem_cli.wiki.topics import Editor
+        from agentmem_cli.wiki.topics import TopicWriter
 
         model = configured() if llm else None
         given = [Path(os.path.realpath(Path(path).expanduser())) for path in paths]
         with locked(self._handle.workspace.state / "wiki.lock"):
             builder = self._handle.read(Builder)
-            builder.gather(given, progress)
+            builder.add(given, progress)
             if model:
-                builder.consult(Editor(model))
+                builder.find_topics(TopicWriter(model))
             names = ", ".join(path.name for path in given)
             return builder.write(f"Add {names} to the wiki" if names else "Update the wiki")
 
@@ -69,7 +70,7 @@ class Wiki:
         return self._handle.read(lint.sources)
 
     def read_source(self, name: str) -> str:
-        """A document as its pages have it, so without what was forgotten or is not for this viewer."""
+        """A document, put together from its pages. It lacks those that were forgotten or are denied."""
         from agentmem_cli.wiki import lint
 
         def work(view: View) -> str:
@@ -88,4 +89,6 @@ class Wiki:
 
 def follow_links(view: View, hits: list[Hit], hops: int, scope: Scope | None = None) -> list[Hit]:
     """The hits, then the opening of each page that is up to `hops` links away from them, in either direction."""
-    return follow(view, hits, hops, scope or Scope()) if hits and hops > 0 else hits
+    if not hits or hops < 1:
+        return hits
+    return follow(view, hits, hops, scope or Scope())

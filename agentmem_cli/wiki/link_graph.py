@@ -8,14 +8,14 @@ from urllib.parse import unquote
 
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.wiki import markup
-from agentmem_cli.workspace import layout
+from agentmem_cli.workspace import kinds, layout, markdown
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.text import slug
 
-PER_HOP = 5  # pages that each hop adds to a search
-DECAY = 0.5  # of the score, with each hop
-_NO_LINKS = ("session", "loadout")  # `[[ -f x ]]` in a transcript is shell
+PAGES_PER_HOP = 5
+SCORE_PER_HOP = 0.5  # a linked page scores this share of the hit that led to it
+_NO_LINKS = kinds.having(kinds.Trait.NO_LINKS)
+_ATTACHMENTS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class Links:
     links: list[Asset]
     backlinks: list[Asset]
     broken: list[str]  # names that lead to nothing that the viewer may read
-    targets: dict[str, str]  # each name as it is written, to its path
+    targets: dict[str, str]  # the path of each name, as the name is written
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ class WikiGraph:
     edges: list[tuple[str, str]]  # paths
 
 
-class Directory:
+class LinkResolver:
     """Finds a link's target as Obsidian does: by file name, whatever the folder or letter case."""
 
     def __init__(self, view: View, scope: Scope) -> None:
@@ -65,48 +65,50 @@ class Directory:
     def targets(self, path: str, text: str) -> dict[str, str]:
         """Each name that a text links to, with its path, or with "" if it is broken."""
         found = {}
-        for link in markup.links_in(text) if "[[" in text or ".md" in text else ():
-            if name := (link["page"] or "").strip():
-                if not name.lower().endswith((".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")):
-                    found[name] = self._find(path, name.removesuffix(".md"))
-            elif (address := unquote(link["target"] or "").partition("#")[0]).endswith(".md"):
+        for link in markdown.links(text):
+            name = (link["page"] or "").strip()
+            address = unquote(link["target"] or "").partition("#")[0]
+            if name and not name.lower().endswith(_ATTACHMENTS):
+                found[name] = self._find(path, name.removesuffix(".md"))
+            elif address.endswith(".md") and not markdown.is_external(address):
                 target = posixpath.normpath(posixpath.join(posixpath.dirname(path), address))
-                if not markup.is_external(address):
-                    found[address] = target if target in self._files else ""
+                found[address] = target if target in self._files else ""
         return found
 
-    def linked_from(self, asset: Asset) -> list[str]:
+    def outgoing(self, asset: Asset) -> list[str]:
         found = self.targets(asset.path, asset.text).values()
         return [path for path in dict.fromkeys(found) if path and path != asset.path]
 
-    def linking_to(self, asset: Asset) -> list[str]:
+    def incoming(self, asset: Asset) -> list[str]:
         # Any link to it holds the words of its name, or its id. Only ASCII words are found in any letter case.
         words = [word for word in slug(asset.name, 200).split("-") if word.isascii()]
         others = self._view.containing(self._scope, ["[[", *words], ["](", *words, ".md"], [f"[[{asset.id}"])
-        return [other.path for other in others if other.path in self._files and asset.path in self.linked_from(other)]
+        return [other.path for other in others if other.path in self._files and asset.path in self.outgoing(other)]
 
     def _find(self, source: str, name: str) -> str:
         team, folder = layout.team_of(source)[0], posixpath.dirname(source)
         paths = self._named.get(name.casefold()) or self._named.get(slug(name, 200), [])
         if team:  # a team's page means the team's pages, not whatever the reader has of that name
             paths = [path for path in paths if layout.team_of(path)[0] == team]
-        return min(
-            paths, key=lambda p: (posixpath.dirname(p) != folder, layout.kind_of(p) != "wiki", len(p), p), default=""
-        )
+
+        def distance(path: str) -> tuple[bool, bool, int, str]:
+            return posixpath.dirname(path) != folder, layout.kind_of(path) != "wiki", len(path), path
+
+        return min(paths, key=distance, default="")
 
 
 def links_of(view: View, asset: Asset) -> Links:
-    directory = Directory(view, Scope(all_projects=True))
-    targets = {} if asset.kind in _NO_LINKS else directory.targets(asset.path, asset.text)
+    resolver = LinkResolver(view, Scope(all_projects=True))
+    targets = {} if asset.kind in _NO_LINKS else resolver.targets(asset.path, asset.text)
     found = {name: path for name, path in targets.items() if path}
-    outward = directory.load(path for path in found.values() if path != asset.path)
-    return Links(outward, directory.load(directory.linking_to(asset)), sorted(targets.keys() - found.keys()), found)
+    outward = resolver.load(path for path in found.values() if path != asset.path)
+    return Links(outward, resolver.load(resolver.incoming(asset)), sorted(targets.keys() - found.keys()), found)
 
 
 def graph_of(view: View) -> WikiGraph:
     pages = sorted(view.assets(Scope(["wiki"])), key=lambda page: page.path)
-    directory, paths = Directory(view, Scope()), {page.path for page in pages}
-    edges = [(page.path, target) for page in pages for target in directory.linked_from(page) if target in paths]
+    resolver, paths = LinkResolver(view, Scope()), {page.path for page in pages}
+    edges = [(page.path, target) for page in pages for target in resolver.outgoing(page) if target in paths]
     indexes = {page.path for page in pages if page.type == "index"}  # they would join everything into one
     communities = _communities([page.path for page in pages], [edge for edge in edges if indexes.isdisjoint(edge)])
     return WikiGraph(
@@ -130,31 +132,28 @@ def _communities(nodes: list[str], edges: list[tuple[str, str]]) -> dict[str, in
 
 
 def follow(view: View, hits: list[Hit], hops: int, scope: Scope) -> list[Hit]:
-    directory, hits = Directory(view, scope), list(hits)
+    resolver, hits = LinkResolver(view, scope), list(hits)
     seen = {hit.path for hit in hits}
-    frontier = {hit.path: hit.score for hit in reversed(hits) if hit.path in directory}
+    scores = {hit.path: hit.score for hit in reversed(hits) if hit.path in resolver}  # of the last hop's pages
     for _ in range(hops):
-        pull: dict[str, float] = defaultdict(float)
-        nearest: dict[str, tuple[float, str]] = {}
-        for asset in directory.load(sorted(frontier, key=frontier.__getitem__, reverse=True)):
-            if asset.type == "index":
+        votes: dict[str, float] = defaultdict(float)
+        origins: dict[str, tuple[float, str]] = {}  # a score and a note, from the best page that leads there
+        for asset in resolver.load(sorted(scores, key=scores.__getitem__, reverse=True)):
+            if asset.type == "index":  # it links to everything
                 continue
-            outward, inward = directory.linked_from(asset), directory.linking_to(asset)
-            for weight, paths, how in ((1, outward, "linked from"), (0.5, inward, "links to")):
+            outgoing, incoming = resolver.outgoing(asset), resolver.incoming(asset)
+            for weight, paths, how in ((1, outgoing, "linked from"), (0.5, incoming, "links to")):
                 for path in set(paths) - seen:
-                    pull[path] += weight * frontier[asset.path]
-                    nearest.setdefault(path, (frontier[asset.path] * DECAY, f"{how} {asset.id}"))
-        ranked = directory.load(sorted(pull, key=lambda path: (-pull[path], path))[: PER_HOP * 2])
-        reached = [asset for asset in ranked if asset.type != "index"][:PER_HOP]
-        hits += [hit for asset in reached for hit in _opening(view, asset, *nearest[asset.path])]
-        frontier = {asset.path: nearest[asset.path][0] for asset in reached}
-        seen.update(frontier)
+                    votes[path] += weight * scores[asset.path]
+                    origins.setdefault(path, (scores[asset.path] * SCORE_PER_HOP, f"{how} {asset.id}"))
+        ranked = resolver.load(sorted(votes, key=lambda path: (-votes[path], path))[: PAGES_PER_HOP * 2])
+        reached = [asset for asset in ranked if asset.type != "index"][:PAGES_PER_HOP]
+        scores = {}
+        for asset in reached:
+            scores[asset.path], note = origins[asset.path]
+            if passage := view.first_passage(asset):
+                fields = (asset.status, asset.date, asset.owner, asset.visibility, asset.team, asset.project)
+                score = round(scores[asset.path], 4)
+                hits.append(Hit(asset.id, asset.kind, asset.path, *passage, score, *fields, notes=(note,)))
+        seen.update(scores)
     return hits
-
-
-def _opening(view: View, asset: Asset, score: float, note: str) -> list[Hit]:
-    passage = view.first_passage(asset)
-    if passage is None:
-        return []
-    standing = (asset.status, asset.date, asset.owner, asset.visibility, asset.team, asset.project)
-    return [Hit(asset.id, asset.kind, asset.path, *passage, round(score, 4), *standing, notes=(note,))]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.wiki import merge, records, source_files
 from agentmem_cli.wiki.formats import UnreadableError
-from agentmem_cli.wiki.link_graph import Directory
-from agentmem_cli.wiki.records import Places, Record
+from agentmem_cli.wiki.link_graph import LinkResolver
+from agentmem_cli.wiki.records import Locations, SourceRecord
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,31 +28,31 @@ class WikiFinding:
         return f"{self.path}: {self.message}"
 
 
-def documents(view: View) -> list[tuple[Record, list[str]]]:
-    """Those of which the viewer may read a page, with those pages."""
+def documents(view: View) -> list[tuple[SourceRecord, list[str]]]:
+    """The documents of which the viewer may read a page, each with the paths of those pages."""
     in_scope = {page.path for page in view.assets(Scope(["wiki"], all=True))}
-
-    def is_readable(record: Record, path: str) -> bool:
-        """A page that was shared is out of scope, since the team's copy stands in for it."""
-        return path in in_scope or (view.project in ("", record.project or view.project) and bool(view.find(path)))
-
-    listed = [
-        (record, [path for path in map(records.page_path, record.pages.values()) if is_readable(record, path)])
-        for record in records.readable_records(view).values()
-        if record.name
-    ]
-    return sorted(((record, pages) for record, pages in listed if pages), key=lambda pair: pair[0].name)
+    found = []
+    for record in sorted(records.readable_records(view).values(), key=lambda record: record.name):
+        # A page that was shared is out of scope, because the team's copy replaces it, but can still be read.
+        is_in_project = not view.project or record.project in ("", view.project)
+        paths = map(records.page_path, record.pages.values())
+        pages = [path for path in paths if path in in_scope or (is_in_project and view.find(path))]
+        if record.name and pages:
+            found.append((record, pages))
+    return found
 
 
 def sources(view: View) -> list[WikiSource]:
-    places = Places.load(view.workspace)
+    locations = Locations.load(view.workspace)
     return [
-        WikiSource(record.name, record.hash, pages, _state(view, record, places)) for record, pages in documents(view)
+        WikiSource(record.name, record.hash, pages, _state(view, record, locations))
+        for record, pages in documents(view)
     ]
 
 
-def _state(view: View, record: Record, places: Places) -> str:
-    if (file := places.file_of(record)) is None:
+def _state(view: View, record: SourceRecord, locations: Locations) -> str:
+    file = locations.file_of(record)
+    if file is None:
         return "elsewhere"
     try:
         return "current" if source_files.read(view, file)[0] == record.hash else "changed"
@@ -61,18 +61,20 @@ def _state(view: View, record: Record, places: Places) -> str:
 
 
 def findings(view: View) -> Iterator[WikiFinding]:
-    directory = Directory(view, Scope(all_projects=True))
+    resolver = LinkResolver(view, Scope(all_projects=True))
     pages = sorted(view.assets(Scope(["wiki"])), key=lambda page: page.path)
     linked: set[str] = set()
     for page in pages:
-        targets = directory.targets(page.path, page.text)
+        targets = resolver.targets(page.path, page.text)
         linked.update(path for path in targets.values() if path != page.path)
-        yield from (WikiFinding("broken-link", page.path, f"[[{n}]] leads nowhere") for n in targets if not targets[n])
+        for name, path in targets.items():
+            if not path:
+                yield WikiFinding("broken-link", page.path, f"[[{name}]] leads nowhere")
         if merge.CONFLICT in page.text:
             message = "a hand edit and its source disagree: settle it, and delete the warning"
             yield WikiFinding("conflict", page.path, message)
     for page in pages:
-        if page.path not in linked and "index" not in (page.type, page.name) and not directory.linking_to(page):
+        if page.path not in linked and "index" not in (page.type, page.name) and not resolver.incoming(page):
             yield WikiFinding("orphan", page.path, "nothing links to it")
     for source in sources(view):
         if source.state in ("changed", "missing"):

@@ -5,39 +5,43 @@ from difflib import SequenceMatcher
 from agentmem_cli.workspace.text import digest
 
 CONFLICT = "> [!warning] The source has changed here since this was edited by hand. It now says:"
-WIDTH = 8  # characters in a line's hash
+HASH_LENGTH = 8
 
 
 def hashes(text: str) -> str:
-    return "".join(digest(line.rstrip(), length=WIDTH) for line in _lines(text))
+    return "".join(_hash_each(_lines(text)))
 
 
-def merged(before: str, edited: str, generated: str) -> str:
-    """`before` is the hashes of the text that both started from. Where both changed a place, both are kept."""
-    base, ours, theirs = _split(before), _lines(edited), _lines(generated)
-    our_hashes, their_hashes = _split(hashes(edited)), _split(hashes(generated))
-    in_ours, in_theirs = _matches(base, our_hashes), _matches(base, their_hashes)
-    fixed = [(line, in_ours[line], in_theirs[line]) for line in sorted(in_ours.keys() & in_theirs.keys())]
+def merged(old_hashes: str, edited: str, generated: str) -> str:
+    """A three-way merge. `old_hashes` stands for the text that the hand-edited and the generated one started from."""
+    old, hand, source = _split(old_hashes), _lines(edited), _lines(generated)
+    in_hand, in_source = _matches(old, _hash_each(hand)), _matches(old, _hash_each(source))
+    # The lines that neither side changed divide the text into stretches, and each stretch is merged by itself.
+    unchanged = [(line, in_hand[line], in_source[line]) for line in sorted(in_hand.keys() & in_source.keys())]
     result: list[str] = []
-    at_base = at_ours = at_theirs = 0
-    for line, our_line, their_line in [*fixed, (len(base), len(ours), len(theirs))]:
-        old, hand, source = base[at_base:line], our_hashes[at_ours:our_line], their_hashes[at_theirs:their_line]
-        by_hand, by_source = ours[at_ours:our_line], theirs[at_theirs:their_line]
-        if source in (old, hand):
-            result += by_hand
-        elif hand[: len(old)] == old:  # untouched, or only added to
-            result += by_source + by_hand[len(old) :]
-        elif old and hand[-len(old) :] == old:
-            result += by_hand[: -len(old)] + by_source
-        elif len(old) == len(hand) == len(source) and all(
-            was in pair for was, *pair in zip(old, hand, source, strict=True)
-        ):
-            result += [by_source[n] if hand[n] == was else by_hand[n] for n, was in enumerate(old)]
-        elif hand or source:
-            result += [*by_hand, "", CONFLICT, *(f"> {text}".rstrip() for text in by_source or ["(nothing)"]), ""]
-        result += ours[our_line : our_line + 1]
-        at_base, at_ours, at_theirs = line + 1, our_line + 1, their_line + 1
+    old_start = hand_start = source_start = 0
+    for old_end, hand_end, source_end in [*unchanged, (len(old), len(hand), len(source))]:
+        result += _merge_stretch(old[old_start:old_end], hand[hand_start:hand_end], source[source_start:source_end])
+        result += hand[hand_end : hand_end + 1]
+        old_start, hand_start, source_start = old_end + 1, hand_end + 1, source_end + 1
     return "\n".join(result)
+
+
+def _merge_stretch(old: list[str], hand_lines: list[str], source_lines: list[str]) -> list[str]:
+    hand, source = _hash_each(hand_lines), _hash_each(source_lines)
+    if source in (old, hand):  # the source has nothing new
+        return hand_lines
+    if hand[: len(old)] == old:  # the person changed nothing, or added lines after it
+        return source_lines + hand_lines[len(old) :]
+    if old and hand[-len(old) :] == old:  # the person added lines before it
+        return hand_lines[: -len(old)] + source_lines
+    if len(old) == len(hand) == len(source) and all(was in (hand[n], source[n]) for n, was in enumerate(old)):
+        return [source_lines[n] if hand[n] == was else hand_lines[n] for n, was in enumerate(old)]  # different lines
+    return [*hand_lines, "", CONFLICT, *(f"> {line}".rstrip() for line in source_lines or ["(nothing)"]), ""]
+
+
+def _hash_each(lines: list[str]) -> list[str]:
+    return [digest(line.rstrip(), length=HASH_LENGTH) for line in lines]
 
 
 def _lines(text: str) -> list[str]:
@@ -45,7 +49,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _split(joined: str) -> list[str]:
-    return [joined[start : start + WIDTH] for start in range(0, len(joined), WIDTH)]
+    return [joined[start : start + HASH_LENGTH] for start in range(0, len(joined), HASH_LENGTH)]
 
 
 def _matches(base: list[str], other: list[str]) -> dict[int, int]:

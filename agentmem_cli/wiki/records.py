@@ -1,6 +1,7 @@
 """What the wiki was made from: a record per document, committed beside the pages.
 
-A record may have been cloned, so it never says where a file is. Only the user's own state does.
+A record may come from someone else's clone, so it must not make us read a file. `Locations`, in the user's own state
+folder, says where the documents are.
 """
 
 import json
@@ -20,8 +21,8 @@ PAGES = layout.FOLDERS["wiki"]
 FOLDER = f"{PAGES}/.sources"
 
 
-class Circle(NamedTuple):
-    """Documents with the same readers. Only they link to each other, and share an index and topics."""
+class PageGroup(NamedTuple):
+    """The pages that have the same readers. They link only to each other, and share an index and topics."""
 
     owner: str
     agent: str
@@ -29,45 +30,46 @@ class Circle(NamedTuple):
 
 
 @dataclass
-class Record:
+class SourceRecord:
     id: str
     owner: str
     agent: str
     project: str
-    name: str = ""  # the document's; "" in the record of a circle's index and topics
+    name: str = ""  # the document's; "" in the record of a group's index and topics
     hash: str = ""
     title: str = ""
-    pages: dict[str, str] = field(default_factory=dict)  # a section's key, to its page's name
-    written: dict[str, str] = field(default_factory=dict)  # a page's name, to the hashes of its generated lines
+    pages: dict[str, str] = field(default_factory=dict)  # each page's name, by its section's key
+    written: dict[str, str] = field(default_factory=dict)  # the hashes of a page's generated lines, by its name
     deleted: list[str] = field(default_factory=list)  # pages that a person removed, which do not come back
     topics: list[dict[str, str]] = field(default_factory=list)  # what an LLM found
-    topics_hash: str = ""  # of the version in which it found them
+    topics_hash: str = ""  # of the version of the document that the LLM read
 
     @property
-    def circle(self) -> Circle:
-        return Circle(self.owner, self.agent, self.project)
+    def group(self) -> PageGroup:
+        return PageGroup(self.owner, self.agent, self.project)
 
     @property
     def path(self) -> str:
         return f"{FOLDER}/{self.id}.json"
 
-    def dumped(self) -> str:
+    def as_text(self) -> str:
         return json.dumps(asdict(self), indent=1, ensure_ascii=False) + "\n"
 
 
-def shared_record(circle: Circle) -> Record:
-    return Record(digest("shared", *circle), *circle)
+def group_record(group: PageGroup) -> SourceRecord:
+    """An empty record for the pages that belong to no one document: the index and the topics."""
+    return SourceRecord(digest("shared", *group), *group)
 
 
 def page_path(name: str) -> str:
     return layout.path_for("wiki", name)
 
 
-def readable_records(view: View) -> dict[str, Record]:
+def readable_records(view: View) -> dict[str, SourceRecord]:
     found = {}
     for file in sorted((view.workspace.root / FOLDER).glob("*.json")):
         try:
-            record = Record(**json.loads(file.read_bytes()) | {"id": file.stem})
+            record = SourceRecord(**json.loads(file.read_bytes()) | {"id": file.stem})
         except (ValueError, TypeError):
             raise BrokenFileError(f"{FOLDER}/{file.name}", 1, "damaged: restore it from git, or delete it") from None
         if may_read(view.viewer, Audience("", record.owner, agent=record.agent)):
@@ -75,18 +77,18 @@ def readable_records(view: View) -> dict[str, Record]:
     return found
 
 
-class Places(NamedTuple):
+class Locations(NamedTuple):
     """Where this user's documents are."""
 
     files: dict[str, str]  # by record id
-    folders: dict[str, str]  # that were added whole, each to the project that it was added in
+    folders: dict[str, str]  # each folder that was added whole, and the project that it was added in
 
     @classmethod
-    def load(cls, workspace: Workspace) -> "Places":
+    def load(cls, workspace: Workspace) -> "Locations":
         state = read_state(workspace.state / "wiki.json")
         return cls(state.get("files", {}), state.get("folders", {}))
 
-    def file_of(self, record: Record) -> Path | None:
+    def file_of(self, record: SourceRecord) -> Path | None:
         return Path(self.files[record.id]) if record.id in self.files else None
 
     def save(self, workspace: Workspace) -> None:

@@ -17,27 +17,29 @@ from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import digest, one_line, well_formed
 from agentmem_cli.workspace.walking import files_under
 
-CONVERSION = 1  # raise it whenever a converter would give other text
+CONVERTER_VERSION = 1  # raise it whenever a converter would give other text
 _NOT_PROSE = ("requirements", "constraints", "robots.txt", "cmakelists.txt")
-_OTHER_DOCUMENTS = (".doc", ".odt", ".rtf", ".pptx", ".xlsx", ".epub", ".adoc")
+_UNSUPPORTED = (".doc", ".odt", ".rtf", ".pptx", ".xlsx", ".epub", ".adoc")  # to be reported as skipped
 
 
-class Found(NamedTuple):
+class SourceFile(NamedTuple):
     id: str
     name: str
     file: Path
 
 
-def documents_at(view: View, path: Path) -> Iterator[Found]:
+def documents_at(view: View, path: Path) -> Iterator[SourceFile]:
     """In a git repository a document is known by its path there, so that every clone and worktree agrees."""
     checkout = projects.checkout_of(path)
     repository = projects.project_of(checkout) if checkout else ""
-    files = [path / inner for inner in files_under(path) if _is_wanted(path / inner)] if path.is_dir() else [path]
+    files = [path]
+    if path.is_dir():
+        inside = (path / inner for inner in files_under(path))
+        files = [file for file in inside if _is_wanted(file) and not _is_memory(view, file)]
     for file in files:
-        if file == path or not _is_memory(view, file):
-            name = one_line(well_formed(file.relative_to(checkout or path.parent).as_posix()))
-            where = (repository, name) if checkout else (str(file),)
-            yield Found(digest(view.viewer.user, view.viewer.named_agent, *where), name, file)
+        name = one_line(well_formed(file.relative_to(checkout or path.parent).as_posix()))
+        where = (repository, name) if checkout else (str(file),)
+        yield SourceFile(digest(view.viewer.user, view.viewer.named_agent, *where), name, file)
 
 
 def _is_wanted(file: Path) -> bool:
@@ -46,11 +48,11 @@ def _is_wanted(file: Path) -> bool:
     if name.startswith((".", "~$")) or (name.endswith(".txt") and name.startswith(_NOT_PROSE)):
         return False
     is_document = bool(file.suffix) and formats.is_document(name)
-    return is_document or name.endswith(_OTHER_DOCUMENTS) or file.is_symlink()
+    return is_document or name.endswith(_UNSUPPORTED) or file.is_symlink()
 
 
 def _is_memory(view: View, file: Path) -> bool:
-    """Copying memory into pages would take it out from under its own access fields."""
+    """Memory is never copied into pages, because the copy would not have its access fields."""
     if not file.is_relative_to(view.workspace.root):
         return False
     path = file.relative_to(view.workspace.root).as_posix()
@@ -80,26 +82,27 @@ def read(view: View, file: Path) -> tuple[str, bytes]:
 
 
 def converted(workspace: Workspace, name: str, content_hash: str, data: bytes) -> Document:
-    if document := cached(workspace, name, content_hash):
+    if document := _cached(workspace, name, content_hash):
         return document
     document = formats.convert(name, data)
     write_state(_cache_file(workspace, name, content_hash), asdict(document))
     return document
 
 
-def cached(workspace: Workspace, name: str, content_hash: str) -> Document | None:
-    with suppress(TypeError):
+def _cached(workspace: Workspace, name: str, content_hash: str) -> Document | None:
+    with suppress(TypeError):  # the file is missing or damaged
         return Document(**read_state(_cache_file(workspace, name, content_hash)))
     return None
 
 
-def discard(workspace: Workspace, record: records.Record) -> None:
+def discard(workspace: Workspace, record: records.SourceRecord) -> None:
     _cache_file(workspace, record.name, record.hash).unlink(missing_ok=True)
 
 
-def document_of(view: View, record: records.Record, file: Path | None) -> Document | None:
-    """The version that the record was made from, if it is still to be had."""
-    if (document := cached(view.workspace, record.name, record.hash)) or file is None:
+def document_of(view: View, record: records.SourceRecord, file: Path | None) -> Document | None:
+    """The version that the record was made from, or None if neither the cache nor the file has it any more."""
+    document = _cached(view.workspace, record.name, record.hash)
+    if document or file is None:
         return document
     with suppress(UnreadableError):
         content_hash, data = read(view, file)
@@ -109,4 +112,4 @@ def document_of(view: View, record: records.Record, file: Path | None) -> Docume
 
 
 def _cache_file(workspace: Workspace, name: str, content_hash: str) -> Path:
-    return workspace.cache / "wiki" / f"{digest(str(CONVERSION), name, content_hash)}.json"
+    return workspace.cache / "wiki" / f"{digest(str(CONVERTER_VERSION), name, content_hash)}.json"

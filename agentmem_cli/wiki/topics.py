@@ -10,12 +10,13 @@ from agentmem_cli.clients.records import mapping
 from agentmem_cli.distill.llm import LLM
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index import analysis
-from agentmem_cli.wiki.records import Record
+from agentmem_cli.wiki.records import SourceRecord
 from agentmem_cli.workspace.actor import storable
-from agentmem_cli.workspace.text import code_block, digest, one_line, slug
+from agentmem_cli.workspace.markdown import code_block
+from agentmem_cli.workspace.text import digest, one_line, slug
 
 log = logging.getLogger("agentmem")
-CHUNK = 24_000  # characters in one call
+CHUNK_CHARACTERS = 24_000  # in one call
 MOST_TOPICS = 12  # from one call
 MOST_KNOWN = 200  # names that a call is told of
 
@@ -34,11 +35,11 @@ class Topic:
     key: str
     name: str
     type: str
-    notes: list[tuple[Record, str]] = field(default_factory=list)
+    notes: list[tuple[SourceRecord, str]] = field(default_factory=list)
 
     @property
     def basis(self) -> str:
-        """Changes whenever a merged text would."""
+        """A hash of the notes. A merged text is kept under it, so it is written again only when they change."""
         return digest(*(text for _, text in self.notes))
 
 
@@ -47,21 +48,23 @@ def key_of(name: str) -> str:
     return "topic:" + ("-".join(analysis.terms(name)) or slug(name))
 
 
-def topics_of(documents: Iterable[Record]) -> dict[str, Topic]:
+def topics_of(documents: Iterable[SourceRecord]) -> dict[str, Topic]:
     topics: dict[str, Topic] = {}
     for record in sorted(documents, key=lambda record: record.name):
         for note in record.topics:
             key = key_of(note["name"])
             topic = topics.setdefault(key, Topic(key, note["name"], note["type"]))
-            topic.notes += [(record, note["text"])] if note["text"] else []
+            if note["text"]:
+                topic.notes.append((record, note["text"]))
     return topics
 
 
-class Editor:
+class TopicWriter:
     """Asks the model. After a failure, or too many calls, it stops, and what is left waits for the next run."""
 
     def __init__(self, model: LLM) -> None:
-        self._model, self._has_stopped = model, False
+        self._model = model
+        self._has_stopped = False
 
     def find(self, name: str, markdown: str, known: list[str]) -> list[dict[str, str]] | None:
         notes: dict[str, dict[str, str]] = {}
@@ -73,13 +76,14 @@ class Editor:
             if not isinstance(listed, list):
                 return None
             for note in filter(None, map(_note, listed[:MOST_TOPICS])):
-                if (first := notes.setdefault(key_of(note["name"]), note)) is not note:
+                first = notes.setdefault(key_of(note["name"]), note)
+                if first is not note:
                     first["text"] += " " + note["text"]
         return list(notes.values())
 
     def merge(self, topic: Topic) -> str:
         notes = "\n\n".join([topic.name, *(f"From {record.name}: {text}" for record, text in topic.notes)])
-        text = self._ask(MERGE, code_block(notes[:CHUNK]), "text")
+        text = self._ask(MERGE, code_block(notes[:CHUNK_CHARACTERS]), "text")
         return "\n\n".join(map(_as_prose, text[:4000].split("\n\n"))).strip() if isinstance(text, str) else ""
 
     def _ask(self, system: str, prompt: str, wanted: str) -> object:
@@ -106,15 +110,15 @@ def _note(entry: object) -> dict[str, str] | None:
 
 
 def _as_prose(text: str) -> str:
-    """The model writes no links and no images: links are ours to make, and an image would be fetched."""
+    """Without links, which only the linker writes, and without images, which a viewer would fetch."""
     return one_line(re.sub(r"\[\[|\]\]|!(?=\[)|<(?=img)", "", storable(text)))
 
 
 def _chunks(markdown: str) -> list[str]:
     chunks = [""]
     for paragraph in markdown.split("\n\n"):
-        for start in range(0, len(paragraph), CHUNK):
-            if chunks[-1] and len(chunks[-1]) + len(paragraph) > CHUNK:
+        for start in range(0, len(paragraph), CHUNK_CHARACTERS):
+            if chunks[-1] and len(chunks[-1]) + len(paragraph) > CHUNK_CHARACTERS:
                 chunks.append("")
-            chunks[-1] += paragraph[start : start + CHUNK] + "\n\n"
+            chunks[-1] += paragraph[start : start + CHUNK_CHARACTERS] + "\n\n"
     return chunks

@@ -30,7 +30,7 @@ class UnreadableError(Exception):
 class Document:
     markdown: str
     title: str = ""  # one that the text does not show
-    anchors: dict[str, str] = field(default_factory=dict)  # what a link may point at, to the heading above it
+    anchors: dict[str, str] = field(default_factory=dict)  # the heading above each id that a link may point at
 
 
 def suffix_of(name: str) -> str:
@@ -42,7 +42,8 @@ def is_document(name: str) -> bool:
 
 
 def check_size(name: str, size: int) -> None:
-    if size > (limit := LARGEST_PACKED if suffix_of(name) in PACKED else limits.FILE_BYTES):
+    limit = LARGEST_PACKED if suffix_of(name) in PACKED else limits.FILE_BYTES
+    if size > limit:
         raise UnreadableError(f"larger than {limit // limits.MIB} MiB")
 
 
@@ -65,11 +66,13 @@ def convert(name: str, data: bytes) -> Document:
 
 
 def _storable(text: str) -> str:
-    text = unix_lines(well_formed(text)).replace("\0", "").replace("\xa0", " ")  # or `#` before one is no heading
+    text = unix_lines(well_formed(text)).replace("\0", "")
+    text = text.replace("\xa0", " ")  # markdown sees no heading in `#` followed by a no-break space
     return redact(without_recalled(text)).strip("\n")
 
 
 def _converted(suffix: str, data: bytes) -> Document:
+    # Each converter is imported when it is needed: some need the `documents` extra, and all are slow to load.
     if suffix == ".pdf":
         from agentmem_cli.wiki.formats.pdf import from_pdf
 
@@ -78,7 +81,8 @@ def _converted(suffix: str, data: bytes) -> Document:
         from agentmem_cli.wiki.formats.html import from_word
 
         return from_word(data)
-    if "\0" in (text := decode_text(data)):
+    text = decode_text(data)
+    if "\0" in text:
         raise UnreadableError("binary")
     if suffix in HTML:
         from agentmem_cli.wiki.formats.html import decoded, from_html

@@ -12,10 +12,11 @@ from markdownify import MarkdownConverter
 
 from agentmem_cli.errors import needs_extra
 from agentmem_cli.wiki.formats import LARGEST_PACKED, Document, UnreadableError
-from agentmem_cli.workspace.text import code_block, decode_text, one_line
+from agentmem_cli.workspace.markdown import code_block
+from agentmem_cli.workspace.text import decode_text, one_line
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_FURNITURE = ("script", "style", "nav", "footer", "noscript", "template", "iframe", "svg", "button", "head", "title")
+_NOT_CONTENT = ("script", "style", "nav", "footer", "noscript", "template", "iframe", "svg", "button", "head", "title")
 _LANGUAGE = re.compile(r"(?:language|lang|highlight)-([\w+#-]++)")
 
 
@@ -40,7 +41,7 @@ class _Converter(MarkdownConverter):
         return f"\n\n{text.strip()}\n\n"
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
-        """Only what would turn into markup: `a_b` is searched for, and `a\\_b` would not be found."""
+        """Escape only what would turn into markup, because a search for `a_b` would not find `a\\_b`."""
         return re.sub(r"<(?=[A-Za-z/!])|\*(?=\S)|\[(?=\[)", lambda found: "\\" + found[0], text)
 
 
@@ -65,7 +66,7 @@ def from_html(text: str) -> Document:
     articles = page.find_all("article")
     main = page.find("main") or page.find(role="main") or (articles[0] if len(articles) == 1 else page)
     for tag in main.find_all(True):
-        if not tag.decomposed and _is_furniture(tag):
+        if not tag.decomposed and _is_not_content(tag):
             tag.decompose()
     converter = _Converter(heading_style="atx", bullets="-", table_infer_header=True, wrap=True, wrap_width=None)
     return Document(converter.convert_soup(main).strip(), title, _anchors(main))
@@ -83,10 +84,10 @@ def from_word(data: bytes) -> Document:
     return from_html(mammoth.convert_to_html(io.BytesIO(data), style_map=styles, convert_image=without_pictures).value)
 
 
-def _is_furniture(tag: Tag) -> bool:
+def _is_not_content(tag: Tag) -> bool:
     if tag.name == "a":  # the pilcrow beside a heading
         return tag.get_text().strip() in ("¶", "#", "§", "\u200b")
-    return tag.name in _FURNITURE or tag.has_attr("hidden") or tag.get("role") == "navigation"
+    return tag.name in _NOT_CONTENT or tag.has_attr("hidden") or tag.get("role") == "navigation"
 
 
 def _anchors(main: Tag) -> dict[str, str]:
@@ -94,7 +95,8 @@ def _anchors(main: Tag) -> dict[str, str]:
     for tag in main.find_all(True):
         if tag.name in _HEADINGS:
             heading = one_line(tag.get_text())
-        if name := tag.get("id") or (tag.name == "a" and tag.get("name")):
+        name = tag.get("id") or (tag.name == "a" and tag.get("name"))
+        if name:
             # A section's id, and an empty mark, come just before the heading that they stand for.
             text = next((string for string in tag.next_elements if isinstance(string, str) and string.strip()), None)
             opened = text.find_parent(_HEADINGS) if text else None

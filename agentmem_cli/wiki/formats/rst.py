@@ -28,12 +28,22 @@ _SETTINGS = {
     "output_encoding": "unicode",
 }
 _KEPT_DIRECTIVES = ("table", "list-table", "csv-table", "image", "figure", "replace", "unicode", "rubric", "math")
-_CODE = ("code", "code-block", "sourcecode", "console", "doctest", "parsed-literal", "testcode")
-_SILENT = ("module", "currentmodule", "highlight", "index", "contents", "meta", "raw", "role", "default-role")
-_REMARKS = {"versionadded": "New in", "versionchanged": "Changed in", "deprecated": "Deprecated since"}
-_REMARKS |= {name: name.title() for name in ("note", "warning", "tip", "hint", "important", "caution", "danger")}
-_REMARKS |= {"seealso": "See also", "admonition": "", "topic": "", "sidebar": ""}
-# `.. setting:: DEBUG` before a heading only marks it, and would be left at the end of the page before.
+_CODE_DIRECTIVES = ("code", "code-block", "sourcecode", "console", "doctest", "parsed-literal", "testcode")
+_DROPPED_DIRECTIVES = (
+    "module",
+    "currentmodule",
+    "highlight",
+    "index",
+    "contents",
+    "meta",
+    "raw",
+    "role",
+    "default-role",
+)
+_BOX_TITLES = {"versionadded": "New in", "versionchanged": "Changed in", "deprecated": "Deprecated since"}
+_BOX_TITLES |= {name: name.title() for name in ("note", "warning", "tip", "hint", "important", "caution", "danger")}
+_BOX_TITLES |= {"seealso": "See also", "admonition": "", "topic": "", "sidebar": ""}
+# A directive such as `.. setting:: DEBUG` only labels the heading after it. Kept, it would end the previous page.
 _LABEL_OF_HEADING = re.compile(r"^\*[\w-]++\* `[^`\n]++`\n\n(?=#++ `)", re.M)
 _OPTION = re.compile(r":[\w-]++:(?: |$)")
 
@@ -75,21 +85,21 @@ class _AnyDirective(Directive):  # type: ignore[misc]
         content = self.content[1:] if argument else self.content[:]
         while content and _OPTION.match(content[0]):
             content = content[1:]
-        if name in _SILENT:
+        if name in _DROPPED_DIRECTIVES:
             return []
-        if name in _CODE:
+        if name in _CODE_DIRECTIVES:
             classes = [f"highlight-{argument}"] if argument else []
             return [nodes.literal_block("", "\n".join(content).strip("\n"), classes=classes)]
         if name == "toctree":
             entries = [_label_and_target(line.strip()) for line in content if line.strip()]
             links = [nodes.reference("", label or target, refuri=target) for label, target in entries]
             return [nodes.bullet_list("", *(nodes.list_item("", nodes.paragraph("", "", link)) for link in links))]
-        if name in _REMARKS:
+        if name in _BOX_TITLES:
             box = nodes.block_quote()
             if name.startswith(("version", "deprecated", "admonition", "topic", "sidebar")):
-                title = f"{_REMARKS[name]} {argument}".strip()
+                title = f"{_BOX_TITLES[name]} {argument}".strip()
             else:
-                title, content = _REMARKS[name], self.content
+                title, content = _BOX_TITLES[name], self.content
             box += nodes.paragraph("", "", nodes.strong("", "", *self.state.inline_text(title, self.lineno)[0]))
         else:  # most describe an object, such as `.. function:: sign(value)`
             box = nodes.container()
