@@ -10,6 +10,7 @@ from agentmem_cli.workspace import assets, layout, ledger, roster
 from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.git import Git, literal
+from agentmem_cli.workspace.history import History
 from agentmem_cli.workspace.text import decode_text
 
 _FORMAT = "%x01%H%x00%an%x00%aI%x00%s%x00"
@@ -50,7 +51,7 @@ def history(view: View, reference: str) -> list[Revision]:
         then, before = (_as_of(view, git, revision, asset) for revision in (commit, f"{commit}^"))
         if then and may_read(view.viewer, then.audience, equipped=True):
             shown = before is None or may_read(view.viewer, before.audience, equipped=True)
-            approval = authors.approval(git, commit, members) if team else ()
+            approval = authors.approval(History(folder), commit, members) if team else ()
             diff = _hunks(patch, forgotten) if shown else ""
             revisions.append(Revision(commit, author, date, subject, then.version, diff, *approval))
     return revisions

@@ -45,7 +45,7 @@ def _start(memory: Memory, event: Event) -> str:
         live.compacted(event.listener)
     _was_compressed(memory, event)
     text = live.wake(event.conversation, largest=event.client.largest_context, listener=event.listener)
-    memory.teams.sync_soon()
+    memory.sync_teams_soon()
     return text
 
 
@@ -66,7 +66,7 @@ def _stop(memory: Memory, event: Event) -> str:
         return ""
     conversation = memory.live.write_back(source)
     memory.live.distill_soon()
-    memory.teams.sync_soon()
+    memory.sync_teams_soon()
     can_ask = event.client.can_hold_stop and not event.payload.get("stop_hook_active")
     return memory.live.nudge(conversation) if can_ask else ""
 

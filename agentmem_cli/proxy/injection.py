@@ -133,7 +133,7 @@ class Equipper:
                 if self._recalls_for(turn):
                     memory.live.note_given(frozen.session, frozen.loadout)
                 with tolerated("the teams were not synced"):
-                    memory.teams.sync_soon()
+                    memory.sync_teams_soon()
         except Exception as error:
             log.warning("a conversation goes without memory: %s", reason(error))
             frozen.untouched = True

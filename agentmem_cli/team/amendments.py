@@ -1,9 +1,9 @@
-"""Changing a file that the team has: only the lines that are meant, and one version on."""
+"""Changing a file that the team has. Only the lines asked for change, and its version goes up by one."""
 
 import re
 from collections.abc import Mapping
 
-from agentmem_cli.team.trees import Edits, File, Tree, is_markdown
+from agentmem_cli.team.trees import Edits, File, Tree
 from agentmem_cli.workspace import assets, frontmatter, layout, versions
 from agentmem_cli.workspace.text import Encoding, decode_text
 
@@ -16,22 +16,26 @@ def next_version(version: int | str) -> int | str:
     return raised if raised != version else f"{version}.1"
 
 
-def amended(
-    tree: Tree, path: str, fields: Mapping[str, object], text: str | None = None, start: File | None = None
+def amend(
+    tree: Tree, path: str, fields: Mapping[str, object], text: str | None = None, hand_edit: File | None = None
 ) -> Edits:
-    """`start` is the file as someone edited it by hand. A skill's pages follow its owner and audience."""
-    current, file = tree.assets[path], start or tree.files[path]
+    """Set fields, and the body if `text` is given, starting from `hand_edit` if there is one."""
+    old, file = tree.assets[path], hand_edit or tree.files[path]
     encoding = Encoding.of(file.data)
     source = versions.with_fields(path, encoding.decode(file.data), fields)
-    source = source if text is None else frontmatter.set_body(source, text)
-    if decode_text(encoding.encode(source)) == tree.text(path):
+    if text is not None:
+        source = frontmatter.set_body(source, text)
+    as_read_back = decode_text(encoding.encode(source))
+    if as_read_back == tree.text(path):
         return {}
-    if assets.parse(path, decode_text(encoding.encode(source)), "").version == current.version:
-        source = versions.with_fields(path, source, {"version": next_version(current.version)})
+    if assets.parse(path, as_read_back, "").version == old.version:
+        source = versions.with_fields(path, source, {"version": next_version(old.version)})
     edits: Edits = {path: File(encoding.encode(source), tree.files[path].mode)}
     new = tree.edited(edits).asset(path)
-    if new and new.audience != current.audience and layout.kind_of(path) == "skill":
+    if new and new.audience != old.audience and layout.kind_of(path) == "skill":
+        # A skill's other pages are recalled by themselves, so they need the same owner and audience.
         access = {"owner": new.owner, "visibility": new.visibility, "acl": new.acl or None}
-        for page in tree.files_of(path).keys() - {path}:
-            edits |= amended(tree, page, access) if is_markdown(page) and page in tree.assets else {}
+        for page in tree.files_of(path):
+            if page != path and page in tree.assets:
+                edits |= amend(tree, page, access)
     return edits

@@ -1,26 +1,34 @@
-"""`memory.teams`. Only `list` and `sync_soon` are on a hook's path, so all else is imported when it is used."""
-
-from __future__ import annotations
+"""`memory.teams`. It imports all of the package, so hooks use `Memory.sync_teams_soon` instead."""
 
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index.handle import WorkspaceHandle
-from agentmem_cli.team import audiences, status
+from agentmem_cli.team import (
+    audiences,
+    checks,
+    clones,
+    join,
+    membership,
+    propose,
+    recovery,
+    review,
+    share,
+    status,
+    sync,
+)
 from agentmem_cli.team.audiences import Reader
+from agentmem_cli.team.clones import Clone
+from agentmem_cli.team.findings import Finding
+from agentmem_cli.team.propose import Base, Preview, Proposed
+from agentmem_cli.team.review import Proposal
 from agentmem_cli.team.status import Team
-from agentmem_cli.workspace import layout, roster
-
-if TYPE_CHECKING:
-    from agentmem_cli.team.clones import Clone
-    from agentmem_cli.team.findings import Finding
-    from agentmem_cli.team.propose import Base, Preview, Proposed
-    from agentmem_cli.team.review import Proposal
-    from agentmem_cli.team.sync import Synced
+from agentmem_cli.team.sync import Synced
+from agentmem_cli.workspace import roster
 
 log = logging.getLogger("agentmem")
 
@@ -32,7 +40,7 @@ class Access:
     visibility: str
     acl: Sequence[str]
     readers: Sequence[Reader]
-    note: str  # what the list does not promise
+    note: str  # Who else could read it, beyond `readers`.
 
 
 class Teams:
@@ -41,44 +49,38 @@ class Teams:
     def __init__(self, handle: WorkspaceHandle) -> None:
         self._handle, self._root, self._user = handle, handle.workspace.root, handle.user
 
-    # Belonging
+    # Joining and leaving
 
     def list(self) -> Sequence[Team]:
         return status.teams(self._root, self._user)
 
     def create(self, name: str, url: str, *, install_from: str = "", email: str = "", handle: str = "") -> Team:
         """Start a team on an empty remote, with the user as its admin. Its CI installs agentmem from `install_from`."""
-        from agentmem_cli.team import join
-
         self._require_person("create a team")
         return self._joined(join.create(self._handle.actor(), name, url, install_from, email, handle))
 
     def join(self, url: str, name: str = "") -> Team:
-        from agentmem_cli.team import join
-
         self._require_person("join a team")
-        team = self._joined(clone := join.join(self._handle.actor(), url, name))
+        clone = join.join(self._handle.actor(), url, name)
+        team = self._joined(clone)
         join.warn_of_namesake(clone, self._user)
         return team
 
     def leave(self, team: str) -> Path:
-        """Stop recalling a team's memory here. Gives the folder that its clone was moved to."""
-        from agentmem_cli.team import join
-
+        """Stop recalling a team's memory here. Returns the folder that its clone was moved to."""
         self._require_person("leave a team")
-        return join.leave(self._clone(team))
+        return join.leave(clones.find(self._root, team))
 
     def access(self, reference: str) -> Access:
         """Who can read an asset, and why."""
         asset = self._handle.read(lambda view: view.get(reference))
         members = roster.read_all(self._root)[0].get(asset.team, roster.Roster())
-        note = (
-            f"Whoever can clone the repository of {asset.team} can read the file itself."
-            if asset.team
-            else "It is in no team's repository, so its visibility lets nobody else in."
-        )
-        if not asset.team and (copies := [f"{team}/{asset.id}" for team in asset.list_field("shared")]):
-            note += f" A copy that was shared has readers of its own: see {', '.join(copies)}."
+        if asset.team:
+            note = f"Whoever can clone the repository of {asset.team} can read the file itself."
+        else:
+            note = "It is in no team's repository, so its visibility lets nobody else in."
+            if copies := ", ".join(f"{team}/{asset.id}" for team in asset.list_field("shared")):
+                note += f" A copy that was shared has readers of its own: see {copies}."
         return Access(asset.id, asset.team, asset.visibility, asset.acl, audiences.readers(asset, members), note)
 
     # Proposing: each `preview` sends nothing, and `propose` sends exactly what one of them showed
@@ -94,9 +96,7 @@ class Teams:
         text: str | None = None,
         fields: Mapping[str, object] = {},
     ) -> Preview:
-        """Of sharing personal assets, or of changing one of the team's with `text`, `fields` or a new audience."""
-        from agentmem_cli.team import share
-
+        """Preview sharing personal assets, or changing one of the team's with `text`, `fields` or a new audience."""
         self._require_person("share")
         options = share.Options(visibility, [acl] if isinstance(acl, str) else acl, evidence, overwrite, text, fields)
         chosen = self._handle.read(lambda view: share.selected(view, selectors))
@@ -104,8 +104,6 @@ class Teams:
         return self._handle.read(lambda view: share.share(view, base, chosen, options))
 
     def preview_unshare(self, *selectors: str, team: str | None = None) -> Preview:
-        from agentmem_cli.team import share
-
         self._require_person("unshare")
         chosen = self._handle.read(lambda view: share.selected(view, selectors))
         return share.unshare(self._base(team or share.team_of(chosen, self._names())), chosen)
@@ -113,29 +111,20 @@ class Teams:
     def preview_add(
         self, *users: str, team: str | None = None, role: str = "", emails: Sequence[str] = (), handle: str = ""
     ) -> Preview:
-        """Of adding members, or of changing their role, addresses or handle."""
-        from agentmem_cli.team import membership
-
+        """Preview adding members, or changing their role, addresses or handle."""
         self._require_person("change a roster")
         return membership.add(self._base(team), users, role, emails, handle)
 
     def preview_remove(self, *users: str, team: str | None = None, transfer_to: str = "") -> Preview:
-        from agentmem_cli.team import membership
-
         self._require_person("change a roster")
         return membership.remove(self._base(team), users, transfer_to)
 
     def propose(self, preview: Preview) -> Proposed:
-        from agentmem_cli.team import propose, share
-
         self._require_person("share")
-        proposed = propose.send(self._clone(preview.team), preview, self._user)
-        if preview.originals:
-            self._handle.write(lambda view: share.mark_shared(view, preview))
-        return proposed
+        return propose.send(self._handle, self._clone(preview.team), preview)
 
     def share(self, *selectors: str, **options: Any) -> Proposed:
-        """`preview`, then `propose`. So are the next three."""
+        """`preview`, then `propose`. The next three are the same for the other previews."""
         return self.propose(self.preview(*selectors, **options))
 
     def unshare(self, *selectors: str, team: str | None = None) -> Proposed:
@@ -151,84 +140,65 @@ class Teams:
 
     def proposals(self, team: str | None = None, *, fetch: bool = True) -> Sequence[Proposal]:
         """What is open, in every team unless one is named. Without `fetch`, as of the last sync."""
-        from agentmem_cli.team import review
-
         self._require_person("review")
-        bases = (self._base(clone.name, fetch) for clone in self._clones(team))
+        bases = (Base.latest(clone, self._user, fetch) for clone in self._clones(team, recover=fetch))
         return [proposal for base in bases for proposal in review.proposals(base)]
 
     def proposal(self, name: str | None = None, team: str | None = None) -> Proposal:
         """By its id, its branch, or the id of an asset in it; with no name, the only one."""
-        from agentmem_cli.team import review
-
         self._require_person("review")
-        bases = (self._base(clone.name) for clone in self._clones(team))
+        bases = (Base.latest(clone, self._user) for clone in self._clones(team))
         return review.pick([found for base in bases for found in review.proposals(base, name)], name)
 
     def accept(self, name: str | None = None, team: str | None = None) -> Proposal:
         """Merge it into the default branch, and sync."""
-        from agentmem_cli.team import review, sync
-
         chosen = self.proposal(name, team)
         clone = self._clone(chosen.team)
         review.accept(clone, self._user, chosen.commit)
-        if failure := sync.sync(clone, self._handle.actor().viewer, report=False, fetch=False).error:
-            log.warning("accepted, but not synced: %s", failure)
+        synced = sync.sync(clone, self._handle.actor().viewer, report=False, fetch=False)
+        if synced.error:
+            log.warning("accepted, but not synced: %s", synced.error)
         return chosen
 
     def reject(self, name: str | None = None, team: str | None = None) -> Proposal:
-        from agentmem_cli.team import review
-
         chosen = self.proposal(name, team)
         review.reject(self._base(chosen.team, fetch=False), chosen)
         return chosen
 
     def check(self, base: str | None = None) -> Sequence[Finding]:
         """The personal workspace's own files. `team.checks.of_checkout` checks a team's, and needs no workspace."""
-        from agentmem_cli.team import checks
-
         return self._handle.read(lambda view: checks.of_workspace(view, base))
 
     # Syncing
 
     def sync(self, team: str | None = None, *, report: bool = True) -> Sequence[Synced]:
         """Every team unless one is named. One that fails has its `error`, and does not stop the others."""
-        from agentmem_cli.team import sync
-
         return [sync.sync(clone, self._handle.actor().viewer, report) for clone in self._clones(team)]
 
     def sync_soon(self) -> bool:
         """Start a sync in the background, unless one was tried lately. It never raises, and never waits."""
-        try:
-            return (self._root / layout.TEAMS).is_dir() and status.sync_soon(self._handle.actor())
-        except (AgentmemError, OSError) as error:
-            log.warning("could not start a sync: %s", error)
-            return False
+        return status.sync_soon(self._handle)
 
     def _require_person(self, action: str) -> None:
         self._handle.actor().require_person(action)
 
     def _names(self) -> Sequence[str]:
-        return [clone.name for clone in self._clones(None)]
+        return [folder.name for folder in status.clone_folders(self._root)]
 
     def _clone(self, team: str | None) -> Clone:
-        from agentmem_cli.team import clones
+        recovery.finish_interrupted(self._handle)
+        return clones.find(self._root, team)
 
-        return clones.chosen(self._root, team)
-
-    def _clones(self, team: str | None) -> Sequence[Clone]:
-        from agentmem_cli.team import clones
-
-        return [self._clone(team)] if team else clones.clones(self._root)
+    def _clones(self, team: str | None, recover: bool = True) -> Sequence[Clone]:
+        """The one that is named, or all. Recovering may contact a remote."""
+        if recover:
+            recovery.finish_interrupted(self._handle)
+        return [clones.find(self._root, team)] if team else clones.find_all(self._root)
 
     def _base(self, team: str | None, fetch: bool = True) -> Base:
-        from agentmem_cli.team.propose import Base
-
         return Base.latest(self._clone(team), self._user, fetch)
 
     def _joined(self, clone: Clone) -> Team:
-        from agentmem_cli.team import sync
-
-        if failure := sync.sync(clone, self._handle.actor().viewer, fetch=bool(clone.state.get("synced"))).error:
-            raise AgentmemError(f"joined {clone.name}, but could not sync it: {failure}")
+        if error := clone.state.get("error"):
+            raise AgentmemError(f"joined {clone.name}, but could not sync it: {error}")
         return next(team for team in self.list() if team.name == clone.name)

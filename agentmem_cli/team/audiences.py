@@ -1,4 +1,4 @@
-"""Who an asset reaches, worked out with the one access rule."""
+"""Who can read an asset, worked out with `access.grant`."""
 
 from dataclasses import dataclass
 
@@ -25,8 +25,11 @@ def viewer_in(team: str, roster: Roster, user: str, agent: str = "") -> Viewer:
 def readers(asset: Asset, roster: Roster) -> list[Reader]:
     found = []
     for user in dict.fromkeys(filter(None, (asset.owner, *roster.members))):
-        ways = {agent: grant(viewer_in(asset.team, roster, user, agent), asset.audience) for agent in _agents(asset)}
-        found += [Reader(user, agent, why) for agent, why in ways.items() if why and not (agent and ways[""])]
+        for agent in _agents(asset):
+            if reason := grant(viewer_in(asset.team, roster, user, agent), asset.audience):
+                found.append(Reader(user, agent, reason))
+                if not agent:
+                    break  # They read it directly, so the agents add nothing.
     return found
 
 
@@ -46,7 +49,7 @@ def lost_readers(old: Asset, new: Asset, roster: Roster) -> list[Reader]:
     ]
 
 
-def in_words(asset: Asset, roster: Roster) -> str:
+def describe(asset: Asset, roster: Roster) -> str:
     if asset.visibility == "team":
         return f"everyone in {asset.team}"
     names = map(str, readers(asset, roster))
@@ -54,4 +57,5 @@ def in_words(asset: Asset, roster: Roster) -> str:
 
 
 def _agents(asset: Asset) -> list[str]:
+    """First "", for a person with no agent, and then each agent that the ACL names."""
     return ["", *(subject.removeprefix("agent:") for subject in asset.acl if subject.startswith("agent:"))]

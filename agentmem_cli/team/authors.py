@@ -1,35 +1,15 @@
-"""Who made a commit. Git takes names on trust, so this is as sure as the host's rules on who may push."""
+"""Who proposed and approved a commit. Git does not verify names, so this is only as sure as the host's push rules."""
 
 import os
 import re
 from typing import NamedTuple
 
+from agentmem_cli.workspace import markdown
 from agentmem_cli.workspace.git import Git
+from agentmem_cli.workspace.history import Commit, History
 from agentmem_cli.workspace.roster import Roster
 
-PROPOSED_BY, APPROVED_BY = "Proposed-by", "Approved-by"
-_FORMAT = "%H%x00%P%x00%an%x00%ae%x00%aI%x00%ce%x00%cI%x00%s%x00%B"
-# Anywhere in the message: a host that squashes puts lines of its own after ours.
-_TRAILER = re.compile(r"^(proposed|approved|reviewed)-by: *+(.++)$", re.I | re.M)
-
-
-class Commit(NamedTuple):
-    id: str
-    parents: list[str]
-    author: str
-    author_email: str
-    authored: str
-    committer_email: str
-    committed: str
-    subject: str
-    trailers: dict[str, str]  # `proposed`, `approved` and `reviewed`
-
-    def proposer(self, roster: Roster) -> str:
-        return self.trailers.get("proposed") or roster.by_email(self.author_email) or self.author
-
-    def claimed_users(self, roster: Roster) -> set[str]:
-        """Everyone that it says it is from; "" for a stranger."""
-        return set(filter(None, (self.trailers.get("proposed"), roster.by_email(self.author_email)))) or {""}
+PROPOSED_BY, APPROVED_BY, REVIEWED_BY = "Proposed-by", "Approved-by", "Reviewed-by"
 
 
 class Approval(NamedTuple):
@@ -44,30 +24,33 @@ def own_emails(git: Git) -> tuple[str, ...]:
     return (email.lower(),) if email else ()
 
 
-def log(git: Git, *arguments: str) -> list[Commit]:
-    fields = git("log", "-z", "--no-show-signature", f"--format={_FORMAT}", *arguments).split("\0")
-    records = zip(*[iter(fields)] * 9, strict=False)
-    return [
-        Commit(commit, parents.split(), name, email, authored, committer, committed, subject, _trailers(body))
-        for commit, parents, name, email, authored, committer, committed, subject, body in records
-    ]
+def trailer(commit: Commit, name: str) -> str:
+    """It may be anywhere in the message, since a host that squashes adds lines of its own after ours."""
+    message = markdown.without_fences(commit.message)  # The quoted memory could hold a forged trailer.
+    values = re.findall(rf"(?im)^{name}: *+(.++)$", message)
+    return str(values[-1]).strip() if values else ""
 
 
-def _trailers(message: str) -> dict[str, str]:
-    unquoted = re.sub(r"(?ms)^(`{3,}+).*?(?:^\1|\Z)", "", message)  # the memory that is proposed may say anything
-    return {name.lower(): value.strip() for name, value in _TRAILER.findall(unquoted)}
+def proposer(commit: Commit, roster: Roster) -> str:
+    return trailer(commit, PROPOSED_BY) or roster.by_email(commit.author_email) or commit.author
 
 
-def approval(git: Git, revision: str, roster: Roster) -> Approval:
-    """Who proposed and who approved a commit of the default branch: a merge, a squash or a direct push."""
-    [commit] = log(git, "-1", revision)
-    if is_merge := len(commit.parents) > 1:
-        [proposal] = log(git, "-1", commit.parents[1])
+def claimed_users(commit: Commit, roster: Roster) -> set[str]:
+    """The users that its trailer and its address name, or {""} for a stranger."""
+    users = {trailer(commit, PROPOSED_BY), roster.by_email(commit.author_email)} - {""}
+    return users or {""}
+
+
+def approval(history: History, revision: str, roster: Roster) -> Approval:
+    """Of a commit on the default branch: a merge, a squash or a direct push."""
+    [commit] = history.log("-1", revision)
+    if len(commit.parents) > 1:
+        [proposal] = history.log("-1", commit.parents[1])
         merger = roster.by_email(commit.author_email) or commit.author
-    else:
+    elif commit.committer_email != commit.author_email:
         proposal, merger = commit, roster.by_email(commit.committer_email)
-    proposer = proposal.proposer(roster)
-    named = commit.trailers.get("approved") or commit.trailers.get("reviewed") or ""
-    named = roster.by_email(named.partition("<")[2].rstrip(">")) or named
-    is_direct = not is_merge and commit.committer_email == commit.author_email
-    return Approval(proposer, named or ("" if is_direct else merger), commit.committed)
+    else:
+        proposal, merger = commit, ""
+    approver = trailer(commit, APPROVED_BY) or trailer(commit, REVIEWED_BY)
+    approver_email = approver.partition("<")[2].rstrip(">")
+    return Approval(proposer(proposal, roster), roster.by_email(approver_email) or approver or merger, commit.committed)

@@ -7,30 +7,31 @@ from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.team import authors, contradictions, merges, validation
-from agentmem_cli.team.findings import WARNING, Finding, line_of, reported
-from agentmem_cli.team.markup import Link
-from agentmem_cli.team.trees import File, Tree, TreeReader, inner
-from agentmem_cli.workspace import layout, projects
+from agentmem_cli.team import authors, contradictions, links, merges, validation
+from agentmem_cli.team.findings import WARNING, Finding, for_report, line_of
+from agentmem_cli.team.links import Link
+from agentmem_cli.team.trees import File, Tree, TreeReader, repo_path
+from agentmem_cli.workspace import layout, projects, walking
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.git import Git, literal
+from agentmem_cli.workspace.git import Git
+from agentmem_cli.workspace.history import History
 from agentmem_cli.workspace.roster import ROSTER, Roster
 
-Authors = Callable[[str], set[str]]  # who changed the file at a path
+ChangedBy = Callable[[str], set[str]]  # The users who changed the file at a path, with "" for a stranger.
 
 
-def of_proposal(base: Tree, merge: merges.Merge, by: Authors) -> list[Finding]:
-    """What a proposal brings. A fault that the default branch has already does not hold it up."""
+def of_proposal(base: Tree, merge: merges.Merge, changed_by: ChangedBy) -> list[Finding]:
+    """Only what the proposal brings: a problem that is on the default branch already does not block it."""
     after = merge.tree
     edited = [path for path, file in base.edits_to(after).items() if file]
-    known = {(old.path, old.rule, old.message) for old in validation.of_whole(base) if old.path not in edited}
+    known = {(old.path, old.rule, old.message) for old in validation.of_tree(base) if old.path not in edited}
     new = [
-        finding for finding in validation.of_whole(after) if (finding.path, finding.rule, finding.message) not in known
+        finding for finding in validation.of_tree(after) if (finding.path, finding.rule, finding.message) not in known
     ]
-    return reported([*validation.of_files(after, edited), *new, *_of_change(base, merge, by)])
+    return for_report([*validation.of_files(after, edited), *new, *_of_change(base, merge, changed_by)])
 
 
-def _of_change(base: Tree, merge: merges.Merge, by: Authors) -> Iterator[Finding]:
+def _of_change(base: Tree, merge: merges.Merge, changed_by: ChangedBy) -> Iterator[Finding]:
     after = merge.tree
     for path in merge.outdated:
         message = "it has changed on the default branch since this was proposed: sync, and propose it again"
@@ -40,86 +41,94 @@ def _of_change(base: Tree, merge: merges.Merge, by: Authors) -> Iterator[Finding
     changed = {path: asset for path in base.edits_to(after) if (asset := after.asset(path))}
     admins = {member.id for member in base.roster.with_role("admin")}
     for path, new in changed.items():
-        if (old := base.named(new.id) or base.asset(path)) is None:
-            if new.owner and new.owner not in (known := by(path)) and not known & {"", *admins}:
-                message = f"it is added in the name of {new.owner}, by someone else"
-                yield Finding(path, line_of(after.text(path), "owner"), "owner-change", message, WARNING)
-            continue
-        yield from _version(old, new, after.text(path), base.text(inner(old)))
-        if old.owner != new.owner and not by(path) <= admins | ({old.owner} - {""}):
-            owner = f"its owner, {old.owner}," if old.owner else "its owner"
-            message = f"only {owner} or an admin may change whose it is"
-            yield Finding(path, line_of(after.text(path), "owner"), "owner-change", message)
+        text = after.text(path)
+        old = base.named(new.id) or base.asset(path)
+        if old:
+            yield from _version(old, new, text, base.text(repo_path(old)))
+        if old and old.owner != new.owner:
+            allowed = admins | {old.owner} if old.owner else admins
+            if not changed_by(path) <= allowed:
+                owner = f"its owner, {old.owner}," if old.owner else "its owner"
+                message = f"only {owner} or an admin may change whose it is"
+                yield Finding(path, line_of(text, "owner"), "owner-change", message)
+        elif not old and new.owner and changed_by(path).isdisjoint({new.owner, "", *admins}):
+            message = f"it is added in the name of {new.owner}, by someone else"
+            yield Finding(path, line_of(text, "owner"), "owner-change", message, WARNING)
     yield from contradictions.findings(after, changed.values())
 
 
 def _version(old: Asset, new: Asset, text: str, old_text: str) -> Iterator[Finding]:
-    if "version" in old.fields and text != old_text:
-        is_lower = isinstance(old.version, int) and isinstance(new.version, int) and new.version < old.version
-        if is_lower or new.version == old.version:
-            rule = "outdated-base" if is_lower else "version"
-            yield Finding(
-                inner(new), line_of(text, "version"), rule, f"it changed, so raise its version past {old.version}"
-            )
+    if "version" not in old.fields or text == old_text:
+        return
+    is_lower = isinstance(old.version, int) and isinstance(new.version, int) and new.version < old.version
+    if is_lower or new.version == old.version:
+        message = f"it changed, so raise its version past {old.version}"
+        yield Finding(repo_path(new), line_of(text, "version"), "outdated-base" if is_lower else "version", message)
 
 
-def authors_of(git: Git, commits: str, roster: Roster) -> Authors:
-    def by(path: str) -> set[str]:
-        made = authors.log(git, commits, "--", literal(path))
-        return {user for commit in made for user in commit.claimed_users(roster)} or {""}
-
-    return by
+def users_who_changed(history: History, commits: str, roster: Roster, path: str) -> set[str]:
+    users = set()
+    for commit in history.log(commits, paths=[path]):
+        users |= authors.claimed_users(commit, roster)
+    return users or {""}
 
 
 def team_checkout(folder: Path, base: str | None = None) -> Path | None:
     """The top of the team's repository that holds this folder, even if the proposal in it deletes the roster."""
     folder = folder.resolve()
     top = projects.checkout_of(folder) or folder
-    inward = [above for above in reversed((folder, *folder.parents)) if above.is_relative_to(top)]
-    if found := next((above for above in inward if os.path.lexists(above / ROSTER)), None):
-        return found
-    had_one = (top / ".git").exists() and Git(top).file_at(_revision(base) or "HEAD", ROSTER) is not None
-    return top if had_one else None
+    for above in reversed((folder, *folder.parents)):
+        if above.is_relative_to(top) and os.path.lexists(above / ROSTER):
+            return above
+    if (top / ".git").exists() and History(top).file_at(_checked_revision(base) or "HEAD", ROSTER) is not None:
+        return top
+    return None
 
 
 def of_checkout(top: Path, base: str | None = None, author: str | None = None, staged: bool = False) -> list[Finding]:
     """With no `base`, changes are those since the remote's default branch, else since the last commit."""
-    git, is_repository = Git(top), (top / ".git").exists()
-    read = TreeReader(git, "team")
-    here = read(git("write-tree", env=_hook_index())) if staged else Tree("team", _files(top, _listed(git, top)))
-    commit = _commit(git, base) if base or is_repository else None
-    if commit is None:
-        whole = contradictions.findings(here, here.assets.values())
-        return reported([*validation.of_files(here, here.files), *validation.of_whole(here), *whole])
-    start, target = git.attempt("merge-base", commit, "HEAD"), read(commit)
-    if start is None:
+    history = History(top)
+    read_tree = TreeReader(history, "team")
+    if staged:
+        here = read_tree(Git(top)("write-tree", env=_hook_index()))
+    else:
+        here = Tree("team", _read_files(top, _paths_in(top)))
+    findings = list(validation.of_files(here, here.files))
+    commit = _base_commit(history, base) if base or (top / ".git").exists() else ""
+    if not commit:
+        return for_report([*findings, *validation.of_tree(here), *contradictions.findings(here, here.assets.values())])
+    start = history.merge_base(commit, "HEAD")
+    if not start:
         raise AgentmemError(f"{base or 'the default branch'} shares no history with HEAD: fetch all of both first")
-    merge, roster, head = merges.merge(read(start), here, target), target.roster, read("HEAD")
+    target, head = read_tree(commit), read_tree("HEAD")
+    merge = merges.merge(read_tree(start), here, target)
 
-    def by(path: str) -> set[str]:
+    def changed_by(path: str) -> set[str]:
         if author:
-            return {roster.by_handle(author) or (author.lower() if _has_no_handle(roster, author.lower()) else "")}
+            return {_user_with_login(target.roster, author)}
         if head.files.get(path) == here.files.get(path):
-            return authors_of(git, f"{start}..HEAD", roster)(path)
-        return set(map(roster.by_email, authors.own_emails(git))) or {""}
+            return users_who_changed(history, f"{start}..HEAD", target.roster, path)
+        return set(map(target.roster.by_email, authors.own_emails(Git(top)))) or {""}  # It is not committed yet.
 
-    found = [*validation.of_files(here, here.files), *validation.of_whole(merge.tree), *_of_change(target, merge, by)]
-    unchanged = not target.edits_to(merge.tree)
-    return reported([*found, *contradictions.findings(here, here.assets.values() if unchanged else ())])
+    findings += [*validation.of_tree(merge.tree), *_of_change(target, merge, changed_by)]
+    if not target.edits_to(merge.tree):  # With no change to look at, compare all atoms with each other.
+        findings += contradictions.findings(here, here.assets.values())
+    return for_report(findings)
 
 
-def _has_no_handle(roster: Roster, user: str) -> bool:
+def _user_with_login(roster: Roster, login: str) -> str:
     """A login that equals a member's id is theirs only if the roster gives them no other."""
-    return user in roster.members and not roster.members[user].handle
+    member = roster.members.get(login.lower())
+    return roster.by_handle(login) or (member.id if member and not member.handle else "")
 
 
 def of_workspace(view: View, base: str | None = None) -> list[Finding]:
-    """A person's own files, but for sessions. A link may lead anywhere here, so a dead one is only a warning."""
+    """A person's own files, except sessions. A link may lead anywhere here, so a dead one is only a warning."""
     root = view.workspace.root
     paths = [asset.path for asset in view.assets(Scope.everything()) if not asset.team and asset.kind != "session"]
-    tree = Tree("", _files(root, paths))
+    tree = Tree("", _read_files(root, paths))
     found = [*validation.of_files(tree, tree.files), *validation.duplicate_ids(tree)]
-    resolves = validation.resolver(tree)
+    resolves = links.resolver(tree)
 
     def leads_somewhere(link: Link) -> bool:
         return resolves(link) or bool(view.find(link.page) if link.page else os.path.exists(root / link.path))
@@ -127,40 +136,44 @@ def of_workspace(view: View, base: str | None = None) -> list[Finding]:
     for asset in tree.assets.values():
         found += [replace(finding, severity=WARNING) for finding in validation.broken_links(asset, leads_somewhere)]
     if base:
-        before = TreeReader(Git(root), "")(_commit(Git(root), base) or "HEAD")
+        history = History(root)
+        before = TreeReader(history, "")(_base_commit(history, base))
         for path, asset in tree.assets.items():
-            found += _version(old, asset, tree.text(path), before.text(path)) if (old := before.asset(path)) else ()
-    current = [asset for path, asset in tree.assets.items() if layout.kind_of(path) == "atom"]
-    return reported([*found, *contradictions.findings(tree, current)])
+            if old := before.asset(path):
+                found += _version(old, asset, tree.text(path), before.text(path))
+    atoms = [asset for path, asset in tree.assets.items() if layout.kind_of(path) == "atom"]
+    return for_report([*found, *contradictions.findings(tree, atoms)])
 
 
-def _revision(name: str | None) -> str | None:
+def _checked_revision(name: str | None) -> str | None:
     if name and name.startswith("-"):
         raise UsageError(f"{name!r} is not a git revision")
     return name
 
 
-def _commit(git: Git, base: str | None) -> str | None:
-    for name in [_revision(base)] if base else ["refs/remotes/origin/HEAD", "HEAD"]:
-        if commit := git.attempt("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}"):
-            return commit
-    if base:
-        raise AgentmemError(f"git knows no revision {base!r} here: fetch it first")
-    return None
+def _base_commit(history: History, base: str | None) -> str:
+    if not base:
+        return history.resolve("refs/remotes/origin/HEAD") or history.resolve("HEAD")
+    _checked_revision(base)
+    if commit := history.resolve(base):
+        return commit
+    raise AgentmemError(f"git knows no revision {base!r} here: fetch it first")
 
 
 def _hook_index() -> dict[str, str]:
     """`git commit --all` shows a hook what it is about to commit in an index of its own."""
-    return {"GIT_INDEX_FILE": os.path.abspath(index)} if (index := os.environ.get("GIT_INDEX_FILE")) else {}
+    index = os.environ.get("GIT_INDEX_FILE")
+    return {"GIT_INDEX_FILE": os.path.abspath(index)} if index else {}
 
 
-def _listed(git: Git, top: Path) -> list[str]:
+def _paths_in(top: Path) -> Iterable[str]:
+    """Not `walking.files_under`, which skips node_modules: a secret must be found there too."""
     if (top / ".git").exists():
-        listing = git.output("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        listing = Git(top).output("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         return [os.fsdecode(path).rstrip("/") for path in listing.split(b"\0") if path]
-    return [file.relative_to(top).as_posix() for file in top.rglob("*") if file.is_symlink() or file.is_file()]
+    return walking.list_files(top, skip=lambda _: False, links=True)
 
 
-def _files(top: Path, paths: Iterable[str]) -> dict[str, File]:
+def _read_files(top: Path, paths: Iterable[str]) -> dict[str, File]:
     inside = (path for path in paths if (top / path).parent.resolve().is_relative_to(top))
     return {path: File.at(top / path) for path in inside if os.path.lexists(top / path)}

@@ -6,37 +6,39 @@ from itertools import islice
 from agentmem_cli.distill.reconciling import MOST_COMPARED, Pool, contradicts
 from agentmem_cli.team import audiences
 from agentmem_cli.team.findings import WARNING, Finding
-from agentmem_cli.team.trees import Tree, inner
+from agentmem_cli.team.trees import Tree, repo_path
 from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
 from agentmem_cli.workspace.dates import today
 
 
 def pairs(tree: Tree, atoms: Iterable[Asset]) -> Iterator[tuple[Asset, Asset]]:
-    """Each of `atoms` with what it may contradict. Only what all of its readers may see is named."""
-    if not (wanted := {atom.path for atom in atoms if atom.kind == "atom"}):
+    """Each of `atoms` with an atom that it may contradict, unless one of its readers may not see that other atom."""
+    wanted = {atom.path for atom in atoms if atom.kind == "atom"}
+    if not wanted:
         return
     retired = {name for asset in tree.assets.values() if asset.status != "draft" for name in asset.supersedes}
     current = [asset for asset in tree.assets.values() if _is_current(asset) and asset.id not in retired]
-    pool, named = Pool(current, set()), set()
+    pool, paired = Pool(current, set()), set()
     for atom in sorted((one for one in current if one.path in wanted), key=lambda one: one.date, reverse=True):
-        near = (known.asset for known in pool.near(atom.text) if _meet(atom, known.asset))
+        near = (known.asset for known in pool.near(atom.text) if _are_comparable(atom, known.asset))
         for other in islice(near, MOST_COMPARED):
-            if (other.path, atom.path) in named or not contradicts(atom, other):
+            if (other.path, atom.path) in paired or not contradicts(atom, other):
                 continue
             if not (tree.team and audiences.reaches_beyond(atom, other, tree.roster)):
-                named.add((atom.path, other.path))
+                paired.add((atom.path, other.path))
                 yield atom, other
 
 
 def findings(tree: Tree, atoms: Iterable[Asset]) -> Iterator[Finding]:
     for atom, other in pairs(tree, atoms):
         message = f"it may contradict {other.id}; if it replaces that, list it under `supersedes`"
-        yield Finding(inner(atom), atom.line, "contradiction", message, WARNING)
+        yield Finding(repo_path(atom), atom.line, "contradiction", message, WARNING)
 
 
 def _is_current(asset: Asset) -> bool:
-    return asset.kind == "atom" and asset.status not in NOT_CURRENT and not "" < asset.expires < today()
+    has_expired = asset.expires and asset.expires < today()
+    return asset.kind == "atom" and asset.status not in NOT_CURRENT and not has_expired
 
 
-def _meet(atom: Asset, other: Asset) -> bool:
+def _are_comparable(atom: Asset, other: Asset) -> bool:
     return atom.path != other.path and (not atom.project or other.project in ("", atom.project))

@@ -11,14 +11,21 @@ from agentmem_cli.workspace.text import code_block, one_line
 NOTHING = "Nothing."
 TITLE_WIDTH = 72
 LONGEST_QUOTE = 1500
-LONGEST_SECTION = 7000  # four of them fit on a command line everywhere
+LONGEST_SECTION = 7000  # `glab` takes the description as an argument, and four sections fit on any command line.
 _VERBS = {"added": "Add", "changed": "Change", "retired": "Retire", "removed": "Remove"}
 _WITHHELD = "Its audience is limited, so it is not quoted here: read it with `agentmem review`."
 
 
+def main_effects(effects: list[Effect]) -> list[Effect]:
+    """What a proposal is about: its members, else its assets, without the side effects of changing them."""
+    members = [effect for effect in effects if effect.kind == "member"]
+    assets = [effect for effect in effects if effect.kind != "file" and not effect.replaced_by]
+    return members or assets or effects
+
+
 def title(effects: list[Effect]) -> str:
     members = [effect for effect in effects if effect.kind == "member"]
-    main = members or [one for one in effects if one.kind != "file" and not one.replaced_by] or effects
+    main = main_effects(effects)
     verbs = {_VERBS[effect.action] for effect in main}
     verb = verbs.pop() if len(verbs) == 1 else "Change"
     if members:
@@ -33,21 +40,20 @@ def title(effects: list[Effect]) -> str:
 
 def description(effects: list[Effect], after: Tree) -> str:
     claims = [effect for effect in effects if effect.action in ("added", "changed") and effect.kind != "file"]
-    ending = [effect for effect in effects if effect.action in ("retired", "removed") and effect.kind != "file"]
+    removals = [effect for effect in effects if effect.action in ("retired", "removed") and effect.kind != "file"]
+    rewritten = [effect for effect in claims if effect.diff]
+    files = [effect for effect in effects if effect.kind == "file"]
     assets = [asset for effect in claims if (asset := after.asset(effect.path))]
     sections = {
-        "What is claimed": [
-            *map(_claim, claims),
-            *(f"{_name(one)} is {one.action}." for one in effects if one.kind == "file"),
-        ],
-        "What it replaces": [_replaced(effect) for effect in ending + claims if effect in ending or effect.diff],
+        "What is claimed": [*map(_claim, claims), *(f"{_name(file)} is {file.action}." for file in files)],
+        "What it replaces": [_replaced(effect) for effect in removals + rewritten],
         "What it may contradict": [
             f"{_code(new.id)} may contradict {_code(old.id)}.\n\n{_quote(old.text, old.visibility)}"
             for new, old in contradictions.pairs(after, assets)
         ],
         "Who will see it": [_audience(effect) for effect in claims if effect.audience],
     }
-    return "\n\n".join(f"## {heading}\n\n{_fitted(parts)}" for heading, parts in sections.items()) + "\n"
+    return "\n\n".join(f"## {heading}\n\n{_section(parts)}" for heading, parts in sections.items()) + "\n"
 
 
 def condensed(description: str) -> str:
@@ -63,7 +69,8 @@ def _claim(effect: Effect) -> str:
     parts.append(_quote(effect.text, effect.visibility))
     if effect.visibility == "team":
         parts += [f"- {_code(detail)}" for detail in effect.details]
-        parts += ["In the words of its source:", _quote(effect.evidence)] if effect.evidence else []
+        if effect.evidence:
+            parts += ["In the words of its source:", _quote(effect.evidence)]
     return "\n\n".join(parts)
 
 
@@ -71,7 +78,7 @@ def _replaced(effect: Effect) -> str:
     if effect.action == "changed":
         return f"The earlier text of {_code(effect.id)}.\n\n{_quote(effect.diff, effect.visibility, 'diff')}"
     successor = f", in favour of {_code(effect.replaced_by)}" if effect.replaced_by else ""
-    # What is taken back is not published once more.
+    # Removed text is not quoted, since that would publish it again.
     quote = f"\n\n{_quote(effect.text, effect.visibility)}" if effect.action == "retired" else ""
     return f"{_name(effect)} is {effect.action}{successor}.{quote}"
 
@@ -96,11 +103,12 @@ def _code(text: str) -> str:
     return "`" + one_line(text, 300).replace("`", "'") + "`"
 
 
-def _fitted(parts: Iterable[str]) -> str:
+def _section(parts: Iterable[str]) -> str:
     kept: list[str] = []
     length = 0
     for part in parts:
-        if (length := length + len(part)) > LONGEST_SECTION:
+        length += len(part)
+        if length > LONGEST_SECTION:
             return "\n\n".join([*kept, "There is more: `agentmem review` shows all of it."])
         kept.append(part)
     return "\n\n".join(kept) or NOTHING

@@ -22,8 +22,8 @@ class Finding:
         return f"{self.path}:{self.line}: {self.message} [{self.rule}]"
 
 
-def reported(findings: Iterable[Finding]) -> list[Finding]:
-    """In order, once each, and with no secret even in a file's name."""
+def for_report(findings: Iterable[Finding]) -> list[Finding]:
+    """Sorted, without duplicates, and redacted: even a file's name may hold a secret."""
     clean = (replace(one, path=one_line(redact(one.path)), message=one_line(redact(one.message))) for one in findings)
     return sorted(set(clean))
 

@@ -23,10 +23,11 @@ def host_of(url: str) -> str:
     name = projects.normal_remote(url).partition("/")[0] if not os.path.isabs(url) else ""
     known = user.settings("team").get("hosts")
     declared = str(known.get(name, "")) if isinstance(known, dict) else ""
-    return next((host for host in _TOOLS if host in (declared or re.split(r"[.-]", name))), "")
+    words = re.split(r"[.-]", declared or name)
+    return next((host for host in _TOOLS if host in words), "")
 
 
-def page_for(clone: Clone, branch: str) -> str:
+def new_request_page(clone: Clone, branch: str) -> str:
     """Where a person opens the request by hand."""
     site = f"https://{projects.normal_remote(clone.url)}"
     return {
@@ -36,9 +37,10 @@ def page_for(clone: Clone, branch: str) -> str:
 
 
 def open_request(clone: Clone, branch: str, title: str, description: str) -> str:
-    """Open the branch's request, or update the one it has. Gives its address, or "" if that could not be done."""
+    """Open the branch's request, or update the one it has. Returns its address, or "" if that failed."""
     host = host_of(clone.url)
-    if not host or not (tool := shutil.which(_TOOLS[host])):
+    tool = host and shutil.which(_TOOLS[host])
+    if not tool:
         return ""
     repository = projects.normal_remote(clone.url)
     if host == "github":
@@ -48,13 +50,14 @@ def open_request(clone: Clone, branch: str, title: str, description: str) -> str
         common = [f"--repo=https://{repository}", f"--title={title}", f"--description={description}"]
         create = ["mr", "create", f"--target-branch={clone.branch}", f"--source-branch={branch}", "--yes"]
         update = ["mr", "update", branch]
-    worked, said = _run(clone, [tool, *create, *common], description)
-    if not worked and "already exists" in said:
-        worked, said = _run(clone, [tool, *update, *common], description)
+    worked, output = _run(clone, [tool, *create, *common], description)
+    if not worked and "already exists" in output:
+        worked, output = _run(clone, [tool, *update, *common], description)
     if not worked:
-        log.warning("%s could not open the request: %s", _TOOLS[host], one_line(redact(said), 300))
+        log.warning("%s could not open the request: %s", _TOOLS[host], one_line(redact(output), 300))
         return ""
-    return str(next(iter(re.findall(r"https?://\S+", said)), f"https://{repository}"))
+    address = re.search(r"https?://\S+", output)
+    return address[0] if address else f"https://{repository}"
 
 
 def _run(clone: Clone, command: list[str], text: str) -> tuple[bool, str]:

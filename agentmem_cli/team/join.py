@@ -1,66 +1,84 @@
-"""Starting a team on an empty remote, joining one, and leaving."""
+"""Creating a team on an empty remote, joining one, and leaving.
+
+A new clone is built in a dot folder, which is not recalled, and renamed into place only when it is complete.
+"""
 
 import logging
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.team import authors, clones, hosts, membership, remote, scaffold, status
+from agentmem_cli.team import authors, clones, git_locks, hosts, membership, remote, scaffold, status, sync
 from agentmem_cli.team.clones import Clone
 from agentmem_cli.workspace import files, layout, roster
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.root import IGNORE_ALL
-from agentmem_cli.workspace.roster import ROSTER, Member, Roster
+from agentmem_cli.workspace.roster import ROSTER, Member
 from agentmem_cli.workspace.text import slug
+
+_STAGING = ".joining-"
 
 log = logging.getLogger("agentmem")
 
 
 def create(actor: Actor, name: str, url: str, install_from: str = "", email: str = "", handle: str = "") -> Clone:
     root, user, url = actor.workspace.root, actor.viewer.user, remote.checked_url(url)
+    for clone in finish_interrupted(actor):
+        if (clone.name, clone.url) == (name.lower(), url):
+            return clone
     folder = _free_folder(root, name)
     admin = Member(user, "admin", authors.own_emails(Git(root)))
-    creator = membership.member(admin, emails=[email] if email else [], handle=handle)
-    first = scaffold.first_files(folder.name, creator, hosts.host_of(url), install_from)
-    with _cloned(root, url) as clone:
+    creator = membership.updated_member(admin, emails=[email] if email else [], handle=handle)
+    first_files = scaffold.first_files(folder.name, creator, hosts.host_of(url), install_from)
+    with _staged_clone(actor, url) as clone:
         if clone.branches():
-            raise AgentmemError(f"{remote.shown(url)} is not empty: `agentmem team join` it, or make a new repository")
-        branch = clone.git("symbolic-ref", "--short", "HEAD")  # the one that the remote expects
-        commit = clone.commit(first, f"Start the team {folder.name}\n\n{authors.PROPOSED_BY}: {user}\n", [], user)
+            raise AgentmemError(
+                f"{remote.without_credentials(url)} is not empty: `agentmem team join` it, or make a new repository"
+            )
+        branch = clone.history.current_branch()  # An empty clone is on the branch that the remote expects.
+        message = f"Start the team {folder.name}\n\n{authors.PROPOSED_BY}: {user}\n"
+        commit = clone.commit(first_files, message, [], user)
+        clone.update_state(id=clone.tree(commit).roster.id, name=folder.name)
         clone.push(commit, branch)
-        clone.follow(branch)
-        return _settle(clone, clone.tree(commit).roster, folder)
+        clone.set_default_branch(branch)
+        return _install(actor, clone)
 
 
 def join(actor: Actor, url: str, name: str = "") -> Clone:
-    """Joining a team twice gives the clone that is there."""
+    """Joining a team twice returns the clone that is there."""
     root, url = actor.workspace.root, remote.checked_url(url)
-    with _cloned(root, url) as clone:
+    finish_interrupted(actor)
+    with _staged_clone(actor, url) as clone:
         if not clone.branches():
-            raise AgentmemError(f"{remote.shown(url)} is empty: `agentmem team create NAME URL` starts a team there")
-        tree = clone.tree(clone.follow(clone.git.attempt("symbolic-ref", "--short", "HEAD") or ""), ROSTER)
+            raise AgentmemError(
+                f"{remote.without_credentials(url)} is empty: `agentmem team create NAME URL` starts a team there"
+            )
+        tip = clone.set_default_branch(clone.history.current_branch())
+        tree = clone.tree(tip, ROSTER)
         if ROSTER not in tree.files:
-            raise AgentmemError(f"{remote.shown(url)} is not a team's repository: it has no {ROSTER}")
+            raise AgentmemError(f"{remote.without_credentials(url)} is not a team's repository: it has no {ROSTER}")
         team = roster.parse(tree.text(ROSTER))
-        for known in clones.clones(root):
+        for known in clones.find_all(root):
             if known.url == url:
+                sync.sync(known, actor.viewer)
                 return known
             if team.id and known.state.get("id") == team.id:
                 raise AgentmemError(
-                    f"you have this team as {known.name}, from {remote.shown(known.url)}:"
+                    f"you have this team as {known.name}, from {remote.without_credentials(known.url)}:"
                     f" if it has moved, `agentmem team leave {known.name}` first"
                 )
         suggested = team.name or url.rstrip("/").removesuffix(".git").replace("\\", "/").rpartition("/")[2]
-        return _settle(clone, team, _free_folder(root, name or _safe_name(suggested)))
+        clone.update_state(id=team.id, name=_free_folder(root, name or _safe_name(suggested)).name)
+        return _install(actor, clone)
 
 
 def warn_of_namesake(clone: Clone, user: str) -> None:
-    """Names are taken on trust, and two people's workspaces may well have the same owner, such as `root`."""
+    """Nothing verifies a name, and two people's workspaces may well have the same owner, such as `root`."""
     team, emails = clone.tree(clones.MERGED, ROSTER).roster, authors.own_emails(clone.git)
     member = team.members.get(user)
     if member and member.emails and emails and user not in map(team.by_email, emails):
@@ -79,8 +97,8 @@ def _safe_name(suggested: str) -> str:
 
 
 def leave(clone: Clone) -> Path:
-    """Move the clone out of recall, and give where it went. The roster is not changed."""
-    target = status.aside(clone.folder)
+    """Move the clone out of recall, and return where it went. The roster is not changed."""
+    target = status.new_aside_folder(clone.folder)
     target.parent.mkdir(exist_ok=True)
     return clone.folder.rename(target)
 
@@ -93,20 +111,46 @@ def _free_folder(root: Path, name: str) -> Path:
 
 
 @contextmanager
-def _cloned(root: Path, url: str) -> Iterator[Clone]:
-    """In a dot folder and with nothing checked out, so that a failure leaves nothing and nothing is recalled early."""
-    teams = root / layout.TEAMS
+def _staged_clone(actor: Actor, url: str) -> Iterator[Clone]:
+    teams = actor.workspace.root / layout.TEAMS
     if not (teams / ".gitignore").exists():
         files.write_atomic(teams / ".gitignore", IGNORE_ALL)
-    scratch = Path(tempfile.mkdtemp(prefix=".joining-", dir=teams))
-    try:
-        options = ("--quiet", "--no-checkout", "--no-local", "--no-tags", "--template=", "--origin=origin")
-        remote.call(Git(scratch), url, "clone", *options, "--", url, "clone")
-        yield Clone(scratch / "clone")
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    with files.locked(actor.workspace.state / "join.lock", remote.CLONE_TIMEOUT):
+        staging = Path(tempfile.mkdtemp(prefix=_STAGING, dir=teams))
+        try:
+            options = ("--quiet", "--no-checkout", "--no-local", "--no-tags", "--template=", "--origin=origin")
+            remote.call(staging, url, "clone", *options, "--", url, "clone")
+            yield Clone(staging / "clone")
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
 
 
-def _settle(clone: Clone, team: Roster, folder: Path) -> Clone:
-    clone.note(id=team.id)
-    return Clone(clone.folder.rename(folder))
+def _install(actor: Actor, staged: Clone) -> Clone:
+    """Check the clone out, and move it into place. If the checkout fails, its state has the error."""
+    folder = _free_folder(actor.workspace.root, staged.state["name"])
+    staged = Clone(staged.folder.rename(staged.folder.with_name(folder.name)))  # Messages use the folder's name.
+    sync.sync(staged, actor.viewer, fetch=False)
+    return Clone(staged.folder.rename(folder))
+
+
+def finish_interrupted(actor: Actor) -> list[Clone]:
+    """Install what a killed `create` or `join` left, if the remote holds that team, and delete the rest."""
+    leftovers = list((actor.workspace.root / layout.TEAMS).glob(f"{_STAGING}*"))
+    installed: list[Clone] = []
+    if not leftovers:
+        return installed
+    # If the lock is held, a live command is using the folder.
+    with suppress(files.BusyError), files.locked(actor.workspace.state / "join.lock", timeout=0):
+        for staging in leftovers:
+            git_locks.wait_for_git(staging)
+            for clone in map(Clone, list(staging.glob("*"))):
+                if "name" not in clone.state:  # It was killed before it had pushed or checked anything.
+                    continue
+                try:
+                    with clone.locked():
+                        clone.fetch()
+                    installed.append(_install(actor, clone))
+                except AgentmemError as error:
+                    log.warning("an interrupted `team create` or `team join` was undone: %s", error)
+            shutil.rmtree(staging, ignore_errors=True)
+    return installed

@@ -15,8 +15,8 @@ _EMAIL = re.compile(r"[\w.+'-]++@[\w.-]++")
 _HANDLE = re.compile(r"[\w.-]*+")
 
 
-def member(known: Member, role: str = "", emails: Sequence[str] = (), handle: str = "") -> Member:
-    """With whatever is given, and otherwise as they were."""
+def updated_member(known: Member, role: str = "", emails: Sequence[str] = (), handle: str = "") -> Member:
+    """What is not given stays as it was. Addresses are added to the known ones."""
     handle = handle.removeprefix("@")
     if role and role.lower() not in ROLES:
         raise UsageError(f"--role must be one of {', '.join(ROLES)}")
@@ -31,8 +31,9 @@ def add(base: Base, users: Sequence[str], role: str = "", emails: Sequence[str] 
     if len(users) > 1 and (emails or handle):
         raise UsageError("--email and --handle describe one user: add them one at a time")
     known = _members(base)
-    members = {user: member(known.get(user, Member(user)), role, emails, handle) for user in _names(users)}
-    if (own := members.get(base.viewer.user)) and not own.emails:
+    members = {user: updated_member(known.get(user, Member(user)), role, emails, handle) for user in _names(users)}
+    own = members.get(base.viewer.user)
+    if own and not own.emails:
         members[own.id] = replace(own, emails=authors.own_emails(base.clone.git))
     changed = {user: new for user, new in members.items() if new != known.get(user)}
     return propose.preview(base, scaffold.with_members(base.tree, changed) if changed else {})
@@ -42,18 +43,20 @@ def remove(base: Base, users: Sequence[str], transfer_to: str = "") -> Preview:
     """They leave every ACL too, and with `transfer_to` what they own gets a new owner."""
     base.require_member()
     leaving, heir, known = _names(users), transfer_to.lower(), _members(base)
-    if strangers := [user for user in [*leaving, heir] if user and user not in known]:
-        raise NotFoundError(f"{strangers[0]} is not on the roster of {base.clone.name}")
+    for user in filter(None, [*leaving, heir]):
+        if user not in known:
+            raise NotFoundError(f"{user} is not on the roster of {base.clone.name}")
     if heir in leaving:
         raise UsageError("--transfer-to must name someone who stays")
     edits: Edits = scaffold.with_members(base.tree, dict.fromkeys(leaving))
     subjects = {f"user:{user}" for user in leaving}
     for path, asset in base.tree.assets.items():
         fields: dict[str, object] = {"owner": heir} if heir and asset.owner in leaving else {}
-        if subjects & set(asset.acl):  # with its visibility spelled out, or an empty ACL would open it to all
+        if subjects & set(asset.acl):
+            # Write the visibility out: without it, a file whose ACL is now empty would be open to the whole team.
             fields |= {"visibility": asset.visibility, "acl": [one for one in asset.acl if one not in subjects] or None}
         if fields and not asset.problem:
-            edits |= amendments.amended(base.tree, path, fields)
+            edits |= amendments.amend(base.tree, path, fields)
     stays_owner = not heir and any(asset.owner in leaving for asset in base.tree.assets.values())
     note = "They stay the owner of what they shared, and so can still read that: --transfer-to USER hands it over."
     return propose.preview(base, edits, [note] if stays_owner else [])

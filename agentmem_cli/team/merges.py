@@ -1,4 +1,4 @@
-"""Laying a proposal over the default branch. Two changes to one asset are never blended: the later is outdated."""
+"""Merging a proposal into the default branch, file by file. Of two changes to one file, the later is outdated."""
 
 from typing import NamedTuple
 
@@ -9,18 +9,20 @@ from agentmem_cli.workspace.roster import ROSTER, Member, Roster
 
 class Merge(NamedTuple):
     tree: Tree
-    outdated: list[str]  # paths that both sides changed; the default branch's version stands
+    outdated: list[str]  # paths that both sides changed; the tree has the default branch's version
 
 
 def merge(origin: Tree, proposed: Tree, base: Tree) -> Merge:
     """`origin` is where the proposal started, and `base` is where the default branch is now."""
     edits = origin.edits_to(proposed)
-    clashes = {path for path, file in edits.items() if base.files.get(path) not in (origin.files.get(path), file)}
-    merged = base.edited({path: file for path, file in edits.items() if path not in clashes})
-    if ROSTER in clashes and _differ_by_member(origin, proposed, base):
+    conflicts = {path for path, file in edits.items() if base.files.get(path) not in (origin.files.get(path), file)}
+    merged = base.edited({path: file for path, file in edits.items() if path not in conflicts})
+    if ROSTER in conflicts and _differ_by_member(origin, proposed, base):
         merged = merged.edited(scaffold.with_members(base, _changed_members(origin.roster, proposed.roster)))
-        clashes -= {ROSTER, scaffold.CODEOWNERS} if scaffold.has_own_codeowners(proposed) else {ROSTER}
-    return Merge(merged, sorted(clashes))
+        conflicts.discard(ROSTER)
+        if scaffold.has_generated_codeowners(proposed):
+            conflicts.discard(scaffold.CODEOWNERS)
+    return Merge(merged, sorted(conflicts))
 
 
 def _changed_members(before: Roster, after: Roster) -> dict[str, Member | None]:

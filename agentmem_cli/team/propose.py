@@ -1,11 +1,14 @@
-"""A proposal: what it would send, worked out in memory, and then sending exactly that."""
+"""Previewing a proposal in memory, and then sending exactly what the preview showed."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from agentmem_cli.errors import AgentmemError, DeniedError
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.team import audiences, authors, checks, descriptions, effects, hosts, merges, remote
 from agentmem_cli.team.clones import PROPOSED, Clone
 from agentmem_cli.team.effects import Effect
@@ -32,10 +35,10 @@ class Base:
         """Offline, or without `fetch`, it is the latest that this clone has seen."""
         with clone.locked():
             try:
-                commit = clone.fetch() if fetch else clone.follow(clone.branch)
+                commit = clone.fetch() if fetch else clone.set_default_branch(clone.branch)
             except remote.RemoteError as error:
                 log.warning("%s; going by what was fetched last", error)
-                commit = clone.follow(clone.branch)
+                commit = clone.set_default_branch(clone.branch)
         tree = clone.tree(commit)
         return cls(clone, commit, tree, audiences.viewer_in(clone.name, tree.roster, user))
 
@@ -86,17 +89,26 @@ class Proposed:
     next_step: str
 
 
+class Push(NamedTuple):
+    """Kept in the clone's state while a proposal is sent, so that the next command can finish after a kill."""
+
+    commit: str
+    title: str
+    description: str
+    originals: dict[str, str]
+
+
 def preview(base: Base, edits: Edits, notes: Sequence[str] = (), originals: Mapping[str, str] = {}) -> Preview:
     before, user = base.tree, base.viewer.user
     after = before.edited(edits)
     edits = before.edits_to(after)
     findings = checks.of_proposal(before, merges.Merge(after, []), lambda _: {user})
-    if faults := errors(findings):
-        more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
-        raise AgentmemError(f"nothing was sent: {faults[0]}{more}")
+    if problems := errors(findings):
+        more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
+        raise AgentmemError(f"nothing was sent: {problems[0]}{more}")
     changes = effects.between(before, after, effects.for_proposer(base.viewer))
     withheld = {path for path in edits if (old := before.asset(path)) and not grant(base.viewer, old.audience)}
-    files = {path: None if file is None else _shown(file, path in withheld) for path, file in edits.items()}
+    files = {path: None if file is None else _preview_text(file, path in withheld) for path, file in edits.items()}
     return Preview(
         team=before.team,
         branch=_branch(user, changes),
@@ -123,7 +135,7 @@ def _lost_access(after: Tree, before: Tree, paths: Iterable[str]) -> Iterator[Fi
             yield Finding(path, line_of(after.text(path), "visibility"), "lost-access", message, WARNING)
 
 
-def _shown(file: File, is_withheld: bool) -> str:
+def _preview_text(file: File, is_withheld: bool) -> str:
     if is_withheld:
         return "(only its fields change, and its text is not yours to read)"
     return f"(binary, {len(file.data):,} bytes)" if file.is_binary else decode_text(file.data)
@@ -131,44 +143,85 @@ def _shown(file: File, is_withheld: bool) -> str:
 
 def _branch(user: str, changes: list[Effect]) -> str:
     """The same assets give the same branch, so that proposing them again updates the open request."""
-    names = [f"member-{change.id}" for change in changes if change.kind == "member"]
-    names = names or [change.id for change in changes if change.kind != "file" and not change.replaced_by]
-    names = sorted(names or (change.id for change in changes))
-    topic = slug(names[0]) if len(names) == 1 else ""
-    return f"agentmem/{slug(user)}/{topic if [topic] == names else digest(*names, length=10)}"
+    main = descriptions.main_effects(changes)
+    names = sorted(f"member-{change.id}" if change.kind == "member" else change.id for change in main)
+    is_one_plain_name = len(names) == 1 and slug(names[0]) == names[0]
+    return f"agentmem/{slug(user)}/{names[0] if is_one_plain_name else digest(*names, length=10)}"
 
 
-def send(clone: Clone, shown: Preview, user: str) -> Proposed:
-    if not shown.edits:
-        raise AgentmemError(f"there is nothing to propose: {shown.team} has all of this as it is")
-    message = f"{shown.title}\n\n{shown.description}\n{authors.PROPOSED_BY}: {user}\n"
+def send(handle: WorkspaceHandle, clone: Clone, preview: Preview) -> Proposed:
+    if not preview.edits:
+        raise AgentmemError(f"there is nothing to propose: {preview.team} has all of this as it is")
+    message = f"{preview.title}\n\n{preview.description}\n{authors.PROPOSED_BY}: {handle.user}\n"
     with clone.locked():
-        commit, branch = clone.commit(shown.edits, message, [shown.base], user), shown.branch
-        earlier = clone.branches().get(branch, "")
-        if earlier and authors.log(clone.git, "-1", earlier)[0].trailers.get("proposed") != user:
-            branch, earlier = f"{branch}-{commit[:6]}", ""  # someone has built on that one
+        commit = clone.commit(preview.edits, message, [preview.base], handle.user)
+        push = Push(commit, preview.title, preview.description, preview.originals)
+        clone.update_state(share=push._asdict())
         try:
-            branch = _push(clone, commit, branch, earlier)
+            branch = _push(clone, commit, preview.branch, handle.user)
         except remote.RemoteError as error:
-            raise type(error)(
-                f"{error}. Nothing was proposed and nothing is lost: run the command again later"
-            ) from error
-        clone.git("update-ref", PROPOSED + branch, commit)
-    url = hosts.open_request(clone, branch, shown.title, shown.description)
+            clone.update_state(share=None)
+            advice = "Nothing was proposed and nothing is lost: run the command again later"
+            raise type(error)(f"{error}. {advice}") from error
+        url = _after_push(handle, clone, push, branch)
     if url:
         step = f"It is recalled once it is merged: {url}"
-    elif page := hosts.page_for(clone, branch):
+    elif page := hosts.new_request_page(clone, branch):
         step = f"Open the pull request at {page}"
     else:
-        who = "An admin" if ROSTER in shown.edits else "An admin or a reviewer"
+        who = "An admin" if ROSTER in preview.edits else "An admin or a reviewer"
         step = f"{who} takes it with `agentmem review {commit[:8]} --accept`."
-    return Proposed(commit[:8], clone.name, branch, shown.title, url, step)
+    return Proposed(commit[:8], clone.name, branch, preview.title, url, step)
 
 
-def _push(clone: Clone, commit: str, branch: str, earlier: str) -> str:
-    try:
-        clone.push(commit, branch, replacing=earlier)
-    except remote.MovedOnError:  # or the remote lets no branch be replaced
-        branch = f"{branch}-{commit[:6]}"
-        clone.push(commit, branch, replacing="")
+def _push(clone: Clone, commit: str, branch: str, user: str) -> str:
+    """Replace the user's earlier proposal on that branch, or else start another branch. Returns the one used."""
+    earlier = clone.branches().get(branch, "")
+    if not earlier or authors.trailer(clone.history.log("-1", earlier)[0], authors.PROPOSED_BY) == user:
+        with suppress(remote.BranchMovedError):  # A remote that forbids force pushes answers this too.
+            clone.push(commit, branch, replacing=earlier)
+            return branch
+    branch = f"{branch}-{commit[:6]}"
+    clone.push(commit, branch, replacing="")
     return branch
+
+
+def finish_interrupted(handle: WorkspaceHandle, clone: Clone) -> None:
+    """Finish a killed `send` if its push arrived, and drop it if not. The caller holds the clone's lock."""
+    push, tip = Push(**clone.state["share"]), clone.fetch()
+    branch_of = {commit: branch for branch, commit in clone.branches().items() if branch != clone.branch}
+    if push.commit in branch_of or clone.has_merged(f"{push.commit}^", push.commit, tip):
+        _after_push(handle, clone, push, branch_of.get(push.commit, ""))
+        log.warning("finished sending an interrupted proposal to %s: %s", clone.name, push.title)
+    else:
+        clone.update_state(share=None)
+        log.warning("an interrupted proposal is not open at %s, so make it again: %s", clone.name, push.title)
+
+
+def _after_push(handle: WorkspaceHandle, clone: Clone, push: Push, branch: str) -> str:
+    """Each step is safe to repeat. `branch` is "" if it is merged and gone. Returns the pull request's address."""
+    url = ""
+    if branch:
+        clone.git("update-ref", PROPOSED + branch, push.commit)
+        url = hosts.open_request(clone, branch, push.title, push.description)
+    try:
+        if push.originals:
+            handle.write(lambda view: _mark_shared(view, clone.name, push.originals))
+    except AgentmemError as error:
+        log.warning("the proposal was sent, but your own files were not marked as shared: %s", error)
+    clone.update_state(share=None)
+    return url
+
+
+def _mark_shared(view: View, team: str, shared_ids: Mapping[str, str]) -> None:
+    """Give each personal file the id of its copy, so that the copy takes its place once it is merged."""
+    originals = [asset for asset in map(view.find, shared_ids) if asset]
+    renamed = {name: shared_ids[asset.path] for asset in originals for name in (asset.id, asset.path)}
+    with view.workspace.change(f"Share with {team}") as change:
+        for asset in originals:
+            teams = list(dict.fromkeys([*asset.list_field("shared"), team]))
+            change.edit(asset.path, {"id": renamed[asset.path], "shared": teams})
+        for loadout in view.assets(Scope.everything("loadout")):
+            equipment = [renamed.get(name, name) for name in loadout.list_field("equip")]
+            if not loadout.team and not loadout.problem and equipment != loadout.list_field("equip"):
+                change.edit(loadout.path, {"equip": equipment})

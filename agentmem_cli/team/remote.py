@@ -1,4 +1,4 @@
-"""Talking to a team's remote: never waiting for a password that nobody can type, and saying why it failed."""
+"""Running git against a team's remote. It asks for a password only on a terminal, and explains a failure."""
 
 import os
 import re
@@ -7,10 +7,13 @@ import threading
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.workspace.git import Git, GitError
+from agentmem_cli.workspace.git import TIMEOUT, Git, GitError
+from agentmem_cli.workspace.history import guarded_git
 from agentmem_cli.workspace.text import one_line
 
+CLONE_TIMEOUT = 300  # seconds
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]*+@")
+_BRANCH_MOVED = ("(stale info)", "(fetch first)", "non-fast-forward", "cannot lock ref")
 _NO_LOGIN = ("terminal prompts disabled", "Authentication failed", "Permission denied", "Host key verification")
 
 
@@ -22,7 +25,7 @@ class RefusedError(RemoteError):
     """A rule of the remote stopped the push."""
 
 
-class MovedOnError(RemoteError):
+class BranchMovedError(RemoteError):
     """The branch is no longer where the push expected it."""
 
 
@@ -34,16 +37,19 @@ def checked_url(url: str) -> str:
     return str(folder.resolve()) if os.path.exists(folder) else url
 
 
-def shown(url: str) -> str:
-    """Without the token that an http URL may hold."""
+def without_credentials(url: str) -> str:
+    """An http URL may hold a token. The user in an ssh URL is no secret, and stays."""
     return _CREDENTIALS.sub("", url) if url.lower().startswith("http") else url
 
 
-def call(git: Git, url: str, *arguments: str) -> str:
+def call(folder: Path, url: str, command: str, *arguments: str) -> str:
+    """`command` is GitPython's name for it, such as `ls_remote`."""
+    timeout = CLONE_TIMEOUT if command == "clone" else TIMEOUT
     try:
-        return git(*arguments, env=_environment(git), timeout=300 if arguments[0] == "clone" else 120)
+        run = getattr(guarded_git(folder), command)
+        return str(run(*arguments, env=_environment(Git(folder)), kill_after_timeout=timeout))
     except GitError as error:
-        raise _explained(shown(url), _CREDENTIALS.sub("", error.output or str(error))) from error
+        raise _explain(without_credentials(url), _CREDENTIALS.sub("", error.output or str(error))) from error
 
 
 def _environment(git: Git) -> dict[str, str]:
@@ -56,18 +62,18 @@ def _environment(git: Git) -> dict[str, str]:
     return silent | {"GIT_SSH_COMMAND": f"{ssh or 'ssh'} -o BatchMode=yes -o ConnectTimeout=20"}
 
 
-def _explained(url: str, said: str) -> RemoteError:
-    telling = re.findall(r"(?m)^(?:remote: *+(?:error: )?|fatal: |ssh: | ! \[)(\S.*+)", said) or [said]
-    reason = one_line("; ".join(map(_gist, telling[:2])), 300)
-    if any(sign in said for sign in ("(stale info)", "(fetch first)", "non-fast-forward", "cannot lock ref")):
-        return MovedOnError(f"{url} changed meanwhile ({reason})")
-    if "[remote rejected]" in said:
+def _explain(url: str, output: str) -> RemoteError:
+    lines = re.findall(r"(?m)^(?:remote: *+(?:error: )?|fatal: |ssh: | ! \[)(\S.*+)", output) or [output]
+    reason = one_line("; ".join(map(_reason_in, lines[:2])), 300)
+    if any(sign in output for sign in _BRANCH_MOVED):
+        return BranchMovedError(f"{url} changed meanwhile ({reason})")
+    if "[remote rejected]" in output:
         return RefusedError(f"{url} refused the push ({reason})")
-    if any(sign in said for sign in _NO_LOGIN):
+    if any(sign in output for sign in _NO_LOGIN):
         return RemoteError(f"cannot log in to {url} ({reason}): set up a credential helper or an ssh key")
     return RemoteError(f"cannot reach {url} ({reason})")
 
 
-def _gist(line: str) -> str:
-    """Of a rejected ref, git gives the reason last, in brackets."""
+def _reason_in(line: str) -> str:
+    """For a rejected ref, git puts the reason last, in brackets."""
     return line.rpartition("(")[2].rstrip(") ") if " -> " in line and "(" in line else line.strip()

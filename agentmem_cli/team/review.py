@@ -1,8 +1,9 @@
-"""Open proposals, and accepting or rejecting one where no git host does that."""
+"""Listing open proposals, and accepting or rejecting one without the help of a git host."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from agentmem_cli.errors import AgentmemError, ConflictError, DeniedError, NotFoundError, UsageError
@@ -20,7 +21,7 @@ ACCEPT_ATTEMPTS = 3
 
 @dataclass(frozen=True)
 class Proposal:
-    id: str  # the start of its commit, so it names exactly what was read
+    id: str  # The start of its commit's id, so an updated proposal cannot be accepted under the old one.
     team: str
     branch: str
     title: str
@@ -40,8 +41,8 @@ class Proposal:
 
 
 def proposals(base: Base, name: str | None = None) -> list[Proposal]:
-    """Oldest first. A member sees of them only what they could read once merged. A `name` may spare some work."""
-    branches = [pair for pair in base.clone.branches().items() if pair[0] != base.clone.branch]
+    """Oldest first. A member sees of them only what they could read once merged. With `name`, others may be skipped."""
+    branches = [(branch, commit) for branch, commit in base.clone.branches().items() if branch != base.clone.branch]
     named = [(branch, commit) for branch, commit in branches if name and _is_name_of(branch, commit, name)]
     return list(filter(None, (_proposal(base, branch, commit) for branch, commit in named or branches)))
 
@@ -54,8 +55,8 @@ def pick(found: Sequence[Proposal], name: str | None) -> Proposal:
     """By id, by branch, or by the id of an asset in it; with no name, the only one."""
     matches = [proposal for proposal in found if not name or proposal.is_called(name)]
     if not matches:
-        unknown = f"no open proposal is called {name!r}; if it was updated it has a new id"
-        raise NotFoundError(f"{unknown if name else 'no proposal is open'}: `agentmem review` lists them")
+        reason = f"no open proposal is called {name!r}; if it was updated it has a new id"
+        raise NotFoundError(f"{reason if name else 'no proposal is open'}: `agentmem review` lists them")
     if len(matches) > 1:
         raise UsageError(f"say which proposal: {', '.join(proposal.id for proposal in matches)}")
     return matches[0]
@@ -63,29 +64,31 @@ def pick(found: Sequence[Proposal], name: str | None) -> Proposal:
 
 def _proposal(base: Base, branch: str, commit: str) -> Proposal | None:
     clone, viewer, roster = base.clone, base.viewer, base.tree.roster
-    fork = clone.git.attempt("merge-base", base.commit, commit)
-    if fork == commit:
+    fork = clone.history.merge_base(base.commit, commit)
+    if fork == commit:  # It is merged.
         return None
-    made = authors.log(clone.git, "--first-parent", f"{base.commit}..{commit}")
-    tip = made[0]
-    # Ours are one commit on the default branch. If its parent is no longer there, that history must not come back.
-    start = tip.parents[0] if "proposed" in tip.trailers and len(tip.parents) == 1 else fork
-    if start is None:  # a branch with a history of its own, such as a web page's
+    commits = clone.history.log("--first-parent", f"{base.commit}..{commit}")
+    tip = commits[0]
+    # agentmem proposes one commit. Start at its parent, or a rewritten default branch would get its old history back.
+    is_ours = authors.trailer(tip, authors.PROPOSED_BY) and len(tip.parents) == 1
+    start = tip.parents[0] if is_ours else fork
+    if not start:  # The branch has a history of its own, as gh-pages does.
         return None
     origin, proposed = clone.tree(start), clone.tree(commit)
     merge = merges.merge(origin, proposed, base.tree)
     edits = base.tree.edits_to(merge.tree)
-    if not (edits or merge.outdated) or clone.has_had(start, commit, base.commit):
+    if not (edits or merge.outdated) or clone.has_merged(start, commit, base.commit):
         return None
-    first = made[-1] if start == fork else tip
-    proposer = first.proposer(roster)
+    first = commits[-1] if start == fork else tip
+    proposer = authors.proposer(first, roster)
     sees_all = proposer == viewer.user or base.role in REVIEWERS
-    lens = effects.for_reviewer(viewer) if sees_all else effects.for_reader(viewer, viewer)
+    visible = effects.for_reviewer(viewer) if sees_all else effects.for_reader(viewer, viewer)
     sides = (origin, proposed) if merge.outdated else (base.tree, merge.tree)
-    changes = effects.between(*sides, lens)
+    changes = effects.between(*sides, visible)
     if not sees_all and not (viewer.roles and changes):
         return None
-    findings = checks.of_proposal(base.tree, merge, checks.authors_of(clone.git, f"{start}..{commit}", roster))
+    changed_by = partial(checks.users_who_changed, clone.history, f"{start}..{commit}", roster)
+    findings = checks.of_proposal(base.tree, merge, changed_by)
     if start != fork:
         message = "the default branch was rewritten after this was proposed: propose it again"
         findings.insert(0, Finding(ROSTER, 1, "outdated-base", message))
@@ -96,10 +99,10 @@ def _proposal(base: Base, branch: str, commit: str) -> Proposal | None:
 
 
 def accept(clone: Clone, user: str, commit: str) -> None:
-    """If another proposal lands first, this one is judged afresh against that."""
+    """If another proposal lands first, this one is checked again on top of it."""
     for attempt in range(ACCEPT_ATTEMPTS):
         base = Base.latest(clone, user, fetch=attempt > 0)
-        with suppress(remote.MovedOnError):
+        with suppress(remote.BranchMovedError):
             return _merge(base, pick(proposals(base, commit), commit))
     raise ConflictError(f"the default branch of {clone.name} keeps changing: try again")
 
@@ -114,23 +117,39 @@ def _merge(base: Base, proposal: Proposal) -> None:
             raise DeniedError("a reviewer's own proposal is for another reviewer, or an admin, to accept")
         if not all(is_asset(path) or path.startswith("skills/") for path in proposal.edits):
             raise DeniedError("only an admin can accept a change to the roster, or to files that are not memory")
-    if faults := errors(proposal.findings):
-        error = ConflictError if faults[0].rule == "outdated-base" else AgentmemError
-        raise error(f"{proposal.id} was not accepted: {faults[0]}")
+    if problems := errors(proposal.findings):
+        error = ConflictError if problems[0].rule == "outdated-base" else AgentmemError
+        raise error(f"{proposal.id} was not accepted: {problems[0]}")
     trailers = f"{authors.PROPOSED_BY}: {proposal.proposed_by}\n{authors.APPROVED_BY}: {user}\n"
     with clone.locked():
         # A longer branch is squashed: its earlier commits were not checked, and may hold what was taken out again.
-        is_single = clone.is_ancestor(f"{proposal.commit}^", base.commit)
+        is_single = clone.history.is_ancestor(f"{proposal.commit}^", base.commit)
         parents = [base.commit, proposal.commit] if is_single else [base.commit]
         commit = clone.commit(proposal.edits, f"{proposal.title}\n\n{trailers}", parents, user)
+        clone.update_state(review={"merge": commit, "branch": proposal.branch, "commit": proposal.commit})
         try:
             clone.push(commit, clone.branch)
-        except remote.RefusedError as error:
-            raise remote.RefusedError(
-                f"{error}. The proposal stays open; if {clone.branch} is protected, merge it on the git host"
-            ) from error
-        with suppress(remote.RemoteError):  # a merged branch that stays is not listed
-            clone.push("", proposal.branch, replacing=proposal.commit)
+        except remote.RemoteError as error:
+            clone.update_state(review=None)
+            if isinstance(error, remote.RefusedError):
+                advice = f"The proposal stays open; if {clone.branch} is protected, merge it on the git host"
+                raise remote.RefusedError(f"{error}. {advice}") from error
+            raise
+        _delete_merged_branch(clone, proposal.branch, proposal.commit)
+        clone.update_state(review=None)
+
+
+def finish_interrupted(clone: Clone) -> None:
+    """If the merge of a killed `accept` arrived, delete the proposal's branch. The caller holds the clone's lock."""
+    accepted = clone.state["review"]
+    if clone.history.is_ancestor(accepted["merge"], clone.fetch()):
+        _delete_merged_branch(clone, accepted["branch"], accepted["commit"])
+    clone.update_state(review=None)
+
+
+def _delete_merged_branch(clone: Clone, branch: str, commit: str) -> None:
+    with suppress(remote.RemoteError):  # If it stays it does no harm, since a merged branch is not listed.
+        clone.push("", branch, replacing=commit)
 
 
 def reject(base: Base, proposal: Proposal) -> None:

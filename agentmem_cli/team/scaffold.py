@@ -32,7 +32,8 @@ def first_files(name: str, creator: Member, host: str, install_from: str) -> Edi
 
 def with_members(tree: Tree, members: Mapping[str, Member | None]) -> Edits:
     """Set members (None removes one). The lines of the others, and their comments, stay as they are."""
-    encoding = Encoding.of(data := tree.files[ROSTER].data)
+    data = tree.files[ROSTER].data
+    encoding = Encoding.of(data)
     text = encoding.decode(data)
     written = yamltext.lower_keys(yamltext.load(tree.text(ROSTER), ROSTER)).get("members") or []
     entries = {roster.parse_member(entry).id: entry for entry in written}
@@ -43,13 +44,13 @@ def with_members(tree: Tree, members: Mapping[str, Member | None]) -> Edits:
             entries.pop(user, None)
     text = yamledit.set_keys(text, {"members": list(entries.values())}, ROSTER)
     edits: Edits = {ROSTER: File(encoding.encode(text))}
-    if has_own_codeowners(tree):
+    if has_generated_codeowners(tree):
         edits[CODEOWNERS] = File(_codeowners(tree.edited(edits).roster).encode())
     return edits
 
 
-def has_own_codeowners(tree: Tree) -> bool:
-    """Whether it is still as we wrote it. One that the team has edited is theirs."""
+def has_generated_codeowners(tree: Tree) -> bool:
+    """Whether CODEOWNERS is still as agentmem wrote it. Once someone edits it, it is left alone."""
     return tree.text(CODEOWNERS) == _codeowners(tree.roster)
 
 

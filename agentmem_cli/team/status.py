@@ -1,17 +1,24 @@
-"""How a workspace stands with its teams. Hooks call this, so it starts no git and reads only small files."""
+"""The status of a workspace's teams, and the background sync. Hooks call this, so it runs no git."""
 
+import logging
 import time
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
+from agentmem_cli.errors import AgentmemError
+from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.workspace import background, files, merged, roster, user
-from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.roster import ROSTER, Member, Roster
 from agentmem_cli.workspace.text import counted
 
 SYNC_MINUTES = 10
 STATE = f"{merged.RECORDS}/state.json"
+# While one of these commands runs, it has an entry of its name in the clone's state. See recovery.py.
+RESUMABLE = ("share", "review", "sync")
+
+log = logging.getLogger("agentmem")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +36,8 @@ class Team:
     def summary(self) -> str:
         """One line for a status."""
         age = "never synced" if self.age_seconds is None else f"synced {_ago(self.age_seconds)}"
-        standing = f"{self.role or 'not a member'}, {age}"
-        return f"{standing}. {self.problem}" if self.problem else standing
+        text = f"{self.role or 'not a member'}, {age}"
+        return f"{text}. {self.problem}" if self.problem else text
 
 
 def _ago(seconds: int) -> str:
@@ -45,8 +52,8 @@ def teams(root: Path, viewer: str) -> list[Team]:
     return [_team(folder, rosters.get(folder.name, Roster()), viewer) for folder in roster.folders(root)]
 
 
-def cloned(root: Path) -> list[Path]:
-    """A team's folder that is no clone is recalled as it is, and there is nothing more to do with it."""
+def clone_folders(root: Path) -> list[Path]:
+    """A team's folder that is not a git clone is recalled as it is, and cannot be synced or proposed to."""
     return [folder for folder in roster.folders(root) if (folder / ".git").is_dir()]
 
 
@@ -54,7 +61,8 @@ def _team(folder: Path, team: Roster, viewer: str) -> Team:
     state = files.read_state(folder / STATE)
     synced = state.get("synced")
     failure = f"The last sync failed: {state['error']}" if state.get("error") else ""
-    problems = (why_nothing(folder.name, team, viewer), *state.get("notes", []), failure)
+    problems = [why_no_access(folder.name, team, viewer), *state.get("notes", []), failure]
+    problems += [f"A {command} has not finished: run `agentmem sync`." for command in unfinished(state)]
     return Team(
         name=folder.name,
         id=team.id,
@@ -67,7 +75,11 @@ def _team(folder: Path, team: Roster, viewer: str) -> Team:
     )
 
 
-def why_nothing(name: str, team: Roster, viewer: str) -> str:
+def unfinished(state: dict[str, Any]) -> list[str]:
+    return [command for command in RESUMABLE if state.get(command)]
+
+
+def why_no_access(name: str, team: Roster, viewer: str) -> str:
     if not team.members:
         return f"The {ROSTER} of {name} is missing or broken, so nobody sees its memory until that is mended."
     if viewer in team.members:
@@ -79,23 +91,33 @@ def why_nothing(name: str, team: Roster, viewer: str) -> str:
     )
 
 
-def sync_soon(actor: Actor) -> bool:
-    """Start a sync in the background, unless one was tried lately. Gives whether it did."""
-    clones = cloned(actor.workspace.root)
-    if not clones:
+def sync_soon(handle: WorkspaceHandle) -> bool:
+    """Start a sync in the background if one is due, and return whether it did. It never raises, and never waits."""
+    try:
+        states = [files.read_state(folder / STATE) for folder in clone_folders(handle.workspace.root)]
+        stamp = handle.workspace.state / "sync.json"
+        if not states or not _is_due(states, files.read_state(stamp).get("tried", 0)):
+            return False
+        files.write_state(stamp, {"tried": time.time()})
+        background.start(handle.actor(), "sync", "--background")
+    except (AgentmemError, OSError) as error:
+        log.warning("could not start a sync: %s", error)
         return False
-    minutes = str(user.settings("team").get("sync_minutes", ""))
-    interval = 60 * (int(minutes) if minutes.isdecimal() else SYNC_MINUTES)
-    stamp = actor.workspace.state / "sync.json"
-    oldest = min(files.read_state(clone / STATE).get("synced", 0) for clone in clones)
-    tried = max(files.read_state(stamp).get("tried", 0), oldest)
-    if not interval or 0 <= time.time() - tried < interval:
-        return False
-    files.write_state(stamp, {"tried": time.time()})
-    background.start(actor, "sync", "--background")
     return True
 
 
-def aside(clone: Path) -> Path:
+def _is_due(states: list[dict[str, Any]], last_tried: float) -> bool:
+    setting = str(user.settings("team").get("sync_minutes", ""))
+    minutes = int(setting) if setting.isdecimal() else SYNC_MINUTES
+    if not minutes:
+        return False
+    if any(map(unfinished, states)):  # Finish a killed command soon, however lately its clone was synced.
+        minutes, last = 1, last_tried
+    else:
+        last = max(last_tried, min(state.get("synced", 0) for state in states))
+    return not 0 <= time.time() - last < 60 * minutes
+
+
+def new_aside_folder(clone: Path) -> Path:
     """A new folder for what is moved out of a clone. It is not recalled, and not committed."""
     return clone.parent / ".set-aside" / f"{clone.name}-{datetime.now():%Y%m%d-%H%M%S-%f}"

@@ -1,4 +1,4 @@
-"""A team's repository at one moment, held in memory: proposals are built and judged here, never in a work tree."""
+"""A team's repository at one commit, held in memory. Proposals are built and checked here, never in a work tree."""
 
 import os
 import posixpath
@@ -10,7 +10,7 @@ from pathlib import Path
 from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.workspace import assets, layout, limits, roster
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.git import Git
+from agentmem_cli.workspace.history import History
 from agentmem_cli.workspace.roster import ROSTER, Roster
 from agentmem_cli.workspace.text import decode_text
 
@@ -21,7 +21,7 @@ PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 class File:
     data: bytes
     mode: str = PLAIN
-    too_large: bool = False  # it was not read, and `data` only tells it from other files
+    too_large: bool = False  # Then it was not read, and `data` holds at most its blob id.
     blob: str = field(default="", compare=False)
 
     @property
@@ -40,7 +40,9 @@ class File:
             return cls(b"", SUBMODULE)
         status = path.stat()
         mode = EXECUTABLE if status.st_mode & 0o100 and os.name != "nt" else PLAIN
-        return cls(b"", mode, too_large=True) if status.st_size > limits.FILE_BYTES else cls(path.read_bytes(), mode)
+        if status.st_size > limits.FILE_BYTES:
+            return cls(b"", mode, too_large=True)
+        return cls(path.read_bytes(), mode)
 
 
 Edits = dict[str, File | None]  # by path; None removes the file
@@ -108,7 +110,7 @@ def is_asset(path: str) -> bool:
     return is_markdown(path) and "/." not in f"/{path}" and layout.is_memory(f"{layout.TEAMS}/team/{path}")
 
 
-def inner(asset: Asset) -> str:
+def repo_path(asset: Asset) -> str:
     """An asset's path in its own repository."""
     return layout.team_of(asset.path)[1]
 
@@ -119,29 +121,19 @@ def _parsed(path: str, data: bytes) -> Asset:
 
 
 class TreeReader:
-    """Reads trees from git's objects. What several of them share is read once."""
+    """Reads trees from git's objects. A file that several trees share is read once."""
 
-    def __init__(self, git: Git, team: str) -> None:
-        self._git, self._team = git, team
+    def __init__(self, history: History, team: str) -> None:
+        self._history, self._team = history, team
         self._blobs: dict[str, bytes] = {}
 
     def __call__(self, revision: str, *only: str) -> Tree:
-        entries = []
-        for line in filter(None, self._git.output("ls-tree", "-r", "-l", "-z", revision, *only).split(b"\0")):
-            head, _, path = line.partition(b"\t")
-            mode, _, blob, size = head.decode().split()
-            entries.append((os.fsdecode(path), mode, blob, size.isdecimal() and int(size) > limits.FILE_BYTES))
-        self._load({blob for _, mode, blob, too_large in entries if mode != SUBMODULE and not too_large})
+        entries = self._history.tree(revision, *only)
+        wanted = {blob for mode, blob, size in entries.values() if mode != SUBMODULE and size <= limits.FILE_BYTES}
+        if unread := wanted - self._blobs.keys():
+            self._blobs |= self._history.blobs(unread)
         files = {
-            path: File(self._blobs.get(blob, blob.encode()), mode, too_large, blob)
-            for path, mode, blob, too_large in entries
+            path: File(self._blobs.get(blob, blob.encode()), mode, size > limits.FILE_BYTES, blob)
+            for path, (mode, blob, size) in entries.items()
         }
         return Tree(self._team, files)
-
-    def _load(self, blobs: set[str]) -> None:
-        if wanted := sorted(blobs - self._blobs.keys()):
-            stream, position = self._git.output("cat-file", "--batch", stdin="\n".join(wanted).encode()), 0
-            for blob in wanted:
-                start = stream.index(b"\n", position) + 1
-                end = start + int(stream[position:start].split()[2])
-                self._blobs[blob], position = stream[start:end], end + 1

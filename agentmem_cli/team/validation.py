@@ -1,28 +1,27 @@
-"""The rules that a tree must keep, whoever made it."""
+"""The checks on what a tree holds, whoever changed it. `checks.py` adds those on a change."""
 
 import json
-import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from agentmem_cli.errors import BrokenFileError
-from agentmem_cli.team import audiences, markup
+from agentmem_cli.team import audiences, hidden_text, links
 from agentmem_cli.team.findings import WARNING, Finding, line_of
-from agentmem_cli.team.trees import Tree, inner
-from agentmem_cli.workspace import layout, limits, roster, selectors
+from agentmem_cli.team.trees import Tree, repo_path
+from agentmem_cli.workspace import kinds, layout, limits, roster, selectors
 from agentmem_cli.workspace.assets import ATOM_TYPES, NOT_CURRENT, Asset
 from agentmem_cli.workspace.redaction import find_secrets, without_private
 from agentmem_cli.workspace.roster import ROLES, ROSTER
-from agentmem_cli.workspace.text import line_at, slug
+from agentmem_cli.workspace.text import line_at
 
-PERSONAL_KINDS = ("session", "daily", "snapshot", "profile")
+PERSONAL_KINDS = kinds.having(kinds.Trait.PERSONAL)
 _PERSONAL_PATHS = (layout.CONFIG, layout.LEDGER, f"{layout.FOLDERS['session']}/", f"{layout.TEAMS}/")
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
 
 
 def of_files(tree: Tree, paths: Iterable[str]) -> Iterator[Finding]:
-    """What each file shows by itself."""
+    """The checks that need only one file."""
     for path in paths:
         file, text = tree.files[path], tree.text(path)
         if file.too_large:
@@ -37,7 +36,8 @@ def of_files(tree: Tree, paths: Iterable[str]) -> Iterator[Finding]:
         if marker := _CONFLICT.search(text):
             yield Finding(path, line_at(text, marker.start()), "conflict-marker", "a merge was left unfinished")
         asset = tree.asset(path)
-        if (asset or not file.is_binary) and (position := markup.invisible(text)) is not None:
+        position = hidden_text.first_invisible(text)
+        if position is not None and (asset or not file.is_binary):
             message = f"U+{ord(text[position]):04X} is invisible to a reviewer: remove it"
             yield Finding(path, line_at(text, position), "hidden-text", message)
         if asset:
@@ -61,17 +61,17 @@ def _schema(asset: Asset, path: str, text: str) -> Iterator[Finding]:
         yield Finding(path, asset.line, "schema", "an atom needs text")
     elif asset.kind == "skill" and not (asset.fields.get("name") and asset.fields.get("description")):
         yield Finding(path, 1, "schema", "a skill needs a `name` and a `description`")
-    # YAML can spell any character as an escape.
+    # YAML can spell any character as an escape, so check the parsed values too.
     values = json.dumps(asset.fields, ensure_ascii=False) if "\\" in text else ""
-    if markup.invisible(values) is not None and markup.invisible(text) is None:
+    if hidden_text.first_invisible(values) is not None and hidden_text.first_invisible(text) is None:
         yield Finding(path, 1, "hidden-text", "the frontmatter holds an invisible character: remove it")
     if find_secrets(values) and not find_secrets(text):
         yield Finding(path, 1, "secret", "the frontmatter holds what looks like a secret")
 
 
 def _team_only(asset: Asset | None, path: str, text: str) -> Iterator[Finding]:
-    kinds = {layout.kind_of(path), str(asset.fields.get("kind")).lower()} if asset else set()
-    if path.startswith(_PERSONAL_PATHS) or kinds & set(PERSONAL_KINDS):
+    claimed_kinds = {layout.kind_of(path), str(asset.fields.get("kind")).lower()} if asset else set()
+    if path.startswith(_PERSONAL_PATHS) or claimed_kinds & set(PERSONAL_KINDS):
         yield Finding(path, 1, "private-file", "sessions, logs, snapshots, profiles and workspace files stay home")
     elif asset and asset.visibility == "private" and not asset.sealed:
         message = "it is marked private, and whoever can clone this repository can read it"
@@ -79,19 +79,19 @@ def _team_only(asset: Asset | None, path: str, text: str) -> Iterator[Finding]:
     elif asset and without_private(text) != text:
         yield Finding(path, 1, "private-file", "it holds text that is marked as private")
     body = asset.text if asset else ""
-    for start, _ in markup.comments(body):
+    for start, _ in hidden_text.comments(body):
         line = line_at(text, len(text) - len(body) + start)
         yield Finding(path, line, "hidden-text", "a comment is hidden from a reviewer, but not from an agent")
 
 
-def of_whole(tree: Tree) -> Iterator[Finding]:
-    """What only shows between a team's files."""
+def of_tree(tree: Tree) -> Iterator[Finding]:
+    """The checks that compare a team's files with each other."""
     yield from _roster(tree)
     yield from duplicate_ids(tree)
-    resolves = resolver(tree)
+    resolves = links.resolver(tree)
     for path, asset in tree.assets.items():
         yield from broken_links(asset, resolves)
-        yield from _subjects(tree, path, asset)
+        yield from _unknown_subjects(tree, path, asset)
         yield from _references(tree, path, asset)
 
 
@@ -116,26 +116,14 @@ def duplicate_ids(tree: Tree) -> Iterator[Finding]:
             yield Finding(path, line_of(tree.text(path), "id"), "duplicate-id", f"{first} has the same id")
 
 
-def resolver(tree: Tree) -> Callable[[markup.Link], bool]:
-    """Tells whether a link leads to something in this tree."""
-    paths = {*tree.files, *map(posixpath.dirname, tree.files)}
-    pages = {
-        slug(name, 200)
-        for path, asset in tree.assets.items()
-        for name in (asset.id, asset.name, path.rpartition(".")[0])
-    }
-    pages |= {slug(posixpath.basename(path), 200) for path in tree.files}
-    return lambda link: slug(link.page, 200) in pages if link.page else link.path in paths
-
-
-def broken_links(asset: Asset, resolves: Callable[[markup.Link], bool]) -> Iterator[Finding]:
-    for link in markup.links(asset.text, inner(asset)):
+def broken_links(asset: Asset, resolves: links.Resolver) -> Iterator[Finding]:
+    for link in links.links_in(asset.text, repo_path(asset)):
         if not resolves(link):
             line = asset.line + line_at(asset.text, link.start) - 1
-            yield Finding(inner(asset), line, "broken-link", "this link leads to nothing in the repository")
+            yield Finding(repo_path(asset), line, "broken-link", "this link leads to nothing in the repository")
 
 
-def _subjects(tree: Tree, path: str, asset: Asset) -> Iterator[Finding]:
+def _unknown_subjects(tree: Tree, path: str, asset: Asset) -> Iterator[Finding]:
     known = {"user": tree.roster.members, "role": ROLES}
     for subject in asset.acl:
         kind, _, name = subject.partition(":")
@@ -155,7 +143,7 @@ def _references(tree: Tree, path: str, asset: Asset) -> Iterator[Finding]:
         if older is None:
             yield finding("supersedes", "broken-link", "it supersedes an asset that is not here", WARNING)
         elif asset.status not in NOT_CURRENT and audiences.reaches_beyond(older, asset, tree.roster):
-            message = f"it retires {inner(older)}, but fewer may read it: the others would go on with the old one"
+            message = f"it retires {repo_path(older)}, but fewer may read it: the others would go on with the old one"
             yield finding("supersedes", "narrower-successor", message)
     for selector in asset.list_field("equip") if asset.kind == "loadout" else ():
         if not (selectors.is_group(selector) or tree.named(selector) or selector in tree.files):

@@ -10,12 +10,13 @@ import tempfile
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 from agentmem_cli.workspace.git import GitError, literal
 
 if TYPE_CHECKING:
-    from git import Repo
+    from git import Git, Repo
 
 # Without these, a repository's config could make a diff run a program.
 _PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv")
@@ -49,11 +50,22 @@ class FileChange(NamedTuple):
 
 def open_repo(folder: Path) -> "Repo":
     """The repository that holds `folder`. Its `.git` runs in `folder`, guarded, and fails with GitError."""
+    repo: Repo = _gitpython().open_guarded(folder)
+    return repo
+
+
+def guarded_git(folder: Path) -> "Git":
+    """Like `open_repo(folder).git`, for a command such as `clone` that needs no repository."""
+    git: Git = _gitpython().GuardedGit(folder)
+    return git
+
+
+def _gitpython() -> ModuleType:
     try:
         from agentmem_cli.workspace import gitpython
     except ImportError as error:  # GitPython looks for git as it is imported
         raise GitError("git is not installed, or not on PATH") from error
-    return gitpython.open_guarded(folder)
+    return gitpython
 
 
 class History:

@@ -1,5 +1,8 @@
 import os
 import shutil
+import socket
+import subprocess
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -8,6 +11,7 @@ import pytest
 
 from agentmem_cli.errors import AgentmemError, ConflictError, NotFoundError
 from agentmem_cli.team import clones, review
+from agentmem_cli.team import remote as remotes
 
 TEXT, PATH = "Webhook event IDs are kept for 30 days.", "memory/atoms/a.md"
 
@@ -124,7 +128,7 @@ def test_what_is_accepted_is_what_was_read_even_if_either_branch_moves(team):
     with pytest.raises(NotFoundError, match="new id"):
         team.asha.teams.accept(read.id)
     team.push({"memory/atoms/b.md": team.atom("atom-b", "Landed meanwhile.")})
-    review.accept(clones.chosen(team.asha.root), "asha", latest.id)  # it has not fetched that push
+    review.accept(clones.find(team.asha.root), "asha", latest.id)  # it has not fetched that push
     assert "46 days" in team.file(PATH) and "meanwhile" in team.file("memory/atoms/b.md")
 
 
@@ -251,7 +255,7 @@ def test_a_sync_starts_in_the_background_at_most_once_in_a_while(team, new_user,
     mei = team.mei
     assert mei.teams.sync_soon() is False
     team.push({"memory/atoms/b.md": team.atom("atom-b", "Deploys freeze on Fridays.")})
-    clones.chosen(mei.root).note(synced=time.time() - 7200)
+    clones.find(mei.root).update_state(synced=time.time() - 7200)
     assert "member, synced 2 hours ago" in mei("status").out
     monkeypatch.delenv("AGENTMEM_BACKGROUND")
     assert mei("wake").code == 0 and mei.teams.sync_soon() is False
@@ -276,3 +280,23 @@ def test_two_machines_log_on_one_day_and_merge_without_conflict(new_user, git, t
     assert len(entries) == 4 and all("make restart" in entry and "fine" in entry for entry in entries)
     recalled = "\n".join([*desk.finds("restarted worker"), desk.memory.wake()])
     assert "laptop worker, second" in recalled and "desk worker, first" in recalled and "<<<" not in recalled + log.text
+
+
+def test_a_remote_that_never_answers_is_given_up_on(new_user, monkeypatch):
+    monkeypatch.setattr(remotes, "CLONE_TIMEOUT", 1)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        hang_up = threading.Timer(30, silent.shutdown, [socket.SHUT_RDWR])  # so that a failure is no endless wait
+        hang_up.start()
+        failed = new_user("zoe")("team", "join", f"http://127.0.0.1:{silent.getsockname()[1]}/t.git")
+        gave_up_first = hang_up.is_alive()
+        hang_up.cancel()
+    assert gave_up_first and "did not finish in 1 s" in failed.err
+
+
+def test_a_hook_imports_only_the_status_of_teams(team):
+    program = (
+        f"import sys, agentmem_cli; agentmem_cli.Memory.open({str(team.mei.root)!r}).wake();"
+        "print(*[name for name in sys.modules if name in ('git', 'psutil') or '.team.' in name])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "agentmem_cli.team.status\n"

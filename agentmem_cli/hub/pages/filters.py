@@ -13,14 +13,12 @@ from markupsafe import Markup, escape
 
 from agentmem_cli.distill import blocks
 from agentmem_cli.index import analysis
+from agentmem_cli.workspace import markdown
 from agentmem_cli.workspace.text import printable
 
 LONGEST_RENDERED = 300_000  # characters; beyond it a file is shown as it is written
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*+:|//", re.I)
 _WEB = re.compile(r"https?://|mailto:", re.I)
-_WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,200}+)(?:#[^\[\]|\n]{0,200}+)?(?:\|([^\[\]\n]{1,200}+))?\]\]")
-_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]++)`(?!`)")
 _DECORATION = re.compile(r"^#{2,6} |^```\w*+\n?|\*\*([^*\n]++)\*\*", re.M)
 _COMMENT = re.compile(r"<!--[^<>]{0,2000}?-->")
 
@@ -53,12 +51,13 @@ def rendered(text: str, path: str = "", links: Mapping[str, str] = {}, title: st
 
 def excerpt(text: str, query: str = "") -> Markup:
     """Text for inside a link or a heading: code is set as code, other markup dropped, and the query's words marked."""
-    wanted, pieces = set(analysis.terms(query)), []
-    for at, piece in enumerate(_CODE_SPAN.split(printable(text))):
-        is_code = at % 2
-        marked = _marked(piece if is_code else _DECORATION.sub(r"\1", piece), wanted)
-        pieces.append(Markup("<code>{}</code>").format(marked) if is_code else marked)
-    return Markup().join(pieces)
+    text, wanted = printable(text), set(analysis.terms(query))
+    pieces, position = [], 0
+    for span in markdown.CODE_SPAN.finditer(text):
+        pieces.append(_marked(_DECORATION.sub(r"\1", text[position : span.start()]), wanted))
+        pieces.append(Markup("<code>{}</code>").format(_marked(span["code"], wanted)))
+        position = span.end()
+    return Markup().join([*pieces, _marked(_DECORATION.sub(r"\1", text[position:]), wanted)])
 
 
 def breakable(path: object) -> Markup:
@@ -82,7 +81,7 @@ def _extensions(state: StateInline, silent: bool) -> bool:
     """Parse `[[name]]`, and comments: an agent reads those, so a person should see them."""
     if silent or state.linkLevel:  # The parser is in a link's label, and links cannot nest.
         return False
-    for pattern in (_WIKILINK, _COMMENT):
+    for pattern in (markdown.WIKILINK, _COMMENT):
         if found := pattern.match(state.src, state.pos, state.posMax):
             state.push("html_inline", "", 0).content = _extension_html(found, state.env["links"])
             state.pos = found.end()
@@ -93,8 +92,9 @@ def _extensions(state: StateInline, silent: bool) -> bool:
 def _extension_html(found: re.Match[str], links: Mapping[str, str]) -> str:
     if found.re is _COMMENT:
         return Markup('<span class="comment">{}</span>').format(found[0])
-    label = found[2] or found[1]
-    if target := links.get(found[1]) or links.get(found[1].strip()):
+    page = found["page"]
+    label = found["shown"] or page or found[0]
+    if target := links.get(page) or links.get(page.strip()):
         kind = "citation" if label.startswith("atom-") else "page"
         return Markup('<a class="{}" href="{}">{}</a>').format(kind, address("show", target), label)
     return Markup('<span class="broken" title="No page has this name">{}</span>').format(label)
@@ -115,7 +115,7 @@ def _image(_: Any, tokens: Sequence[Token], at: int, __: Any, ___: Any) -> str:
 
 class _Markdown(MarkdownIt):
     def validateLink(self, url: str) -> bool:
-        return bool(_WEB.match(url)) or not _SCHEME.match(url)
+        return bool(_WEB.match(url)) or not markdown.is_external(url)
 
 
 _MARKDOWN = _Markdown("commonmark", {"html": False}).enable(["table", "strikethrough"])
