@@ -38,7 +38,7 @@ RENAMED = {
     "codegraph.results": {"Source": "SymbolSource"},
     "curate.layers": {"Layers": "AgentMemory"},
     "curate.messages": {"Said": "StoredMessage"},
-    "curate.provenance": {"Source": "Citation"},
+    "curate.provenance": {"Source": "CitedText"},
     "curate.trails": {"Trail": "Related"},
     "wiki.building": {"Report": "WikiReport"},
     "wiki.links": {"Graph": "WikiGraph", "Node": "WikiNode"},

@@ -18,7 +18,7 @@ from agentmem_cli.curate.purge import Purge
 from agentmem_cli.curate.related import Related
 from agentmem_cli.curate.skills import Skills
 from agentmem_cli.curate.stored_messages import Period, StoredMessage
-from agentmem_cli.curate.why import Citation, Provenance
+from agentmem_cli.curate.why import CitedText, Provenance
 from agentmem_cli.distill.report import Report as DistillReport
 from agentmem_cli.distill.report import Usage as ModelUsage
 from agentmem_cli.errors import (
@@ -66,7 +66,7 @@ __all__ = [
     "BrokenFileError",
     "Change",
     "CheckFinding",
-    "Citation",
+    "CitedText",
     "Cleared",
     "Clients",
     "Code",

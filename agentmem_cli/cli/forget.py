@@ -18,7 +18,7 @@ def command(
     yes: context.Yes = False,
     as_json: context.Json = False,
 ) -> None:
-    """Delete an asset and what was derived from it. The lines it cites are never recalled or distilled again.
+    """Delete an asset and what was derived from it. The sentences it cites are never recalled or distilled again.
 
     Example: `agentmem forget atom-7f3k2m --purge`
     """
@@ -37,7 +37,7 @@ def command(
         output.as_json({"ids": [asset.id for asset in forgotten.assets], "paths": forgotten.paths})
     output.note(f"Forgot {', '.join(asset.id for asset in forgotten.assets)}.", "")
     if asset.kind == "atom" and asset.sources:
-        output.note("The lines that it cites now read as [forgotten], with all else on them.")
+        output.note("The sentences that it cites now read as [forgotten].")
     committed = next((gone.id for gone in forgotten.assets if gone.kind != "session"), "")
     hint = f" For a secret: `agentmem forget {committed} --purge`." if committed else ""
     output.note(f"Git history still holds what was committed.{hint}", "yellow")

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from agentmem_cli.curate.edit import keeping_summaries
 from agentmem_cli.curate.forget import files_of, forget, with_derived
-from agentmem_cli.curate.why import SHORTEST_QUOTED_LINE, quoted_lines
+from agentmem_cli.curate.quotes import SHORTEST_QUOTE as SHORTEST_QUOTED_LINE
+from agentmem_cli.curate.quotes import quoted_sentences
 from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.workspace import assets, layout, ledger, limits, user
@@ -141,8 +142,8 @@ def _words_of(workspace: Workspace, atoms: list[Asset]) -> set[str]:
         lines = f"{atom.text}\n{atom.evidence}".split("\n")
         for source in atom.sources:
             with suppress(UsageError, OSError):
-                cited = decode_text(layout.inside(workspace.root, source.partition("#")[0]).read_bytes()).split("\n")
-                lines += [cited[number] for number in quoted_lines(cited, atom.evidence)]
+                cited = decode_text(layout.inside(workspace.root, source.partition("#")[0]).read_bytes())
+                lines += quoted_sentences(cited, atom.evidence)
         words |= {line.strip() for line in [atom.text, *lines]}
     return {word for word in words if len(word) >= SHORTEST_QUOTED_LINE}
 

@@ -1,21 +1,21 @@
 """Why we believe an asset: the words that it came from, and what it replaced or was replaced by."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from agentmem_cli.capture import sessions
+from agentmem_cli.curate import quotes
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.search.query import folded
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.assets import Asset
 
-_LINES = re.compile(r"L(\d{1,9})(?:-L?(\d{1,9}))?")
-SHORTEST_QUOTED_LINE = 12  # a shorter line, such as a fence, stands in too many places to identify anything
+MOST_CITED_LINES = 30
+_LINE_ANCHOR = re.compile(r"L(\d{1,9})(?:-L?(\d{1,9}))?")
 
 
 @dataclass(frozen=True, slots=True)
-class Citation:
+class CitedText:
     path: str
     line: int
     text: str  # the whole message, or the cited lines
@@ -26,7 +26,7 @@ class Citation:
 @dataclass(frozen=True, slots=True)
 class Provenance:
     asset: Asset
-    sources: list[Citation]  # those that are here, and that the viewer may read
+    sources: list[CitedText]  # those that are here, and that the viewer may read
     supersedes: list[Asset]
     superseded_by: list[Asset]
 
@@ -36,7 +36,7 @@ class Provenance:
             "text": self.asset.text.strip(),
             "status": self.asset.status,
             "evidence": self.asset.evidence or None,
-            "sources": [{name: getattr(source, name) for name in Citation.__slots__} for source in self.sources],
+            "sources": [asdict(source) for source in self.sources],
             "supersedes": [asset.to_json() for asset in self.supersedes],
             "superseded_by": [asset.to_json() for asset in self.superseded_by],
         }
@@ -44,51 +44,51 @@ class Provenance:
 
 def why(view: View, reference: str) -> Provenance:
     asset = view.get(reference)
-    older = (view.find(f"{asset.team}/{name}" if asset.team else name) for name in asset.supersedes)
-    return Provenance(asset, sources_of(view, asset), list(filter(None, older)), view.successors(asset))
+    sources = [locate(file, anchor, asset.evidence) for file, anchor in cited_files(view, asset)]
+    older = [view.find(f"{asset.team}/{name}" if asset.team else name) for name in asset.supersedes]
+    return Provenance(asset, list(filter(None, sources)), list(filter(None, older)), view.successors(asset))
 
 
-def sources_of(view: View, asset: Asset) -> list[Citation]:
+def cited_files(view: View, asset: Asset) -> list[tuple[Asset, str]]:
+    """Each source that the viewer may read, with the anchor that names a place in it."""
+    if asset.kind == "wiki":  # Its sources are documents outside the workspace.
+        return []
     found = []
     for source in asset.sources:
         path, _, anchor = source.partition("#")
-        path = f"{layout.TEAMS}/{asset.team}/{path}" if asset.team else path
-        cited = (
-            next(iter(view.assets(Scope(all=True, all_projects=True, paths=[path]))), None)
-            if asset.kind != "wiki"
-            else None
-        )
-        if cited and (located := _locate(cited, anchor, asset.evidence)):
-            found.append(located)
+        if asset.team:
+            path = f"{layout.TEAMS}/{asset.team}/{path}"
+        found += [(file, anchor) for file in view.assets(Scope(all=True, all_projects=True, paths=[path]))]
     return found
 
 
-def _locate(cited: Asset, anchor: str, evidence: str) -> Citation | None:
-    if cited.kind == "session" and anchor:
-        for turn in sessions.parse(cited.text, cited.line):
-            if anchor == turn.anchor:
-                date, speaker = turn.message.timestamp[:10] or cited.date, turn.message.name or turn.message.role
-                return Citation(cited.path, turn.line, turn.written, date, speaker)
-        return None
-    lines = cited.text.split("\n")
-    span = _LINES.fullmatch(anchor)
-    numbers = range(int(span[1]) - cited.line, int(span[2] or span[1]) - cited.line + 1) if span else range(0)
-    # Lines move when a file is edited, so the quoted words come before the line numbers.
-    quoted = quoted_lines(lines, evidence)
-    at = [n for n in quoted if n in numbers] or quoted or [n for n in range(len(lines)) if n in numbers]
-    if not at:
-        return Citation(cited.path, cited.line, cited.summary, cited.date)
-    last = max(n for n in at if n - at[0] < 30)
-    return Citation(cited.path, cited.line + at[0], "\n".join(lines[at[0] : last + 1]), cited.date)
+def locate(file: Asset, anchor: str, evidence: str) -> CitedText | None:
+    if file.kind == "session" and anchor:
+        return _cited_message(file, anchor)
+    lines = file.text.split("\n")
+    anchored = _anchored_lines(file, anchor)
+    # Lines move when a file is edited, so the quoted words count for more than the line numbers.
+    quoted = quotes.overlapping(lines, evidence)
+    numbers = [number for number in quoted if number in anchored] or quoted
+    numbers = numbers or [number for number in range(len(lines)) if number in anchored]
+    if not numbers:
+        return CitedText(file.path, file.line, file.summary, file.date)
+    first = numbers[0]
+    last = max(number for number in numbers if number < first + MOST_CITED_LINES)
+    return CitedText(file.path, file.line + first, "\n".join(lines[first : last + 1]), file.date)
 
 
-def quoted_lines(lines: list[str], evidence: str) -> list[int]:
-    """The indexes of the lines that hold the evidence, or a line of it."""
-    pieces = [folded(piece).strip("… ") for piece in evidence.split("\n")]
-    whole = folded(evidence)
-    pieces = [piece for piece in pieces if len(piece) >= min(SHORTEST_QUOTED_LINE, len(whole)) and piece]
-    return [
-        number
-        for number, line in enumerate(map(folded, lines))
-        if any(piece in line for piece in pieces) or (len(line) >= SHORTEST_QUOTED_LINE and line in whole)
-    ]
+def _cited_message(session: Asset, anchor: str) -> CitedText | None:
+    for turn in sessions.parse(session.text, session.line):
+        if turn.anchor == anchor:
+            date = turn.message.timestamp[:10] or session.date
+            return CitedText(session.path, turn.line, turn.written, date, turn.message.name or turn.message.role)
+    return None
+
+
+def _anchored_lines(file: Asset, anchor: str) -> range:
+    """For `L7` or `L7-L9`: the indexes of those lines in the file's body."""
+    span = _LINE_ANCHOR.fullmatch(anchor)
+    if not span:
+        return range(0)
+    return range(int(span[1]) - file.line, int(span[2] or span[1]) - file.line + 1)

@@ -13,6 +13,7 @@ from agentmem_cli.workspace.assets import RETIRED, Asset
 OUTDATED = 0.4
 SAME_CONVERSATION = 0.6  # of its best passage's score, for an atom that matches nothing itself
 LONGEST_CHAIN = 50
+_ENDED = ("superseded", "deprecated", "expired")
 _SUMMARIES = kinds.having(kinds.Trait.SUMMARY)
 
 
@@ -29,7 +30,8 @@ class Lineage:
             citing = {citation.atom for found in citations.values() for citation in found}
             if widen:
                 pool.add_files(citing)
-            self._merge(pool, bm25, citations, self._retired(citing))
+            # A person also retires an atom for being needless, which says nothing against its source.
+            self._merge(pool, bm25, citations, self._retired(citing, ("superseded", "expired")))
         retired = self._retired({candidate.file for candidate in leading if candidate.kind == "atom"})
         for candidate in leading:
             if candidate.file in retired:
@@ -56,9 +58,9 @@ class Lineage:
         ends = [newer.date for newer in self._view.successors(asset)] + [str(asset.fields.get("retired") or "")]
         return asset.status != "archived" and min(filter(None, ends), default="") > self._as_of
 
-    def _retired(self, files: set[int]) -> set[int]:
+    def _retired(self, files: set[int], statuses: tuple[str, ...] = _ENDED) -> set[int]:
         atoms = self._view.load(files, text=False)
-        ended = {file for file, atom in atoms.items() if atom.status in ("superseded", "deprecated", "expired")}
+        ended = {file for file, atom in atoms.items() if atom.status in statuses}
         return {file for file in ended if not (self._as_of and self.was_current(atoms[file]))}
 
     def _merge(self, pool: Pool, bm25: Bm25, citations: dict[int, list[Citation]], retired: set[int]) -> None:
