@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from agentmem_cli.workspace import user
+from agentmem_cli.workspace import registry
 from tests.hub.conftest import Api, serve, tokens  # noqa: F401
 from tests.mcp_server.test_server import converse
 from tests.proxy.conftest import Wire
@@ -41,7 +41,7 @@ def shop(memory, write, project, git, monkeypatch):
         git(folder, "commit", "-m", f"As of {year}")
     monkeypatch.delenv("GIT_AUTHOR_DATE")
     monkeypatch.delenv("GIT_COMMITTER_DATE")
-    user.register(memory.root, "git.example.com/shop/payments")
+    registry.register(memory.root, "git.example.com/shop/payments")
     memory.code.add(folder)
     write("notes/other.md", "\n\n".join(f"# Topic {n}\nThe invoice job number {n} runs nightly." for n in range(40)))
     write("teams/shop/team.yaml", "members: [asha, ravi, mia]\n")

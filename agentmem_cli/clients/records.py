@@ -19,19 +19,21 @@ _FIRST_RECORDS = 50
 class Records:
     """Iterating moves `offset` past each whole line, and counts in `skipped` those that are not JSON objects."""
 
-    def __init__(self, path: Path, offset: int = 0) -> None:
+    def __init__(self, path: Path, offset: int = 0, by_hand: bool = False) -> None:
+        """A client writes Unicode, as JSON's standard asks. A file made `by_hand` may be in an older encoding."""
         self.path, self.offset, self.skipped = path, offset, 0
+        self._decode = decode_text if by_hand else Encoding().read
 
     def __iter__(self) -> Iterator[Record]:
         with self.path.open("rb") as raw:
-            encoding = Encoding.of(raw.read(400))
+            encoding = json_encoding(raw.read(4))
             raw.seek(self.offset or len(encoding.bom))
             self.offset = raw.tell()
             is_utf8 = encoding.codec == "utf-8"
             # Latin-1 maps each byte to itself, so lines are cut at any line end before they are decoded.
             stream = io.TextIOWrapper(raw, "latin-1" if is_utf8 else encoding.codec, "replace", newline="")
             while line := stream.readline(limits.TRANSCRIPT_LINE_BYTES):
-                record = _parsed(decode_text(line.encode("latin-1")) if is_utf8 and not line.isascii() else line)
+                record = _parsed(self._decode(line.encode("latin-1")) if is_utf8 and not line.isascii() else line)
                 size = len(line) if is_utf8 else len(line.encode(encoding.codec))
                 if record is not None or line.endswith(("\n", "\r")) or len(line) >= limits.TRANSCRIPT_LINE_BYTES:
                     self.offset += size  # else the client is still writing this line
@@ -39,6 +41,13 @@ class Records:
                     yield record
                 elif line.strip():
                     self.skipped += 1
+
+
+def json_encoding(data: bytes) -> Encoding:
+    """JSON's first four bytes tell which form of Unicode it is in."""
+    codec = json.detect_encoding(data)
+    has_bom = codec in ("utf-8-sig", "utf-16", "utf-32")
+    return Encoding.of(data[:4]) if has_bom else Encoding(codec)
 
 
 def document(path: Path) -> list[Record]:

@@ -14,8 +14,7 @@ from agentmem_cli import clients
 from agentmem_cli.clients.protocol import Client
 from agentmem_cli.clients.settings import Commands, SettingsFile
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.live import registry
-from agentmem_cli.workspace import projects, user
+from agentmem_cli.workspace import projects, registry, user
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.files import read_state, write_atomic, write_state
 from agentmem_cli.workspace.git import Git, literal
@@ -69,7 +68,7 @@ def connect(actor: Actor, client: Client, cwd: Path, is_global: bool, dry_run: b
         _apply(connection, client, folder, Commands(), dry_run)  # or each hook would run twice here
     if not dry_run:
         is_project = not is_global or projects.checkout_of(folder)
-        user.register(root, registry.project_key(folder) if is_project else "")
+        registry.register(root, registry.project_key(folder) if is_project else "")
     connection.next_steps.append(client.next_step)
     if is_global:
         connection.next_steps.append(
@@ -93,7 +92,7 @@ def disconnect(client: Client, cwd: Path, is_global: bool, dry_run: bool) -> Con
         else:
             step = "This project is no longer registered. With --global, the hooks leave your own settings too."
             if not dry_run:
-                user.unregister(registry.project_key(folder))
+                registry.unregister(registry.project_key(folder))
         connection.next_steps.append(step)
     return connection
 

@@ -17,8 +17,7 @@ from agentmem_cli.index import semantic
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.refresh import build
 from agentmem_cli.index.view import View
-from agentmem_cli.live import registry
-from agentmem_cli.workspace import roster, user
+from agentmem_cli.workspace import registry, roster, user
 from agentmem_cli.workspace.text import decode_text
 
 # By extra: a module that it brings, and what is missing without it.
@@ -47,10 +46,12 @@ def of_workspace(handle: WorkspaceHandle) -> Iterator[Finding]:
     root = handle.workspace.root
     if not os.access(root, os.W_OK):
         yield Finding("workspace", "error", f"{root} cannot be written", "give yourself write access to it")
-    elif not user.is_registered(root):
+    elif not registry.is_registered(root):
         yield Finding("workspace", "warning", f"{root} is not registered, so hooks ignore it", f"agentmem init {root}")
     else:
         yield Finding("workspace", "ok", str(root))
+    for obstacle in handle.workspace.commit_obstacles():
+        yield Finding("commits", "error", f"changes are saved but not committed, because {obstacle}")
     try:
         build(handle.index, None, False, None)
         counts, problems = handle.read(View.counts), handle.read(View.problems) + roster.read_all(root)[1]
@@ -101,7 +102,7 @@ def _of_connection(client: Client, folder: Path, scope: Path | None) -> Finding:
         again += " --global"
     if not shutil.which(hook[0]):
         return Finding(client.name, "error", f"its hooks run {hook[0]}, which is gone", again)
-    if not registry.workspace_at(folder):
+    if not registry.find_workspace(folder, registered_only=True):
         message = f"{folder} is not registered, so its hooks do nothing here"
         return Finding(client.name, "error" if scope else "warning", message, f"agentmem connect {client.name}")
     for file in files:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from agentmem_cli import clients
 from agentmem_cli.errors import UsageError
-from agentmem_cli.live import registry
+from agentmem_cli.workspace import registry
 
 # Tools that cannot be connected, but whose rules in a project can be imported.
 RULES_OF_OTHER_TOOLS = {"cursor": (".cursorrules", ".cursor/rules"), "cline": (".clinerules", "memory-bank")}

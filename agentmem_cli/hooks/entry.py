@@ -71,9 +71,9 @@ def _reply(client: str, payload: bytes, options: dict[str, str], deadline: "_Dea
     deadline.where += f" {event.name}"
     deadline.set(DEADLINES[event.stage])
 
-    from agentmem_cli.live import registry
+    from agentmem_cli.workspace import registry
 
-    if (root := registry.workspace_at(event.folder, options.get("workspace"))) is None:
+    if (root := registry.find_workspace(event.folder, options.get("workspace"), registered_only=True)) is None:
         return {}
 
     from agentmem_cli.hooks import handlers

@@ -34,6 +34,7 @@ class WorkspaceHandle:
         return Actor(self.workspace, Viewer(self.user, self.agent, roles), self.project, self.task)
 
     def read(self, work: Callable[[View], T], wait: float = PATIENT) -> T:
+        self.workspace.recover()
         return self.index.healing(lambda: work(View(self.actor(), self.index, wait)))
 
     def write(self, work: Callable[[View], T]) -> T:

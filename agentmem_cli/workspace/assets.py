@@ -3,12 +3,13 @@
 import re
 import secrets
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from agentmem_cli.workspace import frontmatter, layout
+from agentmem_cli.workspace import frontmatter, kinds, layout, markdown
 from agentmem_cli.workspace.access import VISIBILITIES, Audience, parse_subject
 from agentmem_cli.workspace.dates import find_date
-from agentmem_cli.workspace.text import digest, line_at, one_line, slug
+from agentmem_cli.workspace.kinds import Trait
+from agentmem_cli.workspace.text import Encoding, digest, line_at, one_line, slug
 from agentmem_cli.workspace.yamltext import as_list, lower_keys, whole_number
 
 ATOM_TYPES = ("fact", "decision", "constraint", "preference", "lesson", "howto")
@@ -17,11 +18,10 @@ NOT_CURRENT = ("draft", *RETIRED)  # any other status, known or not, is current
 NOT_RECALLED = (*NOT_CURRENT, "expired")  # with the status that a view gives past `expires`
 
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
-_HEADING = re.compile(r"^#{1,6}[ \t]++(.++)", re.M)
-_FENCED = re.compile(r"^ {0,3}(`{3,}+|~{3,}+).*?(?:^ {0,3}\1|\Z)", re.M | re.S)
 _HASHTAG = re.compile(r"#(?<!\S#)([a-z][a-z0-9-]*+)")
 _TAGS_LINE = re.compile(r"\*\*Tags:\*\*(.*+)")  # here a tag may be any word
 _TAG_REFERENCE = re.compile(r"^#{1,6} [^\w\n]{0,5}Tag Reference.*?(?=^#{1,2} |\Z)", re.M | re.S)
+_YES = ("true", "yes", "y", "on", "1")
 _LIKE_VISIBILITY = re.compile("vis[a-z]{2,8}ty")
 _KIT_DEPRECATED = re.compile(r"^[*_]{1,2}Status:?[*_: ]{1,5}DEPRECATED[*_ ]*+$", re.M)
 
@@ -67,8 +67,10 @@ class Asset:
     @property
     def summary(self) -> str:
         """One line for a list."""
-        described = _scalar(self.fields.get("description")) or _scalar(self.fields.get("summary"))
-        return one_line(self.text[:1000] if self.kind == "atom" else described or self.title or self.text[:1000], 200)
+        label = ""
+        if self.kind != "atom":
+            label = _scalar(self.fields.get("description")) or _scalar(self.fields.get("summary")) or self.title
+        return one_line(label or self.text[:1000], 200)
 
     def list_field(self, name: str) -> list[str]:
         return as_list(self.fields.get(name)) or []
@@ -77,58 +79,74 @@ class Asset:
         always = ("id", "kind", "owner", "version", "status", "visibility", "acl", "tags", "sources", "supersedes")
         or_null = ("type", "title", "agent", "project", "task", "date", "evidence", "team")
         known = {name: getattr(self, name) for name in always} | {name: getattr(self, name) or None for name in or_null}
+        # `known` comes first for the order of the keys, and again so that its values win.
         return known | self.fields | known | {"path": self.path, "text": self.text.strip("\n")}
+
+
+def encoding_of(path: str, data: bytes) -> Encoding:
+    """The files that only agentmem writes are UTF-8. Hooks read them at every turn, and skip the detection."""
+    return Encoding() if layout.is_generated(path) else Encoding.of(data)
+
+
+def decode(path: str, data: bytes) -> str:
+    """A workspace file's text, for reading."""
+    return encoding_of(path, data).read(data)
 
 
 def parse(path: str, text: str, workspace_owner: str) -> Asset:
     reading = frontmatter.read(text, path)
     written = lower_keys(reading.fields)
     fields = lower_keys(written.get("metadata")) | written
-    team, kind = layout.team_of(path)[0], layout.kind_of(path)
-    if kind == "note" and _scalar(fields.get("kind")).lower() in set(layout.KINDS) - {"session", "loadout"}:
-        kind = fields["kind"].strip().lower()
-    if team and kind in ("session", "daily", "snapshot", "profile"):  # these would pass for the reader's own
-        kind = "note"
-    body = reading.body
-    prose = "" if kind in ("session", "atom") else _FENCED.sub("", body) if "```" in body or "~~~" in body else body
-    heading = _HEADING.search(body[:2000] if kind == "session" else prose)
-    title = _scalar(fields.get("title")) or (heading[1].strip() if heading else "")
+
+    def value(name: str) -> str:
+        return _scalar(fields.get(name))
+
+    team = layout.team_of(path)[0]
+    kind = _kind(path, value("kind").lower())
+    # Where tags and marks are looked for. In a conversation or a fact, `#word` is part of what was said.
+    prose = "" if kind in ("session", "atom") else markdown.without_fences(reading.body)
+    title = value("title") or _first_heading(reading.body[:2000] if kind == "session" else prose)
+
     acl = _acl(fields.get("acl"))
-    visibility = _scalar(fields.get("visibility")).lower() or (
-        "private" if not team else "restricted" if acl else "team"
-    )
-    fault = _access_fault(fields, visibility, acl) or _date_fault(fields)
-    problem = str(reading.problem or (f"{path}:{_line_of(text, fault[0])}: {fault[1]}" if fault else ""))
-    sealed = reading.access_unclear or bool(team and reading.problem) or bool(_access_fault(fields, visibility, acl))
-    agent = _scalar(fields.get("agent")) or (_stem(path) if kind == "profile" and "profiles/" in path else "")
-    owner = _scalar(fields.get("owner")).lower()  # in a person's own note, "Platform team" names no user
-    deprecated = kind == "procedure" and _KIT_DEPRECATED.search(prose)
+    visibility = value("visibility").lower() or _default_visibility(team, acl)
+    access_fault = _access_fault(fields, visibility, acl)
+    sealed = bool(reading.access_unclear or access_fault or (team and reading.problem))
+
+    owner = value("owner").lower()
+    if not team and (not owner or " " in owner):  # in a person's own note, "Platform team" names no user
+        owner = workspace_owner
+    agent = value("agent")
+    if not agent and kind == "profile" and "profiles/" in path:
+        agent = _stem(path)
+    version = value("version") or "1"
+    is_deprecated = kind == "procedure" and _KIT_DEPRECATED.search(prose)
+
     return Asset(
         path=path,
-        id=_scalar(fields.get("id")) or _stem(path),
+        id=value("id") or _stem(path),
         kind=kind,
-        owner=owner if team or (owner and " " not in owner) else workspace_owner,
-        text=body,
+        owner=owner,
+        text=reading.body,
         team=team,
-        type=_scalar(fields.get("type")).lower() or ("fact" if kind == "atom" else ""),
+        type=value("type").lower() or ("fact" if kind == "atom" else ""),
         title=title,
         agent=agent.rpartition("/")[2].lower(),
-        project=_scalar(fields.get("project")),
-        task=_scalar(fields.get("task")),
-        version=whole_number(version := _scalar(fields.get("version")) or "1") or version,
-        status=_scalar(fields.get("status")).lower() or ("deprecated" if deprecated else "active"),
+        project=value("project"),
+        task=value("task"),
+        version=whole_number(version) or version,
+        status=value("status").lower() or ("deprecated" if is_deprecated else "active"),
         visibility="private" if sealed else visibility,
         acl=acl or [],
-        date=find_date(_scalar(fields.get("date"))) or _implied_date(path, fields, title),
-        expires=find_date(_scalar(fields.get("expires"))),
-        pinned=_scalar(fields.get("pinned")).lower() in ("true", "yes", "y", "on", "1"),
+        date=_first_date(value("date"), layout.team_of(path)[1], value("updated"), value("created"), title),
+        expires=find_date(value("expires")),
+        pinned=value("pinned").lower() in _YES,
         tags=_tags(fields.get("tags"), prose),
         sources=as_list(fields.get("sources")) or [],
-        evidence=_scalar(fields.get("evidence")),
+        evidence=value("evidence"),
         supersedes=as_list(fields.get("supersedes")) or [],
         fields=fields,
         line=reading.body_line,
-        problem=problem,
+        problem=str(reading.problem or _problem(path, text, access_fault or _date_fault(fields))),
         sealed=sealed,
     )
 
@@ -141,12 +159,14 @@ def new_id(kind: str, *seed: str) -> str:
 
 def atom_path(atom_id: str, text: str) -> str:
     name = "-".join(filter(None, (slug(text), atom_id.removeprefix("atom-"))))
-    return f"{layout.FOLDERS['atom']}/{name}.md"
+    return f"{kinds.FOLDERS['atom']}/{name}.md"
 
 
 def without_tag_reference(text: str) -> str:
     """The kit's templates end in a list of every tag, which would make each file match them all."""
-    return _TAG_REFERENCE.sub(lambda section: "\n" * section[0].count("\n"), text) if "Tag Ref" in text else text
+    if "Tag Reference" not in text:
+        return text
+    return _TAG_REFERENCE.sub(lambda section: "\n" * section[0].count("\n"), text)
 
 
 def _stem(path: str) -> str:
@@ -157,24 +177,56 @@ def _scalar(value: object) -> str:
     return str(value).strip() if isinstance(value, str | int) else ""
 
 
+def _kind(path: str, declared: str) -> str:
+    kind = layout.kind_of(path)
+    if kind == "note" and declared and declared in kinds.lacking(Trait.BY_PATH):
+        kind = declared
+    if layout.team_of(path)[0] and kind in kinds.having(Trait.PERSONAL):
+        return "note"  # or a team's file would pass for the reader's own
+    return kind
+
+
+def _first_heading(text: str) -> str:
+    return next((heading.title for heading in markdown.headings(text)), "")
+
+
+def _first_date(*texts: str) -> str:
+    return next(filter(None, map(find_date, texts)), "")
+
+
+def _default_visibility(team: str, acl: list[str] | None) -> str:
+    if not team:
+        return "private"
+    return "restricted" if acl else "team"
+
+
 def _acl(value: object) -> list[str] | None:
-    entries = value if isinstance(value, list) else [value] if isinstance(value, dict) else as_list(value) or []
-    subjects = [subject for entry in entries if (subject := parse_subject(entry))]
+    """None if any entry cannot be read."""
+    if isinstance(value, dict):
+        value = [value]
+    entries = value if isinstance(value, list) else as_list(value) or []
+    subjects = list(filter(None, map(parse_subject, entries)))
     return subjects if len(subjects) == len(entries) else None
 
 
-def _access_fault(fields: dict[str, Any], visibility: str, acl: list[str] | None) -> tuple[str, str] | None:
+class _Fault(NamedTuple):
+    field: str
+    reason: str
+
+
+def _access_fault(fields: dict[str, Any], visibility: str, acl: list[str] | None) -> _Fault | None:
     if visibility not in VISIBILITIES or ("visibility" in fields and not _scalar(fields["visibility"])):
-        return "visibility", f"visibility must be one of {', '.join(VISIBILITIES)}"
-    if "visibility" not in fields and (typo := next(filter(_LIKE_VISIBILITY.fullmatch, fields), None)):
-        return typo, f"`{typo}` is not a field: write `visibility`"
+        return _Fault("visibility", f"visibility must be one of {', '.join(VISIBILITIES)}")
+    typos = list(filter(_LIKE_VISIBILITY.fullmatch, fields))
+    if typos and "visibility" not in fields:
+        return _Fault(typos[0], f"`{typos[0]}` is not a field: write `visibility`")
     if set(_nested_visibilities(fields.get("metadata"))) - {visibility}:
-        return "visibility", "visibility is given twice, or too deep under `metadata`"
+        return _Fault("visibility", "visibility is given twice, or too deep under `metadata`")
     if acl is None:
-        return "acl", "acl must list entries such as user:NAME, role:NAME or agent:NAME"
+        return _Fault("acl", "acl must list entries such as user:NAME, role:NAME or agent:NAME")
     for name in ("owner", "agent"):
         if isinstance(fields.get(name), list | dict):
-            return name, f"{name} must be one name"
+            return _Fault(name, f"{name} must be one name")
     return None
 
 
@@ -184,25 +236,28 @@ def _nested_visibilities(value: object) -> list[str]:
     return own + [found for inner in fields.values() for found in _nested_visibilities(inner)]
 
 
-def _date_fault(fields: dict[str, Any]) -> tuple[str, str] | None:
-    for name in ("date", "expires"):
-        value = _scalar(fields.get(name))
-        if re.search(r"\d" if name == "date" else r"^(?!(?i:never)$).", value) and not find_date(value):
-            return name, f"{name} is unclear: write it as YYYY-MM-DD"
+def _date_fault(fields: dict[str, Any]) -> _Fault | None:
+    date = _scalar(fields.get("date"))
+    if re.search(r"\d", date) and not find_date(date):  # with no digit it is a template's placeholder
+        return _Fault("date", "date is unclear: write it as YYYY-MM-DD")
+    expires = _scalar(fields.get("expires"))
+    if expires.lower() not in ("", "never") and not find_date(expires):
+        return _Fault("expires", "expires is unclear: write it as YYYY-MM-DD")
     return None
 
 
-def _line_of(text: str, name: str) -> int:
-    found = re.search(rf"(?im)^[ \t]*+{name}\b", text)
-    return line_at(text, found.start()) if found else 1
-
-
-def _implied_date(path: str, fields: dict[str, Any], title: str) -> str:
-    spellings = (layout.team_of(path)[1], _scalar(fields.get("updated")), _scalar(fields.get("created")), title)
-    return next(filter(None, map(find_date, spellings)), "")
+def _problem(path: str, text: str, fault: _Fault | None) -> str:
+    if "\0" in text[:100]:
+        return f"{path}:1: this is not text, or it is UTF-16 with no byte order mark: save it as UTF-8"
+    if fault is None:
+        return ""
+    found = re.search(rf"(?im)^[ \t]*+{fault.field}\b", text)
+    return f"{path}:{line_at(text, found.start()) if found else 1}: {fault.reason}"
 
 
 def _tags(listed: object, prose: str) -> list[str]:
     tags = [tag.lstrip("#").lower() for tag in as_list(listed) or []]
-    tags += [tag.lower() for line in _TAGS_LINE.findall(prose) for tag in re.findall(r"#([^\s,]++)", line)]
-    return list(dict.fromkeys(tags + _HASHTAG.findall(without_tag_reference(prose))))
+    for line in _TAGS_LINE.findall(prose):
+        tags += re.findall(r"#([^\s,]++)", line.lower())
+    tags += _HASHTAG.findall(without_tag_reference(prose))
+    return list(dict.fromkeys(tags))

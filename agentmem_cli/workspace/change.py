@@ -1,51 +1,58 @@
-"""One operation on a workspace: its writes are gathered, saved together under the lock, and committed once."""
+"""One operation on a workspace. It happens wholly or not at all, under the lock, and is committed once."""
 
 import difflib
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentmem_cli.errors import AgentmemError, BrokenFileError, NotFoundError
-from agentmem_cli.workspace import files, frontmatter, layout, versions
+from agentmem_cli.workspace import assets, files, frontmatter, layout, versions
 from agentmem_cli.workspace.commits import Committer
 from agentmem_cli.workspace.git import GitError
-from agentmem_cli.workspace.text import Encoding, decode_text, digest, line_end_of, one_line
+from agentmem_cli.workspace.journal import Journal, aside
+from agentmem_cli.workspace.text import line_end_of, one_line
 
 if TYPE_CHECKING:
     from agentmem_cli.workspace.root import Workspace
 
 log = logging.getLogger("agentmem")
 
+_HAND_EDITS = "Record hand edits"
+
 
 class Change:
-    """Made by `Workspace.change`. Nothing reaches the disk if the operation raises before `save`."""
+    """Made by `Workspace.change`. Writes are gathered until `save`, and can be rolled back until `finish`."""
 
     def __init__(self, workspace: "Workspace", message: str, dry_run: bool = False) -> None:
-        self.workspace, self.message, self.dry_run = workspace, message, dry_run
+        self.workspace = workspace
+        self.message = message
+        self.dry_run = dry_run
         self.commit = ""  # set at the end, if one was made
-        self._staged: dict[str, bytes | None] = {}
+        self._staged: dict[str, bytes | None] = {}  # None deletes the file
         self._saved: set[str] = set()
-        self._journal = workspace.lock_path.with_name("agentmem-uncommitted.json")
-        self._by_hand: set[str] | None = None
+        self._journal = Journal(workspace.root, workspace.journal_path)
+        self._uncommitted_file = workspace.lock_path.with_name("agentmem-uncommitted.json")
+        self._has_recorded_hand_edits = False
 
     @contextmanager
     def joined(self, message: str) -> Iterator[None]:
-        """A part of this operation. If the part fails, its writes are dropped and the others stay."""
+        """A part of this operation. If the part fails, its writes are undone and the others stay."""
         self.message = self.message or message
-        before = dict(staged := self._staged)
+        staged, saved, position = dict(self._staged), set(self._saved), len(self._journal.writes)
         try:
             yield
         except BaseException:
-            self._staged = before if staged is self._staged else {}  # what came before it may have been saved
+            self._journal.roll_back(since=position)
+            self._staged, self._saved = staged, saved
             raise
 
     def read(self, path: str) -> str | None:
         """The file as this change has left it so far, for reading only."""
         data = self.read_bytes(path)
-        return None if data is None else decode_text(data)
+        return None if data is None else assets.decode(path, data)
 
     def read_bytes(self, path: str) -> bytes | None:
         if path in self._staged:
@@ -67,9 +74,13 @@ class Change:
         self.rewrite(path, text if body is None else frontmatter.set_body(text, body))
 
     def append(self, path: str, text: str) -> None:
-        old = self.source(path) if self.read_bytes(path) is not None else ""
-        gap = "\n" if old and not old.endswith(("\n", "\r")) else ""
-        self.rewrite(path, old + (gap + text).replace("\n", line_end_of(old)))
+        if self.read_bytes(path) is None:
+            self.write(path, text)
+            return
+        old = self.source(path)
+        if old and not old.endswith(("\n", "\r")):
+            text = "\n" + text
+        self.rewrite(path, old + text.replace("\n", line_end_of(old)))
 
     def source(self, path: str) -> str:
         """The file's exact text, with its own line ends, to be changed and handed to `rewrite`."""
@@ -77,7 +88,7 @@ class Change:
         if data is None:
             raise NotFoundError(f"{path} does not exist")
         try:
-            return Encoding.for_editing(data).decode(data)
+            return assets.encoding_of(path, data).decode(data)
         except UnicodeDecodeError as error:
             raise BrokenFileError(path, 1, "the file is cut off in the middle of a character") from error
 
@@ -85,17 +96,13 @@ class Change:
         """Save changed `source` text in the file's own encoding, one version on."""
         file = self._file(path)
         if file.is_file():
-            text = versions.bumped(path, decode_text(file.read_bytes()), text)
-        self.write(path, Encoding.for_editing(self.read_bytes(path) or b"").encode(text))
+            text = versions.bumped(path, assets.decode(path, file.read_bytes()), text)
+        data = self.read_bytes(path)
+        self.write(path, text if data is None else assets.encoding_of(path, data).encode(text))
 
     def delete(self, path: str) -> None:
         if self.read_bytes(path) is not None:
             self._staged[path] = None
-
-    def include(self, path: str) -> None:
-        """Commit a file that had to be written before the change could start."""
-        self._file(path)
-        self._saved.add(path)
 
     @property
     def paths(self) -> list[str]:
@@ -107,7 +114,7 @@ class Change:
         for path in sorted(self._staged):
             if not path.startswith(layout.LEDGER):
                 file = self._file(path)
-                before = decode_text(file.read_bytes()).splitlines() if file.is_file() else []
+                before = assets.decode(path, file.read_bytes()).splitlines() if file.is_file() else []
                 after = (self.read(path) or "").splitlines()
                 chunks += difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", lineterm="")
         return "\n".join(chunks)
@@ -116,31 +123,51 @@ class Change:
         """Write what is gathered. Long work calls it along the way, and so does work that reads its own writes."""
         if self.dry_run or not self._staged:
             return
-        if self._by_hand and (overwritten := self._by_hand & self._staged.keys()):
-            self._by_hand -= overwritten
-            self._commit(overwritten, "Record hand edits")
-        if self._by_hand is not None:
-            self._note_uncommitted(set(self._staged))
-        self._write_all(self._staged)
+        with self._writing():
+            self._commit_before_overwriting()
+            self._journal.write(self._staged)
         self._saved |= self._staged.keys()
         self._staged = {}
 
     def finish(self) -> None:
-        """Commit what was saved, and whatever an earlier operation could not."""
-        if self._saved and self._by_hand is not None:
-            pending = self._saved | set(files.read_state(self._journal).get("paths", []))
-            if (commit := self._commit(pending, self.message)) is not None:
-                self.commit = commit
-                self._journal.unlink(missing_ok=True)
+        """Make what was saved final, and commit it. Once it is final nothing fails: a commit can be made later."""
+        if self._journal.writes:
+            with self._writing():
+                self._journal.complete(self.message)
+            self._commit_journal()
+
+    def roll_back(self) -> None:
+        """Undo all that was saved, unless it is final."""
+        if self._journal.message is None:
+            self._journal.roll_back()
+            self._journal.remove()
+
+    def recover(self) -> None:
+        """Finish the operation of a process that died after its last write, or else roll it back."""
+        with self._writing():
+            self._journal.load()
+            if self._journal.message is not None:
+                self._commit_journal()
+                return
+            if self._journal.writes:
+                log.warning("an operation was interrupted, and what it had written is rolled back")
+            self.roll_back()
 
     def _file(self, path: str) -> Path:
         file = layout.inside(self.workspace.root, path)
         if layout.team_of(path)[0]:
             raise AgentmemError(f"{path} belongs to a team: propose a change with `agentmem share`")
-        if self._by_hand is None and self._committer and not self.workspace.is_self_ignored(path):
-            self._by_hand = set()
-            self._record_hand_edits(self._committer)
+        if not self._has_recorded_hand_edits and self._is_committed(path):
+            self._has_recorded_hand_edits = True
+            self._record_hand_edits()
         return file
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise AgentmemError(f"cannot write in {self.workspace.root}: {error.strerror}") from error
 
     @cached_property
     def _committer(self) -> Committer | None:
@@ -152,66 +179,72 @@ class Change:
             log.warning("changes are saved but not committed: %s", error)
             return None
 
-    def _record_hand_edits(self, committer: Committer) -> None:
-        """Versioned assets that a person changed get their bump, in a commit apart from this operation's."""
-        unfinished = set(files.read_state(self._journal).get("paths", []))
-        for path in unfinished:
-            _aside(self.workspace.root / path).unlink(missing_ok=True)
-        try:
-            changed = {} if committer.is_mid_merge() else committer.changed()
-        except GitError:
-            return  # `finish` meets the same fault, and reports it
-        edited: dict[str, bytes | None] = {}
-        for path, status in changed.items():
-            if "M" in status and path.endswith(".md") and path not in unfinished:
-                with suppress(AgentmemError, UnicodeError, OSError):
-                    data = layout.inside(self.workspace.root, path).read_bytes()
-                    before, encoding = (
-                        decode_text(committer.git.file_at("HEAD", path) or b""),
-                        Encoding.for_editing(data),
-                    )
-                    if versions.version_of(after := encoding.decode(data)) is not None:
-                        edited[path] = encoding.encode(versions.bumped(path, before, after))
-        self._by_hand = changed.keys() - edited.keys() - unfinished
-        if edited:
-            self._write_all(edited)
-            self._commit(set(edited), "Record hand edits")
+    def _is_committed(self, path: str) -> bool:
+        """False for a session that git ignores, so that a hook that stores one never starts git."""
+        return not self.workspace.is_self_ignored(path) and self._committer is not None
 
-    def _note_uncommitted(self, paths: set[str]) -> None:
-        files.write_state(
-            self._journal, {"paths": sorted(paths.union(files.read_state(self._journal).get("paths", [])))}
-        )
+    def _uncommitted(self) -> set[str]:
+        """What earlier operations saved and could not commit."""
+        return set(files.read_state(self._uncommitted_file).get("paths", []))
 
-    def _write_all(self, contents: dict[str, bytes | None]) -> None:
-        """Every new file is written before any replaces an old one, so a full disk changes nothing."""
-        # The ledger goes last: after a crash, work is done again rather than skipped.
-        ordered = sorted(contents, key=lambda path: path.startswith(layout.LEDGER))
-        targets = {layout.inside(self.workspace.root, path).resolve(): contents[path] for path in ordered}
+    def _record_hand_edits(self) -> None:
+        """Each versioned asset that a person edited goes up a version, in a commit apart from this operation's."""
+        if self._committer is None or self._committer.is_mid_merge():
+            return
+        with suppress(GitError, OSError):  # the operation's own commit meets the same fault, and reports it
+            edited = set(self._committer.modified()) - self._uncommitted()
+            if versioned := [path for path in edited if self._raise_version(path)]:
+                self._commit(versioned, _HAND_EDITS)
+
+    def _raise_version(self, path: str) -> bool:
+        """Save a hand-edited file one version past the last commit's. False if it has no version."""
+        if self._committer is None or not path.endswith(".md"):
+            return False
+        with suppress(AgentmemError, UnicodeError, OSError):
+            file = layout.inside(self.workspace.root, path).resolve()
+            data = file.read_bytes()
+            encoding = assets.encoding_of(path, data)
+            edited = encoding.decode(data)
+            if versions.version_of(edited) is not None:
+                committed = assets.decode(path, self._committer.git.file_at("HEAD", path) or b"")
+                files.write_aside(file, encoding.encode(versions.bumped(path, committed, edited)), aside(file))
+                aside(file).replace(file)
+                return True
+        return False
+
+    def _commit_before_overwriting(self) -> None:
+        """Keep in the history whatever a person wrote in the files that this operation is about to replace."""
+        first_writes = filter(self._is_committed, self._staged.keys() - self._saved)
+        existing = {path for path in first_writes if (self.workspace.root / path).is_file()} - self._uncommitted()
+        if not existing or self._committer is None or self._committer.is_mid_merge():
+            return
+        with suppress(GitError):  # the operation's own commit meets the same fault, and reports it
+            if edited := self._committer.changed(existing):
+                self._commit(edited, _HAND_EDITS)
+
+    def _commit_journal(self) -> None:
+        """Commit a complete operation, with whatever earlier ones could not, and remove its journal."""
         try:
-            for file, data in targets.items():
-                if data is not None:
-                    files.write_aside(file, data, _aside(file))
-            for file, data in targets.items():
-                if data is None:
-                    file.unlink(missing_ok=True)
+            paths = {write.path for write in self._journal.writes if self._is_committed(write.path)}
+            if paths:
+                paths |= self._uncommitted()
+                if self._commit(paths, self._journal.message or "Update memory", is_operation=True):
+                    self._uncommitted_file.unlink(missing_ok=True)
                 else:
-                    _aside(file).replace(file)
+                    files.write_state(self._uncommitted_file, {"paths": sorted(paths)})
+            self._journal.remove()
         except OSError as error:
-            for file in targets:
-                with suppress(OSError):
-                    _aside(file).unlink()
-            raise AgentmemError(f"cannot write in {self.workspace.root}: {error.strerror}") from error
-        for folder in {file.parent for file in targets}:
-            files.sync_folder(folder)
+            log.warning("saved, and left for the next command to finish: %s", error)
 
-    def _commit(self, paths: set[str], message: str) -> str | None:
+    def _commit(self, paths: Collection[str], message: str, is_operation: bool = False) -> bool:
+        if self._committer is None:
+            return False
         subject, gap, body = message.replace("\0", "").partition("\n\n")
         try:
-            return self._committer.commit(paths, one_line(subject, 72) + gap + body) if self._committer else None
+            commit = self._committer.commit(paths, one_line(subject, 72) + gap + body.rstrip())
         except (GitError, OSError) as error:
             log.warning("saved, and left for the next commit: %s", error)
-            return None
-
-
-def _aside(file: Path) -> Path:
-    return file.with_name(f".{digest(file.name)}.agentmem-tmp")
+            return False
+        if is_operation:
+            self.commit = commit
+        return True

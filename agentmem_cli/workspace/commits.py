@@ -1,109 +1,124 @@
-"""Committing chosen paths of a workspace, in a way that a kill at any point leaves nothing that cannot heal."""
+"""Committing chosen paths of a workspace, and nothing that a person has staged.
+
+It uses git's plumbing, because `git commit` looks at every file of the work tree.
+"""
 
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from agentmem_cli.workspace.git import Git, GitError, nul_separated
+from agentmem_cli.workspace import git_locks, limits
+from agentmem_cli.workspace.git import Git, GitError, literal, nul_separated
 
-_OURS = b"held by agentmem\n"
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_MERGE_MARKERS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_MOST_PATHSPECS = 100  # more would not fit on every system's command line
+_SMALL_INDEX = 256 * limits.KIB  # about 2,000 files
+_FULL_CHECK_INTERVAL = 600  # seconds
+_MID_MERGE = "a merge or rebase is unfinished in the workspace"
 
 
 class Committer:
-    """Use it only under the workspace's lock: that is what proves a leftover of ours to be dead."""
+    """Commit only under the workspace's lock."""
 
     def __init__(self, root: Path, user: str) -> None:
-        self.git, self._user = Git(root), user
-        own = root / ".git"
-        if own.is_dir():
-            self._folder, self._prefix = own, ""
-        else:
+        self.git = Git(root)
+        self._user = user
+        self._folder = root / ".git"
+        self._prefix = ""  # of the workspace within the repository
+        if not self._folder.is_dir():
             folder, _, self._prefix = self.git("rev-parse", "--absolute-git-dir", "--show-prefix").partition("\n")
             self._folder = Path(folder)
+        self._refresh_index = False
 
-    def changed(self) -> dict[str, str]:
-        """Paths that differ from HEAD and are not ignored, each with git's two-letter status."""
-        listing = self.git.output("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", ".")
-        entries = [os.fsdecode(entry) for entry in listing.split(b"\0") if entry]
-        return {entry[3:].removeprefix(self._prefix): entry[:2] for entry in entries}
+    def changed(self, among: Collection[str]) -> set[str]:
+        """Those of these paths that differ from the last commit, and that git does not ignore."""
+        if not among:
+            return set()
+        pathspecs = map(literal, among) if len(among) <= _MOST_PATHSPECS else ["."]
+        return self._status("--untracked-files=all", "--", *pathspecs).keys() & set(among)
+
+    def modified(self) -> list[str]:
+        """The tracked files that were edited. That costs a look at each, so a large workspace only gets it at times."""
+        marker = self._folder / "agentmem-checked"
+        with suppress(FileNotFoundError):
+            if (self._folder / "index").stat().st_size > _SMALL_INDEX:
+                if marker.exists() and 0 <= time.time() - marker.stat().st_mtime < _FULL_CHECK_INTERVAL:
+                    return []
+                self._refresh_index = True  # or git would read again each file whose time alone has changed
+        marker.touch()
+        return [path for path, status in self._status("--untracked-files=no", "--", ".").items() if "M" in status]
 
     def is_mid_merge(self) -> bool:
-        return any((self._folder / name).exists() for name in _UNFINISHED)
+        return any((self._folder / name).exists() for name in _MERGE_MARKERS)
 
-    def commit(self, paths: Iterable[str], message: str) -> str:
-        """Commit these paths and nothing that a person has staged. Gives the commit, or "" if nothing differs."""
+    def obstacles(self) -> list[str]:
+        """What stops commits until a person acts."""
+        found = [git_locks.advice(lock) for lock in git_locks.blocking_commits(self._folder)]
         if self.is_mid_merge():
-            raise GitError("a merge or rebase is unfinished in the workspace")
-        with self._index() as index:
-            chosen = sorted(self.changed().keys() & set(paths))
+            found.append(f"{_MID_MERGE}: finish it, or abort it")
+        return found
+
+    def commit(self, paths: Collection[str], message: str) -> str:
+        """Gives the new commit, or "" if these paths do not differ from the last one."""
+        if self.is_mid_merge():
+            raise GitError(_MID_MERGE)
+        with git_locks.holding_index(self._folder):
+            chosen = sorted(self.changed(paths))
             if not chosen:
                 return ""
-            env = {"GIT_INDEX_FILE": str(index), "GIT_LITERAL_PATHSPECS": "1", **self.git.identity(self._user)}
-            self.git("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_separated(chosen), env=env)
-            only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul")
-            self.git("commit", "--quiet", "--allow-empty", "-m", message, *only, stdin=nul_separated(chosen), env=env)
-        return self.git("rev-parse", "HEAD")
+            head = self.git.attempt("rev-parse", "HEAD", "HEAD^{tree}")
+            parent, parent_tree = head.split() if head else ("", "")
+            with self._index_copy("agentmem-index") as index:
+                tree = self._tree_with(chosen, parent, index)
+                commit = "" if tree == parent_tree else self._commit_tree(tree, parent, message)
+                index.replace(self._folder / "index")
+        self.git.attempt("gc", "--auto", "--quiet")  # as `git commit` would
+        return commit
+
+    def _status(self, *arguments: str) -> dict[str, str]:
+        """Git's two letters for each path."""
+        listing = os.fsdecode(self.git.output("status", "--porcelain", "-z", "--no-renames", *arguments))
+        return {entry[3:].removeprefix(self._prefix): entry[:2] for entry in listing.split("\0") if entry}
+
+    def _tree_with(self, paths: list[str], parent: str, index: Path) -> str:
+        """Stage the paths in `index`, and give the parent's tree with only those paths changed."""
+        nothing_is_staged = self.git.attempt("diff-index", "--cached", "--quiet", parent or "HEAD", "--") is not None
+        self._stage(paths, index)
+        if nothing_is_staged:
+            return self.git("write-tree", env=_using(index))
+        with self._index_copy("agentmem-index-clean") as clean:
+            self.git("read-tree", parent or "--empty", env=_using(clean))
+            self._stage(paths, clean)
+            return self.git("write-tree", env=_using(clean))
+
+    def _stage(self, paths: list[str], index: Path) -> None:
+        refresh = ["-q", "--unmerged", "--refresh"] if self._refresh_index else []
+        self._refresh_index = False
+        options = [*refresh, "--add", "--remove", "-z", "--stdin"]
+        self.git("update-index", *options, stdin=nul_separated(paths), env=_using(index))
+
+    def _commit_tree(self, tree: str, parent: str, message: str) -> str:
+        identity = self.git.identity(self._user)
+        parents = ["-p", parent] if parent else []
+        commit = self.git("commit-tree", tree, *parents, stdin=f"{message}\n".encode(errors="replace"), env=identity)
+        self.git("update-ref", "-m", "commit: agentmem", "HEAD", commit, parent, env=identity)
+        return commit
 
     @contextmanager
-    def _index(self) -> Iterator[Path]:
-        """Hold git's index.lock with our name in it, and let git work on a copy of the index.
-
-        A lock that git made for us would look just like one that it holds for a person.
-        """
-        index, lock = self._folder / "index", self._folder / "index.lock"
-        copy = self._folder / f"agentmem-index-{os.getpid()}"
-        self._heal(lock)
-        self._take(lock)
+    def _index_copy(self, name: str) -> Iterator[Path]:
+        """Git works on a copy, since we hold the lock of the real index."""
+        copy = self._folder / name
+        copy.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            shutil.copy2(self._folder / "index", copy)
         try:
-            with suppress(FileNotFoundError):
-                shutil.copy2(index, copy)
             yield copy
-            if copy.exists():
-                copy.replace(index)
         finally:
             copy.unlink(missing_ok=True)
-            lock.unlink(missing_ok=True)
-
-    def _take(self, lock: Path) -> None:
-        signed = self._folder / "agentmem-signature"
-        signed.unlink(missing_ok=True)
-        signed.write_bytes(_OURS)
-        for _ in range(20):
-            try:
-                _create_from(signed, lock)
-                return
-            except FileExistsError:
-                time.sleep(0.05)
-        raise GitError(f"{lock} exists: finish the git command that holds it, or remove it if there is none")
-
-    def _heal(self, lock: Path) -> None:
-        try:
-            if lock.read_bytes() != _OURS:
-                return
-        except FileNotFoundError:
-            return
-        # While our lock stood no person could commit, so the locks of a commit are ours too.
-        time.sleep(0.3)  # for a git that outlived its parent
-        branch = self.git.attempt("symbolic-ref", "HEAD") or "HEAD"
-        leftovers = [
-            self._folder / "HEAD.lock",
-            self._folder / f"{branch}.lock",
-            *self._folder.glob("agentmem-index-*"),
-        ]
-        for leftover in (*leftovers, *self._folder.glob("next-index-*.lock"), lock):
-            leftover.unlink(missing_ok=True)
 
 
-def _create_from(source: Path, target: Path) -> None:
-    """Create `target` unless it exists, with its content there from the first instant where links allow that."""
-    try:
-        os.link(source, target)
-    except FileExistsError:
-        raise
-    except OSError:
-        with target.open("xb") as stream:
-            stream.write(source.read_bytes())
+def _using(index: Path) -> dict[str, str]:
+    return {"GIT_INDEX_FILE": str(index)}

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agentmem_cli.errors import BrokenFileError
+from agentmem_cli.errors import AgentmemError, BrokenFileError
 from agentmem_cli.workspace import layout, yamltext
-from agentmem_cli.workspace.text import decode_text
+from agentmem_cli.workspace.user import read_settings
 
 FORMAT = 1
 BUDGETS = {"loadout": 1500, "wake": 2500, "recall": 600, "scenario": 800, "profile": 600}  # tokens
-_SWITCH = {"true": "always", "yes": "always", "on": "always", "false": "never", "no": "never", "off": "never"}
+_COMMIT_SYNONYMS = {"true": "always", "yes": "always", "on": "always", "false": "never", "no": "never", "off": "never"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,14 +21,21 @@ class Config:
 
 
 def load(root: Path) -> Config:
-    path = str(root / layout.CONFIG)
-    fields = yamltext.lower_keys(yamltext.load(decode_text((root / layout.CONFIG).read_bytes()), path))
+    file = root / layout.CONFIG
+    if not file.is_file():
+        raise AgentmemError(f"{root} is not a workspace: run `agentmem init {root}`")
+    return parse(read_settings(file), str(file))
+
+
+def parse(text: str, path: str) -> Config:
+    fields = yamltext.lower_keys(yamltext.load(text, path))
     check_format(fields, path)
     owner = fields.get("owner")
     if not isinstance(owner, str | int) or not str(owner).strip():
         raise BrokenFileError(path, 1, "add a line `owner: YOUR-NAME`")
     commit = str(fields.get("commit", "never")).strip().lower()
-    if (commit := _SWITCH.get(commit, commit)) not in ("own", "always", "never"):
+    commit = _COMMIT_SYNONYMS.get(commit, commit)
+    if commit not in ("own", "always", "never"):
         raise BrokenFileError(path, 1, "`commit` must be own, always or never")
     budgets = BUDGETS | yamltext.lower_keys(fields.get("budgets"))
     for name in BUDGETS:

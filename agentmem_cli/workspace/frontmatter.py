@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agentmem_cli.errors import BrokenFileError
-from agentmem_cli.workspace import limits, yamledit, yamltext
+from agentmem_cli.workspace import layout, limits, yamledit, yamltext
 from agentmem_cli.workspace.text import line_end_of, unix_lines
 
 ACCESS_FIELDS = ("owner", "agent", "visibility", "acl")
@@ -17,9 +17,15 @@ _STARTS_WITH_KEY = re.compile(
     r"(?:[ \t]*+(?:#[^\r\n]*+)?[\r\n])*+[ \t]*+[\"']?(?:[a-z]++ ){0,3}[\w-]++[\"']?[ \t]*+:(?:\s|\Z)"
 )
 _ACCESS_LINE = re.compile(rf"(?<![^\r\n{{,])[^\w\r\n]{{0,20}}({'|'.join(ACCESS_FIELDS)})[^\w\r\n]{{0,5}}[:=：]", re.I)
-_CLOSED_ACCESS = re.compile(
-    r"^[^\w\n]{0,20}(?:visibility\W{1,9}(?:priv|restr|agent)|acl\W{1,9}(?:user|role|agent)\W)", re.I | re.M
+# A line that would narrow access, with whatever stands before it. In a list or a table it is prose.
+_NARROWING_LINE = re.compile(
+    r"^(?![ \t>]*+(?:[-*+][ \t]|\|))[^\w\n]{0,20}"
+    r"(?:visibility\W{1,9}(?:priv|restr|agent)|acl\W{1,9}(?:user|role|agent)\W)",
+    re.I | re.M,
 )
+_FIELD_LINE = re.compile(r"\s*+(?:[\"']?[\w-]++[\"']?\s*+[:=：].*|- .*)?")  # or a list's item, or blank
+_DELIMITER_LINE = re.compile(r"\W{0,20}?(?:--|[—–]|\+\+\+|<!--|\{)\W{0,100}")
+_HEAD_CHARACTERS = 4000
 
 
 class Parts(NamedTuple):
@@ -41,7 +47,9 @@ class Reading(NamedTuple):
 
 def split(text: str) -> Parts:
     """A leading `---` opens frontmatter only if `key: value` lines follow. Otherwise it is a rule."""
-    if (opening := _OPENING.match(text)) and (closing := _CLOSING.search(text, opening.end())):
+    opening = _OPENING.match(text)
+    closing = _CLOSING.search(text, opening.end()) if opening else None
+    if opening and closing:
         block = text[opening.end() : closing.start()]
         if not block.strip() or _STARTS_WITH_KEY.match(block) or _ACCESS_LINE.search(block):
             return Parts(opening[0], block, closing[0], text[closing.end() :])
@@ -60,19 +68,31 @@ def read(text: str, path: str) -> Reading:
     except BrokenFileError as problem:
         fields = _salvage(parts.yaml)
         named = [name.lower() for name in _ACCESS_LINE.findall(parts.yaml)]
-        clear = len(named) == len(set(named)) and set(named) <= yamltext.lower_keys(fields).keys()
-        return Reading(fields, parts.body, body_line, problem, access_unclear=not clear)
+        is_repeated = len(named) > len(set(named))
+        is_lost = not set(named) <= yamltext.lower_keys(fields).keys()
+        return Reading(fields, parts.body, body_line, problem, access_unclear=is_repeated or is_lost)
 
 
 def _misplaced(text: str, path: str) -> BrokenFileError | None:
     """Access fields in a block that is not quite frontmatter must not pass for a file that has none."""
-    head = text[:4000].replace("\0", "").partition("```")[0]
-    if _CLOSED_ACCESS.search(head):
-        return BrokenFileError(path, 1, "frontmatter must start on line 1, between two lines of `---`")
+    head = text[:_HEAD_CHARACTERS].replace("\0", "").partition("```")[0]
+    for line in _NARROWING_LINE.finditer(head):
+        # A personal file is private anyway, so there a doubtful line is taken for prose.
+        if layout.team_of(path)[0] or _opens_a_block(head[: line.start()]):
+            return BrokenFileError(path, 1, "frontmatter must start on line 1, between two lines of `---`")
     return None
 
 
+def _opens_a_block(before: str) -> bool:
+    """Whether this text is only fields, back to the top of the file or to a line such as `---`."""
+    for line in reversed(before.split("\n")):
+        if not _FIELD_LINE.fullmatch(line):
+            return _DELIMITER_LINE.fullmatch(line) is not None
+    return True
+
+
 def _salvage(block: str) -> dict[str, Any]:
+    """The fields that parse when each is read alone."""
     fields: dict[str, Any] = {}
     for entry in re.split(r"(?m)^(?=\w)", block[: limits.YAML_CHARACTERS]):
         with suppress(BrokenFileError):
@@ -99,4 +119,5 @@ def set_fields(text: str, fields: Mapping[str, object], path: str, under: str = 
 def set_body(text: str, body: str) -> str:
     parts, newline = split(text), line_end_of(text)
     closing = parts.closing.rstrip("\r\n") + newline if parts.closing else ""
-    return "".join(parts._replace(closing=closing, body=(unix_lines(body).strip("\n") + "\n").replace("\n", newline)))
+    body = unix_lines(body).strip("\n") + "\n"
+    return "".join(parts._replace(closing=closing, body=body.replace("\n", newline)))

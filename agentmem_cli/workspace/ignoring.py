@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from agentmem_cli.workspace.text import decode_text
+from agentmem_cli.workspace.user import read_settings
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -46,7 +46,7 @@ def _read_patterns(file: Path) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # most workspaces have no ignore file, and a search there skips this import
 
     readable = []
-    for line in decode_text(file.read_bytes()).split("\n"):
+    for line in read_settings(file).split("\n"):
         with suppress(ValueError):  # git passes over a line that it cannot read, where pathspec refuses the whole file
             GitIgnoreSpec.from_lines([line])
             readable.append(line)

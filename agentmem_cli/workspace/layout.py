@@ -15,8 +15,10 @@ LEDGER = "memory/.ledger"
 TEAMS = "teams"
 TEMPLATES = "templates"
 FOLDERS, KINDS = kinds.FOLDERS, kinds.NAMES
+_GENERATED_FOLDERS = (f"{LEDGER}/", f"{FOLDERS['session']}/", f"{FOLDERS['snapshot']}/")
 
 _NAME = re.compile(r"[^\W_][\w.@+-]{0,79}(?<!\.)")
+_NOT_PORTABLE = re.compile(r"[\\\0]|^\w:")  # a backslash, a NUL or a drive letter
 _WINDOWS_DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?")
 # What agent-memory-kit installs beside the memories.
 _KIT_FILE = re.compile(
@@ -33,8 +35,10 @@ def team_of(path: str) -> tuple[str, str]:
 
 def kind_of(path: str) -> str:
     path = team_of(path)[1]
-    if path in (PROFILE, SNAPSHOT):
-        return "profile" if path == PROFILE else "snapshot"
+    if path == PROFILE:
+        return "profile"
+    if path == SNAPSHOT:
+        return "snapshot"
     for kind, folder in FOLDERS.items():
         if path.startswith(folder + "/"):
             return "note" if kind == "skill" and not path.endswith("/SKILL.md") else kind
@@ -56,6 +60,11 @@ def is_memory(path: str) -> bool:
     return not inner.startswith(TEMPLATES + "/") and not _KIT_FILE.fullmatch(inner)
 
 
+def is_generated(path: str) -> bool:
+    """Whether only agentmem writes this file, and no person."""
+    return path.startswith(_GENERATED_FOLDERS)
+
+
 def path_for(kind: str, name: str) -> str:
     name = checked_name(name, kind)
     return f"skills/{name}/SKILL.md" if kind == "skill" else f"{FOLDERS[kind]}/{name}.md"
@@ -71,7 +80,8 @@ def checked_name(name: str, what: str) -> str:
 def inside(root: Path, path: str) -> Path:
     """The file at a relative path, unless it or a link on the way leads out of `root` or into git's own folder."""
     parts = path.split("/")
-    unsafe = {"", ".", "..", ".git"} & {part.lower() for part in parts} or re.search(r"[\\\0]|^\w:", path)
-    if unsafe or not root.joinpath(*parts).resolve().is_relative_to(root.resolve()):
+    file = root.joinpath(*parts)
+    has_unsafe_part = any(part.lower() in ("", ".", "..", ".git") for part in parts)
+    if has_unsafe_part or _NOT_PORTABLE.search(path) or not file.resolve().is_relative_to(root.resolve()):
         raise UsageError(f"{path!r} is not a path inside the workspace")
-    return root.joinpath(*parts)
+    return file

@@ -1,6 +1,6 @@
-"""A workspace: how it is found, and the one door to changing it."""
+"""A workspace, and the one way to change it."""
 
-import os
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,38 +8,47 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.workspace import config, layout, projects, user
-from agentmem_cli.workspace.files import locked
+from agentmem_cli.workspace import config, kinds, layout, projects, registry, user
+from agentmem_cli.workspace.files import BusyError, locked
 from agentmem_cli.workspace.text import digest, slug
 
 if TYPE_CHECKING:
     from agentmem_cli.workspace.change import Change
 
+log = logging.getLogger("agentmem")
+
 IGNORE_ALL = "# Kept out of git by agentmem. To commit this folder, empty this file.\n*\n"
 
-_open_changes = threading.local()
+
+class _OpenChanges(threading.local):
+    def __init__(self) -> None:
+        self.by_root: dict[Path, Change] = {}
+
+
+_open_changes = _OpenChanges()
 
 
 class Workspace:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, settings: config.Config | None = None) -> None:
+        """`settings` stands in for an agentmem.yaml that is about to be written."""
         self.root = root.expanduser().resolve()
-        if not (self.root / layout.CONFIG).is_file():
-            raise AgentmemError(f"{self.root} is not a workspace: run `agentmem init {self.root}`")
-        self.config = config.load(self.root)
+        self.config = settings or config.load(self.root)
         self.owner = self.config.owner
         name = f"{slug(self.root.name, 24)}-{digest(str(self.root))}"
         self.cache = user.cache_folder() / name  # safe to delete at any time
         self.state = user.state_folder() / name
 
     @classmethod
-    def find(cls, path: str | Path | None = None, cwd: Path | None = None) -> "Workspace":
-        if chosen := path or os.environ.get("AGENTMEM_WORKSPACE"):
-            return cls(Path(chosen))
-        cwd = (cwd or Path.cwd()).resolve()
-        root = nearest(cwd) or user.workspace_for(projects.project_of(cwd))
-        if root is None and not (user.personal_workspace() / layout.CONFIG).is_file():
+    def find(cls, path: str | Path | None = None, cwd: Path | None = None, project: str = "") -> "Workspace":
+        """The workspace that a command uses, with no operation left half done in it."""
+        root = registry.find_workspace(cwd or Path.cwd(), path, project)
+        if root is None:
             raise AgentmemError("there is no workspace yet: run `agentmem init`")
-        return cls(root or user.personal_workspace())
+        workspace = cls(root)
+        if not workspace.journal_path.exists():
+            return workspace
+        workspace.recover()
+        return cls(root)  # the operation may have been one that wrote agentmem.yaml
 
     def project_at(self, folder: Path) -> str:
         """The project that a folder is in. The workspace's own folder, with its teams' clones, is none."""
@@ -57,36 +66,63 @@ class Workspace:
 
     @property
     def lock_path(self) -> Path:
-        # Inside the repository where there is one, so that processes with different homes still meet.
-        return (self.root / ".git" if (self.root / ".git").is_dir() else self.state) / "agentmem.lock"
+        # Inside the repository where there is one, so that processes with different homes share the lock.
+        repository = self.root / ".git"
+        return (repository if repository.is_dir() else self.state) / "agentmem.lock"
+
+    @property
+    def journal_path(self) -> Path:
+        """A folder that exists only while an operation is writing, or after one was killed."""
+        return self.lock_path.with_name("agentmem-journal")
 
     def is_self_ignored(self, path: str) -> bool:
         """Whether this is a session that git is known to ignore, without asking git."""
-        folder = layout.FOLDERS["session"]
-        marker = self.root / folder / ".gitignore"
-        return path.startswith(folder + "/") and (not marker.is_file() or marker.read_bytes() == IGNORE_ALL.encode())
+        folder = kinds.FOLDERS["session"]
+        if not path.startswith(folder + "/"):
+            return False
+        ignore_file = self.root / folder / ".gitignore"
+        return not ignore_file.is_file() or ignore_file.read_bytes() == IGNORE_ALL.encode()
 
     @contextmanager
     def change(self, message: str, dry_run: bool = False, timeout: float = 120) -> Iterator["Change"]:
         """Lock, gather writes, save and commit. A change opened inside another joins it, and names it if need be."""
-        from agentmem_cli.workspace.change import Change
+        from agentmem_cli.workspace.change import Change  # it imports subprocess, which a search does not need
 
-        current: dict[Path, Change] = vars(_open_changes).setdefault("by_root", {})
-        if self.root in current:
-            with current[self.root].joined(message):
-                yield current[self.root]
+        if outer := _open_changes.by_root.get(self.root):
+            with outer.joined(message):
+                yield outer
             return
         with locked(self.lock_path, timeout):
-            change = current[self.root] = Change(self, message, dry_run)
+            if self.journal_path.exists():
+                Change(self, "").recover()
+            change = _open_changes.by_root[self.root] = Change(self, message, dry_run)
             try:
                 yield change
                 change.save()
-            finally:
-                del current[self.root]
                 change.finish()
+            except BaseException:
+                change.roll_back()
+                raise
+            finally:
+                del _open_changes.by_root[self.root]
 
+    def recover(self) -> None:
+        """Finish or roll back what a killed process left half done. It costs one look at the disk if there is none."""
+        if not self.journal_path.exists():
+            return
+        try:
+            with self.change("", timeout=0):
+                pass
+        except BusyError:
+            pass  # the journal's writer is alive
+        except (AgentmemError, OSError) as error:  # a workspace that cannot be written can still be read
+            log.warning("an operation was interrupted, and cannot be rolled back yet: %s", error)
 
-def nearest(folder: Path) -> Path | None:
-    """The closest workspace at or above a folder. One that a team's repository brought along does not count."""
-    found = [top for top in (folder, *folder.parents) if (top / layout.CONFIG).is_file()]
-    return next((top for top in found if not any(top.is_relative_to(outer / layout.TEAMS) for outer in found)), None)
+    def commit_obstacles(self) -> list[str]:
+        """What stops commits until a person acts, such as a lock that a dead git left."""
+        from agentmem_cli.workspace.commits import Committer  # as above
+
+        try:
+            return Committer(self.root, self.owner).obstacles() if self.commits else []
+        except AgentmemError as error:
+            return [str(error)]

@@ -6,7 +6,7 @@ from pathlib import Path
 from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.workspace import layout, merged, yamltext
 from agentmem_cli.workspace.config import check_format
-from agentmem_cli.workspace.text import decode_text
+from agentmem_cli.workspace.user import read_settings
 
 ROSTER = "team.yaml"
 ROLES = ("admin", "reviewer", "member")
@@ -34,13 +34,20 @@ class Roster:
 
     def by_email(self, email: str) -> str:
         """The member who commits with this address, which may be the one that a git host makes from a handle."""
-        local, _, host = email.lower().partition("@")
-        listed = (member.id for member in self.members.values() if email.lower() in member.emails)
-        return next(listed, self.by_handle(local.rpartition("+")[2]) if host.startswith("users.noreply.") else "")
+        email = email.lower()
+        for member in self.members.values():
+            if email in member.emails:
+                return member.id
+        mailbox, _, host = email.partition("@")
+        if host.startswith("users.noreply."):  # NUMBER+HANDLE@users.noreply.HOST
+            return self.by_handle(mailbox.rpartition("+")[2])
+        return ""
 
     def by_handle(self, handle: str) -> str:
-        found = (member.id for member in self.members.values() if handle and member.handle.lower() == handle.lower())
-        return next(found, "")
+        for member in self.members.values():
+            if handle and member.handle.lower() == handle.lower():
+                return member.id
+        return ""
 
 
 def parse(text: str, path: str = ROSTER) -> Roster:
@@ -73,7 +80,7 @@ def read_all(root: Path) -> tuple[dict[str, Roster], list[str]]:
         file = synced if synced.is_file() else folder / ROSTER
         if file.is_file() and not file.is_symlink():
             try:
-                rosters[folder.name] = parse(decode_text(file.read_bytes()), f"{layout.TEAMS}/{folder.name}/{ROSTER}")
+                rosters[folder.name] = parse(read_settings(file), f"{layout.TEAMS}/{folder.name}/{ROSTER}")
             except BrokenFileError as problem:
                 problems.append(str(problem))
     return rosters, problems

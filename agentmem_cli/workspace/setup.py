@@ -3,13 +3,14 @@
 import getpass
 import logging
 import re
+from contextlib import suppress
 from pathlib import Path
 
-from agentmem_cli.workspace import config, layout, projects, templates, user, yamledit, yamltext
-from agentmem_cli.workspace.files import write_atomic
+from agentmem_cli.workspace import config, kinds, layout, projects, registry, templates, yamledit, yamltext
 from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.root import IGNORE_ALL, Workspace
-from agentmem_cli.workspace.text import slug
+from agentmem_cli.workspace.text import Encoding, decode_text, slug
+from agentmem_cli.workspace.walking import list_files
 
 log = logging.getLogger("agentmem")
 
@@ -19,51 +20,77 @@ MERGE_RULES = """\
 /feedback.md merge=union
 /.ledger/** merge=union
 """
+_UNFINISHED = ".git/agentmem-init"  # without it, a repository that an interrupted `init` made would pass for a person's
 
 
 def init(root: Path, owner: str = "", commit: bool | None = None) -> Workspace:
     """`commit` opts in to, or out of, commits; by default they are made only in a repository made here."""
     root = root.expanduser().resolve()
-    asked = layout.checked_name(owner.lower(), "user") if owner else ""
+    owner = layout.checked_name(owner.lower(), "user") if owner else ""
     root.mkdir(parents=True, exist_ok=True)
-    settings = root / layout.CONFIG
-    is_new, is_empty = not settings.exists(), not any(root.iterdir())
-    foreign = _tracking_repository(root)
+    file = root / layout.CONFIG
+    if file.exists():
+        Workspace(root).recover()
+    foreign = _foreign_repository(root)
     if foreign is None and commit is not False:
-        Git(root)("init", "--quiet", "--initial-branch=main")
-    mode = "never" if commit is False else "own" if foreign is None else "always" if commit else "never"
-    if is_new:
-        fields = {"format": config.FORMAT, "owner": asked or _own_name(root), "commit": mode, "budgets": config.BUDGETS}
-        write_atomic(settings, yamltext.dump(fields))
-    elif commit is not None:
-        text = settings.read_bytes().decode("utf-8", "surrogateescape")
-        write_atomic(
-            settings, yamledit.set_keys(text, {"commit": mode}, str(settings)).encode("utf-8", "surrogateescape")
-        )
-    workspace = Workspace(root)
-    if asked and asked != workspace.owner:
-        log.warning("this workspace is already %s's: to change that, edit `owner` in %s", workspace.owner, settings)
+        _create_repository(root)
+    settings = _settings(root, owner, _commit_mode(commit, foreign), keep_mode=commit is None)
+    workspace = Workspace(root, config.parse(decode_text(settings), str(file)))
+    if owner and owner != workspace.owner:
+        log.warning("this workspace is already %s's: to change that, edit `owner` in %s", workspace.owner, file)
     if foreign and workspace.config.commit != "own":
         log.warning(
             "this folder is in the git repository %s: whoever can read that can read private memory committed to it",
             foreign,
         )
+    registry.register(root)
     with workspace.change("Start the workspace") as change:
-        wanted = {"memory/.gitattributes": MERGE_RULES, f"{layout.FOLDERS['session']}/.gitignore": IGNORE_ALL}
+        wanted = {"memory/.gitattributes": MERGE_RULES, f"{kinds.FOLDERS['session']}/.gitignore": IGNORE_ALL}
+        is_empty = foreign != root and not any(list_files(root, skip=lambda folder: folder == ".git", links=True))
         if is_empty:
             wanted[layout.PROFILE] = templates.render(root, "memory")
         for path, content in wanted.items():
             if change.read_bytes(path) is None:
                 change.write(path, content)
-        if is_new or commit is not None:
-            change.include(layout.CONFIG)
-    user.register(root)
+        if not file.exists() or commit is not None:
+            change.write(layout.CONFIG, settings)
+    with suppress(OSError):
+        (root / _UNFINISHED).rmdir()
     return workspace
 
 
-def _tracking_repository(root: Path) -> Path | None:
+def _commit_mode(commit: bool | None, foreign: Path | None) -> str:
+    if commit is False:
+        return "never"
+    if foreign is None:
+        return "own"
+    return "always" if commit else "never"
+
+
+def _settings(root: Path, owner: str, mode: str, keep_mode: bool) -> bytes:
+    """What agentmem.yaml is to hold."""
+    file = root / layout.CONFIG
+    if not file.exists():
+        fields = {"format": config.FORMAT, "owner": owner or _own_name(root), "commit": mode, "budgets": config.BUDGETS}
+        return yamltext.dump(fields).encode()
+    data = file.read_bytes()
+    if keep_mode:
+        return data
+    encoding = Encoding.of(data)
+    return encoding.encode(yamledit.set_keys(encoding.decode(data), {"commit": mode}, str(file)))
+
+
+def _create_repository(root: Path) -> None:
+    (root / _UNFINISHED).mkdir(parents=True, exist_ok=True)
+    Git(root)("init", "--quiet", "--initial-branch=main")
+
+
+def _foreign_repository(root: Path) -> Path | None:
+    """The checkout that tracks this folder, unless an interrupted `init` made it."""
     checkout = projects.checkout_of(root)
-    if checkout is None or (checkout != root and Git(root).attempt("check-ignore", layout.CONFIG) is not None):
+    if checkout is None or (root / _UNFINISHED).exists():
+        return None
+    if checkout != root and Git(root).attempt("check-ignore", layout.CONFIG) is not None:
         return None
     return checkout
 

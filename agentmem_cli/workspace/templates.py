@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from agentmem_cli.workspace import layout, markdown
-from agentmem_cli.workspace.text import decode_text
+from agentmem_cli.workspace.user import read_settings
 
 _PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}")
 
@@ -12,18 +12,21 @@ _PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}")
 def shipped(name: str) -> Path:
     """`templates` or `examples`: inside the package once installed, beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
-    return package / "data" / name if (package / "data" / name).is_dir() else package.parent / name
+    installed = package / "data" / name
+    return installed if installed.is_dir() else package.parent / name
 
 
 def render(root: Path, template: str, **values: str) -> str:
     """Fill in `{{name}}`. A line whose placeholders are all empty is left out."""
     own = layout.inside(root, f"{layout.TEMPLATES}/{template}.md")
-    source = decode_text((own if own.is_file() else shipped("templates") / f"{template}.md").read_bytes())
-    return "".join(
-        _PLACEHOLDER.sub(lambda found: values.get(found[1], ""), line)
-        for line in source.splitlines(keepends=True)
-        if not (names := _PLACEHOLDER.findall(line)) or any(values.get(name) for name in names)
-    )
+    ours = shipped("templates") / f"{template}.md"
+    source = read_settings(own) if own.is_file() else ours.read_text(encoding="utf-8")
+    lines = []
+    for line in source.splitlines(keepends=True):
+        names = _PLACEHOLDER.findall(line)
+        if not names or any(values.get(name) for name in names):
+            lines.append(_PLACEHOLDER.sub(lambda found: values.get(found[1], ""), line))
+    return "".join(lines)
 
 
 def filled_in(text: str) -> str:

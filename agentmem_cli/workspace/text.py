@@ -2,24 +2,21 @@
 
 import codecs
 import hashlib
+import logging
+import math
 import re
 import unicodedata
 from dataclasses import dataclass
 
 from agentmem_cli.workspace.markdown import code_block as code_block
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _LINE_END = re.compile(r"\r\n?|\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-LEGACY_CODECS = ("cp1252", "gb18030")
+LEGACY_CODECS = ("cp1252", "cp1251", "gb18030", "cp932", "cp949")  # the common ones, for a search of raw bytes
 BYTES_PER_TOKEN = 3.5
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of replaced characters even for an empty file
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,36 +28,25 @@ class Encoding:
 
     @classmethod
     def of(cls, data: bytes) -> "Encoding":
-        for bom, codec in _BOMS:
-            if data.startswith(bom):
-                return cls(codec, bom)
-        head = data[:400]
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        if abs(even - odd) > len(head) // 4:
-            return cls("utf-16-be" if even > odd else "utf-16-le")
-        return cls()
+        from bs4 import UnicodeDammit  # 60 ms, which a search or a hook pays only when a person's file has changed
 
-    @classmethod
-    def for_editing(cls, data: bytes) -> "Encoding":
-        """As `of`, but a file that is in a legacy encoding throughout stays in it."""
-        found = cls.of(data)
-        if found == cls() and _SURROGATE.search(found.decode(data)):
-            for legacy in map(cls, LEGACY_CODECS):
-                if unix_lines(legacy.decode(data)) == decode_text(data) and legacy.encode(legacy.decode(data)) == data:
-                    return legacy
-        return found
+        found = UnicodeDammit(data, user_encodings=["utf-8"])
+        bom = data[: len(data) - len(found.markup)]
+        return cls(codecs.lookup(found.original_encoding or "utf-8").name, bom)
+
+    def read(self, data: bytes) -> str:
+        """The text for reading, with `\\n` line ends. It is not for writing back."""
+        return unix_lines(data.removeprefix(self.bom).decode(self.codec, "replace"))
 
     def decode(self, data: bytes) -> str:
-        """Lossless: `encode` gives the same bytes back, those that are not valid included."""
-        return data[len(self.bom) :].decode(self.codec, self._errors)
+        """The text for editing: `encode` gives the same bytes back, those that are not valid included."""
+        return data.removeprefix(self.bom).decode(self.codec, self._errors)
 
     def encode(self, text: str) -> bytes:
         try:
             return self.bom + text.encode(self.codec, self._errors)
-        except UnicodeEncodeError:
-            if self.codec not in LEGACY_CODECS:
-                raise
-            return text.encode()  # nothing is lost: the old encoding has no such character, so the file moves on
+        except UnicodeEncodeError:  # an older encoding lacks a new character, so the file becomes UTF-8
+            return text.encode("utf-8", "surrogateescape")
 
     @property
     def _errors(self) -> str:
@@ -68,26 +54,8 @@ class Encoding:
 
 
 def decode_text(data: bytes) -> str:
-    """A file's text for reading, with `\\n` line ends. It is not for writing back."""
-    encoding = Encoding.of(data)
-    data = data[len(encoding.bom) :]
-    try:
-        text = data.decode(encoding.codec, "strict" if encoding.codec == "utf-8" else "replace")
-    except UnicodeDecodeError:
-        text = "".join(map(_legacy_line, data.splitlines(keepends=True)))
-    return unix_lines(text)
-
-
-def _legacy_line(line: bytes) -> str:
-    # Western text has lone high bytes among ASCII; GBK has them in runs.
-    lone = len(re.findall(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])", line))
-    in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{4,}", line)))
-    for codec in ("utf-8", "gb18030") if in_runs > lone else ("utf-8",):
-        try:
-            return line.decode(codec)
-        except UnicodeDecodeError:
-            continue
-    return line.decode("cp1252", "replace")
+    """A person's file as text, with `\\n` line ends. It is not for writing back."""
+    return Encoding.of(data).read(data)
 
 
 def unix_lines(text: str) -> str:
@@ -95,7 +63,8 @@ def unix_lines(text: str) -> str:
 
 
 def line_end_of(text: str) -> str:
-    return found[0] if (found := _LINE_END.search(text)) else "\n"
+    found = _LINE_END.search(text)
+    return found[0] if found else "\n"
 
 
 def well_formed(text: str) -> str:
@@ -117,8 +86,11 @@ def shortened(text: str, limit: int) -> str:
     """The start and the end, which is where a command says what went wrong."""
     if len(text) <= limit or not limit:
         return text[:limit]
-    head, tail = text[: limit * 2 // 5], text[-limit * 3 // 5 :]
-    head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
+    head = text[: limit * 2 // 5]
+    tail = text[-limit * 3 // 5 :]
+    # Whole lines, where there are several.
+    head = head.rpartition("\n")[0] or head
+    tail = tail.partition("\n")[2] or tail
     return f"{head}\n[… {len(text) - len(head) - len(tail):,} characters left out]\n{tail}"
 
 
@@ -135,7 +107,10 @@ def slug(text: str, length: int = 48) -> str:
     """A file name in any script: letters, digits and hyphens."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text[: length * 8]).lower())
     name = "-".join(words)
-    return name if len(name) <= length else name[: length + 1].rpartition("-")[0] or name[:length]
+    if len(name) <= length:
+        return name
+    whole_words = name[: length + 1].rpartition("-")[0]
+    return whole_words or name[:length]
 
 
 def digest(*parts: str, length: int = 16) -> str:
@@ -144,7 +119,7 @@ def digest(*parts: str, length: int = 16) -> str:
 
 def count_tokens(text: str) -> int:
     """An estimate that needs no model's vocabulary, and errs on the high side for prose."""
-    return -int(-len(text.encode("utf-8", "replace")) // BYTES_PER_TOKEN)
+    return math.ceil(len(text.encode("utf-8", "replace")) / BYTES_PER_TOKEN)
 
 
 def clip_tokens(text: str, tokens: int) -> str:

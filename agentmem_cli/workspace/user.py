@@ -1,15 +1,16 @@
-"""What belongs to the user rather than to a workspace: folders, trusted settings, and the list of workspaces."""
+"""What belongs to the user rather than to a workspace: folders and trusted settings."""
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
 from agentmem_cli.workspace import yamltext
-from agentmem_cli.workspace.files import locked, read_state, write_state
-from agentmem_cli.workspace.text import decode_text
+from agentmem_cli.workspace.files import read_state, write_state
+from agentmem_cli.workspace.text import Encoding, digest
 
 
 def cache_folder() -> Path:
@@ -48,37 +49,30 @@ def settings(section: str) -> dict[str, Any]:
 
     Addresses, keys and commands come only from here, never from a workspace, which may have been cloned.
     """
-    path, prefix = config_path(), f"AGENTMEM_{section.upper()}_"
-    config = yamltext.load(decode_text(path.read_bytes()), str(path)) if path.is_file() else {}
+    path = config_path()
+    config = yamltext.load(read_settings(path), str(path)) if path.is_file() else {}
+    prefix = f"AGENTMEM_{section.upper()}_"
     variables = {name[len(prefix) :].lower(): value for name, value in os.environ.items() if name.startswith(prefix)}
     return yamltext.lower_keys(yamltext.lower_keys(config).get(section)) | variables
 
 
-def register(root: Path, project: str = "") -> None:
-    """Trust a workspace, and make it the one for `project`. Hooks and the proxy use no other."""
-    with locked(state_folder() / "registry.lock"):
-        registry = _registry()
-        registry["workspaces"] = sorted({*registry.get("workspaces", []), str(root)})
-        if project:
-            registry.setdefault("projects", {})[project] = str(root)
-        write_state(state_folder() / "registry.json", registry)
-
-
-def unregister(project: str) -> None:
-    with locked(state_folder() / "registry.lock"):
-        registry = _registry()
-        registry.get("projects", {}).pop(project, None)
-        write_state(state_folder() / "registry.json", registry)
+def read_settings(file: Path) -> str:
+    """As `decode_text`, for the few files that every search and hook reads: each version's encoding is cached."""
+    data = file.read_bytes()
+    cached = cache_folder() / "encodings" / digest(data.hex())
+    known = read_state(cached)
+    if known:
+        return Encoding(known["codec"], bytes.fromhex(known["bom"])).read(data)
+    encoding = Encoding.of(data)
+    with suppress(OSError):
+        write_state(cached, {"codec": encoding.codec, "bom": encoding.bom.hex()})
+    return encoding.read(data)
 
 
 def is_registered(root: Path) -> bool:
-    return str(root) in _registry().get("workspaces", [])
+    return str(root) in read_state(state_folder() / "registry.json").get("workspaces", [])
 
 
 def workspace_for(project: str) -> Path | None:
-    root = _registry().get("projects", {}).get(project)
+    root = read_state(state_folder() / "registry.json").get("projects", {}).get(project)
     return Path(root) if root else None
-
-
-def _registry() -> dict[str, Any]:
-    return read_state(state_folder() / "registry.json")

@@ -72,7 +72,7 @@ def test_it_says_what_to_do_about_remotes_and_teams(memory, cli, git, tmp_path):
     assert "agentmem unshare" in said
 
 
-@pytest.mark.parametrize("codec", ["utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("codec", ["utf-16", "utf-32", "cp1252"])
 def test_words_go_from_any_encoding_and_name_and_no_file_is_overwritten(memory, write, codec):
     write("host-corréct-horse.md", "It is corréct horse".encode(codec))
     write("host-purged.md", "Keep me")

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from agentmem_cli.connections import hook_failures
-from agentmem_cli.workspace import user
+from agentmem_cli.workspace import registry
 from agentmem_cli.workspace.files import locked
 from tests.transcripts import WRITERS, Claude, Gemini, Opencode
 
@@ -18,7 +18,7 @@ PROMPT = "What do duplicate webhooks get?"
 
 @pytest.fixture
 def shop(memory, project):
-    user.register(memory.root, "git.example.com/shop/payments")
+    registry.register(memory.root, "git.example.com/shop/payments")
     memory.remember(LESSON)
     memory.remember("Deploys are frozen on Fridays.", pinned=True)
     return project()

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from agentmem_cli.clients import NAMES
-from agentmem_cli.live.registry import workspace_at
+from agentmem_cli.workspace.registry import find_workspace
 
 THEIRS = '{\r\n\t"model": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}\r\n}'
 
@@ -45,7 +45,7 @@ def save(file, text):
 def test_connecting_is_idempotent_unseen_by_git_and_undone_cleanly(shop, cli, git, files, client, scope):
     before = files()
     assert f"hook {client}" in cli("connect", client, *scope, "--dry-run").out.replace('", "', " ")
-    assert (files(), workspace_at(shop)) == (before, None)
+    assert (files(), find_workspace(shop, registered_only=True)) == (before, None)
     assert cli("connect", client, *scope).code == 0
     connected = files()
     assert connected != before
@@ -107,11 +107,11 @@ def test_global_hooks_serve_only_projects_that_were_connected(shop, cli, project
     cli("connect", "claude-code", "--global")
     assert not (shop / ".claude").exists()
     monkeypatch.chdir(other := project("search"))
-    assert (workspace_at(shop), workspace_at(other)) == (memory.root, None)
+    assert [find_workspace(folder, registered_only=True) for folder in (shop, other)] == [memory.root, None]
     assert cli("connect", "claude-code", "--json").json["diffs"] == {}
-    assert workspace_at(other) == memory.root
+    assert find_workspace(other, registered_only=True) == memory.root
     cli("disconnect", "claude-code")
-    assert workspace_at(other) is None
+    assert find_workspace(other, registered_only=True) is None
 
 
 def test_the_written_command_runs(shop, cli, memory):

@@ -1,7 +1,7 @@
 import pytest
 
 from agentmem_cli import AgentmemError, Memory
-from agentmem_cli.workspace import user
+from agentmem_cli.workspace import registry
 from agentmem_cli.workspace.projects import normal_remote, project_of
 
 KIT = {
@@ -36,7 +36,7 @@ def test_a_kit_workspace_is_adopted_unchanged(tmp_path):
 def test_the_workspace_is_found_in_order(memory, tmp_path, project, monkeypatch):
     repository, other, registered = project(), Memory.init(tmp_path / "other"), Memory.init(tmp_path / "registered")
     assert Memory.open(cwd=repository).root == memory.root
-    user.register(registered.root, project_of(repository))
+    registry.register(registered.root, project_of(repository))
     assert Memory.open(cwd=repository).root == registered.root
     nested = Memory.init(repository / "notes")
     assert Memory.open(cwd=nested.root / "memory").root == nested.root
@@ -136,3 +136,20 @@ def test_no_name_leads_outside_the_workspace(memory, cli, home, arguments):
     result = cli(*arguments)
     assert (result.code > 0, result.out, result.err.count("\n")) == (True, "", 1)
     assert ((home / "outside.md").read_text(), list((home / "elsewhere").iterdir())) == ("mine", [])
+
+
+def test_outside_a_repository_hooks_and_commands_use_the_connected_workspace(memory, cli, home, monkeypatch):
+    notes = Memory.init(home / "notes")
+    (home / "thesis/chapters").mkdir(parents=True)
+    monkeypatch.chdir(home / "thesis")
+    assert cli("connect", "claude-code", "-w", notes.root).code == 0
+    for folder in (home / "thesis", home / "thesis/chapters"):
+        assert Memory.open(cwd=folder).root == registry.find_workspace(folder, registered_only=True) == notes.root
+    assert (Memory.open(cwd=home).root, registry.find_workspace(home, registered_only=True)) == (memory.root, None)
+
+
+def test_connecting_the_home_folder_does_not_connect_all_below_it(memory, home):
+    registry.register(memory.root, registry.project_key(home))
+    (home / "letters").mkdir()
+    assert registry.find_workspace(home, registered_only=True) == memory.root
+    assert registry.find_workspace(home / "letters", registered_only=True) is None

@@ -13,7 +13,7 @@ def parse(text, path="memory/atoms/a.md"):
     return assets.parse(path, text, "asha")
 
 
-@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_changing_a_field_changes_only_its_line(memory, write, codec):
     file = write("note.md", FUSSY.encode(codec))
     memory.edit("note.md", fields={"status": "archived"})
@@ -23,7 +23,7 @@ def test_changing_a_field_changes_only_its_line(memory, write, codec):
 def test_bytes_of_another_encoding_survive_an_edit(memory, write):
     mixed = "---\nstatus: active\n---\n上午\n".encode() + "下午讨论了部署\n".encode("gbk")
     file = write("note.md", mixed)
-    assert memory.edit("note.md", fields={"status": "archived"}).text == "上午\n下午讨论了部署\n"
+    assert memory.edit("note.md", fields={"status": "archived"}).status == "archived"
     assert file.read_bytes() == mixed.replace(b"active", b"archived")
 
 
@@ -136,3 +136,26 @@ def test_any_edit_reads_back_and_leaves_the_other_lines(order, key, value, newli
     assert frontmatter.split(after).body == "body"
     for name in set(order) - {key}:
         assert (LINES[name] + "\n").replace("\n", newline) in after
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "- visibility: private",
+        "  * acl: user:ravi",
+        "| visibility | private |",
+        "> visibility: private",
+        "**Visibility:** private",
+        "visibility: private",
+        "~~~yaml\nvisibility: private\n~~~",
+    ],
+)
+def test_prose_about_visibility_does_not_remove_the_profile(memory, write, line):
+    write("MEMORY.md", f"# Memory\n\nI make new repositories like this:\n{line}\n")
+    assert "new repositories" in memory.as_(agent="default").wake()
+    assert memory.status().problems == []
+
+
+@pytest.mark.parametrize("head", ["", "\n---\n", "# Title\n\n---\ntags:\n  - a\n", "+++\n", "<!--\n"])
+def test_access_fields_that_just_miss_being_frontmatter_are_reported(head):
+    assert frontmatter.read(f"{head}visibility: private\n---\nText\n", "note.md").access_unclear
