@@ -15,21 +15,9 @@ import tempfile
 from pathlib import Path
 
 import corpus
-from speed import AGENTMEM, LAUNCHER, environment, timed, workspace
+from speed import AGENTMEM, environment, timed, workspace
 
 ROUNDS = 15
-
-
-def timed_hook(command, env, event):
-    done = subprocess.run(
-        [sys.executable, "-S", "-c", LAUNCHER, *command],
-        input=json.dumps(event),
-        env=env,
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    return tuple(map(float, done.stdout.split()))
 
 
 def turn(rng, number, prose=False):
@@ -75,7 +63,7 @@ def hooks(folder, engine):
         with transcript.open("a") as stream:
             stream.write(turn(rng, 100 + number))
         for name, (command, given) in steps.items():
-            runs.setdefault(name, []).append(timed_hook(command, env, given))
+            runs.setdefault(name, []).append(timed(command, env, json.dumps(given)))
     if errors := list((folder / engine / "home").rglob("hooks.log")):
         sys.exit(errors[0].read_text())
     bare = statistics.median(seconds for seconds, _ in runs["bare Python"])

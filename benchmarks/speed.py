@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import corpus
 
@@ -36,32 +37,44 @@ print(f"p50 {times[len(times) // 2] * 1000:.1f} ms, p95 {times[len(times) * 95 /
 LAUNCHER = """
 import os, sys, time
 started = time.perf_counter()
-silence = (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)
-child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[silence])
-_, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+memory = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+print(f"\\n{time.perf_counter() - started} {usage.ru_utime + usage.ru_stime} {memory}", end="")
 sys.exit(status != 0)
 """
 
 
-def timed(command, env):
-    """Seconds, and peak MiB."""
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
+    memory: float  # peak MiB
+    output: str
+
+
+def measure(command, env, stdin="", cwd=None):
     done = subprocess.run(
         [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)],
+        input=stdin,
         env=env,
-        cwd=env["HOME"],
+        cwd=cwd or env["HOME"],
         capture_output=True,
         text=True,
     )
     if done.returncode:
         sys.exit(f"{command[:4]} failed: {done.stderr[-500:]}")
-    seconds, memory = map(float, done.stdout.split())
-    return seconds, memory
+    output, _, figures = done.stdout.rpartition("\n")
+    return Cost(*map(float, figures.split()), output)
+
+
+def timed(command, env, stdin=""):
+    """Seconds, and peak MiB."""
+    cost = measure(command, env, stdin)
+    return cost.seconds, cost.memory
 
 
 def environment(home, **more):
     home.mkdir(parents=True, exist_ok=True)
-    dropped = ("AGENTMEM_", "XDG_", "PYTHONDONTWRITEBYTECODE")
+    dropped = ("AGENTMEM_", "XDG_", "CLAUDE_", "CODEX_", "PYTHONDONTWRITEBYTECODE")
     env = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     env.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
     return env | {"HOME": str(home), "AGENTMEM_BACKGROUND": "off"} | more

@@ -1,0 +1,126 @@
+"""How cost grows: daily commands with 200 atoms and with 20,000, and indexing one file of 2 MB and of 8 MB.
+
+    python benchmarks/growth.py [atoms] [files] [--folder DIR]
+
+Times are CPU seconds, git's included. The two sizes take turns, so that a busy machine slows them alike.
+"""
+
+import argparse
+import json
+import random
+import shutil
+import statistics
+import subprocess
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import corpus
+from speed import AGENTMEM, environment, measure
+
+ATOMS = (200, 20_000)
+MEGABYTES = (2, 8)
+ROUNDS = 7
+# What a file repeats: its start, and then the unit.
+SHAPES = {
+    "prose": ("", "The worker retries each failed upload, and then it waits for the queue to drain.\n\n"),
+    "headings": ("", "# h\n"),
+    "short sections": ("", "## h\nx\n"),
+    "list items": ("", "- x\n"),
+    "nested quotes": ("", "> > > x\n\n"),
+    "fences": ("", "```\nx\n```\n"),
+    "one open fence": ("```\n", "x = 1\n"),
+    "table rows": ("| a | b |\n|---|---|\n", "| 1 | 2 |\n"),
+    "blank lines": ("x", "\n"),
+    "one line": ("", "word "),
+    "tags": ("", "#tag [[page]] <!-- x --> "),
+    "log entries": ("", "### h\n**Project:** p\n"),
+}
+
+
+class Workspace:
+    """A committed workspace of atoms, with a project beside it whose hooks are connected."""
+
+    def __init__(self, folder, atoms):
+        self.home, self.root = folder / f"atoms-{atoms}", folder / f"atoms-{atoms}/agentmem"
+        self.env, self.project = environment(self.home), self.home / "shop"
+        if self.root.exists():
+            return
+        self.project.mkdir()
+        self.run("init", "--user", "asha")
+        corpus.write_atoms(self.root, atoms, "asha")
+        for arguments in (["add", "."], ["commit", "-qm", "Add atoms"], ["gc", "-q"], ["init", "-q", self.project]):
+            git = ["git", "-c", "user.name=asha", "-c", "user.email=asha@example.com", "-c", "gc.autoDetach=false"]
+            subprocess.run([*git, *arguments], cwd=self.root, env=self.env, check=True)
+        self.run("connect", "claude-code")
+
+    def run(self, *arguments, stdin=""):
+        return measure([*AGENTMEM, *arguments], self.env, stdin, self.project)
+
+    def one_round(self, rng):
+        fact, name = corpus.sentence(rng), f"talk-{rng.getrandbits(40)}"
+        self.run("search", "deploy")  # an earlier round's changes are not this round's cost
+        costs = {"remember": self.run("remember", "--json", fact)}
+        remembered = json.loads(costs["remember"].output)["id"]
+
+        said = {"role": "user", "content": f"From now on, always run {' '.join(corpus.words(rng, 4))} before a deploy."}
+        (self.home / f"{name}.jsonl").write_text(json.dumps(said) + "\n")
+        self.run("import", self.home / f"{name}.jsonl")
+        costs["distill of one new turn"] = self.run("distill")
+
+        costs["forget"] = self.run("forget", remembered, "--yes")
+        costs["the first search after forget"] = self.run("search", "--json", fact)
+        assert remembered not in costs["the first search after forget"].output
+
+        event = {"hook_event_name": "SessionStart", "session_id": name, "cwd": str(self.project)}
+        costs["start hook"] = self.run("hook", "claude-code", stdin=json.dumps(event))
+        assert "atom-" in costs["start hook"].output, "the start hook gave no memory"
+        return costs
+
+
+def atoms(folder):
+    workspaces, rng = [Workspace(folder, size) for size in ATOMS], random.Random()
+    costs = defaultdict(lambda: ([], []))
+    for workspace in workspaces:
+        workspace.one_round(rng)  # builds the caches
+    for _ in range(ROUNDS):
+        for side, workspace in enumerate(workspaces):
+            for name, cost in workspace.one_round(rng).items():
+                costs[name][side].append(cost)
+    print(f"With {ATOMS[0]:,} atoms, then {ATOMS[1]:,}; medians of {ROUNDS}:")
+    for name, sides in costs.items():
+        report(name, *sides)
+
+
+def files(folder):
+    print(f"Indexing one file of {MEGABYTES[0]} MB, then {MEGABYTES[1]} MB:")
+    for name, (start, unit) in SHAPES.items():
+        sides = []
+        for megabytes in MEGABYTES:
+            home = folder / "one-file"
+            shutil.rmtree(home, ignore_errors=True)
+            env = environment(home)
+            measure([*AGENTMEM, "init", "--user", "asha"], env)
+            (home / "agentmem/memory/2026-01-01.md").write_text(start + unit * (megabytes * 10**6 // len(unit)))
+            sides.append([measure([*AGENTMEM, "index"], env)])
+        report(name, *sides)
+
+
+def report(name, *sides):
+    small, large = (statistics.median(cost.cpu for cost in costs) for costs in sides)
+    least, most = (max(cost.memory for cost in costs) for costs in sides)
+    print(f"{name}: {small:.2f} s, {large:.2f} s ({large / small:.2f} x); {least:.0f} MiB, {most:.0f} MiB", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=["atoms", "files"])
+    parser.add_argument("--folder", type=Path, help="keep the workspaces here between runs")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in args.parts:
+            {"atoms": atoms, "files": files}[part]((args.folder or Path(scratch)).resolve())
+
+
+if __name__ == "__main__":
+    main()
