@@ -429,11 +429,12 @@ class Memory:
 
     def forget(self, reference: str) -> Forgotten:
         from agentmem_cli.curate.forget import forget
+        from agentmem_cli.index.refresh import erase_removed
 
         forgotten = self._change_atoms(lambda view: forget(view, reference))
         if any(asset.kind == "wiki" for asset in forgotten.assets):
             self.wiki.tidy()  # other pages quote its first sentence
-        self._handle.index.discard()
+        erase_removed(self._handle.index)
         return forgotten
 
     def purge(self, reference: str = "", *, words: Sequence[str] = (), dry_run: bool = False) -> Purge:

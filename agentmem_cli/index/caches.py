@@ -9,14 +9,14 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.index import engines
-from agentmem_cli.index.catalog import EACH, Catalog, each
-from agentmem_cli.index.engines import DamagedIndexError, Engine, Entry
-from agentmem_cli.workspace import scan
+from agentmem_cli.index import engines, keywords
+from agentmem_cli.index.catalog import Catalog
+from agentmem_cli.index.engines import DamagedIndexError
+from agentmem_cli.index.keywords import KeywordIndex
+from agentmem_cli.index.listing import Lister, Listing
 from agentmem_cli.workspace.files import BusyError, locked, read_state, write_state
 from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.root import Workspace
-from agentmem_cli.workspace.text import digest
 
 T = TypeVar("T")
 ATTEMPTS = 4
@@ -29,8 +29,9 @@ class Index:
         self.folder = workspace.cache / "index"
         self.catalog = Catalog(self.folder)
         self.engine_name = engines.chosen()
+        self._lister = Lister(workspace.root)
         self._look = threading.local()
-        self._engine: tuple[object, Engine] | None = None
+        self._engine: tuple[object, KeywordIndex] | None = None
 
     def refresh(
         self, wait: float = PATIENT, progress: Progress | None = None, deadline: float | None = None
@@ -43,23 +44,27 @@ class Index:
         meta = self._meta()
         if meta.get("listing") and getattr(self._look, "is_held", False):
             return set()
-        stamps, basis = scan.scan(self.workspace.root), self._basis()
-        if meta.get("listing") == _signature(stamps) and meta.get("basis") == basis:
+        listing = self._list(meta)
+        if self._is_stored(listing, meta):
+            self._lister.stored(listing, meta["build"])
             return set()
+        # A catalog that has yet to learn what was forgotten must not be read, not even in part.
+        is_readable = meta.get("forgotten") == listing.forgotten
         try:
-            with self.lock(wait if meta.get("basis") == basis or deadline else PATIENT):
+            with self.lock(wait if is_readable or deadline else PATIENT):
                 if self._meta() != meta:  # another process has been here since, and may have seen newer files
-                    stamps, basis = scan.scan(self.workspace.root), self._basis()
-                self._update(stamps, basis, progress, deadline)
+                    listing = self._list(self._meta())
+                self._update(listing, progress, deadline)
         except BusyError:
-            if wait == PATIENT or meta.get("basis") != basis:
+            if wait == PATIENT or not is_readable:
                 raise
-            known = self.catalog.rows("SELECT id, path, stamp FROM files")
-            return {file for file, path, stamp in known if stamps.get(path) != stamp}
+            stale = self.catalog.stamps(listing.only).items() - listing.stamps.items()
+            return self.catalog.files_at(path for path, _ in stale)
         return set()
 
     @contextmanager
     def one_look(self) -> Iterator[None]:
+        """Within this, the thread's views do not look at the files again."""
         self.healing(self.refresh)
         self._look.is_held = True
         try:
@@ -67,36 +72,45 @@ class Index:
         finally:
             self._look.is_held = False
 
-    def _update(self, stamps: dict[str, int], basis: str, progress: Progress | None, deadline: float | None) -> None:
-        from agentmem_cli.index.catalog_update import update
+    def _meta(self) -> dict[str, Any]:
+        """Empty if the catalog has to start over: every file without an owner of its own is the workspace owner's."""
+        meta = self.catalog.meta() if self.catalog.exists() else {}
+        return meta if meta.get("owner") == self.workspace.owner else {}
 
-        meta, listing = self._meta(), _signature(stamps)
-        if meta.get("basis") == basis and meta.get("listing") == listing:
+    def _list(self, meta: dict[str, Any]) -> Listing:
+        return self._lister.list(meta["build"], meta["forgotten"]) if meta.get("listing") else self._lister.list()
+
+    def _is_stored(self, listing: Listing, meta: dict[str, Any]) -> bool:
+        if listing.only is not None:
+            return self.catalog.stamps(listing.only) == listing.stamps
+        return meta.get("listing") == listing.signature and meta.get("forgotten") == listing.forgotten
+
+    def _update(self, listing: Listing, progress: Progress | None, deadline: float | None) -> None:
+        from agentmem_cli.index.catalog_update import update  # the parsers, which an unchanged workspace never needs
+
+        meta = self._meta()
+        if self._is_stored(listing, meta):
             return
-        if meta.get("basis") != basis:
+        if not meta:
             self._discard()
             self.catalog.create()
+        build = meta.get("build") or os.urandom(8).hex()
         with self.catalog.transaction(write=True):
-            build = self.catalog.meta().get("build") or os.urandom(8).hex()
-            is_whole = update(self.catalog, self.workspace, stamps, progress, deadline)
-            self.catalog.set_meta(listing=listing if is_whole else "", basis=basis, build=build)
+            is_whole = update(self.catalog, self.workspace, listing, progress, deadline)
+            self.catalog.set_meta(
+                listing=listing.signature if is_whole else "",
+                forgotten=listing.forgotten,
+                owner=self.workspace.owner,
+                build=build,
+            )
+        if is_whole:
+            self._lister.stored(listing, build)
+        if meta and meta["forgotten"] != listing.forgotten and deadline is None:  # perhaps in a clone that was pulled
+            self.catalog.erase_deleted()
 
-    def _meta(self) -> dict[str, Any]:
-        return self.catalog.meta() if self.catalog.exists() else {}
-
-    def _basis(self) -> str:
-        """What every file's reading depends on. When it moves, the catalog starts over."""
-        return f"{self.workspace.owner} {scan.forgotten_stamp(self.workspace.root)}"
-
-    def position(self) -> dict[str, Any]:
-        """How far the catalog has come. Whatever is built from it remembers this, to know what it lacks."""
-        counters = dict(self.catalog.rows("SELECT name, seq FROM sqlite_sequence"))
-        build = self.catalog.meta().get("build")
-        return {"build": build, "passage": counters.get("passages", 0), "removal": counters.get("removed", 0)}
-
-    def engine(self, wait: float = PATIENT) -> Engine:
-        """The keyword engine, holding all that the catalog does unless another process is still feeding it."""
-        marker, position = self.folder / f"{self.engine_name}.json", self.position()
+    def engine(self, wait: float = PATIENT) -> KeywordIndex:
+        """The keyword index, holding all that the catalog does unless another process is still feeding it."""
+        marker, position = self.folder / f"{self.engine_name}.json", self.catalog.position()
         if self._engine and self._engine[0] == position:
             return self._engine[1]
         state = read_state(marker)
@@ -105,37 +119,17 @@ class Index:
                 with self.lock(wait if state else PATIENT):
                     if self.catalog.was_replaced():
                         raise DamagedIndexError("it keeps being rebuilt")
-                    state = self._feed_engine(read_state(marker))
+                    state = keywords.feed(self.catalog, self.engine_name, read_state(marker))
                     write_state(marker, state)
             except BusyError:
                 if wait == PATIENT or not state:
                     raise
-        self._engine = state["position"], engines.open_engine(self.engine_name, self.folder / str(state["folder"]))
-        return self._engine[1]
-
-    def _feed_engine(self, state: dict[str, object]) -> dict[str, object]:
-        position, before = self.position(), state.get("position")
-        if before == position:
-            return state
-        unfinished = self.folder / f"{self.engine_name}.feeding"
-        if not isinstance(before, dict) or before["build"] != position["build"] or unfinished.exists():
-            for old in self.folder.glob(f"{self.engine_name}-*"):
-                shutil.rmtree(old, ignore_errors=True)
-            before, state = {"passage": 0, "removal": position["removal"]}, {}
-        folder = str(state.get("folder") or f"{self.engine_name}-{os.urandom(4).hex()}")
-        unfinished.touch()
-        removed = self.catalog.column("SELECT file FROM removed WHERE id > ?", before["removal"])
-        rows = self.catalog.db.execute(
-            "SELECT id, file, access_group, date, terms || ' ' || context || ' ' || speaker FROM passages WHERE id > ?",
-            (before["passage"],),
-        )
-        engine = engines.open_engine(self.engine_name, self.folder / folder, create=not state)
-        engine.update(removed, map(Entry._make, rows))
-        unfinished.unlink()
-        return {"position": position, "folder": folder}
+        opened = KeywordIndex(self.catalog, self.engine_name, self.folder / str(state["folder"]))
+        self._engine = state["position"], opened
+        return opened
 
     def healing(self, work: Callable[[], T]) -> T:
-        """Do `work`, and do it again if the caches were damaged or were thrown away under it, as `forget` does."""
+        """Do `work`, and do it again if the caches were damaged, or were thrown away under it by `index --rebuild`."""
         for _ in range(ATTEMPTS):
             try:
                 return work()
@@ -158,11 +152,3 @@ class Index:
     def lock(self, wait: float = PATIENT) -> Iterator[None]:
         with locked(self.workspace.cache / "index.lock", wait):
             yield
-
-    def files_labelled(self, labels: list[str]) -> set[int]:
-        """The files that any of these selectors matches."""
-        return set(self.catalog.column(f"SELECT file FROM labels WHERE label IN {EACH}", each(labels)))
-
-
-def _signature(stamps: dict[str, int]) -> str:
-    return digest("\n".join(stamps), str(hash(tuple(stamps.values()))))

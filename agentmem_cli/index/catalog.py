@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from agentmem_cli.workspace.access import Audience
 
-LAYOUT = 3  # raise it whenever the schema, the analyzer or the cut of passages changes
+LAYOUT = 4  # raise it whenever the schema, the analyzer or the cut of passages changes
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value);
@@ -24,11 +24,13 @@ CREATE TABLE IF NOT EXISTS assets (file INTEGER PRIMARY KEY, fields TEXT, text T
 CREATE TABLE IF NOT EXISTS passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, access_group INTEGER, date TEXT, role TEXT, speaker TEXT,
     anchor TEXT, length INTEGER, terms TEXT, context TEXT, line INTEGER, end_line INTEGER, message TEXT,
-    text TEXT);
+    language TEXT, text TEXT);
 CREATE TABLE IF NOT EXISTS labels (label TEXT, file INTEGER, PRIMARY KEY (label, file)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS links (file INTEGER, relation TEXT, target TEXT, anchor TEXT, quote TEXT);
 CREATE TABLE IF NOT EXISTS removed (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER);
-CREATE TABLE IF NOT EXISTS vocabulary (kind TEXT, word TEXT, PRIMARY KEY (kind, word)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS vocabulary (
+    kind TEXT, word TEXT, passages INTEGER, token TEXT, PRIMARY KEY (kind, word)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS forgotten (fingerprint TEXT);
 CREATE INDEX IF NOT EXISTS files_by_group ON files (access_group, importance);
 CREATE INDEX IF NOT EXISTS files_by_id ON files (asset_id);
 CREATE INDEX IF NOT EXISTS files_by_name ON files (name);
@@ -93,6 +95,40 @@ class Catalog:
         meta, words = self.meta(), "SELECT word FROM vocabulary WHERE kind = ?"
         languages, speakers = self.column(words, "language"), self.column(words, "speaker")
         return Statistics(meta["passages"], meta["length"], languages, set(speakers))
+
+    def position(self) -> dict[str, Any]:
+        """How far the catalog has come. Whatever is built from it remembers this, to know what it lacks."""
+        counters = dict(self.rows("SELECT name, seq FROM sqlite_sequence"))
+        build = self.meta().get("build")
+        return {"build": build, "passage": counters.get("passages", 0), "removal": counters.get("removed", 0)}
+
+    def stamps(self, paths: Iterable[str] | None) -> dict[str, int]:
+        """Of these files, or with None of all."""
+        if paths is None:
+            return dict(self.db.execute("SELECT path, stamp FROM files"))
+        return dict(self.rows(f"SELECT path, stamp FROM files WHERE path IN {EACH}", each(paths)))
+
+    def files_at(self, paths: Iterable[str]) -> set[int]:
+        return set(self.column(f"SELECT id FROM files WHERE path IN {EACH}", each(paths)))
+
+    def files_labelled(self, labels: list[str]) -> set[int]:
+        """The files that any of these selectors matches."""
+        return set(self.column(f"SELECT file FROM labels WHERE label IN {EACH}", each(labels)))
+
+    def groups(self) -> dict[int, AccessGroup]:
+        return {number: AccessGroup.from_key(key) for number, key in self.rows("SELECT id, key FROM access_groups")}
+
+    def erase_deleted(self) -> None:
+        """Leave no trace of deleted rows in the files. The caller holds the index's lock.
+
+        `PRAGMA secure_delete` is not enough: it misses the copy that a row left behind when it moved between pages.
+        """
+        removal = self.position()["removal"]
+        if self.meta().get("erased", 0) != removal:
+            self.db.execute("VACUUM")
+            [(is_busy, _, _)] = self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+            if not is_busy:
+                self.set_meta(erased=removal)
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[None]:

@@ -1,106 +1,86 @@
 """Reading changed files into the catalog."""
 
 import json
-import re
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 
 from agentmem_cli.capture import daily
-from agentmem_cli.index import analysis
+from agentmem_cli.index import analysis, vocabulary
+from agentmem_cli.index.asset_reading import read_asset
 from agentmem_cli.index.catalog import EACH, AccessGroup, Catalog, each
+from agentmem_cli.index.listing import Listing
 from agentmem_cli.index.passages import passages_of
-from agentmem_cli.workspace import assets, layout, ledger, limits, merged, selectors
+from agentmem_cli.index.vocabulary import Tally
+from agentmem_cli.workspace import layout, ledger, merged, selectors
 from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
 from agentmem_cli.workspace.importance import importance
 from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.root import Workspace
-from agentmem_cli.workspace.text import decode_text, well_formed
-
-_INHERITED = ("owner", "agent", "project", "status", "visibility", "acl", "sealed")  # by the pages of a skill
+from agentmem_cli.workspace.text import well_formed
 
 
 def update(
-    catalog: Catalog, workspace: Workspace, stamps: dict[str, int], progress: Progress | None, deadline: float | None
+    catalog: Catalog, workspace: Workspace, listing: Listing, progress: Progress | None, deadline: float | None
 ) -> bool:
     """Make the catalog match the files, and say whether that was finished by the deadline.
 
     A changed file gets a new id, which is how the engines learn of it.
     """
-    stamps = {path: stamp for path, stamp in stamps.items() if path == well_formed(path)}
-    known = dict(catalog.rows("SELECT path, stamp FROM files"))
-    _remove(catalog, [path for path, stamp in known.items() if stamps.get(path) != stamp])
-    changed = sorted(path for path, stamp in stamps.items() if known.get(path) != stamp)
-    forgotten = ledger.forgotten(workspace.root) if changed else set()
-    writer, done = _Writer(catalog), 0
-    for done, path in enumerate(changed, 1):
+    stamps, known = listing.stamps, catalog.stamps(listing.only)
+    outdated = {path for path, stamp in known.items() if stamps.get(path) != stamp}
+    forgotten = set(catalog.column("SELECT fingerprint FROM forgotten"))
+    if catalog.meta().get("forgotten") != listing.forgotten:
+        before, forgotten = forgotten, ledger.forgotten(workspace.root)
+        outdated |= _masked_differently(catalog, before, forgotten)
+        catalog.db.execute("DELETE FROM forgotten")
+        catalog.db.execute("INSERT INTO forgotten SELECT value FROM json_each(?)", (each(forgotten),))
+
+    writer = _Writer(catalog)
+    writer.remove(outdated)
+    unread = sorted(path for path in stamps if (path in outdated or path not in known) and path == well_formed(path))
+    done = 0
+    for done, path in enumerate(unread, 1):
         if layout.is_memory(path) and merged.holds(workspace.root, path):
             writer.add(read_asset(workspace, path, forgotten), stamps[path])
         else:
             catalog.db.execute("INSERT INTO files (path, stamp, access_group) VALUES (?, ?, 0)", (path, stamps[path]))
         if progress:
-            progress(done, len(changed))
+            progress(done, len(unread))
         if deadline is not None and time.monotonic() > deadline:
             break
     writer.finish()
-    return done == len(changed)
+    return done == len(unread)
 
 
-def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:
-    limit = limits.SESSION_BYTES if layout.kind_of(path) == "session" else limits.FILE_BYTES
-    try:
-        if (workspace.root / path).stat().st_size <= limit:
-            asset = assets.parse(path, decode_text(merged.read(workspace.root, path)), workspace.owner)
-            if not asset.fields and (skill := layout.skill_of(path)) and (workspace.root / skill).is_file():
-                whole = read_asset(workspace, skill, set())
-                asset = replace(asset, **{name: getattr(whole, name) for name in _INHERITED})
-            return _without_markers(_without_forgotten(asset, forgotten))
-        reason = f"larger than {limit // limits.MIB} MiB: split it, or list it in .agentmemignore"
-    except OSError as error:
-        reason = f"cannot be read: {error.strerror}"
-    return replace(assets.parse(path, "", workspace.owner), problem=f"{path}:1: {reason}", sealed=True)
-
-
-def _without_forgotten(asset: Asset, forgotten: set[str]) -> Asset:
-    if not forgotten or asset.kind == "atom" or asset.team:
-        return asset
-    text = ledger.masked(asset.text, forgotten)
-    is_title_forgotten = asset.title in asset.text and asset.title not in text
-    return replace(asset, text=text, title="" if is_title_forgotten else asset.title)
-
-
-def _without_markers(asset: Asset) -> Asset:
-    """Both sides of an unfinished merge are recalled, with a horizontal rule in place of each marker."""
-    start = ("\n" + asset.text).find("\n<<<<<<< ")
-    if start < 0 or asset.kind == "session":
-        return asset
-    line = asset.line + asset.text.count("\n", 0, start)
-    problem = asset.problem or f"{asset.path}:{line}: a merge is unfinished here: keep one side"
-    return replace(asset, text=re.sub(r"(?m)^(?:[<>|]{7} .*+|={7})$", "***", asset.text), problem=problem)
-
-
-def _remove(catalog: Catalog, paths: list[str]) -> None:
-    files = each(catalog.column(f"SELECT id FROM files WHERE path IN {EACH}", each(paths)))
-    [(count, length)] = catalog.rows(f"SELECT count(*), total(length) FROM passages WHERE file IN {EACH}", files)
-    _count(catalog, -count, -int(length))
-    catalog.db.execute(f"INSERT INTO removed (file) SELECT id FROM files WHERE id IN {EACH}", (files,))
-    for table in ("assets", "passages", "labels", "links"):
-        catalog.db.execute(f"DELETE FROM {table} WHERE file IN {EACH}", (files,))
-    catalog.db.execute(f"DELETE FROM files WHERE id IN {EACH}", (files,))
-
-
-def _count(catalog: Catalog, passages: int, length: int) -> None:
-    meta = catalog.meta()
-    catalog.set_meta(passages=meta.get("passages", 0) + passages, length=meta.get("length", 0) + length)
+def _masked_differently(catalog: Catalog, before: set[str], now: set[str]) -> set[str]:
+    """The paths of the files that hold a newly forgotten line, or may hold one that is no longer forgotten."""
+    newly_forgotten, is_any_restored = now - before, not before <= now
+    groups = [number for number, group in catalog.groups().items() if group.kind != "atom" and not group.audience.team]
+    query = f"SELECT path, text FROM files JOIN assets ON file = id WHERE access_group IN {EACH}"
+    paths = set()
+    for path, text in catalog.db.execute(query, (each(groups),)):
+        is_restored = is_any_restored and ledger.MASK in text
+        if is_restored or ledger.masked(text, newly_forgotten) != text:
+            paths.add(path)
+    return paths
 
 
 class _Writer:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, self._db = catalog, catalog.db
         self._groups: dict[AccessGroup, int] = {}
-        self._vocabulary: set[tuple[str, str]] = set()
-        self._passages = self._length = 0
+        self._added, self._removed = Tally(), Tally()
+
+    def remove(self, paths: set[str]) -> None:
+        files = (each(self._catalog.files_at(paths)),)
+        query = f"SELECT terms, context, speaker, language FROM passages WHERE file IN {EACH}"
+        for terms, context, speaker, language in self._db.execute(query, files):
+            self._removed.add(terms.split(), context, speaker, language)
+        self._db.execute(f"INSERT INTO removed (file) SELECT id FROM files WHERE id IN {EACH}", files)
+        for table in ("assets", "passages", "labels", "links"):
+            self._db.execute(f"DELETE FROM {table} WHERE file IN {EACH}", files)
+        self._db.execute(f"DELETE FROM files WHERE id IN {EACH}", files)
 
     def add(self, asset: Asset, stamp: int) -> None:
         group = self._group(asset, asset.project)
@@ -111,24 +91,19 @@ class _Writer:
         self._db.execute(_insert("assets", 3), (file, json.dumps(fields), asset.text))
         self._db.executemany(_insert("labels", 2), [(label, file) for label in selectors.labels(asset)])
         self._db.executemany(_insert("links", 5), [(file, *link) for link in _links(asset)])
-        self._db.executemany(_insert("passages", 14), [(None, file, *row) for row in self._passage_rows(asset)])
+        self._db.executemany(_insert("passages", 15), ((None, file, *row) for row in self._passage_rows(asset)))
 
     def finish(self) -> None:
-        self._db.executemany("INSERT OR IGNORE INTO vocabulary VALUES (?, ?)", self._vocabulary)
-        _count(self._catalog, self._passages, self._length)
+        vocabulary.update(self._catalog, self._added, self._removed)
 
     def _passage_rows(self, asset: Asset) -> Iterator[tuple[object, ...]]:
         for passage in passages_of(asset):
             terms, language = analysis.analyse(passage.words)
             speaker, context = _distinct_terms(passage.speaker), _distinct_terms(passage.context)
-            self._vocabulary.add(("language", language))
-            self._vocabulary.update(("speaker", term) for term in speaker.split())
-            self._passages += 1
-            self._length += len(terms)
-            yield (
-                *(self._group(asset, passage.project), passage.date, passage.role, speaker, passage.anchor),
-                *(len(terms), " ".join(terms), context, passage.line, passage.end_line, passage.message, passage.text),
-            )
+            self._added.add(terms, context, speaker, language)
+            about = (self._group(asset, passage.project), passage.date, passage.role, speaker, passage.anchor)
+            place = (passage.line, passage.end_line, passage.message)
+            yield (*about, len(terms), " ".join(terms), context, *place, language, passage.text)
 
     def _group(self, asset: Asset, project: str) -> int:
         status = asset.status if asset.status in NOT_CURRENT else "active"

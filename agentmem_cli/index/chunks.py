@@ -9,6 +9,9 @@ from agentmem_cli.workspace import markdown
 TARGET = 600  # characters: neighbouring blocks are joined up to here
 LONGEST = 1200  # a longer block is cut
 LONGEST_FENCE = 8000
+# Parsing takes about 1 kB for each block. A text with more lines than this is cut only at headings and by size,
+MOST_LINES = 50_000
+SHORTEST_IN_HUGE = 300  # and there a heading starts no new piece before the last one has this many characters.
 
 # The start of a line decides its block, so the rest is cut off before parsing, which is much faster.
 _PROSE_TAIL = re.compile(r"^((?:[-*] \**+)?[^\W\d_]).++", re.M)
@@ -34,24 +37,47 @@ class _Block(NamedTuple):
 
 def split(text: str) -> Iterator[Piece]:
     lines = text.split("\n")
+    is_huge = len(lines) > MOST_LINES
     above: list[_Block] = []
     run: list[_Block] = []
     size = 0
-    for block in _blocks(text, len(lines)):
-        length = sum(len(line) + 1 for line in lines[block.first : block.end])
-        # A heading stays with what it names, and a fence with the sentence that introduces it.
-        belongs = bool(run) and (run[-1].level > 0 or (block.type == "fence" and run[-1].type != "fence"))
-        if run and (block.level or block.type == "hr" or (size + length > TARGET and not belongs)):
-            if not (block.level > run[-1].level > 0):  # a heading with only subheadings is their context
+    for block in _sections(text, len(lines)) if is_huge else _blocks(text, len(lines)):
+        length = sum(map(len, lines[block.first : block.end])) + block.end - block.first
+        if run and not (is_huge and size < SHORTEST_IN_HUGE) and _starts_piece(block, run[-1], size + length):
+            is_only_context = len(run) == 1 and block.level > run[0].level > 0  # a heading with only subheadings
+            if not is_only_context:
                 yield from _pieces(lines, run, above)
             run, size = [], 0
         if block.level:
-            above = [*(heading for heading in above if heading.level < block.level), block]
+            while above and above[-1].level >= block.level:
+                above.pop()
+            above.append(block)
         if block.type != "hr":
             run.append(block)
             size += length
     if run:
         yield from _pieces(lines, run, above)
+
+
+def _starts_piece(block: _Block, previous: _Block, size: int) -> bool:
+    if block.level or block.type == "hr":
+        return True
+    # A heading stays with what it names, and a fence with the sentence that introduces it.
+    belongs = previous.level > 0 or (block.type == "fence" and previous.type != "fence")
+    return size > TARGET and not belongs
+
+
+def _sections(text: str, line_count: int) -> Iterator[_Block]:
+    """Each heading, and all that is under it as one block."""
+    line = position = done = 0
+    for heading in markdown.headings(text):
+        line += text.count("\n", position, heading.start)
+        position = heading.start
+        if done < line:
+            yield _Block(done, line, "text")
+        yield _Block(line, line + 1, "heading_open", heading.level, heading.title)
+        done = line + 1
+    yield _Block(done, line_count, "text")
 
 
 def _blocks(text: str, line_count: int) -> Iterator[_Block]:

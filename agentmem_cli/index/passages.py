@@ -36,10 +36,10 @@ class Passage:
         return _BOOKKEEPING.sub("", self.text) if "**" in self.text else self.text
 
 
-def passages_of(asset: Asset) -> list[Passage]:
+def passages_of(asset: Asset) -> Iterator[Passage]:
     turns = sessions.parse(asset.text, asset.line) if asset.kind == "session" else []
     found = _of_turns(asset, turns) if turns else _of_document(asset)
-    return [passage for passage in found if passage.text.replace(MASK, "").strip()]
+    return (passage for passage in found if passage.text.replace(MASK, "").strip())
 
 
 def _of_turns(asset: Asset, turns: list[sessions.Turn]) -> Iterator[Passage]:

@@ -1,6 +1,7 @@
 """`agentmem index`: doing ahead of time what a search would do on its way."""
 
 import logging
+from importlib.util import find_spec
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index import semantic
@@ -19,6 +20,25 @@ def build(index: Index, vectors: bool | None, rebuild: bool, progress: Progress 
     if rebuild:
         index.discard()
     catch_up(index, None, progress)
+
+
+def erase_removed(index: Index) -> None:
+    """Take what is no longer in the workspace out of the caches' files. The rest stays as it is."""
+
+    def work() -> None:
+        index.refresh()
+        with index.lock():
+            index.catalog.erase_deleted()
+        vector_caches = list(index.workspace.cache.glob("vectors-*.db"))
+        if vector_caches and find_spec("numpy"):
+            from agentmem_cli.index import vectors  # numpy is slow to import
+
+            vectors.erase_removed(index)
+        elif vector_caches:  # left by an installation that could use them
+            for path in [*vector_caches, *index.folder.glob("vectors-*")]:
+                path.unlink(missing_ok=True)
+
+    index.healing(work)
 
 
 def catch_up(index: Index, seconds: float | None, progress: Progress | None = None) -> None:

@@ -5,11 +5,12 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 from agentmem_cli.errors import needs_extra
 from agentmem_cli.index.caches import PATIENT, Index
-from agentmem_cli.index.catalog import EACH, AccessGroup, each
+from agentmem_cli.index.catalog import EACH, each
 from agentmem_cli.index.engines import DamagedIndexError, Filter, day_number
 from agentmem_cli.index.semantic import Model
 from agentmem_cli.workspace.files import locked, read_state, write_state
@@ -34,20 +35,20 @@ class VectorIndex:
         self._marker = index.folder / f"{self._name}.json"
 
     def is_behind(self) -> bool:
-        position = self._index.position()
+        position = self._catalog.position()
         return bool(self._state(position)["done"] < position["passage"])
 
     def catch_up(self, seconds: float | None = None, progress: Progress | None = None) -> None:
         """Embed what is missing, atoms first. With `seconds`, stop then, and raise BusyError rather than wait."""
         deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
         with locked(self._index.workspace.cache / "vectors.lock", PATIENT if seconds is None else 0):
-            position = self._index.position()
+            position = self._catalog.position()
             state = self._state(position)
             rows = self._rows(state)
             if 2 * self._removed(rows).sum() > len(rows) + 1000:  # mostly dead rows: start again from the cache
                 state, rows = self._empty(position), rows[:0]
             backlog = self._backlog(state["done"], rows["passage"])
-            with closing(self._open_cache()) as cache:
+            with closing(_open_cache(self._index.workspace.cache / f"{self._name}.db")) as cache:
                 for start in range(0, len(backlog), BATCH):
                     self._append(state, *self._embedded(backlog[start : start + BATCH], cache, deadline))
                     if progress:
@@ -61,7 +62,7 @@ class VectorIndex:
                         stale.unlink()
 
     def within(self, allowed: Filter) -> "VectorSpace":
-        state = self._state(self._index.position())
+        state = self._state(self._catalog.position())
         rows = self._rows(state)
         if not len(rows):
             return VectorSpace(self._model, rows["passage"], np.zeros((0, 1), np.float32), np.zeros(0, bool))
@@ -70,7 +71,10 @@ class VectorIndex:
         if allowed.days:
             admitted &= (rows["day"] >= allowed.days[0]) & (rows["day"] <= allowed.days[1])
         return VectorSpace(
-            self._model, rows["passage"], self._mapped(state, "f32", np.float32, state["width"]), admitted
+            self._model,
+            rows["passage"],
+            _mapped(self._index.folder, state, "f32", np.float32, state["width"]),
+            admitted,
         )
 
     def _state(self, position: dict[str, Any]) -> dict[str, Any]:
@@ -81,22 +85,14 @@ class VectorIndex:
         return {"build": position["build"], "stem": f"vectors-{os.urandom(4).hex()}", "count": 0, "done": 0}
 
     def _rows(self, state: dict[str, Any]) -> Any:
-        return self._mapped(state, "rows", _ROW) if state["count"] else np.zeros(0, _ROW)
-
-    def _mapped(self, state: dict[str, Any], suffix: str, dtype: Any, *shape: int) -> Any:
-        try:
-            file = self._index.folder / f"{state['stem']}.{suffix}"
-            return np.asarray(np.memmap(file, dtype, "r", shape=(state["count"], *shape)))
-        except (OSError, ValueError) as error:
-            raise DamagedIndexError(f"the vectors cannot be used: {error}") from error
+        return _mapped(self._index.folder, state, "rows", _ROW) if state["count"] else np.zeros(0, _ROW)
 
     def _removed(self, rows: Any) -> Any:
         return np.isin(rows["file"], self._catalog.column("SELECT file FROM removed"))
 
     def _backlog(self, after: int, present: Any) -> list[int]:
         """Tool calls are left to keywords: they are most of a transcript, and hardly language."""
-        groups = self._catalog.rows("SELECT id, key FROM access_groups")
-        atoms = [number for number, key in groups if AccessGroup.from_key(key).kind == "atom"]
+        atoms = [number for number, group in self._catalog.groups().items() if group.kind == "atom"]
         wanted = self._catalog.column(
             f"SELECT id FROM passages WHERE id > ? AND role != 'tool'"
             f" ORDER BY access_group IN {EACH} DESC, role != '', id DESC",
@@ -110,8 +106,8 @@ class VectorIndex:
         rows = self._catalog.rows(
             f"SELECT id, file, access_group, date, speaker, text FROM passages WHERE id IN {EACH}", each(ids)
         )
-        texts = [f"{speaker}: {text}" if speaker else text for *_, speaker, text in rows]
-        keys = [digest(text, length=32) for text in texts]
+        texts = [_embedded_text(speaker, text) for *_, speaker, text in rows]
+        keys = list(map(_key, texts))
         known = dict(cache.execute(f"SELECT key, vector FROM vectors WHERE key IN {EACH}", (each(keys),)))
         missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
         with cache:
@@ -135,17 +131,54 @@ class VectorIndex:
         state |= {"count": state["count"] + len(rows), "width": len(vectors[0]) // 4}
         write_state(self._marker, state)
 
-    def _open_cache(self) -> sqlite3.Connection:
-        path = self._index.workspace.cache / f"{self._name}.db"
-        schema = "PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB);"
-        cache = sqlite3.connect(path)
-        try:
-            cache.executescript(schema)
-        except sqlite3.DatabaseError:
-            cache.close()
-            path.unlink()
-            raise
-        return cache
+
+def erase_removed(index: Index) -> None:
+    """Overwrite the vectors of passages that are gone, whichever model made them: a vector hints at its words."""
+    with locked(index.workspace.cache / "vectors.lock", PATIENT):
+        passages = index.catalog.db.execute("SELECT speaker, text FROM passages")
+        present = {_key(_embedded_text(speaker, text)) for speaker, text in passages}
+        for path in index.workspace.cache.glob("vectors-*.db"):
+            with closing(_open_cache(path)) as cache:
+                gone = [row for row in cache.execute("SELECT key FROM vectors") if row[0] not in present]
+                cache.executemany("DELETE FROM vectors WHERE key = ?", gone)
+                cache.commit()
+                cache.execute("VACUUM")
+        removed = index.catalog.column("SELECT file FROM removed")
+        for state in map(read_state, index.folder.glob("vectors-*.json")):
+            if state.get("count"):
+                rows = _mapped(index.folder, state, "rows", _ROW)
+                matrix = _mapped(index.folder, state, "f32", np.float32, state["width"], mode="r+")
+                matrix[np.isin(rows["file"], removed)] = 0
+
+
+def _embedded_text(speaker: str, text: str) -> str:
+    return f"{speaker}: {text}" if speaker else text
+
+
+def _key(text: str) -> str:
+    return digest(text, length=32)
+
+
+def _mapped(
+    folder: Path, state: dict[str, Any], suffix: str, dtype: Any, *shape: int, mode: Literal["r", "r+"] = "r"
+) -> Any:
+    try:
+        return np.asarray(np.memmap(folder / f"{state['stem']}.{suffix}", dtype, mode, shape=(state["count"], *shape)))
+    except (OSError, ValueError) as error:
+        raise DamagedIndexError(f"the vectors cannot be used: {error}") from error
+
+
+def _open_cache(path: Path) -> sqlite3.Connection:
+    cache = sqlite3.connect(path)
+    try:
+        cache.executescript(
+            "PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB);"
+        )
+    except sqlite3.DatabaseError:
+        cache.close()
+        path.unlink()
+        raise
+    return cache
 
 
 class VectorSpace:

@@ -283,7 +283,7 @@ class View:
         if selected is not None:
             required.append([selectors.normal(well_formed(selector)) for selector in selected])
         if required:
-            labelled = set.intersection(*map(self.index.files_labelled, required))
+            labelled = set.intersection(*map(self.catalog.files_labelled, required))
             rows = self.catalog.rows(f"SELECT id, access_group FROM files WHERE id IN {EACH}", each(labelled))
             groups, files = set(), {file for file, group in rows if readable.admits(group, file)}
 
@@ -304,9 +304,7 @@ class View:
 
     @cached_property
     def groups(self) -> dict[int, AccessGroup]:
-        return {
-            number: AccessGroup.from_key(key) for number, key in self.catalog.rows("SELECT id, key FROM access_groups")
-        }
+        return self.catalog.groups()
 
     @cached_property
     def lapsed(self) -> dict[int, str]:
@@ -358,9 +356,9 @@ class View:
         return found
 
     def equipped_by(self, equipment: list[str]) -> set[int]:
-        files = self.index.files_labelled(self.with_successors(equipment))
+        files = self.catalog.files_labelled(self.with_successors(equipment))
         if self.loadout and self.loadout.team:  # a team's loadout never reaches into the reader's own memory
-            files &= self.index.files_labelled([f"team:{self.loadout.team}".lower()])
+            files &= self.catalog.files_labelled([f"team:{self.loadout.team}".lower()])
         return files
 
     @cached_property

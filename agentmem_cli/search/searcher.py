@@ -80,12 +80,12 @@ class Searcher:
         self._selection = view.select(scope)
         self._engine = view.index.engine(HURRIED)
         self._passages = PassageReader(view, self._selection)
-        self._position, self._statistics = view.index.position(), view.catalog.statistics()
+        self._position, self._statistics = view.catalog.position(), view.catalog.statistics()
         self._lineage = Lineage(view, options.as_of)
         self._presenter = Presenter(view, self._lineage, options.as_of)
 
     def is_current(self) -> bool:
-        return self.view.catalog.exists() and self.view.index.position() == self._position
+        return self.view.catalog.exists() and self.view.catalog.position() == self._position
 
     def search(self, text: str) -> list[Hit]:
         options = self._options

@@ -68,5 +68,3 @@ def test_a_removed_file_is_gone_after_reopening(filled, engine, tmp_path):
     filled.update([901], [])
     reopened = open_engine(engine, tmp_path / "index")
     assert [passage for passage, _ in reopened.search({"a/b.py": 1}, Filter([0]), 10)] == [900]
-    assert reopened.frequencies(["部署", "--flag", "absent"]) == {"部署": 1, "--flag": 1, "absent": 0}
-    assert reopened.terms_from("--") == ["--flag"]

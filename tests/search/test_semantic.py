@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from agentmem_cli import Memory
-from agentmem_cli.index import embeddings
+from agentmem_cli.index import embeddings, semantic
 
 TOPICS = ("invoice bill", "car vehicle")
 
@@ -95,3 +95,19 @@ def test_a_workspace_cannot_name_an_endpoint_or_turn_vectors_on(memory, write, e
     write("agentmem.yaml", f"format: 1\nowner: asha\nembeddings:\n  url: http://127.0.0.1:{endpoint.server_port}\n")
     write("a.md", "The car is red")
     assert (len(Memory.open().search("car")), endpoint.texts) == (1, [])
+
+
+def test_forgetting_erases_the_vector_and_embeds_nothing_again(memory, endpoint):
+    def cached():
+        return b"".join(file.read_bytes() for file in memory.workspace.cache.rglob("vectors-*"))
+
+    memory.remember("The invoice goes out on Mondays.")
+    atom = memory.remember("The car is parked in bay nine.")
+    memory.index(semantic=True)
+    vector = semantic.embedder(memory.workspace).embed(["The car is parked in bay nine."])[0].tobytes()
+    assert cached().count(vector) == 2  # in the cache by content, and in the matrix
+    endpoint.texts.clear()
+    memory.forget(atom.id)
+    assert vector not in cached()
+    assert [hit.text for hit in memory.search("bill", kinds="atom")] == ["The invoice goes out on Mondays."]
+    assert not [text for text in endpoint.texts if text.startswith("The invoice")]

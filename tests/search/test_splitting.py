@@ -1,6 +1,10 @@
+from unittest.mock import patch
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agentmem_cli.index import chunks
 from agentmem_cli.index.chunks import LONGEST, LONGEST_FENCE, split
 
 FRAGMENTS = ["# Title", "## Part", "", "", "Some words.", "- item", "  - inner", "1. step", "```", "~~~sh", "> quote"]
@@ -8,9 +12,10 @@ FRAGMENTS += ["    code", "<div>", "| a | b |", "[ref]: x", "word " * 300, "部"
 
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
-@given(st.lists(st.sampled_from(FRAGMENTS), max_size=25))
-def test_pieces_are_verbatim_bounded_and_lose_nothing(lines):
-    pieces = list(split("\n".join(lines)))
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=25), st.sampled_from([0, chunks.MOST_LINES]))
+def test_pieces_are_verbatim_bounded_and_lose_nothing(lines, most_lines):
+    with patch.object(chunks, "MOST_LINES", most_lines):
+        pieces = list(split("\n".join(lines)))
     for piece in pieces:
         assert piece.text in "\n".join(lines[piece.first : piece.last + 1])
         assert len(piece.text) <= LONGEST_FENCE
@@ -29,3 +34,15 @@ def test_a_fence_stays_whole_with_its_comments_and_its_introduction():
 def test_a_very_long_line_is_cut_at_sentences():
     pieces = list(split("This is one sentence of many. " * 300))
     assert all(len(piece.text) <= LONGEST and piece.text.endswith("many.") for piece in pieces)
+
+
+@pytest.mark.parametrize(
+    "unit", ["# h\n", "## h\nx\n", "# a\n## b\n", "- x\n", "> > x\n\n", "```\nx\n```\n", "x\n***\n"]
+)
+def test_a_huge_text_of_tiny_blocks_gives_few_pieces_and_is_not_parsed(unit):
+    text = unit * chunks.MOST_LINES + "\n# Last\nThe end."
+    with patch.object(chunks.markdown, "parse_blocks", side_effect=AssertionError):
+        pieces = list(split(text))
+    assert len(pieces) <= len(text) / chunks.SHORTEST_IN_HUGE + 1
+    assert pieces[-1].text.endswith("The end.")
+    assert pieces[-1].headings == ("Last",)

@@ -23,7 +23,7 @@ class Entry(NamedTuple):
     file: int
     group: int
     date: str
-    terms: str  # with spaces between them
+    terms: str  # their tokens, with spaces between them
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,8 @@ class Filter:
 class Engine(Protocol):
     def update(self, removed_files: Collection[int], added: Iterable[Entry]) -> None: ...
 
-    def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
-        """In how many passages each term stands."""
-
     def search(self, weights: Mapping[str, float], within: Filter, limit: int) -> list[tuple[int, float]]:
         """The best passages that hold any of the terms, with their scores."""
-
-    def terms_from(self, prefix: str) -> list[str]: ...
 
 
 def chosen() -> str:

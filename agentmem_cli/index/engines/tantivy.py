@@ -58,10 +58,6 @@ class KeywordEngine:
         self._searcher = self._index.searcher()
 
     @_reporting_damage()
-    def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
-        return {term: self._searcher.doc_freq("terms", term) for term in terms}
-
-    @_reporting_damage()
     def search(self, weights: Mapping[str, float], within: Filter, limit: int) -> list[tuple[int, float]]:
         if not weights:
             return []
@@ -81,10 +77,6 @@ class KeywordEngine:
         hits = self._searcher.search(Query.boolean_query(clauses), limit, count=False).hits
         passages = self._searcher.fast_field_values("passage", [address for _, address in hits])
         return [(int(passage or 0), score) for passage, (score, _) in zip(passages, hits, strict=True)]
-
-    @_reporting_damage()
-    def terms_from(self, prefix: str) -> list[str]:
-        return [term for term, _ in self._searcher.terms_with_prefix("terms", prefix)]
 
     def _among(self, field: str, values: Collection[int]) -> Query:
         return Query.term_set_query(self._schema, field, list(values)) if values else Query.empty_query()

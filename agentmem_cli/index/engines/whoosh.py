@@ -56,28 +56,17 @@ class KeywordEngine:
         vars(self).pop("_segments", None)
 
     @_reporting_damage()
-    def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
-        with self._reading:
-            return {term: self._reader.doc_frequency("terms", term) for term in terms}
-
-    @_reporting_damage()
     def search(self, weights: Mapping[str, float], within: Filter, limit: int) -> list[tuple[int, float]]:
         """Scores the postings itself: Whoosh's BM25F has another idf and rounds lengths, so it would rank otherwise."""
         count = self._reader.doc_count_all()
-        boosts = {
-            term: weights[term] * (K1 + 1) * math.log(1 + (count - found + 0.5) / (found + 0.5))
-            for term, found in self.frequencies(weights).items()
-            if found
-        }
+        boosts = {}
         with self._reading:
+            for term, weight in weights.items():
+                if found := self._reader.doc_frequency("terms", term):
+                    boosts[term] = weight * (K1 + 1) * math.log(1 + (count - found + 0.5) / (found + 0.5))
             average = self._reader.field_length("terms") / count if boosts else 1
             scored = [hit for segment in self._segments for hit in segment.scores(boosts, average, within)]
         return heapq.nlargest(limit, scored, key=lambda hit: hit[1])
-
-    @_reporting_damage()
-    def terms_from(self, prefix: str) -> list[str]:
-        with self._reading:
-            return [term.decode() for term in self._reader.expand_prefix("terms", prefix)]
 
     @cached_property
     def _segments(self) -> list["_Segment"]:

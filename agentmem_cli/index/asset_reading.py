@@ -1,0 +1,44 @@
+"""A file as the catalog holds it: within the size limit, and without forgotten lines or merge markers."""
+
+import re
+from dataclasses import replace
+
+from agentmem_cli.workspace import assets, layout, ledger, limits, merged
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.root import Workspace
+from agentmem_cli.workspace.text import decode_text
+
+_INHERITED = ("owner", "agent", "project", "status", "visibility", "acl", "sealed")  # by the pages of a skill
+
+
+def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:
+    limit = limits.SESSION_BYTES if layout.kind_of(path) == "session" else limits.FILE_BYTES
+    try:
+        if (workspace.root / path).stat().st_size <= limit:
+            asset = assets.parse(path, decode_text(merged.read(workspace.root, path)), workspace.owner)
+            if not asset.fields and (skill := layout.skill_of(path)) and (workspace.root / skill).is_file():
+                whole = read_asset(workspace, skill, set())
+                asset = replace(asset, **{name: getattr(whole, name) for name in _INHERITED})
+            return _without_markers(_without_forgotten(asset, forgotten))
+        reason = f"larger than {limit // limits.MIB} MiB: split it, or list it in .agentmemignore"
+    except OSError as error:
+        reason = f"cannot be read: {error.strerror}"
+    return replace(assets.parse(path, "", workspace.owner), problem=f"{path}:1: {reason}", sealed=True)
+
+
+def _without_forgotten(asset: Asset, forgotten: set[str]) -> Asset:
+    if not forgotten or asset.kind == "atom" or asset.team:
+        return asset
+    text = ledger.masked(asset.text, forgotten)
+    is_title_forgotten = asset.title in asset.text and asset.title not in text
+    return replace(asset, text=text, title="" if is_title_forgotten else asset.title)
+
+
+def _without_markers(asset: Asset) -> Asset:
+    """Both sides of an unfinished merge are recalled, with a horizontal rule in place of each marker."""
+    start = ("\n" + asset.text).find("\n<<<<<<< ")
+    if start < 0 or asset.kind == "session":
+        return asset
+    line = asset.line + asset.text.count("\n", 0, start)
+    problem = asset.problem or f"{asset.path}:{line}: a merge is unfinished here: keep one side"
+    return replace(asset, text=re.sub(r"(?m)^(?:[<>|]{7} .*+|={7})$", "***", asset.text), problem=problem)
