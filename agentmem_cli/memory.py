@@ -372,20 +372,9 @@ class Memory:
         self._handle.write(lambda view: unequip(view, layout.checked_name(agent.lower(), "agent"), selectors))
         return self.loadout(agent)
 
-    def sync_teams_soon(self) -> bool:
-        """The same as `teams.sync_soon()`, without the imports that a hook cannot afford."""
-        if not (self.root / layout.TEAMS).is_dir():
-            return False
-        from agentmem_cli.team import status
-
-        return status.sync_soon(self._handle)
-
     def wake(self, *, budget: int | None = None, conversation: str = "") -> str:
         """The snapshot, the loadout, and the logs of yesterday and today."""
-        from agentmem_cli.live.start_text import start_text
-
-        self.sync_teams_soon()
-        return self._as_agent(None)._handle.read(lambda view: start_text(view, budget, conversation), HURRIED)
+        return self.live.start_text(conversation, budget)
 
     # Curate
 

@@ -40,6 +40,7 @@ RENAMED = {
     "curate.messages": {"Said": "StoredMessage"},
     "curate.provenance": {"Source": "CitedText"},
     "curate.trails": {"Trail": "Related"},
+    "live.usage": {"Usage": "WindowUsage"},
     "wiki.building": {"Report": "WikiReport"},
     "wiki.links": {"Graph": "WikiGraph", "Node": "WikiNode"},
     "wiki.linting": {"Finding": "WikiFinding", "Source": "WikiSource"},

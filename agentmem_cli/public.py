@@ -32,7 +32,7 @@ from agentmem_cli.errors import (
 )
 from agentmem_cli.index.caches import Index
 from agentmem_cli.live.api import Live
-from agentmem_cli.live.context_window import Usage as WindowUsage
+from agentmem_cli.live.context_window import WindowUsage
 from agentmem_cli.live.flush import Flushed
 from agentmem_cli.loadout.export import Exported
 from agentmem_cli.loadout.render import Loadout, Placed

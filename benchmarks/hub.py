@@ -96,7 +96,7 @@ def measure(folder, options):
                 list(pool.map(lambda client: client.run(options.seconds, options.pause), clients))
         finally:
             server.kill()
-            print(server.communicate()[1], file=sys.stderr)  # its distiller holds the pipe until it has finished
+            print(server.communicate()[1], file=sys.stderr)
     stored = {said.id for said in memory.layers.messages()}
     print(f"{options.passages:,} passages, {options.clients} clients, {options.seconds} s, {memory.status().engine}")
     print(f"{len(memory.list(kinds='atom')) - atoms_before:,} atoms were distilled meanwhile\n")

@@ -11,7 +11,7 @@ from agentmem_cli.cli import context, output
 from agentmem_cli.errors import needs_extra
 from agentmem_cli.proxy import conversations
 from agentmem_cli.proxy.settings import PORT, Settings
-from agentmem_cli.proxy.token_totals import Totals
+from agentmem_cli.proxy.token_totals import TokenTotals
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.limits import MIB
 
@@ -110,9 +110,9 @@ class _RequestLog:
         handler.setFormatter(logging.Formatter("%(asctime)s  %(message)s", "%H:%M:%S"))
         self._handler = handler
         self._lock = threading.Lock()
-        self.totals = Totals()
+        self.totals = TokenTotals()
 
-    def add(self, line: str, spent: Totals) -> None:
+    def add(self, line: str, spent: TokenTotals) -> None:
         with self._lock:
             self.totals += spent
         self._handler.handle(logging.makeLogRecord({"msg": line}))

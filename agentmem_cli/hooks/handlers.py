@@ -5,10 +5,9 @@ from pathlib import Path
 
 from agentmem_cli.clients.protocol import Stage
 from agentmem_cli.hooks.events import Event
+from agentmem_cli.live.api import AFTER_COMPACTION, AT_THE_END, BEFORE_COMPACTION
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.access import DEFAULT_AGENT
-
-BEFORE_COMPACTION, AT_THE_END = "before compaction", "at the end"
 
 
 def memory_for(event: Event, root: Path, options: dict[str, str]) -> Memory:
@@ -40,40 +39,39 @@ def finish_in_background(memory: Memory, event: Event) -> None:
 def _start(memory: Memory, event: Event) -> str:
     live, source = memory.live, event.text("source")
     if source == "resume" and live.is_compacting(event.conversation):
-        return ""  # Codex says so at once again, as "compact"
+        return ""  # Codex sends another start at once, with the source "compact"
     if source != "resume":
         live.compacted(event.listener)
-    _was_compressed(memory, event)
-    text = live.wake(event.conversation, largest=event.client.largest_context, listener=event.listener)
-    memory.sync_teams_soon()
-    return text
+    _was_compacted(memory, event)  # from here on, only a later compaction counts
+    return live.wake(event.conversation, largest=event.client.largest_context, listener=event.listener)
 
 
 def _prompt(memory: Memory, event: Event) -> str:
-    woken = _wake_after_compression(memory, event)
+    woken = _wake_after_compaction(memory, event)
     recalled = memory.live.recall(event.text("prompt"), event.listener, largest=event.client.largest_context)
     return "\n".join(filter(None, (woken, recalled)))
 
 
 def _tool(memory: Memory, event: Event) -> str:
-    woken = _wake_after_compression(memory, event)
+    woken = _wake_after_compaction(memory, event)
     attached = memory.live.attached(event.files, event.listener, largest=event.client.largest_context)
     return "\n".join(filter(None, (woken, attached)))
 
 
 def _stop(memory: Memory, event: Event) -> str:
-    if (source := event.transcript) is None:
+    source = event.transcript
+    if source is None:
         return ""
     conversation = memory.live.write_back(source)
-    memory.live.distill_soon()
-    memory.sync_teams_soon()
+    memory.live.turn_ended()
     can_ask = event.client.can_hold_stop and not event.payload.get("stop_hook_active")
     return memory.live.nudge(conversation) if can_ask else ""
 
 
 def _subagent_stop(memory: Memory, event: Event) -> str:
-    # One with no type is Claude Code's own summariser.
-    if event.text("agent_type") and os.path.isfile(transcript := event.text("agent_transcript_path")):
+    # A subagent with no type is Claude Code's own summariser.
+    transcript = event.text("agent_transcript_path")
+    if event.text("agent_type") and os.path.isfile(transcript):
         memory.live.write_back(transcript)
     return ""
 
@@ -81,34 +79,32 @@ def _subagent_stop(memory: Memory, event: Event) -> str:
 def _compact(memory: Memory, event: Event) -> str:
     live, source = memory.live, event.transcript
     compacts_at = event.client.compacts_at(event.payload)
-    if compacts_at:
-        if not isinstance(source, Path) or live.usage(source).share < compacts_at:
-            return ""
-    else:
-        live.compacted(event.listener, is_done=False)
-    if source or event.conversation:
-        live.flush(source, conversation=event.conversation, reason=BEFORE_COMPACTION)
+    if not compacts_at:
+        live.before_compaction(source, conversation=event.conversation, listener=event.listener)
+    elif isinstance(source, Path) and live.usage(source).share >= compacts_at:
+        live.flush(source, reason=BEFORE_COMPACTION)  # it may not compact after all, so it keeps what it was given
     return ""
 
 
 def _end(memory: Memory, event: Event) -> str:
     """Clients wait a second at most here, so the flush is left to a process of its own."""
     memory.live.end(event.conversation)
-    if os.path.isfile(transcript := event.text("transcript_path")):
+    transcript = event.text("transcript_path")
+    if os.path.isfile(transcript):
         memory.live.in_background("flush", f"--transcript={transcript}", f"--reason={AT_THE_END}", "--if-worked")
     return ""
 
 
-def _wake_after_compression(memory: Memory, event: Event) -> str:
-    """For a client with no event after a compression. Its transcript keeps all that came before one."""
-    if not _was_compressed(memory, event):
+def _wake_after_compaction(memory: Memory, event: Event) -> str:
+    """For a client with no event after a compaction. Its transcript keeps all that came before one."""
+    if not _was_compacted(memory, event):
         return ""
     memory.live.compacted(event.conversation)
-    memory.live.flush(event.text("transcript_path"), reason="after compaction")
+    memory.live.flush(event.text("transcript_path"), reason=AFTER_COMPACTION)
     return memory.live.wake(event.conversation, largest=event.client.largest_context // 2)
 
 
-def _was_compressed(memory: Memory, event: Event) -> bool:
+def _was_compacted(memory: Memory, event: Event) -> bool:
     return not event.client.reports_compaction and memory.live.has_new_summary(event.conversation)
 
 

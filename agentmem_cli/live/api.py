@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from agentmem_cli import clients
 from agentmem_cli.errors import AgentmemError, UsageError
@@ -14,6 +14,7 @@ from agentmem_cli.live import conversations
 from agentmem_cli.loadout.repeats import fingerprints
 from agentmem_cli.recall import unasked
 from agentmem_cli.search.hits import Hit
+from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.text import BYTES_PER_TOKEN, digest
 
@@ -23,8 +24,14 @@ if TYPE_CHECKING:
 
     from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.connections.api import Clients
-    from agentmem_cli.live.context_window import Usage
+    from agentmem_cli.live.context_window import WindowUsage
     from agentmem_cli.live.flush import Flushed
+
+# Why a flush was made, as the daily log says it.
+BEFORE_COMPACTION = "before compaction"
+AFTER_COMPACTION = "after compaction"
+NEARLY_FULL = "with the context nearly full"
+AT_THE_END = "at the end"
 
 
 class Live:
@@ -42,17 +49,26 @@ class Live:
     # What goes into the context
 
     def wake(self, conversation: str = "", *, largest: int | None = None, listener: str | None = None) -> str:
-        """The wake text in at most `largest` bytes. What it holds is not recalled again.
+        """The start text in at most `largest` bytes. What it holds is not recalled again.
 
         `listener` is who gets it, if not the conversation itself: a subagent has a context of its own.
         """
-        from agentmem_cli.live.start_text import start_text
-
-        budget = self._budget("wake", largest)
-        text = self._agents_handle.read(lambda view: start_text(view, budget, conversation), HURRIED)
+        text = self.start_text(conversation, self._budget("wake", largest))
         self.note_given(listener or conversation, text)
         conversations.prune()
         return text
+
+    def start_text(self, conversation: str = "", budget: int | None = None) -> str:
+        """The snapshot, the loadout and the last two days, with no record of who was given them."""
+        from agentmem_cli.live.start_text import start_text
+
+        self._sync_teams_soon()
+        return self._agents_handle.read(lambda view: start_text(view, budget, conversation), HURRIED)
+
+    def started(self, conversation: str, text: str) -> None:
+        """In place of `wake`, for a conversation that has begun with a text from elsewhere, such as a loadout."""
+        self.note_given(conversation, text)
+        self._sync_teams_soon()
 
     def recall(self, prompt: str, conversation: str = "", *, largest: int | None = None) -> str:
         """The few memories that matter to a prompt, fenced; "" if there are none that the conversation lacks."""
@@ -102,6 +118,19 @@ class Live:
             return transcripts.store_file(self._handle.actor(), Path(source)).conversation
         return transcripts.store_conversation(self._handle.actor(), source).conversation
 
+    def turn_ended(self) -> None:
+        """The agent has answered, and its turn is stored."""
+        self.distill_soon()
+        self._sync_teams_soon()
+
+    def before_compaction(
+        self, source: str | Path | Conversation | None = None, *, conversation: str = "", listener: str = ""
+    ) -> None:
+        """Save where the conversation stands, and let what it was given be recalled again."""
+        self.compacted(listener or conversation, is_done=False)
+        if source or conversation:
+            self.flush(source, conversation=conversation, reason=BEFORE_COMPACTION)
+
     def flush(
         self,
         source: str | Path | Conversation | None = None,
@@ -120,8 +149,11 @@ class Live:
         from agentmem_cli.clients.messages import Conversation
         from agentmem_cli.live import flush, snapshots
 
-        lists = {name: [value] if isinstance(value, str) else value for name, value in stated.items() if value}
-        own_words = snapshots.Snapshot(**lists | {"focus": stated.get("focus", "")})  # type: ignore[arg-type]
+        sections: dict[str, Any] = {name: value for name, value in stated.items() if value}
+        for name, value in sections.items():
+            if name != "focus" and isinstance(value, str):
+                sections[name] = [value]
+        own_words = snapshots.Snapshot(**sections)
         if source is None:
             conversation = conversation or self.current()
             source = self._transcript_of(conversation)
@@ -132,31 +164,32 @@ class Live:
         self.distill_soon()
         return flushed
 
-    def usage(self, transcript: str | Path | None = None, *, conversation: str = "", window: int = 0) -> Usage:
+    def usage(self, transcript: str | Path | None = None, *, conversation: str = "", window: int = 0) -> WindowUsage:
         """How full the context window is, by the transcript's own figures."""
         from agentmem_cli.capture.transcripts import latest_usage
-        from agentmem_cli.live.context_window import Usage
+        from agentmem_cli.live.context_window import WindowUsage
 
-        conversation = conversation or ("" if transcript else self.current())
-        if not (transcript := transcript or self._transcript_of(conversation)):
+        if not transcript:
+            conversation = conversation or self.current()
+            transcript = self._transcript_of(conversation)
+        if not transcript:
             raise AgentmemError("no transcript is known for a conversation here: give --transcript")
         found = latest_usage(Path(transcript))
         known = conversations.state_of(conversation or found.id).get("window", 0)
-        return Usage.of(found.tokens, window or known or found.window)
+        return WindowUsage.of(found.tokens, window or known or found.window)
 
     def nudge(self, conversation: Conversation) -> str:
         """What to ask of the agent once its window is nearly full: once between compactions, and else ""."""
         from agentmem_cli.live import context_window
 
         state = conversations.state_of(conversation.id)
-        spent = context_window.Usage.of(conversation.tokens, state.get("window") or conversation.window)
-        if not spent.due or state.get("nudged") or not context_window.nudges():
+        spent = context_window.WindowUsage.of(conversation.tokens, state.get("window") or conversation.window)
+        if not spent.due or state.get("nudged") or not context_window.is_nudge_on():
             return ""
         conversations.update(conversation.id, nudged=True)
         agent = self._handle.actor().viewer.named_agent
-        return context_window.NUDGE.format(
-            share=spent.share, command=f"agentmem --agent {agent}" if agent else "agentmem"
-        )
+        command = f"agentmem --agent {agent}" if agent else "agentmem"
+        return context_window.NUDGE.format(share=spent.share, command=command)
 
     def distill_soon(self) -> None:
         """Distill in a background process, of which one runs at a time."""
@@ -189,6 +222,12 @@ class Live:
         under_way = conversations.under_way(self._handle.actor())
         named = [os.environ.get(client.conversation_variable) for client in clients.every()]
         return next((known for known in under_way if known in named), under_way[0] if under_way else "")
+
+    def _sync_teams_soon(self) -> None:
+        if (self._handle.workspace.root / layout.TEAMS).is_dir():
+            from agentmem_cli.team import status
+
+            status.sync_soon(self._handle)
 
     def _give(self, hits: list[Hit], conversation: str, largest: int | None, heading: str = "") -> str:
         given = set(conversations.state_of(conversation).get("given", []))

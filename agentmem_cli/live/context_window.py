@@ -17,12 +17,12 @@ NUDGE = (
 
 
 @dataclass(frozen=True)
-class Usage:
+class WindowUsage:
     tokens: int
     window: int
 
     @classmethod
-    def of(cls, tokens: int, window: int = 0) -> "Usage":
+    def of(cls, tokens: int, window: int = 0) -> "WindowUsage":
         """Where nothing gives the window, it is the smallest usual one that holds the tokens."""
         return cls(tokens, window or next((size for size in USUAL_WINDOWS if tokens <= size), tokens))
 
@@ -38,5 +38,5 @@ class Usage:
         return {"tokens": self.tokens, "window": self.window, "share": round(self.share, 3), "due": self.due}
 
 
-def nudges() -> bool:
+def is_nudge_on() -> bool:
     return str(user.settings("hooks").get("nudge", "on")).lower() not in ("off", "false", "no", "0")

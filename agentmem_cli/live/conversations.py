@@ -25,6 +25,7 @@ def update(conversation: str, **values: object) -> None:
 
 
 def place_of(actor: Actor) -> str:
+    """Stands for the workspace, user, agent and project that a conversation is served in."""
     return digest(str(actor.workspace.root), actor.viewer.user, actor.viewer.named_agent, actor.project)
 
 

@@ -26,15 +26,14 @@ class _Changes(FileSystemEventHandler):
 
     def on_any_event(self, event: FileSystemEvent) -> None:
         paths = [Path(str(path)) for path in (event.src_path, event.dest_path) if path]
-        is_relevant = event.event_type in _WRITES and not (event.is_directory and event.event_type == "modified")
-        if is_relevant and any(self._is_memory(path, event.is_directory) for path in paths):
+        if event.event_type not in _WRITES or (event.is_directory and event.event_type == "modified"):
+            return
+        if any(self._is_memory(path, event.is_directory) for path in paths):
             self.seen.set()
 
     def _is_memory(self, path: Path, is_folder: bool) -> bool:
-        inner = path.parts[len(self._root.parts) :]
-        return (is_folder or path.suffix.lower() in (".md", ".markdown")) and not any(
-            part.startswith(".") for part in inner
-        )
+        is_hidden = any(part.startswith(".") for part in path.parts[len(self._root.parts) :])
+        return not is_hidden and (is_folder or path.suffix.lower() in (".md", ".markdown"))
 
 
 def watch(

@@ -15,8 +15,10 @@ def equip(view: View, agent: str, selected: Sequence[str], budget: int | None = 
     added = [_stored_form(view, selector) for selector in selected]
     with view.workspace.change(f"Equip {agent}") as change:
         path, current = _own_loadout(view, agent)
-        equipment = list(dict.fromkeys([*(current.list_field("equip") if current else [selectors.EVERY_TEAM]), *added]))
-        fields = {"equip": equipment} | ({"budget": budget} if budget else {})
+        equipped = current.list_field("equip") if current else [selectors.EVERY_TEAM]
+        fields: dict[str, object] = {"equip": list(dict.fromkeys(equipped + added))}
+        if budget:
+            fields["budget"] = budget
         if current and not current.team:
             change.edit(path, fields)
         else:
@@ -33,10 +35,9 @@ def unequip(view: View, agent: str, selected: Sequence[str]) -> None:
         equipment = current.list_field("equip")
         for selector in selected:
             asset = view.find(selector)
-            names = {
-                selectors.normal(selector),
-                *([asset.id, asset.path, _stored_form(view, selector)] if asset else []),
-            }
+            names = {selectors.normal(selector)}
+            if asset:
+                names |= {asset.id, asset.path, _stored_form(view, selector)}
             kept = [entry for entry in equipment if selectors.normal(entry) not in names]
             if kept == equipment:
                 raise NotFoundError(
@@ -52,10 +53,14 @@ def new_loadout(view: View, agent: str, fields: dict[str, object]) -> str:
 
 
 def _own_loadout(view: View, agent: str) -> tuple[str, Asset | None]:
-    path, current = layout.path_for("loadout", agent), view.acting_as(agent).loadout
-    if (current is None or current.team) and (view.workspace.root / path).exists():
+    """The path of the user's own loadout file, and the agent's present loadout, which may be a team's."""
+    current = view.acting_as(agent).loadout
+    if current and not current.team:
+        return current.path, current
+    path = layout.path_for("loadout", agent)
+    if (view.workspace.root / path).exists():
         raise UsageError(f"{path} is retired or is not yours: restore it, or choose another name")
-    return (current.path if current and not current.team else path), current
+    return path, current
 
 
 def _stored_form(view: View, selector: str) -> str:

@@ -28,8 +28,8 @@ def export(view: View, file: Path, skills_folder: Path) -> Exported:
     """`view` is the agent's own. Nothing is written unless all of it may be."""
     loadout = render(view)
     by_id = {asset.id: asset for asset in view.assets(Scope())}
-    # What did not fit is still named in the text.
-    shown = [asset for item in loadout.items if (asset := by_id.get(item.id) or view.loadout)]
+    # Items that did not fit count too, since the text may name them. Only the role may be out of the agent's view.
+    shown = list(filter(None, (by_id.get(item.id, view.loadout) for item in loadout.items)))
     skills = {skills_folder / asset.name: asset for asset in shown if asset.kind == "skill"}
     _require_shareable(file, shown)
     for folder, skill in skills.items():
@@ -49,10 +49,12 @@ def export(view: View, file: Path, skills_folder: Path) -> Exported:
 
 def _require_shareable(file: Path, assets: list[Asset]) -> None:
     private = [asset.id for asset in assets if not (asset.team and asset.visibility == "team")]
-    checkout = projects.checkout_of((file := file.resolve()).parent)
+    file = file.resolve()
+    checkout = projects.checkout_of(file.parent)
     if private and checkout and Git(checkout).attempt("check-ignore", "--", str(file)) is None:
+        names = ", ".join(private[:3]) + (" and more" if len(private) > 3 else "")
         raise DeniedError(
-            f"git would track {file}, and {', '.join(private[:3])}{' and more' * (len(private) > 3)} "
+            f"git would track {file}, and {names} "
             "may not be read by the whole team: export to an ignored file with --to, or share that memory first"
         )
 
@@ -63,10 +65,15 @@ def _write_block(file: Path, loadout: Loadout) -> None:
     before = encoding.decode(data)
     if before.count(BEGIN) != len(EXPORTED.findall(before)) or before.count(BEGIN) > 1:
         raise AgentmemError(f"{file} must have one {BEGIN} line and one {END} line, or neither: mend it by hand")
-    newline, text = line_end_of(before), loadout.text.replace("<!-- agentmem:", "&lt;!-- agentmem:")
+    newline = line_end_of(before)
+    text = loadout.text.replace("<!-- agentmem:", "&lt;!-- agentmem:")
     block = f"{BEGIN}\n{text}\n{END}".replace("\n", newline)
-    gap = newline * (1 if before.endswith(newline) else 2) if before else ""
-    after = EXPORTED.sub(lambda _: block, before) if BEGIN in before else before + gap + block + newline
+    if BEGIN in before:
+        after = EXPORTED.sub(lambda _: block, before)
+    elif before:
+        after = before.removesuffix(newline) + 2 * newline + block + newline
+    else:
+        after = block + newline
     if after != before:
         write_atomic(file.resolve(), encoding.encode(after))
 

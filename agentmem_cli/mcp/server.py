@@ -33,10 +33,10 @@ def serve(memory: Memory, read_only: bool) -> None:
     )
     # One thread for all calls: the protocol stays responsive, and no two calls share the index at once.
     with ThreadPoolExecutor(1) as worker:
-        for tool in [*tools.reading(), *([] if read_only else tools.writing())]:
+        for tool in tools.reading() if read_only else tools.reading() + tools.writing():
             is_reading = tool in tools.reading()
             server.add_tool(
-                _offered(tool, worker, tool_error),
+                _in_worker(tool, worker, tool_error),
                 description=" ".join((inspect.getdoc(tool) or "").split()),
                 annotations=hints({"readOnlyHint": is_reading, "destructiveHint": False, "openWorldHint": False}),
                 structured_output=False,
@@ -58,6 +58,7 @@ def _run_until_disconnected(server: Any) -> None:
 
 
 def _sdk() -> tuple[Any, type[Exception], Callable[[object], Any]]:
+    """The server's class, the error that a tool reports with, and the parser of a tool's hints."""
     with needs_extra("mcp"):
         hints = import_module("mcp.types").ToolAnnotations.model_validate
     is_current = hasattr(import_module("mcp.server"), "MCPServer")
@@ -65,14 +66,14 @@ def _sdk() -> tuple[Any, type[Exception], Callable[[object], Any]]:
     return getattr(import_module(package), name), import_module(f"{package}.exceptions").ToolError, hints
 
 
-def _offered(
+def _in_worker(
     tool: Callable[..., str], worker: ThreadPoolExecutor, tool_error: type[Exception]
 ) -> Callable[..., Awaitable[str]]:
     @functools.wraps(tool)
-    async def offered(**arguments: object) -> str:
+    async def run(**arguments: object) -> str:
         try:
             return await asyncio.wrap_future(worker.submit(tool, **arguments))
         except AgentmemError as error:
             raise tool_error(str(error)) from error
 
-    return offered
+    return run

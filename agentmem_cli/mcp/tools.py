@@ -48,8 +48,9 @@ class Tools:
     def read(self, id: Reference, line: Annotated[int, Field(ge=1, description="Start at this line.")] = 1) -> str:
         """Read a whole memory, procedure, skill, conversation or wiki page, with the pages that it links to."""
         path, _, cited = id.rpartition(":")
-        reference, line = (path, max(line, int(cited))) if path and cited.isdecimal() else (id, line)
-        asset = self._memory.show(reference)
+        if path and cited.isdecimal():
+            id, line = path, max(line, int(cited))
+        asset = self._memory.show(id)
         first = max(line, asset.line)
         text = "\n".join(asset.text.split("\n")[first - asset.line :])
         shown = clip_tokens(text, REPLY_TOKENS - 500)
@@ -65,9 +66,13 @@ class Tools:
         """
         found = self._memory.why(id)
         lines = [f"[{_about(found.asset)}]", found.asset.summary]
-        lines += [f"\nIn their words: {found.asset.evidence}"] if found.asset.evidence else []
-        lines += [f"\n[{s.path}:{s.line}, {s.speaker or 'written'} on {s.date}]\n{s.text}" for s in found.sources]
-        lines += ["\nIt cites no source: it was written directly."] if len(lines) == 2 else []
+        if found.asset.evidence:
+            lines.append(f"\nIn their words: {found.asset.evidence}")
+        for source in found.sources:
+            speaker = source.speaker or "written"
+            lines.append(f"\n[{source.path}:{source.line}, {speaker} on {source.date}]\n{source.text}")
+        if not found.asset.evidence and not found.sources:
+            lines.append("\nIt cites no source: it was written directly.")
         lines += [f"\nReplaces {older.id}: {older.summary}" for older in found.supersedes]
         lines += [f"\nReplaced by {newer.id}: {newer.summary}" for newer in found.superseded_by]
         return _reply(lines)
@@ -88,8 +93,10 @@ class Tools:
         and the memories attached to that code.
         """
         code = self._memory.code
-        if query in ("map", "impact"):
-            return _reply([code.map() if query == "map" else str(code.impact(symbol))])
+        if query == "map":
+            return _reply([code.map()])
+        if query == "impact":
+            return _reply([str(code.impact(symbol))])
         ask = {"search": code.search, "show": code.show, "callers": code.callers, "callees": code.callees}[query]
         return _reply(map(str, ask(symbol))) or "None found."  # type: ignore[operator]
 

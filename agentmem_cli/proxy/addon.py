@@ -13,12 +13,12 @@ from mitmproxy.proxy.mode_specs import ReverseMode
 
 from agentmem_cli.network import authority
 from agentmem_cli.proxy import refusals, routing, search_routes
-from agentmem_cli.proxy.conversations import Store
-from agentmem_cli.proxy.exchanges import Exchange, Exchanges, Report
-from agentmem_cli.proxy.faults import tolerated
-from agentmem_cli.proxy.injection import Caller
+from agentmem_cli.proxy.conversations import ConversationStore
+from agentmem_cli.proxy.exchanges import Exchange, Exchanges, Reporter
+from agentmem_cli.proxy.failures import fail_open
+from agentmem_cli.proxy.injection import Peer
 from agentmem_cli.proxy.protocols import Api, api_at
-from agentmem_cli.proxy.routing import Address
+from agentmem_cli.proxy.routing import RequestOptions
 from agentmem_cli.proxy.settings import Settings, is_loopback
 from agentmem_cli.proxy.workspaces import Workspaces
 
@@ -29,11 +29,12 @@ _AUTHORITY = re.compile(r"[\w.:\[\]-]{1,260}", re.ASCII)
 
 
 class Agentmem:
-    def __init__(self, settings: Settings, chosen: Mapping[str, str], report: Report) -> None:
-        self._settings, self._workspaces, self._store = settings, Workspaces(chosen), Store()
+    def __init__(self, settings: Settings, chosen: Mapping[str, str], report: Reporter) -> None:
+        self._settings, self._workspaces, self._store = settings, Workspaces(chosen), ConversationStore()
         self._exchanges = Exchanges(settings, self._workspaces, self._store, report)
         self._workers = ThreadPoolExecutor(WORKERS, "agentmem")
-        self._waiting: dict[str, tuple[Api, Address, Caller] | None] = {}  # for their bodies; None is a lookup
+        # Requests whose bodies are still to come. None stands for one to our own search routes.
+        self._waiting: dict[str, tuple[Api, RequestOptions, Peer] | None] = {}
         self._open: dict[str, tuple[Exchange, HTTPFlow]] = {}
         self._admitted: set[str] = set()  # connections whose CONNECT had the token
 
@@ -45,8 +46,8 @@ class Agentmem:
         # This option would also wave through whatever comes to a reverse listener.
         if not any(mode.startswith("reverse:") for mode in options.mode):
             options.update(allow_hosts=self._settings.host_patterns)
-        with tolerated("until that is mended, new conversations go without memory"):
-            self._workspaces.choose(Address())
+        with fail_open("until that is mended, new conversations go without memory"):
+            self._workspaces.choose(RequestOptions())
         self._workers.submit(self._store.drop_expired)
 
     def http_connect(self, flow: HTTPFlow) -> None:
@@ -63,33 +64,37 @@ class Agentmem:
         if is_to_us and request.path.startswith(search_routes.PREFIX):
             self._waiting[flow.id] = None
             return
-        address, caller = routing.take_address(request, from_path=is_reverse), _caller(flow, is_reverse)
-        flow.response = self._refusal(flow, address, is_reverse)
+        options = routing.take_options(request, from_path=is_reverse)
+        peer = _peer(flow, is_reverse)
+        flow.response = self._refusal(flow, options, is_reverse)
         if flow.response:
             return
         if is_reverse:
             routing.send_to(request, routing.upstream_for(request, self._settings))
         elif not any(re.match(host, f"{request.host}:{request.port}", re.I) for host in self._settings.host_patterns):
             return
-        if (api := api_at(request.path)) and address.memory.lower() != "off":
-            if request.method == "POST":
-                self._waiting[flow.id] = api, address, caller
-            elif request.headers.get("upgrade", "").lower() == "websocket":
-                # Frames pass by the HTTP hooks. On this status Codex goes back to HTTP at once.
-                flow.response = refusals.plain(426, "use HTTP for this route, not a websocket")
+        api = api_at(request.path)
+        if api is None or options.memory.lower() == "off":
+            return
+        if request.method == "POST":
+            self._waiting[flow.id] = api, options, peer
+        elif request.headers.get("upgrade", "").lower() == "websocket":
+            # Frames pass by the HTTP hooks. On this status Codex goes back to HTTP at once.
+            flow.response = refusals.plain(426, "use HTTP for this route, not a websocket")
 
     async def request(self, flow: HTTPFlow) -> None:
         if flow.id not in self._waiting:
             return
         in_worker = asyncio.get_running_loop().run_in_executor
-        if (waiting := self._waiting.pop(flow.id)) is None:
+        waiting = self._waiting.pop(flow.id)
+        if waiting is None:
             flow.response = refusals.plain(503, "memory could not be read")  # never upstream, whatever happens
-            with tolerated("a search was not answered"):
+            with fail_open("a search was not answered"):
                 flow.response = await in_worker(
                     self._workers, search_routes.answer, flow.request, self._store, self._workspaces
                 )
             return
-        with tolerated("a request passed through untouched"):
+        with fail_open("a request passed through untouched"):
             self._open[flow.id] = await in_worker(self._workers, self._exchanges.open, flow.request, *waiting), flow
 
     def responseheaders(self, flow: HTTPFlow) -> None:
@@ -116,17 +121,18 @@ class Agentmem:
         self._exchanges.close()
 
     def _settle(self, exchange: Exchange, response: Response | None, error: Error | None) -> None:
-        with tolerated("a turn was not recorded"):
+        with fail_open("a turn was not recorded"):
             self._exchanges.settle(exchange, response, error.msg if error else "")
 
-    def _refusal(self, flow: HTTPFlow, address: Address, is_reverse: bool) -> Response | None:
+    def _refusal(self, flow: HTTPFlow, options: RequestOptions, is_reverse: bool) -> Response | None:
         token = self._settings.token
         if is_reverse:
-            return refusals.refusal(flow.request, address.token, token)
+            return refusals.refusal(flow.request, options.token, token)
         return None if flow.client_conn.id in self._admitted else refusals.tunnel_refusal(flow.request, token)
 
 
-def _caller(flow: HTTPFlow, is_reverse: bool) -> Caller:
-    named = flow.request.host_header or "" if is_reverse else ""
-    host = named if _AUTHORITY.fullmatch(named) else authority(*flow.client_conn.sockname[:2])
-    return Caller(host, is_loopback(flow.client_conn.peername[0]))
+def _peer(flow: HTTPFlow, is_reverse: bool) -> Peer:
+    host = flow.request.host_header or ""
+    if not is_reverse or not _AUTHORITY.fullmatch(host):
+        host = authority(*flow.client_conn.sockname[:2])
+    return Peer(host, is_loopback(flow.client_conn.peername[0]))

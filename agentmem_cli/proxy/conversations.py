@@ -19,7 +19,7 @@ KEPT_DAYS = 90  # after a conversation's last request
 
 
 @dataclass
-class Frozen:
+class ProxiedConversation:
     key: str
     session: str
     workspace: str = ""  # "" if none could be used when it began
@@ -30,7 +30,7 @@ class Frozen:
     host: str = ""  # by which its client knows the proxy
     secret: str = ""
     loadout: str = ""
-    untouched: bool = False  # it gets nothing, ever
+    untouched: bool = False  # nothing is ever added to its requests
     recalls: dict[str, str] = field(default_factory=dict)  # by the prompt's id
     examples: int = 0  # parts that its first request brought along, and that nobody said in it
 
@@ -44,20 +44,20 @@ def folder() -> Path:
     return user.state_folder() / "proxy"
 
 
-class Store:
-    """`conversations` holds the frozen copies, and `links` the hashes that lead to those that have no name."""
+class ConversationStore:
+    """`conversations` has a file for each, and `links` the fingerprints that lead to those that have no name."""
 
     def __init__(self) -> None:
         self._folder = folder()
 
-    def load(self, key: str) -> Frozen | None:
+    def load(self, key: str) -> ProxiedConversation | None:
         try:
-            return Frozen(**self._read("conversations", key))
+            return ProxiedConversation(**self._read("conversations", key))
         except TypeError:
             return None
 
-    def save(self, frozen: Frozen) -> None:
-        write_atomic(self._path("conversations", frozen.key), _as_json(asdict(frozen)))
+    def save(self, conversation: ProxiedConversation) -> None:
+        write_atomic(self._path("conversations", conversation.key), _as_json(asdict(conversation)))
 
     def link(self, key: str) -> dict[str, Any]:
         return self._read("links", key)

@@ -55,7 +55,9 @@ def _zstd_decoder() -> Callable[[bytes], bytes]:
         plain = b""
         while data:
             plain += frame.decompress(data)
-            data, frame = (frame.unused_data, start()) if frame.eof else (b"", frame)
+            if not frame.eof:
+                break
+            data, frame = frame.unused_data, start()
         return plain
 
     return feed

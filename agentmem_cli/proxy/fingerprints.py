@@ -6,88 +6,104 @@ first messages. Only hashes are stored.
 """
 
 import time
+from typing import NamedTuple
 
-from agentmem_cli.proxy.conversations import Store
-from agentmem_cli.proxy.model_requests import ids_of
+from agentmem_cli.proxy.conversations import ConversationStore
+from agentmem_cli.proxy.model_requests import ModelRequest, identified, part_ids
 from agentmem_cli.proxy.protocols.parts import Part
 from agentmem_cli.workspace.text import digest
 
-COMPARED = 12  # messages after the opening
-ALIKE = 200  # branches remembered for one opening
+COMPARED_MESSAGES = 12  # after the opening
+MOST_BRANCHES = 200  # remembered for one opening
 LONGEST_OPENING = 40  # replies that a first request may bring along, as examples or as an earlier history
 LINK_WAIT = 0.5  # seconds
 
 
-def marks(parts: list[Part]) -> list[str]:
-    return list(filter(None, ids_of(parts)))
+class Branch(NamedTuple):
+    """One of the conversations that share an opening."""
+
+    key: str
+    ids: list[str]  # of its first messages after the opening
 
 
-def opening_of(scope: str, said: list[str]) -> str:
-    return digest(scope, *said, length=24)
+def of_first_request(scope: str, request: ModelRequest) -> str:
+    return _fingerprint(scope, *part_ids(request.parts), *filter(None, [request.follows]))
 
 
-def continued(store: Store, scope: str, parts: list[Part]) -> str:
+def key_by_messages(store: ConversationStore, scope: str, parts: list[Part]) -> str:
     """The key of the conversation whose first request these messages go on from, or ""."""
-    pairs = [(part, mark) for part, mark in zip(parts, ids_of(parts), strict=True) if mark]
-    said = [mark for _, mark in pairs]
-    starts = [at for at, (part, _) in enumerate(pairs) if part.is_models and at and not pairs[at - 1][0].is_models]
-    for length in starts[:LONGEST_OPENING] + starts[LONGEST_OPENING:][-LONGEST_OPENING:]:
-        opening, rest = opening_of(scope, said[:length]), said[length : length + COMPARED]
-        if branches := _branches(store, opening):
-            # Among equals, the latest that has not gone on yet: its client may have reworded the reply.
-            key, known = max(reversed(branches), key=lambda branch: (_shared(branch[1], rest), len(branch[1]) <= 1))
-            if _shared(known, rest) < len(rest):
-                with store.lock():
-                    note(store, opening, key, rest)
-            return key
+    said = identified(parts)
+    ids = [part_id for _, part_id in said]
+    is_from_model = [part.is_from_model for part, _ in said]
+    reply_starts = [at for at in range(1, len(said)) if is_from_model[at] and not is_from_model[at - 1]]
+    for length in reply_starts[:LONGEST_OPENING] + reply_starts[LONGEST_OPENING:][-LONGEST_OPENING:]:
+        opening = _fingerprint(scope, *ids[:length])
+        branches = _branches(store, opening)
+        if not branches:
+            continue
+        rest = ids[length : length + COMPARED_MESSAGES]
+        # Among equals, the latest that has not gone on yet: its client may have reworded the reply.
+        best = max(reversed(branches), key=lambda branch: (_common_length(branch.ids, rest), len(branch.ids) <= 1))
+        if _common_length(best.ids, rest) < len(rest):
+            with store.lock():
+                note_branch(store, opening, best.key, rest)
+        return best.key
     return ""
 
 
-def _branches(store: Store, opening: str) -> list[tuple[str, list[str]]]:
-    return [(key, rest) for key, rest in store.link(opening).get("branches", [])]
-
-
-def _shared(ours: list[str], theirs: list[str]) -> int:
-    pairs = list(zip(ours, theirs, strict=False))
-    return next((at for at, (our, their) in enumerate(pairs) if our != their), len(pairs))
-
-
-def retried(store: Store, opening: str, even_if_answered: bool) -> str:
+def key_to_retry(store: ConversationStore, opening: str, even_if_answered: bool) -> str:
     """The latest conversation with this opening, if it has gone no further, so that a request may be its retry."""
     branches = _branches(store, opening)
-    latest = branches[-1][0] if branches else ""
-    return "" if any(key == latest and len(rest) > even_if_answered for key, rest in branches) else latest
+    latest = branches[-1].key if branches else ""
+    most_messages = 1 if even_if_answered else 0
+    has_gone_on = any(branch.key == latest and len(branch.ids) > most_messages for branch in branches)
+    return "" if has_gone_on else latest
 
 
-def note(store: Store, opening: str, key: str, rest: list[str]) -> None:
+def note_branch(store: ConversationStore, opening: str, key: str, ids: list[str]) -> None:
     """To be called under the store's lock."""
     branches = _branches(store, opening)
-    if not any(other == key and known[: len(rest)] == rest for other, known in branches):
-        kept = [(other, known) for other, known in branches if other != key or rest[: len(known)] != known]
-        store.save_link(opening, {"branches": [*kept, (key, rest)][-ALIKE:]})
+    if any(branch.key == key and branch.ids[: len(ids)] == ids for branch in branches):
+        return
+    kept = [branch for branch in branches if branch.key != key or ids[: len(branch.ids)] != branch.ids]
+    store.save_link(opening, {"branches": [*kept, Branch(key, ids)][-MOST_BRANCHES:]})
 
 
-def chained(store: Store, scope: str, reply_id: str) -> str:
+def key_by_reply_id(store: ConversationStore, scope: str, reply_id: str) -> str:
     """The key of the conversation that got this reply. A quick client is back before the reply has been noted."""
     deadline = time.monotonic() + LINK_WAIT
-    while not (link := store.link(digest(scope, reply_id, length=24))) and time.monotonic() < deadline:
+    while not (link := store.link(_fingerprint(scope, reply_id))) and time.monotonic() < deadline:
         time.sleep(0.005)
     return str(link.get("key", ""))
 
 
-def note_chain(store: Store, scope: str, reply_id: str, key: str) -> None:
-    store.save_link(digest(scope, reply_id, length=24), {"key": key})
+def note_reply_id(store: ConversationStore, scope: str, reply_id: str, key: str) -> None:
+    store.save_link(_fingerprint(scope, reply_id), {"key": key})
 
 
-def forked_from(store: Store, scope: str, parts: list[Part]) -> str:
+def key_by_signature(store: ConversationStore, scope: str, parts: list[Part]) -> str:
     """The key of the conversation in which this one's thinking was signed, or ""."""
     return str(store.link(_first_signature(scope, parts)).get("key", ""))
 
 
-def note_signature(store: Store, scope: str, parts: list[Part], key: str) -> None:
-    if (signature := _first_signature(scope, parts)) and not store.link(signature):
+def note_signature(store: ConversationStore, scope: str, parts: list[Part], key: str) -> None:
+    signature = _first_signature(scope, parts)
+    if signature and not store.link(signature):
         store.save_link(signature, {"key": key})
 
 
 def _first_signature(scope: str, parts: list[Part]) -> str:
-    return next((digest(scope, part.text, length=24) for part in parts if part.kind == "thinking" and part.text), "")
+    return next((_fingerprint(scope, part.text) for part in parts if part.kind == "thinking" and part.text), "")
+
+
+def _fingerprint(scope: str, *texts: str) -> str:
+    return digest(scope, *texts, length=24)
+
+
+def _branches(store: ConversationStore, opening: str) -> list[Branch]:
+    return [Branch(key, ids) for key, ids in store.link(opening).get("branches", [])]
+
+
+def _common_length(ours: list[str], theirs: list[str]) -> int:
+    pairs = list(zip(ours, theirs, strict=False))
+    return next((at for at, (our, their) in enumerate(pairs) if our != their), len(pairs))

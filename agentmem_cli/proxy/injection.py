@@ -5,11 +5,11 @@ import secrets
 from dataclasses import dataclass, replace
 
 from agentmem_cli.proxy import fingerprints, search_routes
-from agentmem_cli.proxy.conversations import Frozen, Store
-from agentmem_cli.proxy.faults import reason, tolerated
-from agentmem_cli.proxy.model_requests import Turn, ids_of
-from agentmem_cli.proxy.protocols.parts import Reply
-from agentmem_cli.proxy.reader import Reader
+from agentmem_cli.proxy.conversations import ConversationStore, ProxiedConversation
+from agentmem_cli.proxy.failures import fail_open, reason
+from agentmem_cli.proxy.model_requests import ModelRequest, identified, part_ids
+from agentmem_cli.proxy.protocols.parts import ModelReply
+from agentmem_cli.proxy.reader import MemoryReader
 from agentmem_cli.proxy.workspaces import Workspaces
 from agentmem_cli.workspace.text import count_tokens, digest
 
@@ -17,7 +17,7 @@ log = logging.getLogger("agentmem")
 
 
 @dataclass(frozen=True)
-class Caller:
+class Peer:
     """How a client reached us."""
 
     host: str  # HOST:PORT
@@ -25,136 +25,145 @@ class Caller:
 
 
 @dataclass
-class Equipped:
-    turn: Turn
-    frozen: Frozen | None = None
-    opening: str = ""  # of an unnamed conversation, in its first request
+class Injection:
+    """What was added to one request."""
+
+    request: ModelRequest
+    conversation: ProxiedConversation | None = None
+    opening: str = ""  # the fingerprint of an unnamed conversation's first request, if this is that request
     tokens: int = 0
     content: bytes | None = None  # the body to send instead
 
 
-class Equipper:
-    def __init__(self, workspaces: Workspaces, store: Store, recall: bool) -> None:
+class Injector:
+    def __init__(self, workspaces: Workspaces, store: ConversationStore, recall: bool) -> None:
         self._workspaces, self._store, self._recall = workspaces, store, recall
-        self._reader = Reader()
+        self._reader = MemoryReader()
 
-    def equip(self, turn: Turn, caller: Caller) -> Equipped:
-        equipped = Equipped(turn, self._find(turn))
-        if equipped.frozen is None and turn.purpose == "turn":
-            self._begin(equipped, caller)
-        frozen = equipped.frozen
-        # A side request that repeats the conversation needs its prefix. One that stands alone gets nothing.
-        stands_alone = turn.purpose != "turn" and not turn.follows and not any(part.is_models for part in turn.parts)
-        if frozen is None or frozen.untouched or stands_alone:
-            return equipped
-        added = [frozen.loadout]
-        if frozen.loadout:
-            turn.api.equip(turn.body, frozen.loadout)
-        recalls = self._with_recall(turn, frozen) if self._recalls_for(turn) else frozen.recalls
-        for part, part_id in zip(turn.parts, ids_of(turn.parts, turn.salt), strict=True) if recalls else ():
-            if recalled := recalls.get(part_id):
-                turn.api.attach(turn.body, part, recalled)
-                added.append(recalled)
-        equipped.tokens = sum(map(count_tokens, added))
-        equipped.content = turn.body.spliced() if any(added) else None
-        return equipped
+    def inject(self, request: ModelRequest, peer: Peer) -> Injection:
+        injection = Injection(request, self._find(request))
+        if injection.conversation is None and request.purpose == "turn":
+            if request.session:
+                injection.conversation = self._begin_named(request, peer)
+            else:
+                injection.opening = fingerprints.of_first_request(self._scope(request), request)
+                injection.conversation = self._begin_unnamed(request, peer, injection.opening)
+        conversation = injection.conversation
+        if conversation is None or conversation.untouched or request.stands_alone:
+            return injection
 
-    def note(self, equipped: Equipped, reply: Reply) -> None:
+        added = []
+        if conversation.loadout:
+            request.api.equip(request.body, conversation.loadout)
+            added.append(conversation.loadout)
+        recalls = self._with_recall(request, conversation) if self._recalls_for(request) else conversation.recalls
+        if recalls:
+            for part, part_id in identified(request.parts, request.salt):
+                if recalls.get(part_id):
+                    request.api.attach(request.body, part, recalls[part_id])
+                    added.append(recalls[part_id])
+        if added:
+            injection.tokens = sum(map(count_tokens, added))
+            injection.content = request.body.spliced()
+        return injection
+
+    def note_reply(self, injection: Injection, reply: ModelReply) -> None:
         """Remember what the conversation's next request will be known by."""
-        turn, frozen, scope = equipped.turn, equipped.frozen, self._workspaces.scope(equipped.turn.address)
-        if frozen is None or turn.purpose != "turn":
+        request, conversation = injection.request, injection.conversation
+        if conversation is None or request.purpose != "turn":
             return
-        if reply.id and not turn.session and turn.body.fields.get("store") is not False:
-            fingerprints.note_chain(self._store, scope, reply.id, frozen.key)
-        fingerprints.note_signature(self._store, scope, [*turn.parts, *reply.parts], frozen.key)
-        if equipped.opening and reply.complete:
-            said = fingerprints.marks([*turn.parts, *reply.parts])[len(fingerprints.marks(turn.parts)) :]
+        scope, parts = self._scope(request), [*request.parts, *reply.parts]
+        if reply.id and not request.session and request.body.fields.get("store") is not False:
+            fingerprints.note_reply_id(self._store, scope, reply.id, conversation.key)
+        fingerprints.note_signature(self._store, scope, parts, conversation.key)
+        if injection.opening and reply.complete:
+            reply_ids = part_ids(parts)[len(part_ids(request.parts)) :]
             with self._store.lock():
-                fingerprints.note(self._store, equipped.opening, frozen.key, said[:1])
+                fingerprints.note_branch(self._store, injection.opening, conversation.key, reply_ids[:1])
 
     def close(self) -> None:
         self._reader.close()
 
-    def _recalls_for(self, turn: Turn) -> bool:
-        return self._recall and not turn.has_tools
+    def _scope(self, request: ModelRequest) -> str:
+        return self._workspaces.scope(request.options)
 
-    def _find(self, turn: Turn) -> Frozen | None:
-        scope = self._workspaces.scope(turn.address)
-        if turn.session:
-            return self._store.load(_named_key(scope, turn.session))
-        if turn.follows:
-            return self._store.load(fingerprints.chained(self._store, scope, turn.follows))
-        return self._store.load(fingerprints.continued(self._store, scope, turn.parts))
+    def _recalls_for(self, request: ModelRequest) -> bool:
+        return self._recall and not request.has_tools
 
-    def _begin(self, equipped: Equipped, caller: Caller) -> None:
-        turn, store = equipped.turn, self._store
-        scope = self._workspaces.scope(turn.address)
-        if turn.session:
-            made = self._freeze(turn, caller, Frozen(_named_key(scope, turn.session), turn.session))
-            with store.lock():
-                equipped.frozen = store.load(made.key)  # a request beside this one may have been quicker
-                if equipped.frozen is None:
-                    store.save(made)
-                    equipped.frozen = made
-            return
-        chain = [turn.follows] if turn.follows else []
-        equipped.opening = fingerprints.opening_of(scope, fingerprints.marks(turn.parts) + chain)
+    def _named_key(self, request: ModelRequest) -> str:
+        return digest(self._scope(request), request.session, length=search_routes.KEY_LENGTH)
+
+    def _find(self, request: ModelRequest) -> ProxiedConversation | None:
+        if request.session:
+            key = self._named_key(request)
+        elif request.follows:
+            key = fingerprints.key_by_reply_id(self._store, self._scope(request), request.follows)
+        else:
+            key = fingerprints.key_by_messages(self._store, self._scope(request), request.parts)
+        return self._store.load(key)
+
+    def _begin_named(self, request: ModelRequest, peer: Peer) -> ProxiedConversation:
+        conversation = self._with_loadout(request, peer, ProxiedConversation(self._named_key(request), request.session))
+        with self._store.lock():
+            if quicker := self._store.load(conversation.key):  # begun by a request that ran beside this one
+                return quicker
+            self._store.save(conversation)
+        return conversation
+
+    def _begin_unnamed(self, request: ModelRequest, peer: Peer, opening: str) -> ProxiedConversation:
         # A loadout can be compared with today's. What was recalled cannot, so it is replayed only to a true retry.
-        earlier = store.load(
-            fingerprints.retried(store, equipped.opening, even_if_answered=not self._recalls_for(turn))
-        )
-        if earlier and self._freeze(turn, caller, earlier) == replace(earlier, recalls={}):
-            equipped.frozen = earlier
-            return
+        retried = fingerprints.key_to_retry(self._store, opening, even_if_answered=not self._recalls_for(request))
+        earlier = self._store.load(retried)
+        if earlier and self._with_loadout(request, peer, earlier) == replace(earlier, recalls={}):
+            return earlier
         key = secrets.token_hex(search_routes.KEY_LENGTH // 2)
-        examples = max((at + 1 for at, part in enumerate(turn.parts) if part.is_models), default=0)
-        made = self._freeze(turn, caller, Frozen(key, f"chat-{key[:12]}", examples=examples))
-        with store.lock():
-            store.save(made)
-            fingerprints.note(store, equipped.opening, key, [])
-        equipped.frozen = made
+        examples = max((at + 1 for at, part in enumerate(request.parts) if part.is_from_model), default=0)
+        named = ProxiedConversation(key, f"chat-{key[:12]}", examples=examples)
+        conversation = self._with_loadout(request, peer, named)
+        with self._store.lock():
+            self._store.save(conversation)
+            fingerprints.note_branch(self._store, opening, key, [])
+        return conversation
 
-    def _freeze(self, turn: Turn, caller: Caller, named: Frozen) -> Frozen:
+    def _with_loadout(self, request: ModelRequest, peer: Peer, named: ProxiedConversation) -> ProxiedConversation:
         """Whatever goes wrong, the outcome stands for the whole conversation."""
-        origin = fingerprints.forked_from(self._store, self._workspaces.scope(turn.address), turn.parts)
-        if original := self._store.load(origin):
-            return replace(original, key=named.key, session=named.session, examples=named.examples)
+        forked_from = self._store.load(fingerprints.key_by_signature(self._store, self._scope(request), request.parts))
+        if forked_from:
+            return replace(forked_from, key=named.key, session=named.session, examples=named.examples)
         secret = named.secret or secrets.token_hex(16)
-        frozen = Frozen(named.key, named.session, host=caller.host, secret=secret, examples=named.examples)
+        conversation = ProxiedConversation(named.key, named.session, host=peer.host, secret=secret)
+        conversation.examples = named.examples
         try:
-            memory = self._workspaces.choose(turn.address, turn.folder if caller.is_local else "")
-            frozen.workspace, frozen.user, frozen.agent = str(memory.root), memory.user, memory.agent
-            frozen.project, frozen.task = memory.project, memory.task
+            memory = self._workspaces.choose(request.options, request.folder if peer.is_local else "")
+            conversation.workspace = str(memory.root)
+            conversation.user, conversation.agent = memory.user, memory.agent
+            conversation.project, conversation.task = memory.project, memory.task
             # Thinking that was signed without a loadout would be refused behind one.
-            is_under_way = any(part.kind == "thinking" for part in turn.parts)
-            frozen.untouched = is_under_way or memory.live.served_by_hooks(turn.parent or frozen.session)
-            if not frozen.untouched:
-                frozen.loadout = self._reader.loadout(memory, frozen, turn.has_tools)
-                if self._recalls_for(turn):
-                    memory.live.note_given(frozen.session, frozen.loadout)
-                with tolerated("the teams were not synced"):
-                    memory.sync_teams_soon()
+            is_under_way = any(part.kind == "thinking" for part in request.parts)
+            conversation.untouched = is_under_way or memory.live.served_by_hooks(request.parent or named.session)
+            if not conversation.untouched:
+                conversation.loadout = self._reader.loadout(memory, conversation, request.has_tools)
+                memory.live.started(named.session if self._recalls_for(request) else "", conversation.loadout)
         except Exception as error:
             log.warning("a conversation goes without memory: %s", reason(error))
-            frozen.untouched = True
-        return frozen
+            conversation.untouched = True
+        return conversation
 
-    def _with_recall(self, turn: Turn, frozen: Frozen) -> dict[str, str]:
+    def _with_recall(self, request: ModelRequest, conversation: ProxiedConversation) -> dict[str, str]:
         """Only the newest prompt is looked up, and only once: finding nothing is remembered too."""
-        said = [pair for pair in zip(turn.parts, ids_of(turn.parts, turn.salt), strict=True) if pair[1]]
-        if turn.purpose != "turn" or not said or said[-1][0].kind != "user" or said[-1][1] in frozen.recalls:
-            return frozen.recalls
-        (last, prompt_id), recalled = said[-1], ""
+        said = identified(request.parts, request.salt)
+        if request.purpose != "turn" or not said:
+            return conversation.recalls
+        last, prompt_id = said[-1]
+        if last.kind != "user" or prompt_id in conversation.recalls:
+            return conversation.recalls
         prompt = "\n".join(part.text for part, _ in said if part.kind == "user" and part.index == last.index)
-        with tolerated("nothing was recalled for a prompt"):
-            recalled = self._reader.recall(self._workspaces.of(frozen), prompt, frozen.session)
-        with tolerated("what was recalled could not be kept, so it was left out"), self._store.lock():
-            latest = self._store.load(frozen.key) or frozen
+        recalled = ""
+        with fail_open("nothing was recalled for a prompt"):
+            recalled = self._reader.recall(self._workspaces.of(conversation), prompt, conversation.session)
+        with fail_open("what was recalled could not be kept, so it was left out"), self._store.lock():
+            latest = self._store.load(conversation.key) or conversation
             recalls = {prompt_id: recalled} | latest.recalls
             self._store.save(replace(latest, recalls=recalls))
             return recalls
-        return frozen.recalls
-
-
-def _named_key(scope: str, session: str) -> str:
-    return digest(scope, session, length=search_routes.KEY_LENGTH)
+        return conversation.recalls

@@ -5,14 +5,14 @@ import re
 
 from agentmem_cli.clients.records import Record
 
-Path = tuple[str | int, ...]
+JsonPath = tuple[str | int, ...]
 
 _BLANK = re.compile(r"[ \t\r\n]*+")
 _SEPARATOR = re.compile(r"[ \t\r\n]*+[,:]?[ \t\r\n]*+")
 _read_value = json.JSONDecoder().raw_decode
 
 
-class Body:
+class JsonBody:
     """`fields` is the body as it came, and paths and indexes always refer to that."""
 
     def __init__(self, data: bytes) -> None:
@@ -23,12 +23,12 @@ class Body:
         self._members: dict[int, dict[str | int, tuple[int, int]]] = {}
         self._splices: list[tuple[int, int, str]] = []
 
-    def extend(self, path: Path, text: str) -> None:
+    def extend(self, path: JsonPath, text: str) -> None:
         """Add to the end of a string."""
         quote = self._span(path)[1] - 1
         self._splices.append((quote, quote, json.dumps(text)[1:-1]))
 
-    def insert(self, path: Path, index: int, value: object) -> None:
+    def insert(self, path: JsonPath, index: int, value: object) -> None:
         """Add to an array, before what is at `index`, or at its end."""
         start, end = self._span(path)
         items = self._members_at(start)
@@ -54,7 +54,7 @@ class Body:
         """Add a last member to the array or object that ends here."""
         self._splices.append((end - 1, end - 1, member if is_first else f",{member}"))
 
-    def _span(self, path: Path) -> tuple[int, int]:
+    def _span(self, path: JsonPath) -> tuple[int, int]:
         span = self._text.index("{"), self._text.rindex("}") + 1
         for step in path:
             span = self._members_at(span[0])[step]

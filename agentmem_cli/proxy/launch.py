@@ -38,16 +38,16 @@ def located(command: Sequence[str]) -> list[str]:
     return [program, *command[1:]]
 
 
-async def run(command: Sequence[str], pointing: Mapping[str, str], chosen: Mapping[str, str]) -> int:
+async def run(command: Sequence[str], proxy_variables: Mapping[str, str], chosen: Mapping[str, str]) -> int:
     """Gives the client's exit code. Its own `agentmem` commands act as the proxy does."""
-    environment = {"CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1", **os.environ, **pointing}
+    environment = {"CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1", **os.environ, **proxy_variables}
     environment |= {f"AGENTMEM_{name.upper()}": value for name, value in chosen.items()}
     if "workspace" in chosen:
         environment["AGENTMEM_WORKSPACE"] = str(Path(chosen["workspace"]).expanduser().resolve())
-    if "HTTPS_PROXY" in pointing:
-        environment["https_proxy"] = pointing["HTTPS_PROXY"]
+    if "HTTPS_PROXY" in proxy_variables:
+        environment["https_proxy"] = proxy_variables["HTTPS_PROXY"]
     elif Path(command[0]).stem == "codex":  # it reads no variable for this
-        command = [command[0], "-c", f"openai_base_url={json.dumps(pointing['OPENAI_BASE_URL'])}", *command[1:]]
+        command = [command[0], "-c", f"openai_base_url={json.dumps(proxy_variables['OPENAI_BASE_URL'])}", *command[1:]]
     client = await asyncio.create_subprocess_exec(*command, env=environment)
 
     def pass_on(number: int) -> None:

@@ -6,35 +6,42 @@ from dataclasses import replace
 
 from agentmem_cli.memory import Memory
 from agentmem_cli.proxy import search_routes
-from agentmem_cli.proxy.conversations import Frozen
+from agentmem_cli.proxy.conversations import ProxiedConversation
 
 LOADOUT_WAIT, RECALL_WAIT = 20.0, 3.0  # seconds
 NO_TOOLS_GUIDE = "You cannot search this memory yourself. The user can, with `agentmem search`."
 
 
-class Reader:
+class MemoryReader:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "agentmem-reader")
         self._queued: dict[tuple[str, ...], Future[str]] = {}
         self._lock = threading.Lock()
 
-    def loadout(self, memory: Memory, frozen: Frozen, has_tools: bool) -> str:
+    def loadout(self, memory: Memory, conversation: ProxiedConversation, has_tools: bool) -> str:
         """Conversations that start together share one rendering, in which each then gets its own token."""
-        blank = replace(frozen, key="", secret="x" * len(frozen.token))
+        blank = replace(conversation, key="", secret="x" * len(conversation.token))
         guide = search_routes.guide(blank) if has_tools else NO_TOOLS_GUIDE
-        alike = (frozen.workspace, frozen.user, frozen.agent, frozen.project, frozen.task, guide)
+        identity = (
+            conversation.workspace,
+            conversation.user,
+            conversation.agent,
+            conversation.project,
+            conversation.task,
+            guide,
+        )
 
         def render() -> str:
             with self._lock:
-                del self._queued[alike]  # whoever comes now may have written something since
+                del self._queued[identity]  # whoever comes now may have written something since
             loadout = memory.loadout(guide=guide)
             return loadout.text if has_tools or loadout.items else ""
 
         with self._lock:
-            if alike not in self._queued:
-                self._queued[alike] = self._thread.submit(render)
-            rendering = self._queued[alike]
-        return _within(LOADOUT_WAIT, rendering).replace(search_routes.guide(blank), search_routes.guide(frozen))
+            if identity not in self._queued:
+                self._queued[identity] = self._thread.submit(render)
+            rendering = self._queued[identity]
+        return _within(LOADOUT_WAIT, rendering).replace(search_routes.guide(blank), search_routes.guide(conversation))
 
     def recall(self, memory: Memory, prompt: str, session: str) -> str:
         recalling = self._thread.submit(memory.live.recall, prompt, session)

@@ -1,5 +1,6 @@
 """What a request says to the proxy itself, in its path and headers, and where the rest of it goes."""
 
+import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -8,11 +9,11 @@ from mitmproxy.http import Request
 from agentmem_cli.proxy.settings import Settings, Upstream
 
 HEADER = "x-agentmem-"
-_IN_PATH = ("agent", "project", "task", "conversation", "token")
+_PAIR = re.compile(r"/(?P<name>agent|project|task|conversation|token)/(?P<value>[^/]*)(?=/)")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Address:
+class RequestOptions:
     agent: str = ""
     project: str = ""
     task: str = ""
@@ -21,15 +22,15 @@ class Address:
     memory: str = ""  # `off` passes the request through
 
 
-def take_address(request: Request, from_path: bool) -> Address:
+def take_options(request: Request, from_path: bool) -> RequestOptions:
     """Remove our headers and the `/NAME/VALUE` pairs that open the path. The path has the last word."""
     named = {}
     for header in [header for header in request.headers if header.lower().startswith(HEADER)]:
         named[header.lower().removeprefix(HEADER)] = request.headers.pop(header).strip()
-    while from_path and len(steps := request.path.split("/", 3)) == 4 and steps[1] in _IN_PATH:
-        named[steps[1]] = unquote(steps[2])
-        request.path = "/" + steps[3]
-    return Address(**{name: named[name] for name in Address.__slots__ if name in named})
+    while from_path and (pair := _PAIR.match(request.path)):
+        named[pair["name"]] = unquote(pair["value"])
+        request.path = request.path[pair.end() :]
+    return RequestOptions(**{name: named[name] for name in RequestOptions.__slots__ if name in named})
 
 
 def upstream_for(request: Request, settings: Settings) -> Upstream | None:

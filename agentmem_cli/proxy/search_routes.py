@@ -8,8 +8,8 @@ from mitmproxy.http import Request, Response
 from agentmem_cli.errors import NotFoundError, UsageError
 from agentmem_cli.memory import Memory
 from agentmem_cli.network import same_secret
-from agentmem_cli.proxy.conversations import Frozen, Store
-from agentmem_cli.proxy.faults import reason
+from agentmem_cli.proxy.conversations import ConversationStore, ProxiedConversation
+from agentmem_cli.proxy.failures import reason
 from agentmem_cli.proxy.refusals import host_of, plain
 from agentmem_cli.proxy.settings import is_loopback
 from agentmem_cli.proxy.workspaces import Workspaces
@@ -24,32 +24,37 @@ SEARCH_TOKENS, READ_TOKENS = 3000, 8000
 _TOKEN = re.compile(r"[0-9a-f]{56}")
 
 
-def guide(frozen: Frozen) -> str:
+def guide(conversation: ProxiedConversation) -> str:
     return (
-        f"To search earlier sessions, facts and docs: `curl -sG 'http://{frozen.host}{PREFIX}search?token="
-        f"{frozen.token}' --data-urlencode 'q=QUESTION'`. To read an item whole, use `read` for `search` and `id=ID`."
+        f"To search earlier sessions, facts and docs: `curl -sG 'http://{conversation.host}{PREFIX}search?token="
+        f"{conversation.token}' --data-urlencode 'q=QUESTION'`. "
+        "To read an item whole, use `read` for `search` and `id=ID`."
     )
 
 
-def answer(request: Request, store: Store, workspaces: Workspaces) -> Response:
+def answer(request: Request, store: ConversationStore, workspaces: Workspaces) -> Response:
     route = {"search": _search, "read": _read}.get(request.path.partition("?")[0].removeprefix(PREFIX))
     token = request.query.get("token", "")
-    frozen = store.load(token[:KEY_LENGTH]) if _TOKEN.fullmatch(token) else None
+    conversation = store.load(token[:KEY_LENGTH]) if _TOKEN.fullmatch(token) else None
     if "origin" in request.headers:
         return plain(403, "requests from web pages are refused")
-    if frozen is None or frozen.untouched or not same_secret(token, frozen.token):
+    if conversation is None or conversation.untouched or not same_secret(token, conversation.token):
         return plain(401, "this needs the token from the conversation's loadout")
-    if not is_loopback(host := host_of(request)) and host != urlsplit(f"//{frozen.host}").hostname:
+    host = host_of(request)
+    if not is_loopback(host) and host != urlsplit(f"//{conversation.host}").hostname:
         return plain(403, "the Host header must be the address in the conversation's loadout")
     if route is None:
         return plain(404, f"the routes are {PREFIX}search and {PREFIX}read")
     if request.method != "GET":
         return plain(405, "these routes only read: use GET")
     try:
-        return plain(200, route(workspaces.of(frozen), request))
+        return plain(200, route(workspaces.of(conversation), request))
+    except NotFoundError as error:
+        return plain(404, reason(error))
+    except UsageError as error:
+        return plain(400, reason(error))
     except Exception as error:
-        status = 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, UsageError) else 503
-        return plain(status, reason(error))
+        return plain(503, reason(error))
 
 
 def _search(memory: Memory, request: Request) -> str:
@@ -71,6 +76,7 @@ def _read(memory: Memory, request: Request) -> str:
 
 
 def _count(request: Request, name: str, default: int) -> int:
-    if not re.fullmatch(r"[0-9]{1,9}", given := request.query.get(name, str(default))):
+    given = request.query.get(name, str(default))
+    if not re.fullmatch(r"[0-9]{1,9}", given):
         raise UsageError(f"{name} must be a whole number")
     return int(given)

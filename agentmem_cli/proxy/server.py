@@ -19,7 +19,7 @@ from agentmem_cli.errors import AgentmemError
 from agentmem_cli.network import listening_socket
 from agentmem_cli.proxy import conversations
 from agentmem_cli.proxy.addon import Agentmem
-from agentmem_cli.proxy.exchanges import Report
+from agentmem_cli.proxy.exchanges import Reporter
 from agentmem_cli.proxy.settings import ANTHROPIC, OPENAI, PORT, Settings, Upstream
 
 SWITCH_INTERVAL = 0.0005  # seconds; by default a busy worker keeps the event loop waiting for 5 ms at every read
@@ -34,7 +34,7 @@ class _Started:
 
 
 def certificate() -> Path:
-    """Of the authority that intercept mode signs with. Its key lies beside it."""
+    """The certificate of the authority that intercept mode signs with. Its key lies beside it."""
     return conversations.folder() / "mitmproxy" / "mitmproxy-ca-cert.pem"
 
 
@@ -42,12 +42,13 @@ def serve(
     settings: Settings,
     intercept: bool,
     chosen: Mapping[str, str],
-    report: Report,
+    report: Reporter,
     work: Callable[[int], Awaitable[int]],
 ) -> int:
     """Listen for as long as `work` takes, which is given the port. Then write what is queued, and give its result."""
     settings.check_listening_on(settings.host)
-    _check_free(settings.host, port := PORT if settings.port is None else settings.port)
+    port = PORT if settings.port is None else settings.port
+    _check_free(settings.host, port)
     anthropic = settings.anthropic_upstream or Upstream.at(ANTHROPIC)
     openai = settings.openai_upstream or Upstream.at(OPENAI)
     settings = replace(settings, anthropic_upstream=anthropic, openai_upstream=openai)

@@ -78,8 +78,10 @@ class Settings:
         """A client's key belongs to the server that its variables pointed it at, unless that is this proxy."""
 
         def inherited(variable: str) -> Upstream | None:
-            upstream = Upstream.at(url) if (url := os.environ.get(variable)) else None
-            is_this_proxy = upstream and is_loopback(upstream.host) and upstream.port == (self.port or PORT)
+            if not os.environ.get(variable):
+                return None
+            upstream = Upstream.at(os.environ[variable])
+            is_this_proxy = is_loopback(upstream.host) and upstream.port == (self.port or PORT)
             return None if is_this_proxy else upstream
 
         anthropic = self.anthropic_upstream or inherited("ANTHROPIC_BASE_URL")
@@ -113,8 +115,10 @@ def _whole_number(given: Mapping[str, object], name: str, least: int, most: int)
 
 
 def _hosts(value: object) -> tuple[str, ...]:
-    hosts = map(str, value) if isinstance(value, list) else str(value or "").replace(",", " ").split()
-    for host in (listed := tuple(hosts)):
+    if not isinstance(value, list):
+        value = str(value or "").replace(",", " ").split()
+    hosts = tuple(map(str, value))
+    for host in hosts:
         if not _HOST.fullmatch(host):
             raise UsageError(f"{host!r} cannot be intercepted: give HOST or HOST:PORT")
-    return listed
+    return hosts

@@ -11,7 +11,7 @@ from agentmem_cli.workspace.text import counted
 
 
 @dataclass(frozen=True)
-class Totals:
+class TokenTotals:
     requests: int = 0
     injected_tokens: int = 0  # our estimate; the rest is the provider's count
     input_tokens: int = 0  # those read from or written to the cache included
@@ -19,8 +19,8 @@ class Totals:
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
 
-    def __add__(self, other: "Totals") -> "Totals":
-        return Totals(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
+    def __add__(self, other: "TokenTotals") -> "TokenTotals":
+        return TokenTotals(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
 
     def __str__(self) -> str:
         return f"{counted(self.requests, 'request')}, {self.tokens}"
@@ -33,18 +33,18 @@ class Totals:
         )
 
 
-def totals(workspace: Path | str) -> Totals:
+def totals(workspace: Path | str) -> TokenTotals:
     """All that has gone through the proxy for a workspace."""
     return _parsed(read_state(folder() / "usage.json").get(str(workspace)))
 
 
-def add(by_workspace: Mapping[str, Totals]) -> None:
+def add(by_workspace: Mapping[str, TokenTotals]) -> None:
     with locked(folder() / "usage.lock", 10):
         stored = read_state(folder() / "usage.json")
         stored |= {root: asdict(_parsed(stored.get(root)) + more) for root, more in by_workspace.items()}
         write_state(folder() / "usage.json", stored)
 
 
-def _parsed(stored: object) -> Totals:
-    counts = (mapping(stored).get(field.name) for field in fields(Totals))
-    return Totals(*(count if isinstance(count, int) else 0 for count in counts))
+def _parsed(stored: object) -> TokenTotals:
+    counts = (mapping(stored).get(field.name) for field in fields(TokenTotals))
+    return TokenTotals(*(count if isinstance(count, int) else 0 for count in counts))

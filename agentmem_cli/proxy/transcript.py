@@ -6,20 +6,22 @@ from datetime import UTC, datetime
 
 from agentmem_cli.clients import tool_calls
 from agentmem_cli.clients.messages import Message, Role
-from agentmem_cli.proxy.model_requests import Turn, ids_of
+from agentmem_cli.proxy.model_requests import ModelRequest, identified
 from agentmem_cli.proxy.protocols.parts import Part
 
 _FAILED_COMMAND = re.compile(r'^Process exited with code [1-9]|"exit_code":[1-9]', re.M)  # Codex has no flag for it
 
 
 def messages_of(
-    turn: Turn, reply: list[Part], start: int, known: Container[str], earlier_calls: Mapping[str, Part]
+    request: ModelRequest, reply: list[Part], start: int, known: Container[str], earlier_calls: Mapping[str, Part]
 ) -> Iterator[Message]:
     """From the part at `start` on, but for those whose id is known."""
-    parts, now = [*_said(turn), *reply], datetime.now(UTC).isoformat(timespec="seconds")
+    parts = [*_said(request), *reply]
+    now = datetime.now(UTC).isoformat(timespec="seconds")
     calls = {part.call_id: part for part in parts if part.kind == "call"}
-    for part, part_id in list(zip(parts, ids_of(parts, turn.salt), strict=True))[start:]:
-        if not part_id or part_id in known:
+    skipped = len(identified(parts[:start]))
+    for part, part_id in identified(parts, request.salt)[skipped:]:
+        if part_id in known:
             continue
         if part.kind == "result":
             call = calls.get(part_id) or earlier_calls.get(part_id) or Part("call", name="tool")
@@ -27,12 +29,12 @@ def messages_of(
             yield tool_calls.call(call.name, call.arguments).answered(part.text, part_id, now, failed)
         elif part.kind != "call":
             # To a subagent the `user` is the parent agent, not a person.
-            role: Role = "user" if part.kind == "user" and not turn.parent else "assistant"
+            role: Role = "user" if part.kind == "user" and not request.parent else "assistant"
             yield Message(role, part.text, part_id, timestamp=now)
 
 
-def _said(turn: Turn) -> list[Part]:
+def _said(request: ModelRequest) -> list[Part]:
     """The last words of a compaction request are the client's, not the user's."""
-    if turn.purpose != "compaction" or turn.parts[-1].kind == "compaction":
-        return turn.parts
-    return turn.parts[: max((at for at, part in enumerate(turn.parts) if part.kind == "user"), default=0)]
+    if request.purpose != "compaction" or request.parts[-1].kind == "compaction":
+        return request.parts
+    return request.parts[: max((at for at, part in enumerate(request.parts) if part.kind == "user"), default=0)]

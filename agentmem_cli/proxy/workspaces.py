@@ -7,8 +7,8 @@ from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.memory import Memory
-from agentmem_cli.proxy.conversations import Frozen
-from agentmem_cli.proxy.routing import Address
+from agentmem_cli.proxy.conversations import ProxiedConversation
+from agentmem_cli.proxy.routing import RequestOptions
 from agentmem_cli.workspace import layout, projects, user
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.root import Workspace
@@ -26,33 +26,35 @@ class Workspaces:
         self._opened: dict[Path, tuple[int, Memory]] = {}
         self._lock = threading.Lock()
 
-    def agent(self, address: Address) -> str:
-        return (address.agent or self._default["agent"] or DEFAULT_AGENT).lower()
+    def agent(self, options: RequestOptions) -> str:
+        return (options.agent or self._default["agent"] or DEFAULT_AGENT).lower()
 
-    def scope(self, address: Address) -> str:
+    def scope(self, options: RequestOptions) -> str:
         """Keeps different identities' conversations apart. It reads no workspace, so it holds while one is broken."""
         default = self._default
-        told = (self.agent(address), address.project or default["project"], address.task or default["task"])
+        told = (self.agent(options), options.project or default["project"], options.task or default["task"])
         return digest(default["workspace"], default["user"].lower(), *told)
 
-    def choose(self, address: Address, client_folder: str = "") -> Memory:
+    def choose(self, options: RequestOptions, client_folder: str = "") -> Memory:
         """For a new conversation: the workspace that a command would use where the client works."""
         default = self._default
         folder = Path(client_folder) if os.path.isabs(client_folder) and os.path.isdir(client_folder) else self._folder
-        project = address.project or default["project"]
+        project = options.project or default["project"]
         if os.path.isabs(project) and os.path.isdir(project):
             folder, project = Path(project), projects.project_of(Path(project)) or project
         memory = self._open(Workspace.find(default["workspace"] or user.workspace_for(project), folder).root)
         return memory.as_(
             user=default["user"],
-            agent=self.agent(address),
+            agent=self.agent(options),
             project=project or memory.workspace.project_at(folder),
-            task=address.task or default["task"],
+            task=options.task or default["task"],
         )
 
-    def of(self, frozen: Frozen) -> Memory:
-        memory = self._open(Path(frozen.workspace))
-        return memory.as_(user=frozen.user, agent=frozen.agent, project=frozen.project, task=frozen.task)
+    def of(self, conversation: ProxiedConversation) -> Memory:
+        memory = self._open(Path(conversation.workspace))
+        return memory.as_(
+            user=conversation.user, agent=conversation.agent, project=conversation.project, task=conversation.task
+        )
 
     def _open(self, root: Path) -> Memory:
         if not user.is_registered(root):

@@ -272,7 +272,7 @@ def test_only_copies_that_are_long_unused_expire(wire, rule):
     for file in conversations.folder().glob("conversations/*"):
         os.utime(file, (0, time.time() - 91 * 86400))
     wire.send("chat", chat("Hi"), {"x-session-id": "used"})
-    conversations.Store().drop_expired()
+    conversations.ConversationStore().drop_expired()
     assert [json.loads(file.read_text())["session"] for file in conversations.folder().glob("conversations/*")] == [
         "used"
     ]

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from agentmem_cli.clients.records import Record
-from agentmem_cli.proxy.json_body import Body
+from agentmem_cli.proxy.json_body import JsonBody
 from agentmem_cli.proxy.protocols import chat, messages, responses
-from agentmem_cli.proxy.protocols.parts import Part, Reply
+from agentmem_cli.proxy.protocols.parts import ModelReply, Part
 
 
 class Api(Protocol):
@@ -16,13 +16,13 @@ class Api(Protocol):
     def history(self, fields: Record) -> Iterator[Part]:
         """Raises ValueError if this is not a request of the API."""
 
-    def equip(self, body: Body, loadout: str) -> None:
+    def equip(self, body: JsonBody, loadout: str) -> None:
         """Add to the end of the system prompt."""
 
-    def attach(self, body: Body, prompt: Part, recalled: str) -> None:
+    def attach(self, body: JsonBody, prompt: Part, recalled: str) -> None:
         """Add to the end of a prompt."""
 
-    def reply(self, records: Iterable[Record]) -> Reply: ...
+    def reply(self, records: Iterable[Record]) -> ModelReply: ...
 
 
 APIS: tuple[Api, ...] = (messages, chat, responses)

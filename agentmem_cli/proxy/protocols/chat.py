@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from agentmem_cli.clients.records import Record, mapping, string, text_of
-from agentmem_cli.proxy.json_body import Body
+from agentmem_cli.proxy.json_body import JsonBody
 from agentmem_cli.proxy.protocols import parts
-from agentmem_cli.proxy.protocols.parts import Part, Reply, number, objects
+from agentmem_cli.proxy.protocols.parts import ModelReply, Part, number, objects
 
 ENDINGS: tuple[str, ...] = ("/chat/completions",)
 WINDOW = 128_000
@@ -29,19 +29,17 @@ def _calls(message: Record, index: int = 0) -> Iterator[Part]:
         yield Part("call", "", index, string(call.get("id")), string(tool.get("name")), arguments)
 
 
-def equip(body: Body, loadout: str) -> None:
+def equip(body: JsonBody, loadout: str) -> None:
     # Into the client's own message where it has one: many local models' templates take no second one.
     messages = objects(body.fields["messages"])
-    leading = next(
-        (at for at, said in enumerate(messages) if said.get("role") not in parts.SYSTEM_ROLES), len(messages)
-    )
+    leading = parts.leading_system_messages(messages)
     if leading:
         parts.append_text(body, ("messages", leading - 1, "content"), messages[leading - 1].get("content"), loadout)
     else:
         body.insert(("messages",), 0, {"role": "system", "content": loadout})
 
 
-def reply(records: Iterable[Record]) -> Reply:
+def reply(records: Iterable[Record]) -> ModelReply:
     texts: list[str] = []
     calls: list[Part] = []
     usage: Record = {}
@@ -54,7 +52,7 @@ def reply(records: Iterable[Record]) -> Reply:
                 texts.append(text_of(message.get("content")))
                 calls += (call for call in _calls(message) if call.call_id)
                 complete |= "message" in choice or bool(choice.get("finish_reason"))
-    return Reply(
+    return ModelReply(
         [Part("assistant", "".join(texts)), *calls],
         complete,
         input_tokens=number(usage.get("prompt_tokens")),

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from agentmem_cli.clients.records import Record, mapping, string, text_of
-from agentmem_cli.proxy.json_body import Body
+from agentmem_cli.proxy.json_body import JsonBody
 from agentmem_cli.proxy.protocols import parts
-from agentmem_cli.proxy.protocols.parts import Part, Reply, number, objects
+from agentmem_cli.proxy.protocols.parts import ModelReply, Part, number, objects
 
 ENDINGS: tuple[str, ...] = ("/v1/messages",)
 WINDOW = 200_000
@@ -35,12 +35,12 @@ def _actions(blocks: list[Record], index: int = 0) -> Iterator[Part]:
             )
 
 
-def equip(body: Body, loadout: str) -> None:
+def equip(body: JsonBody, loadout: str) -> None:
     # No cache mark: a request may have four, and the client's mark on its last message covers this block.
     parts.append_text(body, ("system",), body.fields.get("system"), loadout)
 
 
-def reply(records: Iterable[Record]) -> Reply:
+def reply(records: Iterable[Record]) -> ModelReply:
     blocks: list[Record] = []
     usage: Record = {}
     complete = False
@@ -57,7 +57,7 @@ def reply(records: Iterable[Record]) -> Reply:
                 if piece := string(mapping(record.get("delta")).get(name)):
                     blocks[-1][name] = string(blocks[-1].get(name)) + piece
     read, written = (number(usage.get(f"cache_{name}_input_tokens")) for name in ("read", "creation"))
-    return Reply(
+    return ModelReply(
         [*parts.spoken("assistant", blocks), *_actions(blocks)],
         complete,
         input_tokens=number(usage.get("input_tokens")) + read + written,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from agentmem_cli.clients.records import Record, mapping, text_of
-from agentmem_cli.proxy.json_body import Body, Path
+from agentmem_cli.proxy.json_body import JsonBody, JsonPath
 
 Kind = Literal["system", "tools", "user", "assistant", "thinking", "call", "result", "compaction"]
 SYSTEM_ROLES = ("system", "developer")
@@ -23,12 +23,12 @@ class Part:
     failed: bool = False
 
     @property
-    def is_models(self) -> bool:
+    def is_from_model(self) -> bool:
         return self.kind in ("assistant", "thinking", "call")
 
 
 @dataclass(slots=True)
-class Reply:
+class ModelReply:
     parts: list[Part] = field(default_factory=list)
     complete: bool = False
     id: str = ""  # if a later request can name it in place of the history
@@ -52,6 +52,10 @@ def number(value: object) -> int:
     return value if isinstance(value, int) else 0
 
 
+def leading_system_messages(messages: list[Record]) -> int:
+    return next((at for at, message in enumerate(messages) if message.get("role") not in SYSTEM_ROLES), len(messages))
+
+
 def spoken(role: object, content: object, index: int = 0) -> list[Part]:
     """A user's blocks stay apart, since a harness puts its own among them, and changes those."""
     if role == "user":
@@ -61,7 +65,7 @@ def spoken(role: object, content: object, index: int = 0) -> list[Part]:
     return [Part(kind, text_of(content), index)]
 
 
-def append_text(body: Body, path: Path, content: Any, text: str) -> None:
+def append_text(body: JsonBody, path: JsonPath, content: Any, text: str) -> None:
     """Add to content that is either a string or a list of blocks."""
     if isinstance(content, str):
         body.extend(path, f"\n\n{text}" if content else text)
@@ -73,7 +77,7 @@ def append_text(body: Body, path: Path, content: Any, text: str) -> None:
         raise ValueError(f"`{path[-1]}` is neither text nor a list")
 
 
-def attach_to(body: Body, key: str, prompt: Part, recalled: str) -> None:
+def attach_to(body: JsonBody, key: str, prompt: Part, recalled: str) -> None:
     """Inside the prompt's own text: a client may send it as a block now and as a string later, to move a cache mark."""
     path, content = (key, prompt.index, "content"), body.fields[key][prompt.index]["content"]
     if isinstance(content, str):
@@ -83,5 +87,5 @@ def attach_to(body: Body, key: str, prompt: Part, recalled: str) -> None:
         body.extend((*path, last, "text"), f"\n\n{recalled}")
 
 
-def attach_to_message(body: Body, prompt: Part, recalled: str) -> None:
+def attach_to_message(body: JsonBody, prompt: Part, recalled: str) -> None:
     attach_to(body, "messages", prompt, recalled)

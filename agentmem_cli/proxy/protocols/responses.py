@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from agentmem_cli.clients.records import Record, mapping, string, text_of
-from agentmem_cli.proxy.json_body import Body
+from agentmem_cli.proxy.json_body import JsonBody
 from agentmem_cli.proxy.protocols import parts
-from agentmem_cli.proxy.protocols.parts import Part, Reply, number, objects
+from agentmem_cli.proxy.protocols.parts import ModelReply, Part, number, objects
 
 ENDINGS: tuple[str, ...] = ("/responses", "/responses/compact")
 WINDOW = 200_000
@@ -35,10 +35,10 @@ def _parts(items: list[Record]) -> Iterator[Part]:
             yield Part("compaction", index=index)
 
 
-def equip(body: Body, loadout: str) -> None:
+def equip(body: JsonBody, loadout: str) -> None:
     """`instructions` last for one request, while a message that the server stores would pile up along a chain."""
     fields, items = body.fields, objects(body.fields.get("input"))
-    leading = next((at for at, item in enumerate(items) if item.get("role") not in parts.SYSTEM_ROLES), len(items))
+    leading = parts.leading_system_messages(items)
     if leading and fields.get("store") is False and not fields.get("instructions"):
         message = {"type": "message", "role": "developer", "content": [{"type": "input_text", "text": loadout}]}
         body.insert(("input",), leading, message)
@@ -46,27 +46,28 @@ def equip(body: Body, loadout: str) -> None:
         parts.append_text(body, ("instructions",), fields.get("instructions"), loadout)
 
 
-def attach(body: Body, prompt: Part, recalled: str) -> None:
+def attach(body: JsonBody, prompt: Part, recalled: str) -> None:
     if isinstance(given := body.fields["input"], str):
         parts.append_text(body, ("input",), given, recalled)
     else:
         parts.attach_to(body, "input", prompt, recalled)
 
 
-def reply(records: Iterable[Record]) -> Reply:
+def reply(records: Iterable[Record]) -> ModelReply:
     response: Record = {}
     items: list[Record] = []
     unfinished: list[str] = []
     for record in records:
-        response = mapping(record.get("response")) or (response if "type" in record else record)
+        is_event = "type" in record  # a reply that is not streamed is the response itself
+        response = mapping(record.get("response")) or (response if is_event else record)
         if record.get("type") == "response.output_text.delta":
             unfinished.append(string(record.get("delta")))
         elif record.get("type") == "response.output_item.done":
             items.append(mapping(record.get("item")))
             unfinished = []
-    said = list(_parts(output)) if (output := objects(response.get("output"))) else None
+    said = list(_parts(objects(response.get("output"))))
     usage = mapping(response.get("usage"))
-    return Reply(
+    return ModelReply(
         said or [*_parts(items), Part("assistant", "".join(unfinished))],
         bool(usage) or response.get("status") in ("completed", "incomplete"),
         string(response.get("id")),

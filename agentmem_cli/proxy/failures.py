@@ -10,7 +10,7 @@ from agentmem_cli.workspace.text import one_line
 
 
 @contextmanager
-def tolerated(consequence: str) -> Iterator[None]:
+def fail_open(consequence: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
