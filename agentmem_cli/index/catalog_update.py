@@ -31,8 +31,8 @@ def update(
     outdated = {path for path, stamp in known.items() if stamps.get(path) != stamp}
     forgotten = set(catalog.column("SELECT fingerprint FROM forgotten"))
     if catalog.meta().get("forgotten") != listing.forgotten:
-        before, forgotten = forgotten, ledger.forgotten(workspace.root)
-        outdated |= _masked_differently(catalog, before, forgotten)
+        forgotten = ledger.forgotten(workspace.root)
+        outdated |= _masked_differently(catalog, workspace, forgotten)
         catalog.db.execute("DELETE FROM forgotten")
         catalog.db.execute("INSERT INTO forgotten SELECT value FROM json_each(?)", (each(forgotten),))
 
@@ -53,15 +53,17 @@ def update(
     return done == len(unread)
 
 
-def _masked_differently(catalog: Catalog, before: set[str], now: set[str]) -> set[str]:
-    """The paths of the files that hold a newly forgotten line, or may hold one that is no longer forgotten."""
-    newly_forgotten, is_any_restored = now - before, not before <= now
+def _masked_differently(catalog: Catalog, workspace: Workspace, forgotten: set[str]) -> set[str]:
+    """The paths of the files whose stored text is not masked as the ledger now has it."""
     groups = [number for number, group in catalog.groups().items() if group.kind != "atom" and not group.audience.team]
     query = f"SELECT path, text FROM files JOIN assets ON file = id WHERE access_group IN {EACH}"
     paths = set()
-    for path, text in catalog.db.execute(query, (each(groups),)):
-        is_restored = is_any_restored and ledger.MASK in text
-        if is_restored or ledger.masked(text, newly_forgotten) != text:
+    for path, stored in catalog.db.execute(query, (each(groups),)):
+        if ledger.MASK in stored:  # the ledger's hashes are of the words in the file, and some are missing here
+            wanted = read_asset(workspace, path, forgotten).text
+        else:
+            wanted = ledger.masked(stored, forgotten)
+        if wanted != stored:
             paths.add(path)
     return paths
 
