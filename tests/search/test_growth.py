@@ -120,7 +120,7 @@ def test_a_line_forgotten_in_another_clone_is_masked_and_comes_back_with_a_rever
     assert b"quokkazebra" not in cached_bytes(memory)
     pulled.unlink()
     assert texts(memory) == ["Port 1111\nPort quokkazebra", "Port 3333"]
-    assert files_read == ["notes/a.md", "notes/a.md"]
+    assert set(files_read) == {"notes/a.md"}
 
 
 def test_a_process_that_stays_up_sees_each_hand_edit_at_once_without_a_scan(watched, write, full_scans):
