@@ -1,4 +1,4 @@
-"""The four layers by name, as one agent has them: messages (L0), atoms (L1), scenarios (L2) and the profile (L3)."""
+"""`Memory.layers`: one agent's messages, atoms, scenarios and profile, as the HTTP API and the Hub address them."""
 
 import secrets
 from collections.abc import Callable, Collection, Sequence
@@ -9,7 +9,7 @@ from agentmem_cli.capture.cleanup import clean
 from agentmem_cli.capture.imports import capture
 from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.curate import edit, forget, stored_messages
-from agentmem_cli.curate.related import LAYERS, Related, related_to
+from agentmem_cli.curate.related import Related, related_to
 from agentmem_cli.curate.stored_messages import ALWAYS, Period, StoredMessage
 from agentmem_cli.errors import ConflictError, DeniedError, NotFoundError
 from agentmem_cli.index.handle import WorkspaceHandle
@@ -24,6 +24,7 @@ from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.templates import filled_in
 
 T = TypeVar("T")
+_CLEARED = ("session", "atom", "scenario", "profile")
 
 
 class Cleared(NamedTuple):
@@ -42,7 +43,7 @@ class AgentMemory:
         """Index the words of what was just written, so that the next search need not."""
         self._handle.read(lambda view: view.index.engine())
 
-    # L0
+    # Messages (L0)
 
     def add_messages(self, session: str, new: Sequence[Message], client: str = "plain") -> list[str]:
         """Append to a conversation. Gives the ids of what was stored, which harness text never is."""
@@ -63,7 +64,7 @@ class AgentMemory:
     def delete_messages(self, ids: Collection[str] = (), sessions: Collection[str] = ()) -> int:
         return self._as_owner(lambda view: stored_messages.delete(view, self._own(view, "session"), ids, sessions))
 
-    # L1
+    # Atoms (L1)
 
     def atoms(self, types: Collection[str] = (), period: Period = ALWAYS) -> list[Asset]:
         found = self._handle.read(lambda view: view.assets(Scope(["atom"], (), *period.days)))
@@ -106,7 +107,7 @@ class AgentMemory:
         wanted = set(ids)
         return self._forget(lambda view: [atom for atom in self._own(view, "atom") if atom.id in wanted])
 
-    # L2 and L3
+    # Scenarios (L2) and the profile (L3)
 
     def scenarios(self) -> dict[str, Asset]:
         """By path within the scenarios' folder. A team's start with `teams/NAME/`."""
@@ -114,7 +115,8 @@ class AgentMemory:
         return {asset.path.replace(layout.FOLDERS["scenario"] + "/", "", 1): asset for asset in found}
 
     def write_scenario(self, name: str, text: str, summary: str | None = None) -> Asset:
-        path, fields = self._own_scenario(name).path, {} if summary is None else {"summary": summary or None}
+        path = self._own_scenario(name).path
+        fields = {} if summary is None else {"summary": summary or None}
         self._as_owner(lambda view: edit.edit(view, path, text, fields))
         return self._written(path)
 
@@ -150,7 +152,7 @@ class AgentMemory:
         """Delete all four layers of this agent. Nothing is marked as forgotten, so it can all be learnt again."""
 
         def clear(view: View) -> Cleared:
-            sessions, atoms, scenarios, profiles = (self._own(view, kind) for kind in LAYERS)
+            sessions, atoms, scenarios, profiles = (self._own(view, kind) for kind in _CLEARED)
             with view.workspace.change(f"Clear the memory of {self._handle.agent}") as change:
                 for asset in (*sessions, *atoms, *scenarios, *profiles):
                     change.delete(asset.path)
@@ -197,7 +199,7 @@ class AgentMemory:
 
     @property
     def _profile_path(self) -> str:
-        return layout.path_for("profile", agent) if (agent := self._named_agent) else layout.PROFILE
+        return layout.path_for("profile", self._named_agent) if self._named_agent else layout.PROFILE
 
     def _is_own(self, asset: Asset) -> bool:
         return not asset.team and asset.owner == self._handle.user and asset.agent == self._named_agent
@@ -222,9 +224,10 @@ class AgentMemory:
 
     def _forget(self, chosen: Callable[[View], list[Asset]]) -> int:
         def forget_chosen(view: View) -> int:
-            if doomed := chosen(view):
-                forget.forget(view, *(asset.path for asset in doomed))
-            return len(doomed)
+            named = chosen(view)
+            if named:
+                forget.forget(view, *(asset.path for asset in named))
+            return len(named)
 
         if count := self._as_owner(forget_chosen):
             self.catch_up()  # which starts the index over, and so drops their words from it

@@ -6,14 +6,19 @@ from datetime import datetime
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.view import View
 from agentmem_cli.loadout.equipment import new_loadout
-from agentmem_cli.workspace import assets, frontmatter, layout, selectors, templates, versions
+from agentmem_cli.workspace import assets, frontmatter, kinds, layout, selectors, templates, versions
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.dates import parse_day, today
 from agentmem_cli.workspace.text import one_line, slug
 
-_SINGLE_FILES = {"profile": ("memory", layout.PROFILE), "snapshot": ("snapshot", layout.SNAPSHOT)}
-_SINGLE_FILES |= {"memory": _SINGLE_FILES["profile"], "feedback": ("feedback", layout.FEEDBACK)}
-NEW_KINDS = ("atom", "procedure", "skill", "loadout", "note", "wiki", "scenario", "daily", *_SINGLE_FILES)
+# A workspace has one of each of these: its template, and its path.
+_SINGLE_FILES = {
+    "profile": ("memory", layout.PROFILE),
+    "memory": ("memory", layout.PROFILE),
+    "snapshot": ("snapshot", layout.SNAPSHOT),
+    "feedback": ("feedback", layout.FEEDBACK),
+}
+NEW_KINDS = tuple(dict.fromkeys([*kinds.lacking(kinds.Trait.GENERATED), *_SINGLE_FILES]))
 
 
 def remember(
@@ -72,8 +77,9 @@ def _first_draft(view: View, kind: str, title: str) -> tuple[str, str]:
         view.actor.require_person("make a loadout")
         agent = layout.checked_name(title.lower(), "agent")
         return layout.path_for(kind, agent), new_loadout(view, agent, {"equip": [selectors.EVERY_TEAM]})
-    name, fields = slug(title), view.actor.new_fields(assets.new_id(kind), kind)
-    body = templates.render(root, kind, title=title) if kind in ("procedure", "skill") else f"# {title}"
+    name = slug(title)
+    fields = view.actor.new_fields(assets.new_id(kind), kind)
+    body = templates.render(root, kind, title=title) if kind in kinds.having(kinds.Trait.STEPS) else f"# {title}"
     if kind == "skill":
         metadata = {key: versions.skill_value(value) for key, value in fields.items()}
         fields = {"name": name, "description": title, "metadata": metadata}

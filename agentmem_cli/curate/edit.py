@@ -30,10 +30,11 @@ def edit(
 ) -> Asset:
     """Replace the body, or set fields (None removes one). With `base_version`, only if it is still at that."""
     fields = {key.strip().lower(): _storable_value(value) for key, value in fields.items()}
-    if fixed := [name for name in _FIXED_FIELDS if name in fields]:
-        raise UsageError(f"`{fixed[0]}` is kept by agentmem and cannot be set")
+    for name in _FIXED_FIELDS:
+        if name in fields:
+            raise UsageError(f"`{name}` is kept by agentmem and cannot be set")
     asset = view.own(reference)
-    if "status" in fields or fields.keys() & set(ACCESS_FIELDS) or asset.kind == "loadout":
+    if fields.keys() & {"status", *ACCESS_FIELDS}:
         view.actor.require_person("change access or status")
     if text is not None and not redact(text).strip():
         raise UsageError("the new text is empty: use `agentmem retire` or `agentmem forget`")
@@ -54,9 +55,9 @@ def replace_source(view: View, reference: str, before: str, after: str) -> Asset
     with view.workspace.change(f"Edit {asset.id}") as change:
         if change.read(asset.path) != before:
             raise ConflictError(f"{asset.path} changed while you were editing it")
-        stood = _as_it_stands(change, asset)
+        original = _as_it_stands(change, asset)
         _rewrite_lines(change, asset.path, after)
-        _check(view, stood, _as_it_stands(change, asset))
+        _check(view, original, _as_it_stands(change, asset))
     return asset
 
 
@@ -93,8 +94,9 @@ def restore(view: View, reference: str) -> Asset:
     if asset.status not in (*RETIRED, "expired"):
         raise AgentmemError(f"{asset.id} is {asset.status}, so there is nothing to restore")
     with view.workspace.change(f"Restore {asset.id}") as change:
-        expiry = {"expires": None} if asset.expires and asset.expires < today() else {}
-        change.edit(asset.path, {"status": "active", "retired": None, "retired_because": None, **expiry})
+        change.edit(asset.path, {"status": "active", "retired": None, "retired_because": None})
+        if asset.expires and asset.expires < today():
+            change.edit(asset.path, {"expires": None})
         for newer in view.successors(asset):
             change.edit(newer.path, {"supersedes": [name for name in newer.supersedes if name != asset.id] or None})
     return asset
@@ -117,13 +119,16 @@ def keeping_summaries(view: View, work: Callable[[View], T]) -> T:
 def _rewrite_lines(change: Change, path: str, after: str) -> None:
     """Lines that stay keep their bytes, and only what is new is redacted."""
     source, before, after = change.source(path), change.read(path) or "", unix_lines(after)
-    is_clean = redact(before) == before  # then a `<private>` may also span lines that stay
-    written, old, new = (_LINE.findall(text) for text in (source, before, redact(after) if is_clean else after))
-    pieces: list[str] = []
-    for verb, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
-        changed = redact("".join(new[first:last])).replace("\n", line_end_of(source))
-        pieces += written[start:end] if verb == "equal" else [changed]
-    change.rewrite(path, "".join(pieces))
+    if redact(before) == before:  # Redacting the whole touches no old line, and finds what spans several lines.
+        after = redact(after)
+    as_saved, old, new = _LINE.findall(source), _LINE.findall(before), _LINE.findall(after)
+    lines: list[str] = []
+    for verb, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if verb == "equal":
+            lines += as_saved[old_start:old_end]
+        else:
+            lines.append(redact("".join(new[new_start:new_end])).replace("\n", line_end_of(source)))
+    change.rewrite(path, "".join(lines))
 
 
 def _as_it_stands(change: Change, asset: Asset) -> Asset:

@@ -1,16 +1,16 @@
 """Agent Skills folders: starting one, importing one, and making one from a procedure."""
 
 import logging
-import os
 import re
 import stat
+from itertools import islice
 from pathlib import Path
 
 from agentmem_cli.curate import create
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import assets, frontmatter, layout, limits, versions
+from agentmem_cli.workspace import assets, frontmatter, layout, limits, versions, walking
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import RETIRED, Asset
 from agentmem_cli.workspace.change import Change
@@ -23,7 +23,6 @@ LONGEST_NAME, LONGEST_DESCRIPTION = 64, 1024  # by the Agent Skills specificatio
 MOST_FILES, MOST_BYTES = 500, 32 * limits.MIB
 
 _OURS = ("id", "kind", "owner", "agent", "project", "task", "version", "status", "visibility", "acl", "date", "shared")
-_UNWANTED = ("__pycache__", "node_modules")
 
 Assets = list[Asset]  # `Skills.list` hides the builtin inside the class
 Names = list[str]
@@ -81,25 +80,24 @@ def _checked_name(name: str) -> str:
 
 
 def _checked_description(description: object) -> str:
-    if not isinstance(description, str) or not 0 < len(text := one_line(storable(description))) <= LONGEST_DESCRIPTION:
+    text = one_line(storable(description)) if isinstance(description, str) else ""
+    if not 0 < len(text) <= LONGEST_DESCRIPTION:
         raise UsageError(f"a skill needs a `description` of up to {LONGEST_DESCRIPTION:,} characters")
     return text
 
 
 def _files_in(folder: Path) -> Names:
     """Links may lead anywhere, and dot files hold settings and secrets: neither is part of a skill."""
-    found = []
-    for top, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if name[0] != "." and name not in _UNWANTED]
-        paths = (Path(top, name) for name in files if name[0] != ".")
-        found += [path.relative_to(folder).as_posix() for path in paths if path.is_file() and not path.is_symlink()]
-        if len(found) > MOST_FILES:
-            raise AgentmemError(f"{folder} holds more than {MOST_FILES} files, which is too many for a skill")
-    return sorted(found)
+    names = (name for name in walking.list_files(folder) if not Path(name).name.startswith("."))
+    found = sorted(islice(names, MOST_FILES + 1))
+    if len(found) > MOST_FILES:
+        raise AgentmemError(f"{folder} holds more than {MOST_FILES} files, which is too many for a skill")
+    return found
 
 
 def _read_folder(folder: Path) -> dict[str, bytes]:
-    if not (folder / "SKILL.md").is_file() or "SKILL.md" not in (names := _files_in(folder)):
+    names = _files_in(folder) if (folder / "SKILL.md").is_file() else []
+    if "SKILL.md" not in names:
         raise AgentmemError(f"{folder} has no SKILL.md: name a skill's folder")
     if sum((folder / name).stat().st_size for name in names) > MOST_BYTES:
         raise AgentmemError(f"{folder} is larger than {MOST_BYTES // limits.MIB} MiB, which is too much for a skill")
@@ -109,7 +107,9 @@ def _read_folder(folder: Path) -> dict[str, bytes]:
 def _without_secrets(name: str, data: bytes) -> bytes:
     if name != "SKILL.md" and b"\0" in data[:8000]:
         return data
-    if (redacted := redact(text := decode_text(data))) == text:
+    text = decode_text(data)
+    redacted = redact(text)
+    if redacted == text:
         return data
     log.warning("%s held a secret, which was left out of the copy", name)
     return redacted.encode()
@@ -130,15 +130,16 @@ def _add(view: View, source: Path, files: dict[str, bytes], name: str) -> str:
         # Whose it is and who may read it is ours to say, whatever the folder claims.
         text = frontmatter.set_fields(text, {"name": name, **dict.fromkeys(_OURS)}, path)
         text = versions.with_fields(path, text, {key: fields.get(key) for key in _OURS})
-        before = {name: change.read_bytes(folder + name) for name in _files_in(view.workspace.root / folder)}
-        resources = {name: data for name, data in files.items() if name != "SKILL.md"}
+        before = {file: change.read_bytes(folder + file) for file in _files_in(view.workspace.root / folder)}
+        resources = {file: data for file, data in files.items() if file != "SKILL.md"}
         for gone in before.keys() - files.keys():
             change.delete(folder + gone)
         for resource, data in resources.items():
             change.write(folder + resource, data)
         change.rewrite(path, text)
-        if exists and resources | {"SKILL.md": before["SKILL.md"]} != before:
-            change.edit(path, {"version": (versions.version_of(decode_text(before["SKILL.md"] or b"")) or 0) + 1})
+        old_version = versions.version_of(decode_text(before.pop("SKILL.md", None) or b"")) or 0
+        if exists and resources != before:  # A changed resource makes a new version, even if SKILL.md is the same.
+            change.edit(path, {"version": old_version + 1})
         _keep_executable(change, source, folder, list(resources))
     return path
 
@@ -158,13 +159,9 @@ def _promote(view: View, reference: str, name: str, description: str) -> str:
     title = re.sub(r"(?i)^procedure: *", "", procedure.title) or procedure.name
     name = _checked_name(name or slug(title))
     path = layout.path_for("skill", name)
-    inherited = {"agent": procedure.agent, "project": procedure.project, "task": procedure.task, "tags": procedure.tags}
-    links = {
-        "sources": procedure.sources,
-        "supersedes": [procedure.id],
-        "last_tested": procedure.fields.get("last_tested"),
-    }
-    fields = view.actor.new_fields(assets.new_id("skill"), "skill", **inherited, **links)
+    inherited = {field: getattr(procedure, field) for field in ("agent", "project", "task", "tags", "sources")}
+    inherited |= {"supersedes": [procedure.id], "last_tested": procedure.fields.get("last_tested")}
+    fields = view.actor.new_fields(assets.new_id("skill"), "skill", **inherited)
     head = {
         "name": name,
         "description": _checked_description(description or procedure.fields.get("description") or title),
