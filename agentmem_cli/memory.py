@@ -186,7 +186,7 @@ class Memory:
         expires: Day = None,
     ) -> Asset:
         from agentmem_cli.codegraph.api import anchor
-        from agentmem_cli.curate.create import remember
+        from agentmem_cli.curate.remember import remember
 
         details = (type, _as_list(tags), _as_list(supersedes), pinned, parse_day(expires))
         path = self._change_atoms(lambda view: remember(view, text, *details))

@@ -98,6 +98,7 @@ class AgentMemory:
                 raise NotFoundError(f"no atom is called {reference!r}")
             if not self._is_own(atom):
                 raise DeniedError(f"{reference} belongs to another user or agent")
+            self._require_unprotected([atom])
             return edit.edit(view, atom.path, text, {} if topic is None else {"topic": topic or None}).path
 
         return self._written(self._as_owner(update))
@@ -137,7 +138,9 @@ class AgentMemory:
                 if change.read_bytes(path) is None:
                     fields = actor.new_fields(assets.new_id("profile"), "profile", project="", task="")
                     change.write(path, frontmatter.compose(fields, storable(text)))
-                elif view.own(path).fields:
+                    return
+                self._require_unprotected([view.own(path)])
+                if view.own(path).fields:
                     edit.edit(view, path, text)
                 else:  # without frontmatter of its own, the text's first lines could pass for some
                     change.edit(path, {"version": 2})
@@ -153,6 +156,7 @@ class AgentMemory:
 
         def clear(view: View) -> Cleared:
             sessions, atoms, scenarios, profiles = (self._own(view, kind) for kind in _CLEARED)
+            self._require_unprotected([*sessions, *atoms, *scenarios, *profiles])
             with view.workspace.change(f"Clear the memory of {self._handle.agent}") as change:
                 for asset in (*sessions, *atoms, *scenarios, *profiles):
                     change.delete(asset.path)
@@ -213,7 +217,13 @@ class AgentMemory:
             raise NotFoundError(f"there is no scenario {name!r}: distilling makes them")
         if not self._is_own(scenario):
             raise DeniedError(f"{name} belongs to another user or agent")
+        self._require_unprotected([scenario])
         return scenario
+
+    def _require_unprotected(self, changed: list[Asset]) -> None:
+        """The work is done as the owner, whom nothing else would stop."""
+        for asset in changed:
+            edit.require_unprotected(self._handle.actor(), asset)
 
     def _as_owner(self, work: Callable[[View], T]) -> T:
         """As the person, who may forget and who sees every file that names what is deleted."""
@@ -226,6 +236,7 @@ class AgentMemory:
         def forget_chosen(view: View) -> int:
             named = chosen(view)
             if named:
+                self._require_unprotected(forget.with_derived(view, *named))
                 forget.forget(view, *(asset.path for asset in named))
             return len(named)
 

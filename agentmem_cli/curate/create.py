@@ -1,8 +1,8 @@
-"""New assets: an atom from a sentence, and anything else from its template."""
+"""Starting an asset from its template."""
 
-from collections.abc import Sequence
 from datetime import datetime
 
+from agentmem_cli.curate.remember import remember
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.view import View
 from agentmem_cli.loadout.equipment import new_loadout
@@ -19,34 +19,6 @@ _SINGLE_FILES = {
     "feedback": ("feedback", layout.FEEDBACK),
 }
 NEW_KINDS = tuple(dict.fromkeys([*kinds.lacking(kinds.Trait.GENERATED), *_SINGLE_FILES]))
-
-
-def remember(
-    view: View,
-    text: str,
-    atom_type: str = "fact",
-    tags: Sequence[str] = (),
-    supersedes: Sequence[str] = (),
-    pinned: bool = False,
-    expires: str = "",
-) -> str:
-    """Write an atom, and give its path."""
-    if not (text := storable(text)):
-        raise UsageError("there is nothing to remember")
-    if atom_type not in assets.ATOM_TYPES:
-        raise UsageError(f"{atom_type!r} is not a type: choose from {', '.join(assets.ATOM_TYPES)}")
-    older = [view.get(reference) for reference in supersedes]
-    labels = [storable(tag).lstrip("#").lower() for tag in tags]
-    more = {"type": atom_type, "tags": labels, "pinned": pinned, "expires": parse_day(expires)}
-    fields = view.actor.new_fields(assets.new_id("atom"), "atom", **more, supersedes=[asset.id for asset in older])
-    path = assets.atom_path(str(fields["id"]), text)
-    with view.workspace.change(f"Remember: {one_line(text)}") as change:
-        body = templates.render(view.workspace.root, "atom", text=text)
-        change.write(path, frontmatter.compose(fields, body if text in body else text))
-        for asset in older:
-            if not asset.team:  # a team's asset retires when its successor is shared and merged
-                change.edit(asset.path, {"status": "superseded"})
-    return path
 
 
 def new(view: View, kind: str, name: str = "") -> str:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter
-from agentmem_cli.workspace.actor import storable
+from agentmem_cli.workspace.actor import Actor, storable
 from agentmem_cli.workspace.assets import RETIRED, Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.dates import today
@@ -33,7 +33,7 @@ def edit(
     for name in _FIXED_FIELDS:
         if name in fields:
             raise UsageError(f"`{name}` is kept by agentmem and cannot be set")
-    asset = view.own(reference)
+    asset = _changeable(view, reference)
     if fields.keys() & {"status", *ACCESS_FIELDS}:
         view.actor.require_person("change access or status")
     if text is not None and not redact(text).strip():
@@ -51,7 +51,7 @@ def edit(
 
 def replace_source(view: View, reference: str, before: str, after: str) -> Asset:
     """Save the whole file as a person left it in an editor, unless it changed while they had it open."""
-    asset = view.own(reference)
+    asset = _changeable(view, reference)
     with view.workspace.change(f"Edit {asset.id}") as change:
         if change.read(asset.path) != before:
             raise ConflictError(f"{asset.path} changed while you were editing it")
@@ -76,7 +76,7 @@ def approve(view: View, reference: str) -> Asset:
 
 
 def retire(view: View, reference: str, reason: str = "") -> Asset:
-    asset = view.own(reference)
+    asset = _changeable(view, reference)
     if asset.fields.get("status") in RETIRED:
         raise AgentmemError(f"{asset.id} is {asset.status} already")
     with view.workspace.change(f"Retire {asset.id}") as change:
@@ -102,6 +102,16 @@ def restore(view: View, reference: str) -> Asset:
     return asset
 
 
+def is_protected(asset: Asset) -> bool:
+    """Whether it is pinned or guards an action, and so is not an agent's to change, retire or supersede."""
+    return asset.pinned or bool(asset.fields.get("guard"))
+
+
+def require_unprotected(actor: Actor, asset: Asset) -> None:
+    if is_protected(asset):
+        actor.require_person(f"change or replace {asset.id}, which is {'pinned' if asset.pinned else 'a guard'}")
+
+
 def keeping_summaries(view: View, work: Callable[[View], T]) -> T:
     """Do `work`. If it changes an atom that a scenario or profile lists, they change in the same commit."""
     with view.workspace.change("") as change:
@@ -114,6 +124,12 @@ def keeping_summaries(view: View, work: Callable[[View], T]) -> T:
 
             summaries.refresh(view)
     return result
+
+
+def _changeable(view: View, reference: str) -> Asset:
+    asset = view.own(reference)
+    require_unprotected(view.actor, asset)
+    return asset
 
 
 def _rewrite_lines(change: Change, path: str, after: str) -> None:
@@ -140,7 +156,9 @@ def _check(view: View, before: Asset, after: Asset) -> None:
         raise UsageError(f"not saved: {after.problem}")
     if view.viewer.agent:
         for name in set(after.supersedes) - set(before.supersedes):
-            view.get(name)  # an agent retires only what it can see
+            require_unprotected(view.actor, view.get(name))  # `get` fails for what the agent cannot see.
+        if (before.id, before.kind) != (after.id, after.kind):  # It could pass for another asset.
+            view.actor.require_person("change an id or a kind")
     if (before.audience, before.status) != (after.audience, after.status) or after.kind == "loadout":
         view.actor.require_person("change access or status")
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from agentmem_cli.codegraph.api import Code
 from agentmem_cli.curate import edit
@@ -12,11 +13,14 @@ from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.team.api import Teams
 from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
+from agentmem_cli.workspace.change import Change
+from agentmem_cli.workspace.dates import today
 
 log = logging.getLogger("agentmem")
 
 KINDS = ("conflict", "proposal", "stale", "draft", "share")  # the most urgent first
 MOST_SUGGESTIONS = 5
+_REVIEWED = ("atom", "procedure", "skill", "wiki", "scenario", "note")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,20 +51,25 @@ class Inbox:
         """`approve` it in place of its rivals, `keep` it beside them, `reject` it, or keep it `private`."""
         self._handle.actor().require_person("settle the inbox")
         asset = self._handle.read(lambda view: view.own(reference))
-        if action == "keep" and asset.status in ("active", "expired") and not asset.list_field("conflicts"):
-            return Code(self._handle).confirm(asset.path)  # it was stale, and still holds
+        is_contested = self._handle.read(lambda view: _is_contested(view, asset))
+        if action == "keep" and asset.status in ("active", "expired") and not is_contested:
+            return Code(self._handle).confirm(asset.path)  # It was stale, and still holds.
         path = self._handle.write(lambda view: _settle(view, reference, action))
         return self._handle.read(lambda view: view.get(path))
 
 
 def _own_items(view: View, all_projects: bool) -> Iterator[Item]:
-    kinds = ["atom", "procedure", "skill", "wiki", "scenario", "note"]
-    assets = [asset for asset in view.assets(Scope(kinds, all=True, all_projects=all_projects)) if not asset.team]
-    yield from filter(None, (_unsettled(view, asset) for asset in assets))
+    assets = [asset for asset in view.assets(Scope(_REVIEWED, all=True, all_projects=all_projects)) if not asset.team]
+    listed_pairs: set[frozenset[str]] = set()
+    for item in filter(None, (_unsettled(view, asset) for asset in assets)):
+        pairs = {frozenset((item.id, other.id)) for other in item.others}
+        if not pairs or pairs - listed_pairs:  # Two rivals name each other, and make one item.
+            yield item
+        listed_pairs |= pairs
     if view.viewer.roles and not view.viewer.agent:
         worked = {name for name, uses in view.uses().items() if uses[-1].worked}
-        suggestions = [item for asset in assets if (item := _suggestion(asset, worked))]
-        yield from suggestions[:MOST_SUGGESTIONS]
+        suggestions = filter(None, (_suggestion(asset, worked) for asset in assets))
+        yield from islice(suggestions, MOST_SUGGESTIONS)
 
 
 def _stale(handle: WorkspaceHandle, all_projects: bool) -> Iterator[Item]:
@@ -71,8 +80,10 @@ def _stale(handle: WorkspaceHandle, all_projects: bool) -> Iterator[Item]:
         return
     for stale in found:
         asset, reason = stale.asset, "; ".join(reason.text for reason in stale.reasons)
-        actions, command = ((), f"agentmem unshare {asset.id}") if asset.team else (("keep", "reject"), "")
-        yield Item("stale", asset.id, asset.summary, reason, actions, asset, command=command)
+        if asset.team:
+            yield Item("stale", asset.id, asset.summary, reason, (), asset, command=f"agentmem unshare {asset.id}")
+        else:
+            yield Item("stale", asset.id, asset.summary, reason, ("keep", "reject"), asset)
 
 
 def _proposals(handle: WorkspaceHandle) -> Iterator[Item]:
@@ -99,17 +110,42 @@ def _unsettled(view: View, asset: Asset) -> Item | None:
         actions = ("approve", "keep", "reject") if asset.status == "draft" else ("keep", "reject")
         return Item("conflict", asset.id, asset.summary, reason, actions, asset, others, command)
     if others:
-        actions = ("approve", "keep", "reject")
-        return Item("conflict", asset.id, asset.summary, "it may contradict what is known", actions, asset, others)
+        reason = "it may contradict what is known" if asset.list_field("conflicts") else "both replace the same asset"
+        return Item("conflict", asset.id, asset.summary, reason, ("approve", "keep", "reject"), asset, others)
     if asset.status == "draft":
         reason = str(asset.fields.get("doubt") or f"a drafted {asset.kind}")
         return Item("draft", asset.id, asset.summary, reason, ("approve", "reject"), asset)
     return None
 
 
+def _is_contested(view: View, asset: Asset) -> bool:
+    return bool(asset.list_field("conflicts") or _rivals(view, asset))
+
+
 def _rivals(view: View, asset: Asset) -> list[Asset]:
-    found = filter(None, map(view.find, asset.list_field("conflicts")))
-    return [other for other in found if other.status not in NOT_RECALLED]
+    """The current assets that it may contradict, or that replace the same one as it does."""
+    found = [*filter(None, map(view.find, asset.list_field("conflicts"))), *_other_successors(view, asset)]
+    return list({other.path: other for other in found if other.status not in NOT_RECALLED}.values())
+
+
+def _other_successors(view: View, asset: Asset) -> list[Asset]:
+    """All that is linked to it by `supersedes`, at any distance: either branch of a fork may have gone on since."""
+    if not asset.supersedes or asset.status == "draft":
+        return []
+    linked, pending = {asset.path: asset}, [asset]
+    while pending:
+        current = pending.pop()
+        for other in [*filter(None, map(view.find, current.supersedes)), *view.successors(current)]:
+            if other.path not in linked and not other.team:
+                linked[other.path] = other
+                pending.append(other)
+    del linked[asset.path]
+    accepted = asset.list_field("kept_beside")
+    return [
+        other
+        for other in linked.values()
+        if other.id not in accepted and asset.id not in other.list_field("kept_beside")
+    ]
 
 
 def _suggestion(asset: Asset, worked: set[str]) -> Item | None:
@@ -134,24 +170,35 @@ def _settle(view: View, reference: str, action: str) -> str:
     if action not in ("approve", "keep", "reject", "private"):
         raise UsageError(f"{action!r} is not an action: choose from approve, keep, reject and private")
     asset = view.own(reference)
-    rivals = _rivals(view, asset)
-    apart = [name for name in asset.supersedes if name not in asset.list_field("conflicts")]
-    settled: dict[str, object] = {"conflicts": None, "doubt": None, "supersedes": apart or None}
+    # A draft lists its rivals under `supersedes` too, in case it is approved.
+    undisputed = [name for name in asset.supersedes if name not in asset.list_field("conflicts")]
     with view.workspace.change(f"Inbox: {action} {asset.id}") as change:
         if action == "private":
             change.edit(asset.path, {"keep_private": True})
         elif action == "reject":
             edit.retire(view, asset.path, "rejected in the inbox")
-            change.edit(asset.path, settled | ({"supersedes": None} if asset.status == "draft" else {}))
-        elif asset.status != "draft" and not asset.list_field("conflicts"):
-            raise AgentmemError(f"{asset.id} is {asset.status}, with nothing to settle")
+            change.edit(asset.path, _settled([] if asset.status == "draft" else undisputed))
         else:
-            if asset.status == "draft" and not rivals:
-                edit.approve(view, asset.path)
-            if action == "approve" and rivals:
-                settled["supersedes"] = [*apart, *(rival.id for rival in rivals)]
-                for rival in (rival for rival in rivals if not rival.team):
-                    change.edit(rival.path, {"status": "superseded"})
-            change.edit(asset.path, settled | {"status": "active"})
+            _accept(view, change, asset, undisputed, in_place_of_rivals=action == "approve")
         summaries.refresh(view)
     return asset.path
+
+
+def _accept(view: View, change: Change, asset: Asset, supersedes: list[str], in_place_of_rivals: bool) -> None:
+    if asset.status != "draft" and not _is_contested(view, asset):
+        raise AgentmemError(f"{asset.id} is {asset.status}, with nothing to settle")
+    rivals = _rivals(view, asset)
+    if asset.status == "draft" and not rivals:
+        edit.approve(view, asset.path)
+    if in_place_of_rivals:
+        supersedes = supersedes + [rival.id for rival in rivals]
+        for rival in rivals:
+            if not rival.team:
+                change.edit(rival.path, {"status": "superseded"})
+    elif beside := [rival.id for rival in rivals if rival.supersedes]:
+        change.edit(asset.path, {"kept_beside": asset.list_field("kept_beside") + beside})
+    change.edit(asset.path, _settled(supersedes) | {"status": "active", "approved": today()})
+
+
+def _settled(supersedes: list[str]) -> dict[str, object]:
+    return {"conflicts": None, "doubt": None, "supersedes": supersedes or None}
