@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
-from agentmem_cli.team import git_locks, remote
+from agentmem_cli.team import remote
 from agentmem_cli.team.status import STATE, clone_folders
 from agentmem_cli.team.trees import Edits, File, TreeReader
-from agentmem_cli.workspace import files, merged, roster
+from agentmem_cli.workspace import files, git_locks, merged, roster
 from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.history import History
 

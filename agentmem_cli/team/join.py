@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.team import authors, clones, git_locks, hosts, membership, remote, scaffold, status, sync
+from agentmem_cli.team import authors, clones, hosts, membership, remote, scaffold, status, sync
 from agentmem_cli.team.clones import Clone
-from agentmem_cli.workspace import files, layout, roster
+from agentmem_cli.workspace import files, git_locks, layout, roster
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.root import IGNORE_ALL

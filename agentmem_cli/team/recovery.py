@@ -8,7 +8,8 @@ import logging
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index.handle import WorkspaceHandle
-from agentmem_cli.team import clones, git_locks, join, propose, review, status, sync
+from agentmem_cli.team import clones, join, propose, review, status, sync
+from agentmem_cli.workspace import git_locks
 
 log = logging.getLogger("agentmem")
 

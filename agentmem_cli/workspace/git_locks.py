@@ -9,7 +9,8 @@ from pathlib import Path
 from agentmem_cli.workspace.git import GitError
 
 _SIGNATURE = b"held by agentmem\n"
-_PATIENCE = 1.0  # seconds that a running git gets to release a lock
+_LOCKS = ("*.lock", "packed-refs.new", "refs/**/*.lock", "reftable/*.lock", "objects/*.lock")
+WAIT_SECONDS = 5  # for a git that outlived a killed agentmem
 
 
 @contextmanager
@@ -19,13 +20,13 @@ def holding_index(git_folder: Path) -> Iterator[None]:
     Use it only under the workspace's lock: that is what proves a signed lock to be a dead process's.
     """
     lock = git_folder / "index.lock"
-    if _is_signed(lock):
-        # While our lock stood no person could commit, so the other locks of a commit are ours too.
-        for leftover in [*_commit_locks(git_folder), *git_folder.glob("agentmem-index*.lock")]:
-            if leftover != lock:
-                _remove_once_stale(leftover)
-    else:
+    if not _is_signed(lock):
         _take(lock)
+    else:
+        wait_for_git(git_folder.parent)
+        # While our lock stood no person could commit, so the other locks of a commit are ours too.
+        for leftover in {*_commit_locks(git_folder), *git_folder.glob("agentmem-index*")} - {lock}:
+            leftover.unlink(missing_ok=True)
     try:
         yield
     finally:
@@ -39,11 +40,22 @@ def blocking_commits(git_folder: Path) -> list[Path]:
     return [lock for lock in _commit_locks(git_folder) if lock.exists()]
 
 
-def clear_stale(git_folder: Path) -> None:
-    """Remove the locks that a dead git left in one of agentmem's own clones. The caller holds that clone's lock."""
-    for pattern in ("*.lock", "refs/**/*.lock", "logs/**/*.lock", "objects/*.lock", "objects/info/*.lock"):
-        for lock in git_folder.glob(pattern):
-            _remove_once_stale(lock)
+def clear_stale(folder: Path) -> None:
+    """For one of agentmem's own clones. A lock does not name its holder, so it is stale once no git works there."""
+    locks = [lock for pattern in _LOCKS for lock in (folder / ".git").glob(pattern)]
+    if locks and wait_for_git(folder):
+        for lock in locks:
+            lock.unlink(missing_ok=True)
+
+
+def wait_for_git(folder: Path) -> bool:
+    """Wait for the git processes in a folder to end, and return whether they did. One can outlive a killed agentmem."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while _has_git_process(folder.resolve()):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
 
 
 def advice(lock: Path) -> str:
@@ -75,7 +87,7 @@ def _take(lock: Path) -> None:
             _create_from(signed, lock)
             return
         except FileExistsError:
-            time.sleep(_PATIENCE / 20)
+            time.sleep(0.05)
     raise GitError(advice(lock))
 
 
@@ -90,10 +102,11 @@ def _create_from(source: Path, target: Path) -> None:
             stream.write(source.read_bytes())
 
 
-def _remove_once_stale(lock: Path) -> None:
-    """A fresh lock may belong to a git that outlived its killed parent, and is about to finish."""
-    with suppress(FileNotFoundError):
-        age = time.time() - lock.stat().st_mtime
-        if age < _PATIENCE:
-            time.sleep(_PATIENCE - max(age, 0))
-        lock.unlink()
+def _has_git_process(folder: Path) -> bool:
+    import psutil  # needed only after a kill, and every writing command imports this module
+
+    for process in psutil.process_iter(["name", "cwd"]):
+        name, cwd = process.info["name"], process.info["cwd"]  # None where we may not look
+        if name in ("git", "git.exe") and cwd and Path(cwd).is_relative_to(folder):
+            return True
+    return False

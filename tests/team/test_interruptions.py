@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from agentmem_cli.team import clones, git_locks
+from agentmem_cli.team import clones
+from agentmem_cli.workspace import git_locks
 
 TEXT = "Webhook events are kept for 90 days."
 

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from agentmem_cli import AgentmemError, Memory
+from agentmem_cli.workspace import commits
 
 
 def subjects(git, memory):
@@ -93,3 +94,31 @@ def test_a_workspace_overrides_a_template(memory, write):
     write("templates/procedure.md", "# How to {{title}}\n")
     assert memory.show(memory.new("procedure", "Deploy")).text == "# How to Deploy\n"
     assert memory.search("title") == []
+
+
+@pytest.mark.parametrize("name", ["index.lock", "HEAD.lock", "refs/heads/main.lock", "MERGE_HEAD"])
+def test_what_stops_commits_is_named_by_doctor_and_status(memory, cli, git, name):
+    (memory.root / ".git" / name).touch()
+    assert cli("remember", "The relay is Postfix.").code == 0
+    sign = "a merge or rebase is unfinished" if name == "MERGE_HEAD" else name
+    for command in ("doctor", "status"):
+        assert sign in cli(command, "--json").out and sign in cli(command).out
+    (memory.root / ".git" / name).unlink()
+    assert sign not in cli("doctor").out + cli("status").out
+    memory.log("Later")
+    assert git(memory.root, "status", "--porcelain") == ""
+
+
+def test_a_large_workspace_is_searched_for_hand_edits_only_at_times_and_loses_none(memory, git, monkeypatch):
+    touched, other = (memory.remember(text) for text in ("Port 80", "Host alpha"))
+    monkeypatch.setattr(commits, "_SMALL_INDEX", 0)
+    for atom in (touched, other):
+        file = memory.root / atom.path
+        file.write_text(file.read_text() + "By hand\n")
+    memory.retire(touched.id)
+    assert subjects(git, memory)[:2] == [f"Retire {touched.id}", "Record hand edits"]
+    assert [revision.version for revision in memory.history(touched.id)] == [3, 2, 1]
+    assert git(memory.root, "status", "--porcelain") == f"M {other.path}"
+    monkeypatch.setattr(commits, "_FULL_CHECK_INTERVAL", 0)
+    memory.log("Later")
+    assert (git(memory.root, "status", "--porcelain"), memory.show(other.id).version) == ("", 2)
