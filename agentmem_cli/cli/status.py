@@ -8,8 +8,9 @@ def command(as_json: context.Json = False) -> None:
     status = memory.status()
     teams = memory.teams.list()
     proxied = token_totals.totals(memory.root)
+    obstacles = memory.workspace.commit_obstacles()
     if as_json:
-        output.as_json(vars(status) | {"teams": teams, "proxy": proxied})
+        output.as_json(vars(status) | {"teams": teams, "proxy": proxied, "commit_obstacles": obstacles})
         return
     rows = {
         "workspace": status.workspace,
@@ -19,6 +20,8 @@ def command(as_json: context.Json = False) -> None:
         "search": f"{status.engine}, " + (f"with {status.embeddings}" if status.embeddings else "keywords only"),
         "memory": ", ".join(f"{kind} {count:,}" for kind, count in status.counts.items()) or "nothing yet",
     }
+    if obstacles:
+        rows["commits"] = "stopped, because " + "; and ".join(obstacles)
     rows |= {f"team {team.name}": team.summary for team in teams}
     if proxied.requests:
         rows["proxy"] = str(proxied)

@@ -84,6 +84,9 @@ class Change:
 
     def source(self, path: str) -> str:
         """The file's exact text, with its own line ends, to be changed and handed to `rewrite`."""
+        self._file(path)
+        if path not in self._staged and path not in self._saved and self._is_committed(path):
+            self._record_hand_edits(only=path)
         data = self.read_bytes(path)
         if data is None:
             raise NotFoundError(f"{path} does not exist")
@@ -187,18 +190,23 @@ class Change:
         """What earlier operations saved and could not commit."""
         return set(files.read_state(self._uncommitted_file).get("paths", []))
 
-    def _record_hand_edits(self) -> None:
+    def _record_hand_edits(self, only: str = "") -> None:
         """Each versioned asset that a person edited goes up a version, in a commit apart from this operation's."""
-        if self._committer is None or self._committer.is_mid_merge():
+        committer = self._committer
+        if committer is None or committer.is_mid_merge():
             return
         with suppress(GitError, OSError):  # the operation's own commit meets the same fault, and reports it
-            edited = set(self._committer.modified()) - self._uncommitted()
-            if versioned := [path for path in edited if self._raise_version(path)]:
+            if only:
+                edited = {only} if committer.is_modified_since_full_check(only) else set()
+            else:
+                edited = set(committer.modified())
+            versioned = [path for path in edited - self._uncommitted() if self._raise_version(committer, path)]
+            if versioned:
                 self._commit(versioned, _HAND_EDITS)
 
-    def _raise_version(self, path: str) -> bool:
+    def _raise_version(self, committer: Committer, path: str) -> bool:
         """Save a hand-edited file one version past the last commit's. False if it has no version."""
-        if self._committer is None or not path.endswith(".md"):
+        if not path.endswith(".md"):
             return False
         with suppress(AgentmemError, UnicodeError, OSError):
             file = layout.inside(self.workspace.root, path).resolve()
@@ -206,7 +214,7 @@ class Change:
             encoding = assets.encoding_of(path, data)
             edited = encoding.decode(data)
             if versions.version_of(edited) is not None:
-                committed = assets.decode(path, self._committer.git.file_at("HEAD", path) or b"")
+                committed = assets.decode(path, committer.git.file_at("HEAD", path) or b"")
                 files.write_aside(file, encoding.encode(versions.bumped(path, committed, edited)), aside(file))
                 aside(file).replace(file)
                 return True

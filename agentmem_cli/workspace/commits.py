@@ -17,6 +17,7 @@ _MERGE_MARKERS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge
 _MOST_PATHSPECS = 100  # more would not fit on every system's command line
 _SMALL_INDEX = 256 * limits.KIB  # about 2,000 files
 _FULL_CHECK_INTERVAL = 600  # seconds
+_FULL_CHECK_MARKER = "agentmem-checked"
 _MID_MERGE = "a merge or rebase is unfinished in the workspace"
 
 
@@ -42,14 +43,18 @@ class Committer:
 
     def modified(self) -> list[str]:
         """The tracked files that were edited. That costs a look at each, so a large workspace only gets it at times."""
-        marker = self._folder / "agentmem-checked"
-        with suppress(FileNotFoundError):
-            if (self._folder / "index").stat().st_size > _SMALL_INDEX:
-                if marker.exists() and 0 <= time.time() - marker.stat().st_mtime < _FULL_CHECK_INTERVAL:
-                    return []
-                self._refresh_index = True  # or git would read again each file whose time alone has changed
-        marker.touch()
+        index = self._folder / "index"
+        if index.exists() and index.stat().st_size > _SMALL_INDEX:
+            if 0 <= time.time() - self._last_full_check() < _FULL_CHECK_INTERVAL:
+                return []
+            self._refresh_index = True  # or git would read again each file whose time alone has changed
+        (self._folder / _FULL_CHECK_MARKER).touch()
         return [path for path, status in self._status("--untracked-files=no", "--", ".").items() if "M" in status]
+
+    def is_modified_since_full_check(self, path: str) -> bool:
+        """Whether this file has an edit that `modified` has not reported."""
+        is_recent = (self.git.folder / path).stat().st_ctime >= self._last_full_check()
+        return is_recent and bool(self.changed([path]))
 
     def is_mid_merge(self) -> bool:
         return any((self._folder / name).exists() for name in _MERGE_MARKERS)
@@ -77,6 +82,10 @@ class Committer:
                 index.replace(self._folder / "index")
         self.git.attempt("gc", "--auto", "--quiet")  # as `git commit` would
         return commit
+
+    def _last_full_check(self) -> float:
+        marker = self._folder / _FULL_CHECK_MARKER
+        return marker.stat().st_mtime if marker.exists() else 0
 
     def _status(self, *arguments: str) -> dict[str, str]:
         """Git's two letters for each path."""
