@@ -1,6 +1,6 @@
 """What hooks cost on 10,000 passages, beside bare Python; and how importing grows with a transcript's size.
 
-    python benchmarks/hooks.py [--engines tantivy,whoosh] [--atoms 200,20000] [--megabytes 50,200]
+    python benchmarks/hooks.py [--engines tantivy,whoosh] [--megabytes 50,200]
 
 Commands that are compared take turns, so that a busy machine slows them alike.
 """
@@ -8,7 +8,6 @@ Commands that are compared take turns, so that a busy machine slows them alike.
 import argparse
 import json
 import random
-import resource
 import statistics
 import subprocess
 import sys
@@ -73,31 +72,6 @@ def hooks(folder, engine):
         print(f"{engine}, {name}: {seconds:.3f} s, {seconds / bare:.1f} x bare Python, {memory:.0f} MiB", flush=True)
 
 
-def start_by_atoms(folder, counts):
-    """The start hook's CPU time in workspaces that hold only atoms."""
-    setups, seconds = {}, {count: [] for count in counts}
-    for count in counts:
-        root, env = folder / f"atoms-{count}", environment(folder / f"home-{count}")
-        timed([*AGENTMEM, "init", root], env)
-        (root / "memory/atoms").mkdir(parents=True, exist_ok=True)
-        rng = random.Random(0)
-        for number in range(count):
-            fields = f"id: atom-{number:08}\nimportance: {rng.randint(1, 5)}"
-            (root / f"memory/atoms/{number}.md").write_text(f"---\n{fields}\n---\n{corpus.sentence(rng)}\n")
-        timed([*AGENTMEM, "index", "-w", root], env)
-        setups[count] = env, json.dumps({"hook_event_name": "SessionStart", "session_id": "talk", "cwd": str(root)})
-    for _ in range(ROUNDS):
-        for count, (env, event) in setups.items():
-            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            command = [*AGENTMEM, "hook", "claude-code"]
-            if "[atom-" not in subprocess.run(command, input=event, env=env, capture_output=True, text=True).stdout:
-                sys.exit("the start hook gave no atom, so there is nothing to time")
-            seconds[count].append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    medians = {count: statistics.median(found) for count, found in seconds.items()}
-    for count, median in medians.items():
-        print(f"start, {count:,} atoms: {median:.3f} s of CPU, {median / medians[counts[0]]:.2f} x the first")
-
-
 def importing(folder, megabytes, prose):
     name, rng = f"{megabytes} MB of {'prose' if prose else 'tool output'}", random.Random(0)
     env, transcript = environment(folder / name), folder / "large.jsonl"
@@ -119,12 +93,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--engines", default="tantivy,whoosh")
     parser.add_argument("--megabytes", default="50,200")
-    parser.add_argument("--atoms", default="200,20000")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for engine in filter(None, args.engines.split(",")):
             hooks(Path(scratch), engine)
-        start_by_atoms(Path(scratch), [int(count) for count in filter(None, args.atoms.split(","))])
         for prose in (False, True):
             for megabytes in filter(None, args.megabytes.split(",")):
                 importing(Path(scratch), int(megabytes), prose)

@@ -1,4 +1,4 @@
-"""`memory.teams`. It imports all of the package, so hooks use `Memory.sync_teams_soon` instead."""
+"""`memory.teams`. It imports all of the package, so hooks call `status.sync_soon` instead."""
 
 import logging
 from collections.abc import Mapping, Sequence
