@@ -30,9 +30,15 @@ class Selection:
 
     def as_sql(self) -> tuple[str, list[str]]:
         """The same as a condition on the `files` table, with its parameters."""
-        # The `+` keeps SQLite from reading whole groups where a few files are looked up by id.
-        condition = f"(access_group IN {EACH} OR (id IN {EACH} AND +access_group IN {EACH})) AND id NOT IN {EACH}"
-        parameters = [each(self.groups), each(self.files), each(self.reachable), each(self.hidden)]
+        # A `+` keeps SQLite from using that column's index: it reads whole groups in order, or a few files by id.
+        if self.groups:
+            admitted = f"access_group IN {EACH} AND (+access_group IN {EACH} OR +id IN {EACH})"
+            ids = [self.groups | self.reachable, self.groups, self.files]
+        else:
+            admitted = f"id IN {EACH} AND +access_group IN {EACH}"
+            ids = [self.files, self.reachable]
+        condition = f"{admitted} AND id NOT IN {EACH}"
+        parameters = [each(values) for values in [*ids, self.hidden]]
         if self.since or self.until:
             condition += " AND date BETWEEN ? AND ?"
             parameters += [self.since or "0", self.until or "9999-99"]

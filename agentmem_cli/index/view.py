@@ -22,7 +22,7 @@ from agentmem_cli.workspace.text import well_formed
 
 # One step of an order: a field, "-field" for descending, or a field with its values from first to last.
 SortKey = str | tuple[str, Sequence[str]]
-NEWEST_FIRST = ("-date",)
+NEWEST_FIRST = ("-date", "path")
 RAREST_TERMS = 24  # of a text, by which `similar` looks
 
 _SORTABLE_COLUMNS = ("date", "path", "name", "type", "pinned", "expires", "importance")
@@ -106,10 +106,10 @@ class View:
     ) -> list[Asset]:
         """The first `limit` assets in an order such as `["-pinned", ("type", ["constraint"]), "-date"]`.
 
-        The rest are not loaded; `count` says how many there are. Ties go by path.
+        The rest are not loaded; `count` says how many there are.
         """
         condition, parameters = self.select(scope, selected).as_sql()
-        sorting, sort_parameters = _order_by([*order, "path"])
+        sorting, sort_parameters = _order_by(order)
         query = f"SELECT id FROM files WHERE {condition} ORDER BY {sorting} LIMIT ?"
         return self._load_in_order(
             self.catalog.column(query, *parameters, *sort_parameters, -1 if limit is None else limit)
