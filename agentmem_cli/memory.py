@@ -185,7 +185,7 @@ class Memory:
         pinned: bool = False,
         expires: Day = None,
     ) -> Asset:
-        from agentmem_cli.codegraph.api import anchor
+        from agentmem_cli.codegraph.staleness import renew_baseline
         from agentmem_cli.curate.remember import remember
 
         details = (type, _as_list(tags), _as_list(supersedes), pinned, parse_day(expires))
@@ -197,7 +197,8 @@ class Memory:
                 raise AgentmemError(
                     f"{path} is saved but cannot be recalled: a .gitignore or .agentmemignore excludes it"
                 )
-            return anchor(view, atom)
+            renew_baseline(view, atom)
+            return atom
 
         return self._handle.read(read_back)
 

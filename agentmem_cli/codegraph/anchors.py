@@ -1,4 +1,4 @@
-"""Which memories are about which code. Nothing is written into a memory: its words are its anchors."""
+"""Which memories are about which code. Nothing is written into a memory: what it names are its anchors."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -13,44 +13,45 @@ from agentmem_cli.codegraph.mentions import Mentions, mentions_in
 from agentmem_cli.codegraph.registrations import repository_of
 from agentmem_cli.codegraph.syntax import last_name
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import projects
+from agentmem_cli.workspace import kinds, projects
 from agentmem_cli.workspace.assets import Asset
 
-KINDS = ("atom", "procedure", "skill")
+KINDS = kinds.having(kinds.Trait.ADVICE)
 _WORD = re.compile(r"[\w$]++")
-_MOST_PRESSING = ("constraint", "lesson", "decision")
+_TYPE_ORDER = {"constraint": 0, "lesson": 1, "decision": 2}  # other types follow
 
 
-def checkouts(graphs: GraphLoader) -> dict[str, Checkout]:
+def checkouts(loader: GraphLoader) -> dict[str, Checkout]:
     """By repository: those of the graphs that the viewer may use, and the project's that the viewer is in."""
     found: dict[str, Checkout] = {}
-    for asset in graphs.registered(all_projects=True):
-        if (root := graphs.root_of(asset)) and root.is_dir():
+    for asset in loader.registered(all_projects=True):
+        root = loader.root_of(asset)
+        if root and root.is_dir():
             top, repository = projects.checkout_of(root) or root, repository_of(asset)
             if top == root:
-                found[repository] = Checkout(top, repository, partial(graphs.open, asset))
+                found[repository] = Checkout(top, repository, partial(loader.open, asset))
             found.setdefault(repository, Checkout(top, repository))
-    project = graphs.view.project
-    if project and project not in found and projects.project_of(graphs.here) == project:
-        found[project] = Checkout(projects.checkout_of(graphs.here.resolve()) or graphs.here, project)
+    project = loader.view.project
+    if project and project not in found and projects.project_of(loader.here) == project:
+        found[project] = Checkout(projects.checkout_of(loader.here.resolve()) or loader.here, project)
     return found
 
 
-def attached_to_file(graphs: GraphLoader, file: Path) -> list[Asset]:
-    holding = [checkout for checkout in checkouts(graphs).values() if file.is_relative_to(checkout.root)]
+def attached_to_file(loader: GraphLoader, file: Path) -> list[Asset]:
+    holding = [checkout for checkout in checkouts(loader).values() if file.is_relative_to(checkout.root)]
     if not holding:
         return []
     checkout = max(holding, key=lambda checkout: len(checkout.root.parts))
     path = file.relative_to(checkout.root).as_posix()
-    return _pressing_first(
-        [asset for asset, anchors in _anchored(graphs.view, checkout, [path]) if any(a.covers(path) for a in anchors)]
-    )
+    candidates = _anchored(loader.view, checkout, [path])
+    found = [asset for asset, anchors in candidates if any(anchor.covers(path) for anchor in anchors)]
+    return sorted(found, key=lambda asset: (not asset.pinned, _TYPE_ORDER.get(asset.type, len(_TYPE_ORDER))))
 
 
-def attached_to_symbols(graphs: GraphLoader, graph: CodeGraph, symbols: list[Symbol], base: str = "") -> list[Asset]:
+def attached_to_symbols(loader: GraphLoader, graph: CodeGraph, symbols: list[Symbol], base: str = "") -> list[Asset]:
     """Those that name one of the symbols, its class or its file. The order of the symbols is kept."""
     top = projects.checkout_of(graph.root) or graph.root
-    known = (checkout for checkout in checkouts(graphs).values() if checkout.root == top)
+    known = (checkout for checkout in checkouts(loader).values() if checkout.root == top)
     checkout = next(known, None) or Checkout(top, projects.project_of(top))
     start = "".join(f"{part}/" for part in graph.root.relative_to(top).parts)
 
@@ -58,18 +59,21 @@ def attached_to_symbols(graphs: GraphLoader, graph: CodeGraph, symbols: list[Sym
         is_inside = not anchor.symbol or symbol.is_file or f"{symbol.name}.".startswith(f"{anchor.symbol}.")
         return is_inside and anchor.covers(start + symbol.path)
 
-    paths, places = {start + symbol.path for symbol in symbols}, {}
-    # What the work tree has deleted is found only in the commit, and its memories matter most of all.
-    for state in [checkout, *([checkout.as_committed(base)] if base else [])]:
-        for asset, anchors in _anchored(graphs.view, state, paths):
-            about = (n for n, symbol in enumerate(symbols) if any(is_about(anchor, symbol) for anchor in anchors))
-            if (place := next(about, None)) is not None:
-                places[asset.path] = (place, asset)
-    return [asset for _, asset in sorted(places.values(), key=lambda pair: pair[0])]
+    paths = {start + symbol.path for symbol in symbols}
+    # A symbol that the work tree has deleted is found only in the base commit, and its memories matter most.
+    states = [checkout, checkout.as_committed(base)] if base else [checkout]
+    found: dict[str, tuple[int, Asset]] = {}
+    for state in states:
+        for asset, anchors in _anchored(loader.view, state, paths):
+            for position, symbol in enumerate(symbols):
+                if any(is_about(anchor, symbol) for anchor in anchors):
+                    found[asset.path] = (position, asset)
+                    break
+    return [asset for _, asset in sorted(found.values(), key=lambda pair: pair[0])]
 
 
 def _anchored(view: View, checkout: Checkout, paths: Collection[str]) -> Iterator[tuple[Asset, list[Anchor]]]:
-    """The memories that may be about these files, with their anchors. Looking up a name is slow, so few are."""
+    """The memories that may be about these files, with their anchors. Quick tests of words spare most lookups."""
     in_paths = {word for path in paths for word in _WORD.findall(path.rpartition(".")[0] or path)}
     words = {path: set(_WORD.findall(checkout.text(path) or "")) for path in paths}
 
@@ -85,7 +89,3 @@ def _anchored(view: View, checkout: Checkout, paths: Collection[str]) -> Iterato
             symbols = [name for name in symbols if may_be_defined(last_name(name))]
             if symbols or not in_paths.isdisjoint(_WORD.findall(" ".join(paths_named + modules))):
                 yield asset, checkout.anchors(Mentions(paths_named, modules, symbols))
-
-
-def _pressing_first(found: list[Asset]) -> list[Asset]:
-    return sorted(found, key=lambda asset: (not asset.pinned, (*_MOST_PRESSING, asset.type).index(asset.type)))

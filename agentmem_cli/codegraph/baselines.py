@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Any
+from typing import NamedTuple
 
 from agentmem_cli.codegraph.answers import Reason
 from agentmem_cli.codegraph.checkouts import Checkout, fingerprint
@@ -18,56 +18,64 @@ from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import digest
 
-Mark = tuple[str, str, str, str]  # a path, a symbol or "", and the fingerprints of the file and of the symbol
+
+class Mark(NamedTuple):
+    """An anchor, with the fingerprints that its file and its symbol had. A baseline is a list of these."""
+
+    path: str
+    symbol: str
+    of_file: str
+    of_symbol: str
 
 
 class Baselines:
-    def __init__(self, workspace: Workspace, patience: float | None = None) -> None:
-        """After `patience` seconds no more are worked out: the rest wait for another call."""
+    def __init__(self, workspace: Workspace, seconds: float | None = None) -> None:
+        """After `seconds`, no more are worked out: the rest wait for another call."""
         self._workspace = workspace
-        self._deadline = float("inf") if patience is None else time.monotonic() + patience
+        self._deadline = float("inf") if seconds is None else time.monotonic() + seconds
 
     def of(self, asset: Asset, mentions: Mentions, checkout: Checkout, since: str, renew: bool = False) -> list[Mark]:
         """`since` is the last day on which the memory was known to hold."""
         file = self._workspace.state / "anchors" / f"{digest(asset.path, checkout.repository)}.json"
         kept, words = read_state(file), digest(asset.text)
         if not renew and (kept.get("text"), kept.get("since")) == (words, since):
-            return _marks_in(kept)
+            return [Mark(*fields) for fields in kept.get("marks", [])]
         if time.monotonic() > self._deadline:
             return []
         saved = (self._workspace.root / asset.path).stat().st_mtime
         was_reworded = kept.get("text", words) != words
-        then = checkout if renew else checkout.at(saved if was_reworded else _moment(since, saved))
-        marks = list(_marks(then, mentions))
+        if not renew:
+            checkout = checkout.at(saved if was_reworded else _moment(since, saved))
+        marks = list(_marks(checkout, mentions))
         with suppress(OSError):
             write_state(file, {"text": words, "since": since, "marks": marks})
         return marks
 
 
-def drift(checkout: Checkout, marks: list[Mark]) -> Iterator[Reason]:
+def changes_since(checkout: Checkout, marks: list[Mark]) -> Iterator[Reason]:
     """A memory that names a file and a symbol in it is about the symbol: the rest of the file may change."""
-    about_a_symbol = {path for path, symbol, _, _ in marks if symbol}
+    about_a_symbol = {mark.path for mark in marks if mark.symbol}
     for path, symbol, of_file, of_symbol in marks:
         text = checkout.text(path)
         if text is not None and fingerprint(text) == of_file:
             continue
         if symbol:
-            yield from _symbol_drift(checkout, path, symbol, of_symbol)
+            yield from _symbol_changes(checkout, path, symbol, of_symbol)
         elif text is None:
             yield Reason("gone", f"{path} is gone")
         elif path not in about_a_symbol:
             yield Reason("changed", f"{path} has changed")
 
 
-def _symbol_drift(checkout: Checkout, path: str, symbol: str, before: str) -> Iterator[Reason]:
+def _symbol_changes(checkout: Checkout, path: str, symbol: str, before: str) -> Iterator[Reason]:
     defined = checkout.definitions(path)
-    if defined is None:  # in the middle of an edit, perhaps
+    if defined is None:  # the file does not parse, perhaps because it is being edited
         return
     if symbol in defined:
         if defined[symbol] != before:
             yield Reason("changed", f"{symbol} in {path} has changed")
         return
-    homes = [other for other in checkout.holders(symbol) if symbol in (checkout.definitions(other) or ())]
+    homes = [other for other in checkout.candidate_files(symbol) if symbol in (checkout.definitions(other) or ())]
     if not homes:
         yield Reason("gone", f"{symbol} is gone from {path}")
     elif all((checkout.definitions(home) or {})[symbol] != before for home in homes):
@@ -78,15 +86,12 @@ def _marks(then: Checkout, mentions: Mentions) -> Iterator[Mark]:
     for path, symbol in then.anchors(mentions):
         text = "" if path.endswith("/") else then.text(path)
         if text is not None:
-            yield path, symbol, fingerprint(text), (then.definitions(path) or {})[symbol] if symbol else ""
-
-
-def _marks_in(kept: dict[str, Any]) -> list[Mark]:
-    return [(path, symbol, of_file, of_symbol) for path, symbol, of_file, of_symbol in kept.get("marks", [])]
+            of_symbol = (then.definitions(path) or {})[symbol] if symbol else ""
+            yield Mark(path, symbol, fingerprint(text), of_symbol)
 
 
 def _moment(day: str, saved: float) -> float:
-    """The end of the day. The file's own time is no date, but within that day it gives the hour."""
+    """When the memory last held: the time at which its file was saved if that is on `day`, else the end of `day`."""
     if not day:
         return saved
     start = max(datetime.fromisoformat(day), datetime(1971, 1, 1))

@@ -1,8 +1,10 @@
-"""A checkout as anchors see it: its files and definitions, as they are now or as they were at some moment."""
+"""A checkout's files and definitions, as they are now or as they were at some moment.
+
+Searches and hooks come here, so git is run directly: GitPython takes too long to import.
+"""
 
 import posixpath
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -10,7 +12,7 @@ from typing import NamedTuple
 
 from agentmem_cli.codegraph import languages, source_files
 from agentmem_cli.codegraph.answers import is_test_path
-from agentmem_cli.codegraph.graph import CodeGraph, is_spelled, module_name
+from agentmem_cli.codegraph.graph import CodeGraph, is_named, module_name
 from agentmem_cli.codegraph.languages import UnusableError
 from agentmem_cli.codegraph.mentions import Mentions
 from agentmem_cli.codegraph.syntax import last_name
@@ -35,10 +37,12 @@ class Anchor(NamedTuple):
 class Checkout:
     def __init__(self, root: Path, repository: str, graph: Callable[[], CodeGraph | None] = lambda: None) -> None:
         """A graph of the whole checkout makes finding a symbol quicker. Without one, git finds it."""
-        self.root, self.repository, self._graph = root, repository, graph
+        self.root = root
+        self.repository = repository
+        self._graph = graph
         self.git = Git(root) if (root / ".git").exists() else None
         self._definitions: dict[str, dict[str, str] | None] = {}
-        self._holders: dict[str, list[str]] = {}
+        self._candidates: dict[str, list[str]] = {}
         self._differing: dict[str, list[str]] = {}
 
     @cached_property
@@ -55,19 +59,22 @@ class Checkout:
             self._definitions[path] = _definitions(path, self.text(path) or "")
         return self._definitions[path]
 
-    def holders(self, written: str) -> list[str]:
+    def candidate_files(self, written: str) -> list[str]:
         """The files that may define a symbol."""
-        if written not in self._holders:
+        if written not in self._candidates:
             if graph := self._graph():
-                self._holders[written] = sorted({symbol.path for symbol in graph.spelled(written)})
+                self._candidates[written] = sorted({symbol.path for symbol in graph.named(written)})
             else:
-                self._holders[written] = self.grep(written)
-        return self._holders[written]
+                self._candidates[written] = self.grep(written)
+        return self._candidates[written]
 
     def grep(self, written: str, commit: str = "", paths: list[str] | None = None) -> list[str]:
+        """The source files, or those among `paths`, that hold a symbol's name as a word."""
         among = [f"*{suffix}" for suffix in languages.SUFFIXES] if paths is None else map(literal, paths)
-        owner = written.split(".")[-2:-1]  # a class is named in the file of its method, where a module is not
-        words = [last_name(written), *(word for word in owner if word[:1].isupper())]
+        qualifier, _, name = written.rpartition(".")
+        words = [name]
+        if last_name(qualifier)[:1].isupper():  # a method's file names its class, but need not name its module
+            words.append(last_name(qualifier))
         options = ("grep", "-lzwIF", "--all-match", "--no-textconv", "--no-color", *(f"-e{word}" for word in words))
         found = self.git and self.git.attempt(*options, commit or "--untracked", "--", *among)
         return [path.removeprefix(f"{commit}:") for path in (found or "").split("\0") if path]
@@ -83,9 +90,11 @@ class Checkout:
         if commit not in self._differing:
             names = self.git.attempt("diff", "--name-only", "--no-renames", "--diff-filter=a", "-z", commit) or ""
             self._differing[commit] = list(filter(None, names.split("\0")))
-        return Earlier(self, commit, {path for path in self._differing[commit] if self._touched(path, moment)})
+        return PastCheckout(
+            self, commit, {path for path in self._differing[commit] if self._is_modified_since(path, moment)}
+        )
 
-    def _touched(self, path: str, moment: float) -> bool:
+    def _is_modified_since(self, path: str, moment: float) -> bool:
         try:
             return (self.root / path).lstat().st_mtime > moment
         except OSError:
@@ -93,35 +102,40 @@ class Checkout:
 
     def anchors(self, mentions: Mentions) -> list[Anchor]:
         """What the mentions name here. One that could be many things names nothing."""
-        files = [found for path in mentions.paths if (found := self._named_path(path))]
-        files += [found for module in mentions.modules if (found := self._named_module(module))]
+        named = [*map(self._named_path, mentions.paths), *map(self._named_module, mentions.modules)]
+        files = list(filter(None, named))
         symbols = [found for name in mentions.symbols for found in self._named_symbols(name, files)]
         return list(dict.fromkeys(symbols + files))
 
     def _named_path(self, written: str) -> Anchor | None:
         written = written.removeprefix(f"{self.root.as_posix()}/").rstrip("/")
-        found = [entry for entry in self._by_last_name.get(posixpath.basename(written), ()) if _ends(entry, written)]
+        found = [
+            entry
+            for entry in self._by_last_name.get(posixpath.basename(written), ())
+            if _path_ends_with(entry, written)
+        ]
         return _only([entry for entry in found if entry.rstrip("/") == written] or found)
 
     def _named_module(self, written: str) -> Anchor | None:
         for spelling in written.split("|"):
             entries = self._by_last_name.get(last_name(spelling), ())
-            found = [e for e in entries if f".{module_name(e.rstrip('/'))}".endswith(f".{spelling}")]
-            if found := [entry for entry in found if languages.language_of(entry) or entry in self._packages]:
+            code = [entry for entry in entries if languages.language_of(entry) or entry in self._packages]
+            found = [entry for entry in code if f".{module_name(entry.rstrip('/'))}".endswith(f".{spelling}")]
+            if found:
                 return _only(found)
         return None
 
     def _named_symbols(self, written: str, files: list[Anchor]) -> list[Anchor]:
         def defined_in(paths: Iterable[str]) -> list[Anchor]:
             names = ((path, name) for path in paths for name in self.definitions(path) or ())
-            found = (Anchor(path, name) for path, name in names if is_spelled(path, name, written))
+            found = (Anchor(path, name) for path, name in names if is_named(path, name, written))
             return list(islice(found, MOST_DEFINITIONS + 1))
 
         if last_name(written) in _SUFFIXES:
             return []
         if beside := defined_in(file.path for file in files if not file.path.endswith("/")):
             return beside
-        holders = self.holders(written)
+        holders = self.candidate_files(written)
         code = [path for path in holders if not is_test_path(path)]
         if len(code) > MOST_PARSED:
             return []
@@ -146,39 +160,44 @@ class Checkout:
         return entries
 
 
-class Earlier(Checkout):
-    """A checkout in which the files that have moved on are read from a commit."""
+class PastCheckout(Checkout):
+    """A checkout in which the files that have changed since a commit are read from that commit."""
 
-    def __init__(self, now: Checkout, commit: str, moved_on: set[str]) -> None:
+    def __init__(self, now: Checkout, commit: str, changed: set[str]) -> None:
         super().__init__(now.root, now.repository)
-        self._now, self._commit, self._moved_on = now, commit, moved_on
+        self._now = now
+        self._commit = commit
+        self._changed = changed
 
     @cached_property
     def paths(self) -> set[str]:
-        return self._now.paths.union(self._moved_on)
+        return self._now.paths.union(self._changed)
 
     @cached_property
     def _by_last_name(self) -> dict[str, set[str]]:
-        return self._now._by_last_name if self._now.paths.issuperset(self._moved_on) else super()._by_last_name
+        return self._now._by_last_name if self._now.paths.issuperset(self._changed) else super()._by_last_name
 
     def text(self, path: str) -> str | None:
-        if self.git and path in self._moved_on and (data := self.git.file_at(self._commit, path)) is not None:
-            with suppress(UnusableError):
-                return source_files.decoded(data) if len(data) <= source_files.LARGEST else ""
+        data = self.git.file_at(self._commit, path) if self.git and path in self._changed else None
+        if data is None:
+            return self._now.text(path)
+        try:
+            return source_files.decoded(data)
+        except UnusableError:
             return ""
-        return self._now.text(path)
 
     def definitions(self, path: str) -> dict[str, str] | None:
-        return super().definitions(path) if path in self._moved_on else self._now.definitions(path)
+        return super().definitions(path) if path in self._changed else self._now.definitions(path)
 
-    def holders(self, written: str) -> list[str]:
-        code = [path for path in self._moved_on if languages.language_of(path)]
-        before = self.grep(written, self._commit, code if len(code) <= 200 else None) if code else []
-        return sorted({*self._now.holders(written), *before})
+    def candidate_files(self, written: str) -> list[str]:
+        code = [path for path in self._changed if languages.language_of(path)]
+        paths = code if len(code) <= 200 else None  # more would make the command line too long
+        before = self.grep(written, self._commit, paths) if code else []
+        return sorted({*self._now.candidate_files(written), *before})
 
 
 def fingerprint(text: str) -> str:
-    """The same for code that was only laid out anew."""
+    """A hash that ignores white space, so that reformatting is no change."""
     return digest("".join(text.split()))
 
 
@@ -197,11 +216,12 @@ def _definitions(path: str, text: str) -> dict[str, str] | None:
     return found
 
 
-def _ends(entry: str, written: str) -> bool:
+def _path_ends_with(entry: str, written: str) -> bool:
     whole = f"/{entry.rstrip('/')}"
     return whole.endswith(f"/{written}") or ("/" in written and posixpath.splitext(whole)[0].endswith(f"/{written}"))
 
 
 def _only(entries: list[str]) -> Anchor | None:
+    """The one entry, or else the one that is no test."""
     entries = [entry for entry in entries if not is_test_path(entry)] or entries
     return Anchor(entries[0]) if len(entries) == 1 else None

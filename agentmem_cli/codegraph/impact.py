@@ -8,7 +8,8 @@ from agentmem_cli.codegraph.answers import Reached, Symbol
 from agentmem_cli.codegraph.graph import MOST_GUESSES, CodeGraph
 from agentmem_cli.codegraph.syntax import last_name
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.workspace.git import Git, literal
+from agentmem_cli.workspace.git import literal
+from agentmem_cli.workspace.history import History
 from agentmem_cli.workspace.projects import checkout_of
 
 _HUNK = re.compile(r"^@@ -[\d,]++ \+(\d++)(?:,(\d++))?", re.M)
@@ -18,12 +19,13 @@ def reach(graph: CodeGraph, changed: list[Symbol], depth: int, deleted: list[Sym
     found = {symbol.key: Reached(symbol, 0, False) for symbol in changed}
     frontier = list(found.values())
     for level in range(1, depth + 1):
-        gone = deleted if level == 1 else []
-        callers = [Reached(caller, level, True) for symbol in gone for caller in _users(graph, symbol)]
+        callers = []
+        if level == 1:
+            callers = [Reached(caller, level, True) for symbol in deleted for caller in _users(graph, symbol)]
         for source in frontier:
             if source.symbol.is_file:
                 continue
-            is_distinctive = len(graph.called(last_name(source.symbol.name))) <= MOST_GUESSES
+            is_distinctive = len(graph.with_short_name(last_name(source.symbol.name))) <= MOST_GUESSES
             edges = graph.callers(source.symbol, guesses=is_distinctive)
             callers += [Reached(edge.caller, level, edge.guess or source.guess) for edge in edges]
         frontier = []
@@ -37,9 +39,10 @@ def reach(graph: CodeGraph, changed: list[Symbol], depth: int, deleted: list[Sym
 
 def _users(graph: CodeGraph, deleted: Symbol) -> Iterator[Symbol]:
     """Whatever still uses the name of a deleted symbol, and finds no definition for it."""
-    for name in graph.spellings(last_name(deleted.name)):
+    for name in graph.aliases(last_name(deleted.name)):
         for path, use in graph.store.uses("name", name):
-            if not graph.targets(path, use) and (len(use.chain) == 1 or graph.targets(path, use) is None):
+            targets = graph.targets(path, use)
+            if targets is None or (not targets and len(use.chain) == 1):
                 yield graph.at(path, use.line)
 
 
@@ -47,28 +50,30 @@ def base_of(graph: CodeGraph, revision: str) -> str:
     """The commit at which the work tree parted from a revision."""
     if checkout_of(graph.root) is None:
         raise AgentmemError(f"{graph.root} is not in a git repository, so it has no diff: name a symbol")
-    if revision.startswith("-") or not (base := Git(graph.root).attempt("merge-base", revision, "HEAD")):
+    base = History(graph.root).merge_base(revision, "HEAD")
+    if not base:
         raise UsageError(f"{revision!r} is not a commit of {graph.name}: give a branch, a tag or a hash")
     return base
 
 
 def in_diff(graph: CodeGraph, base: str) -> tuple[list[Symbol], list[Symbol]]:
     """The symbols that the work tree has changed since a commit, and those that it has deleted."""
-    git = Git(graph.root)
-    options = ("diff", "--relative", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
-    untracked = git("ls-files", "-z", "--others", "--exclude-standard").split("\0")
+    history = History(graph.root)
+    git = history.repo.git
+    options = ("--relative", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+    untracked = git.ls_files("-z", "--others", "--exclude-standard").split("\0")
     indexed = set(graph.store.paths())
     changed: list[Symbol] = []
     deleted: list[Symbol] = []
-    for path in filter(None, git(*options, "--name-only", "-z", base).split("\0")):
+    for path in filter(None, git.diff(*options, "--name-only", "-z", base).split("\0")):
         if path in indexed:
-            for start, count in _HUNK.findall(git(*options, "--unified=0", base, "--", literal(path))):
+            for start, count in _HUNK.findall(git.diff(*options, "--unified=0", base, "--", literal(path))):
                 changed += _touched(graph, path, int(start), int(count or 1))
         else:
             changed.append(Symbol(path, "module", path, 1, 1, graph=graph.name))
         if path in indexed or not (graph.root / path).exists():
             now = {symbol.name for symbol in graph.in_file(path)}
-            deleted += [symbol for symbol in _defined_at(graph, base, path) if symbol.name not in now]
+            deleted += [symbol for symbol in _defined_at(graph, history, base, path) if symbol.name not in now]
     for path in indexed.intersection(untracked):
         changed += graph.in_file(path)
     distinct = {symbol.key: symbol for symbol in changed}.values()
@@ -77,20 +82,17 @@ def in_diff(graph: CodeGraph, base: str) -> tuple[list[Symbol], list[Symbol]]:
 
 def _touched(graph: CodeGraph, path: str, start: int, count: int) -> list[Symbol]:
     if not count:  # lines were removed after `start`: that changes a symbol only if it goes on past them
-        around = [graph.at(path, start), graph.at(path, start + 1)]
-        return [s for s in around if s.line <= start < s.end_line and not s.is_file][:1] or [graph.at(path, 0)]
+        for symbol in (graph.at(path, start), graph.at(path, start + 1)):
+            if symbol.line <= start < symbol.end_line and not symbol.is_file:
+                return [symbol]
+        return [graph.at(path, 0)]
     return [graph.at(path, line) for line in range(start, start + count)]
 
 
-def _defined_at(graph: CodeGraph, commit: str, path: str) -> list[Symbol]:
-    data = Git(graph.root).file_at(commit, path) if languages.language_of(path) else None
+def _defined_at(graph: CodeGraph, history: History, commit: str, path: str) -> list[Symbol]:
+    data = history.file_at(commit, path) if languages.language_of(path) else None
     try:
-        scopes = (
-            languages.parse(path, source_files.decoded(data)).scopes
-            if data and len(data) <= source_files.LARGEST
-            else []
-        )
+        scopes = languages.parse(path, source_files.decoded(data)).scopes if data else []
     except languages.UnusableError:
         return []
-    named = [scope for scope in scopes if scope.is_symbol]
-    return [Symbol(s.name, s.kind, path, s.line, s.end_line, s.signature, graph.name) for s in named]
+    return [graph.symbol_for(path, scope) for scope in scopes if scope.is_symbol]

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-MOST = 40  # of each sort, in one memory
+MOST_MENTIONS = 40  # of each sort, in one memory
 SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl", ".ps1")
 
 _URL = re.compile(r"://\S*+")
@@ -35,16 +35,25 @@ def mentions_in(text: str) -> Mentions:
     for found in _TOKEN.finditer(text):
         token = found[0].rstrip(".:-").replace("\\", "/").removeprefix("./")
         first, _, rest = token.replace("#", ":").partition(":")
-        if "/" in first.strip(".") or _HAS_SUFFIX.search(first):
+        is_path = "/" in first.strip(".") or _HAS_SUFFIX.search(first)
+        if is_path:
             paths.append(first)
         # In `path.py::Class::name` and `path.py:name`, what follows the path is a symbol.
-        name = (rest.lstrip(":") if paths[-1:] == [first] and rest else token).replace("::", ".").replace("#", ".")
-        if _IDENTIFIER.fullmatch(name):
-            before, after = text[found.start() - 1 : found.start()], text[found.end() : found.end() + 1]
-            is_marked = after == "(" or before == after == "`" or bool(rest)
-            if is_marked or _CODE_LIKE.search(name) or (name[0].isupper() and _SYMBOL_NOUN.match(text, found.end())):
-                symbols.append(name.removeprefix("self.").removeprefix("this."))
-                modules += [name] if "." in name or "_" in name else []
-    for adjective, name in _MODULE.findall(text) if "module" in text or "package" in text else ():
-        modules += [f"{adjective}_{name}|{name}" if adjective else name]
-    return Mentions(*(list(dict.fromkeys(names))[:MOST] for names in (paths, modules, symbols)))
+        name = rest.lstrip(":") if is_path and rest else token
+        name = name.replace("::", ".").replace("#", ".")
+        if _IDENTIFIER.fullmatch(name) and (rest or _looks_like_code(name, found)):
+            symbols.append(name.removeprefix("self.").removeprefix("this."))
+            if "." in name or "_" in name:
+                modules.append(name)
+    if "module" in text or "package" in text:  # spares most texts the slower pattern
+        for adjective, name in _MODULE.findall(text):
+            modules.append(f"{adjective}_{name}|{name}" if adjective else name)
+    return Mentions(*(list(dict.fromkeys(names))[:MOST_MENTIONS] for names in (paths, modules, symbols)))
+
+
+def _looks_like_code(name: str, found: re.Match[str]) -> bool:
+    text, (start, end) = found.string, found.span()
+    before, after = text[start - 1 : start], text[end : end + 1]
+    if after == "(" or before == after == "`" or _CODE_LIKE.search(name):
+        return True
+    return name[0].isupper() and bool(_SYMBOL_NOUN.match(text, end))  # "the Session class"

@@ -16,6 +16,7 @@ from agentmem_cli.codegraph.source_files import text_of
 
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
 _CRATE_ROOTS = ("lib.rs", "main.rs")
+# A string, which is kept, or what tsconfig.json allows beyond JSON: a comment or a trailing comma.
 _NOT_JSON = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*+|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
 
 
@@ -32,10 +33,11 @@ class Modules:
             "rust": self._rust,
         }
 
-    def locate(self, importer: str, spelled: str) -> list[str]:
+    def locate(self, importer: str, imported: str) -> list[str]:
         """Nothing, if the module is not in this repository."""
-        if (key := (importer, spelled)) not in self._located:
-            self._located[key] = self._finders[family_of(importer)](importer, spelled)
+        key = (importer, imported)
+        if key not in self._located:
+            self._located[key] = self._finders[family_of(importer)](importer, imported)
         return self._located[key]
 
     def submodule(self, module: str, name: str) -> list[str]:
@@ -45,13 +47,14 @@ class Modules:
 
     def files_with(self, folder: str, name: str) -> list[str]:
         """The files of a Go or Java package that could define a name."""
-        if (own := _join(folder.rstrip("/"), f"{name}.java")) in self._paths:
+        own = _join(folder.rstrip("/"), f"{name}.java")
+        if own in self._paths:
             return [own]
         return [path for path in self._folders.get(folder.rstrip("/"), ()) if path.endswith(".go")]
 
-    def _python(self, importer: str, spelled: str) -> list[str]:
-        folder, path = posixpath.dirname(importer), spelled.lstrip(".").replace(".", "/")
-        if dots := len(spelled) - len(spelled.lstrip(".")):
+    def _python(self, importer: str, imported: str) -> list[str]:
+        folder, path = posixpath.dirname(importer), imported.lstrip(".").replace(".", "/")
+        if dots := len(imported) - len(imported.lstrip(".")):
             return self._python_module(_join(folder, *[".."] * (dots - 1), path))
         top, _, rest = path.partition("/")
         if top == self._root.name and "__init__.py" in self._paths:  # the folder that was added is itself a package
@@ -62,8 +65,9 @@ class Modules:
         return min(filter(None, found), key=lambda modules: modules[0].endswith("/"), default=[])
 
     def _python_module(self, path: str) -> list[str]:
-        files = [file for file in (_join(path, "__init__.py"), f"{path}.py") if file in self._paths]
-        return files[:1] or ([f"{path}/"] if path in self._folders else [])
+        if found := self._first_existing([_join(path, "__init__.py"), f"{path}.py"]):
+            return found
+        return [f"{path}/"] if path in self._folders else []
 
     @cached_property
     def _python_roots(self) -> list[str]:
@@ -72,16 +76,17 @@ class Modules:
         tops = {posixpath.dirname(package) for package in packages if packages.isdisjoint(list(_upward(package))[1:])}
         return sorted(tops | {"src"}, key=lambda top: (top.count("/"), top))
 
-    def _javascript(self, importer: str, spelled: str) -> list[str]:
+    def _javascript(self, importer: str, imported: str) -> list[str]:
         folder = posixpath.dirname(importer)
-        for base in [_join(folder, spelled)] if spelled.startswith(".") else self._mapped(folder, spelled):
+        bases = [_join(folder, imported)] if imported.startswith(".") else self._mapped(folder, imported)
+        for base in bases:
             stem = re.sub(r"\.[cm]?jsx?$", "", base)  # TypeScript imports `./a.js` to get a.ts
             tries = [base, *(start + suffix for start in (stem, _join(base, "index")) for suffix in _SCRIPT_SUFFIXES)]
-            if found := next((path for path in tries if path in self._paths), None):
-                return [found]
+            if found := self._first_existing(tries):
+                return found
         return []
 
-    def _mapped(self, folder: str, spelled: str) -> Iterator[str]:
+    def _mapped(self, folder: str, imported: str) -> Iterator[str]:
         """Where tsconfig.json, or another package of this repository, puts a module."""
         for above in _upward(folder):
             for name in ("tsconfig.json", "tsconfig.base.json", "jsconfig.json"):
@@ -89,52 +94,55 @@ class Modules:
                 base = _join(above, str(options.get("baseUrl", "")))
                 for pattern, targets in mapping(options.get("paths")).items():
                     start, star, _ = pattern.partition("*")
-                    if isinstance(targets, list) and (spelled.startswith(start) if star else spelled == start):
-                        yield from (_join(base, str(target).replace("*", spelled[len(start) :])) for target in targets)
+                    if isinstance(targets, list) and (imported.startswith(start) if star else imported == start):
+                        yield from (_join(base, str(target).replace("*", imported[len(start) :])) for target in targets)
                 if "baseUrl" in options:
-                    yield _join(base, spelled)
+                    yield _join(base, imported)
         for name, package in self._packages.items():
-            if f"{spelled}/".startswith(f"{name}/"):
-                yield from (_join(package, inner, spelled[len(name) + 1 :]) for inner in ("src", "", "lib"))
+            if f"{imported}/".startswith(f"{name}/"):
+                yield from (_join(package, inner, imported[len(name) + 1 :]) for inner in ("src", "", "lib"))
 
     @cached_property
     def _packages(self) -> dict[str, str]:
         named = ((self._json(_join(folder, "package.json")).get("name"), folder) for folder in sorted(self._folders))
         return {name: folder for name, folder in named if isinstance(name, str)}
 
-    def _go(self, importer: str, spelled: str) -> list[str]:
-        if spelled == ".":
+    def _go(self, importer: str, imported: str) -> list[str]:
+        if imported == ".":
             return [posixpath.dirname(importer) + "/"]
-        inside = [(name, top) for name, top in self._go_modules.items() if f"{spelled}/".startswith(f"{name}/")]
-        folders = [_join(top, spelled[len(name) + 1 :]) for name, top in sorted(inside, reverse=True)]
+        inside = [(name, top) for name, top in self._go_modules.items() if f"{imported}/".startswith(f"{name}/")]
+        folders = [_join(top, imported[len(name) + 1 :]) for name, top in sorted(inside, reverse=True)]
         if not self._go_modules:
-            folders = [folder for folder in sorted(self._folders, key=len)[::-1] if spelled.endswith(f"/{folder}")]
+            folders = [folder for folder in sorted(self._folders, key=len)[::-1] if imported.endswith(f"/{folder}")]
         return [f"{folder}/" for folder in folders if folder in self._folders][:1]
 
     @cached_property
     def _go_modules(self) -> dict[str, str]:
-        declared = ((self._manifest(_join(folder, "go.mod")), folder) for folder in sorted(self._folders))
-        return {found[1]: top for text, top in declared if (found := re.search(r'(?m)^module[ \t"]++([^\s"]++)', text))}
+        modules = {}
+        for folder in sorted(self._folders):
+            if found := re.search(r'(?m)^module[ \t"]++([^\s"]++)', self._manifest(_join(folder, "go.mod"))):
+                modules[found[1]] = folder
+        return modules
 
-    def _java(self, importer: str, spelled: str) -> list[str]:
-        if spelled == ".":
+    def _java(self, importer: str, imported: str) -> list[str]:
+        if imported == ".":
             return [posixpath.dirname(importer) + "/"]
-        ending = "/" + spelled.replace(".", "/")
+        ending = "/" + imported.replace(".", "/")
         return sorted(f"{folder}/" for folder in self._folders if f"/{folder}".endswith(ending))
 
-    def _rust(self, importer: str, spelled: str) -> list[str]:
+    def _rust(self, importer: str, imported: str) -> list[str]:
         folder, name = posixpath.split(importer)
-        if spelled == "crate":
-            tries = [_join(above, root) for above in _upward(folder) for root in _CRATE_ROOTS]
-            return [path for path in ([importer] if name in _CRATE_ROOTS else tries) if path in self._paths][:1]
-        if not spelled.startswith("."):
-            return [self._crates[spelled]] if spelled in self._crates else []
+        if imported == "crate":
+            above = [_join(parent, root) for parent in _upward(folder) for root in _CRATE_ROOTS]
+            return self._first_existing([importer] if name in _CRATE_ROOTS else above)
+        if not imported.startswith("."):
+            return [self._crates[imported]] if imported in self._crates else []
         own = folder if name in ("mod.rs", *_CRATE_ROOTS) else importer.removesuffix(".rs")
         # A file in tests/ or examples/ is a crate's root too, so its modules lie beside it.
-        for base in (_join(own, spelled), _join(folder, spelled)):
+        for base in (_join(own, imported), _join(folder, imported)):
             tries = [f"{base}.rs", *(_join(base, inner) for inner in ("mod.rs", *_CRATE_ROOTS))]
-            if found := [path for path in tries if path in self._paths]:
-                return found[:1]
+            if found := self._first_existing(tries):
+                return found
         return []
 
     @cached_property
@@ -153,6 +161,9 @@ class Modules:
         for path in sorted(self._paths):
             folders[posixpath.dirname(path)].append(path)
         return {above: folders.get(above, []) for folder in folders for above in _upward(folder)}
+
+    def _first_existing(self, paths: list[str]) -> list[str]:
+        return [path for path in paths if path in self._paths][:1]
 
     def _manifest(self, path: str) -> str:
         if path not in self._manifests:

@@ -1,4 +1,4 @@
-"""Which symbols matter: those that a query names, and those that the rest of the code leans on."""
+"""Which symbols matter: those that a query names, and those that the rest of the code uses most."""
 
 import math
 from collections import Counter, defaultdict
@@ -7,9 +7,8 @@ from agentmem_cli.codegraph.answers import Symbol
 from agentmem_cli.codegraph.graph import CodeGraph
 from agentmem_cli.codegraph.syntax import last_name
 from agentmem_cli.index import analysis
-from agentmem_cli.workspace.text import count_tokens, one_line
 
-KEPT = 3000  # symbols: more than any map has room for
+RANKED_SYMBOLS = 3000  # more than any map has room for
 DAMPING = 0.85
 ROUNDS = 20
 MOST_WORDS = 30
@@ -22,38 +21,46 @@ def search(graph: CodeGraph, query: str) -> list[tuple[float, Symbol]]:
     # A stem's last letter may not be the word's: "retry" gives "retri".
     starts = [term[:-1] if len(term) > 4 else term for term in wanted]
     found = graph.symbols(f"({' OR '.join(['instr(lower(name), ?)'] * len(starts))})", *starts)
-    central = {symbol.key: 1 - place / KEPT for place, symbol in enumerate(remembered(graph))}
+    central = {symbol.key: 1 - place / RANKED_SYMBOLS for place, symbol in enumerate(last_ranking(graph))}
     scored = []
     for symbol in {*found, *exact}:
-        own, around = set(analysis.terms(last_name(symbol.name))), set(analysis.terms(f"{symbol.name} {symbol.path}"))
-        matched = sum(
-            1 if term in own else 0.6 if term in around else 0.4 * (term in symbol.name.lower()) for term in wanted
-        )
+        own = set(analysis.terms(last_name(symbol.name)))
+        around = set(analysis.terms(f"{symbol.name} {symbol.path}"))
+        matched = sum(_term_weight(term, own, around, symbol.name) for term in wanted)
         if matched or symbol in exact:
-            fit = 2 * (symbol in exact) + matched / len(wanted) + 0.2 * len(own.intersection(wanted)) / (len(own) or 1)
+            share_of_name = len(own.intersection(wanted)) / (len(own) or 1)
+            fit = 2 * (symbol in exact) + matched / len(wanted) + 0.2 * share_of_name
             scored.append((fit + 0.1 * central.get(symbol.key, 0) - 0.2 * symbol.in_tests, symbol))
     return scored
 
 
-def central(graph: CodeGraph) -> list[Symbol]:
+def _term_weight(term: str, own: set[str], around: set[str], name: str) -> float:
+    if term in own:
+        return 1
+    if term in around:  # a word of its class or its path
+        return 0.6
+    return 0.4 if term in name.lower() else 0
+
+
+def current_ranking(graph: CodeGraph) -> list[Symbol]:
     """The most central first, worked out again if a file has changed."""
-    revision = graph.store.recall("revision")
-    if graph.store.recall("ranked") != revision:
-        graph.store.keep("central", [symbol.key for symbol in _by_rank(graph)[:KEPT]])
-        graph.store.keep("ranked", revision)
-    return remembered(graph)
+    revision = graph.store.get_meta("revision")
+    if graph.store.get_meta("ranked") != revision:
+        graph.store.set_meta("central", [symbol.key for symbol in _page_rank(graph)[:RANKED_SYMBOLS]])
+        graph.store.set_meta("ranked", revision)
+    return last_ranking(graph)
 
 
-def remembered(graph: CodeGraph) -> list[Symbol]:
-    """The last ranking, which is quick, less the symbols that are gone."""
+def last_ranking(graph: CodeGraph) -> list[Symbol]:
+    """The ranking as it was last worked out, without the symbols that are gone since."""
     symbols = {symbol.key: symbol for symbol in reversed(graph.symbols())}
-    return [symbols[path, name] for path, name in graph.store.recall("central") or [] if (path, name) in symbols]
+    return [symbols[path, name] for path, name in graph.store.get_meta("central") or [] if (path, name) in symbols]
 
 
-def _by_rank(graph: CodeGraph) -> list[Symbol]:
+def _page_rank(graph: CodeGraph) -> list[Symbol]:
     """PageRank over files, then each file's rank shared among the symbols that it uses in other files."""
     symbols = {symbol.key: symbol for symbol in graph.symbols() if not symbol.in_tests}
-    defined = {spelling for _, name in symbols for spelling in graph.spellings(last_name(name))}
+    defined = {alias for _, name in symbols for alias in graph.aliases(last_name(name))}
     weights: dict[str, dict[tuple[str, str], float]] = {}
     for path in sorted({path for path, _ in symbols}):
         uses = [use for _, use in graph.store.uses("path", path) if use.chain[-1] in defined]
@@ -73,23 +80,3 @@ def _by_rank(graph: CodeGraph) -> list[Symbol]:
         for (path, _), score in scores.items():
             rank[path] += DAMPING * score
     return sorted(symbols.values(), key=lambda symbol: (-round(scores.get(symbol.key, 0), 9), symbol.key))
-
-
-def as_map(symbols: list[Symbol], tokens: int) -> str:
-    """As many as fit, under their files, the file of the most central first."""
-    files: dict[str, list[Symbol]] = {}
-    for symbol in symbols:
-        tokens -= count_tokens(_line(symbol) + "\n") + count_tokens(symbol.path + "\n") * (symbol.path not in files)
-        if tokens < 0:
-            break
-        files.setdefault(symbol.path, []).append(symbol)
-    return "\n".join(
-        "\n".join([path, *map(_line, sorted(chosen, key=lambda symbol: symbol.line))]) for path, chosen in files.items()
-    )
-
-
-def _line(symbol: Symbol) -> str:
-    # A variable's value is left out: it could be a secret, and a map goes into every prompt.
-    owner = symbol.name.rpartition(".")[0]
-    described = symbol.name if symbol.kind == "variable" else one_line(symbol.signature, 100)
-    return f"  {owner}: {described}" if owner else f"  {described}"

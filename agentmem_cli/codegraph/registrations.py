@@ -8,46 +8,56 @@ import os
 import re
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, layout, projects
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import locked, read_state, write_state
+from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import digest, slug
 
 _URL = re.compile(r"(?:https?|ssh|git|file)://\S+|[\w.-]+@[\w.-]+:\S+")
 
 
-def fetched_or_found(workspace: Workspace, source: str) -> dict[str, str]:
-    """The `root` of what the user gave, with its `repository`, its `folder` within that, and any `url`."""
+class Location(NamedTuple):
+    root: Path
+    repository: str
+    folder: str = ""  # within the repository
+    url: str = ""
+
+
+def locate(workspace: Workspace, source: str) -> Location:
+    """`source` is a folder, or a URL, which is cloned."""
     if _URL.fullmatch(source):
         repository = projects.normal_remote(source)
         root = workspace.cache.resolve() / "code" / "clones" / digest(repository)
         update_clone(source, root)
-        return {"root": str(root), "repository": repository, "folder": "", "url": source}
+        return Location(root, repository, url=source)
     if not source or not os.path.isdir(Path(source).expanduser()):
         raise UsageError(f"{source!r} is neither a folder nor a git URL")
     root = Path(source).expanduser().resolve()
     top = projects.checkout_of(root) or root
     folder = "/".join(root.relative_to(top).parts)
-    return {"root": str(root), "repository": projects.project_of(root) or root.as_posix(), "folder": folder}
+    return Location(root, projects.project_of(root) or root.as_posix(), folder)
 
 
-def register(view: View, found: dict[str, str], name: str | None) -> str:
-    """Trust the folder, and give the path of its registration, which is made unless there is one."""
-    workspace, repository, folder = view.workspace, found["repository"], found["folder"]
-    key = f"{repository}#{folder}"
+def register(view: View, found: Location, name: str | None) -> str:
+    """Note the folder in the user's state, and give the path of its registration, which is made if there is none."""
+    key = f"{found.repository}#{found.folder}"
     known = [asset for asset in view.assets(Scope.everything(), ["kind:code"]) if key_of(asset) == key]
     known = [asset for asset in known if not (asset.team and asset.status != "active")]
     if known and name in (None, known[0].name):
         path = min(known, key=lambda asset: asset.status != "active").path
     else:
-        path = _write_registration(view, repository, folder, name)
-    with locked(workspace.state / "code.lock"):
-        place = {field: found[field] for field in ("root", "url") if field in found}
-        write_state(workspace.state / "code.json", trusted(workspace) | {key: place})
+        path = _write_registration(view, found.repository, found.folder, name)
+    added = {"root": str(found.root)}
+    if found.url:
+        added["url"] = found.url
+    with locked(view.workspace.state / "code.lock"):
+        write_state(view.workspace.state / "code.json", added_checkouts(view.workspace) | {key: added})
     return path
 
 
@@ -56,13 +66,16 @@ def _write_registration(view: View, repository: str, folder: str, name: str | No
     with view.workspace.change("") as change:
         default = slug(title) or "code"
         options = [name] if name else [default, f"{default}-{digest(repository, folder, length=6)}"]
-        free = [path for option in options if change.read_bytes(path := layout.path_for("code", option)) is None]
+        paths = [layout.path_for("code", option) for option in options]
+        free = [path for path in paths if change.read_bytes(path) is None]
         if not free:
             raise AgentmemError(f"code/{options[-1]}.md exists already: choose another --name")
         # Another repository's code, such as a library's, is of use in every project.
         project = repository if repository == view.project else ""
         fields = view.actor.new_fields(assets.new_id("code"), "code", project=project)
-        fields |= {"repository": repository} | ({"folder": folder} if folder else {})
+        fields["repository"] = repository
+        if folder:
+            fields["folder"] = folder
         body = f"# Code graph of {title}\n\nAsk it with `agentmem code search|show|callers|callees|impact SYMBOL`."
         change.message = f"Add the code graph of {title}"
         change.write(free[0], frontmatter.compose(fields, body))
@@ -81,14 +94,12 @@ def key_of(asset: Asset) -> str:
     return f"{repository_of(asset)}#{folder_of(asset)}"
 
 
-def trusted(workspace: Workspace) -> dict[str, dict[str, str]]:
+def added_checkouts(workspace: Workspace) -> dict[str, dict[str, str]]:
     """By key: the `root` that the user added, and any `url` that it is fetched from."""
     return read_state(workspace.state / "code.json")
 
 
 def update_clone(url: str, root: Path) -> None:
-    from agentmem_cli.workspace.git import Git
-
     with locked(root.with_suffix(".lock"), 900):
         if root.is_dir():
             Git(root)("fetch", "--quiet", "--", url, "HEAD", timeout=900)

@@ -12,15 +12,17 @@ from agentmem_cli.codegraph.modules import Modules
 from agentmem_cli.codegraph.store import Store
 from agentmem_cli.codegraph.syntax import IMPL, OBJECT, TYPES, Chain, LexicalScope, last_name
 
-DEEPEST = 60  # lookups within lookups
+MOST_NESTED_LOOKUPS = 60
 MOST_VALUES = 24
 
 
 class Value(NamedTuple):
+    """A definition, or something made from it. Scope 0 is the file itself."""
+
     path: str
     scope: int = 0
     form: str = ""  # "" for the definition itself, else INSTANCE or SUPER
-    layers: int = 0  # of collections around it
+    nesting: int = 0  # how many collections are around it: 1 for a list of these
 
 
 Values = tuple[Value, ...]
@@ -28,7 +30,7 @@ _FOREIGN = Value("")
 
 
 class Resolver:
-    """It remembers what it has worked out, so it is true to one state of the store."""
+    """It caches its answers, so a store that has changed needs a new resolver."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -52,22 +54,22 @@ class Resolver:
             scope, root, steps = int(root[1:]), steps[0], steps[1:]
         values = self._root(path, scope, root)
         for step in steps:
-            values = _distinct(found for value in self._held(values) for found in self._step(value, step))
+            values = _distinct(found for value in self._dereferenced(values) for found in self._step(value, step))
         return values
 
     def evaluate(self, path: str, scope: int, chain: Chain) -> Values:
-        return self._held(self.named(path, scope, chain))
+        return self._dereferenced(self.named(path, scope, chain))
 
     def ancestry(self, value: Value) -> Values:
         """A type and then its bases, in the order in which a member is looked up."""
 
         def work() -> Iterable[Value]:
-            parents = self._bases(value, 0) + [b for block in self._impls(value) for b in self._bases(block, 1)]
+            parents = self._bases(value, 0) + [base for block in self._impls(value) for base in self._bases(block, 1)]
             order = [older for parent in parents for older in self.ancestry(parent) if older != value]
             # A shared base comes after every class that derives from it.
             return [value, *reversed(dict.fromkeys(reversed(order)))]
 
-        return self._once(("ancestry", value), work)
+        return self._cached(("ancestry", value), work)
 
     def owner(self, method: Value) -> Value | None:
         """The type that a method belongs to."""
@@ -86,9 +88,11 @@ class Resolver:
             return tuple(self._bases(value, 0)[:1] or [value]) if self.definition(value).kind == IMPL else (value,)
         if root[:1] == syntax.IMPORT:
             return tuple(map(Value, self._modules.locate(path, root[1:]))) or (_FOREIGN,)
-        if root in (syntax.UNKNOWN[0], syntax.FOREIGN[0]):
-            return (_FOREIGN,) if root == syntax.FOREIGN[0] else ()
-        return self._once((path, scope, root), lambda: self._look_up(path, scope, root))
+        if root == syntax.UNKNOWN[0]:
+            return ()
+        if root == syntax.FOREIGN[0]:
+            return (_FOREIGN,)
+        return self._cached((path, scope, root), lambda: self._look_up(path, scope, root))
 
     def _look_up(self, path: str, start: int, name: str) -> Values:
         family, scopes, at = family_of(path), self.scopes(path), start
@@ -111,9 +115,9 @@ class Resolver:
         return () if is_ours and family != "python" else (_FOREIGN,)
 
     def _step(self, value: Value, step: str) -> Values:
-        if value.layers or step == syntax.COLLECTION:
+        if value.nesting or step == syntax.COLLECTION:
             change = {syntax.ELEMENT: -1, syntax.COLLECTION: 1}.get(step)
-            return (value._replace(layers=value.layers + change),) if change else (_FOREIGN,)
+            return (value._replace(nesting=value.nesting + change),) if change else (_FOREIGN,)
         if value == _FOREIGN:
             # What a foreign function returns, or a foreign collection holds, may well be ours.
             return () if step in (syntax.CALL, syntax.ELEMENT) else (_FOREIGN,)
@@ -127,7 +131,7 @@ class Resolver:
         if value.form:
             return _distinct(found for method in self._member(value, "__call__") for found in self._results(method))
         if not value.scope:  # `require()` gives a module, which stands for what it exports
-            exported = self._once(("called", value), lambda: self._held(self._bound(value, "default")))
+            exported = self._cached(("called", value), lambda: self._dereferenced(self._bound(value, "default")))
             return _distinct(found for inner in exported if inner.scope for found in self._called(inner))
         if self.definition(value).kind in TYPES or self._impls(value):
             return (value._replace(form=syntax.INSTANCE),)
@@ -145,18 +149,22 @@ class Resolver:
                 return found or map(Value, self._modules.submodule(value.path, name))
             if self.definition(value).kind not in (*TYPES, IMPL, OBJECT) and not self._impls(plain):
                 return ()
-            owners = self.ancestry(plain)[value.form == syntax.SUPER :]
+            owners = self.ancestry(plain)
+            if value.form == syntax.SUPER:
+                owners = owners[1:]
             return next(filter(None, (self.declared(owner, name) for owner in owners)), ())
 
-        return self._once(("member", value, name), work)
+        return self._cached(("member", value, name), work)
 
     def _bound(self, holder: Value, name: str) -> Values:
+        """What a scope itself defines, assigns or imports under a name."""
+
         def work() -> Iterator[Value]:
             for scope, chain in bindings:
                 yield from self.named(holder.path, scope, chain)
 
         bindings = self.definition(holder).names.get(name, [])
-        return self._once(("bound", holder, name), work) if bindings else ()
+        return self._cached(("bound", holder, name), work) if bindings else ()
 
     def _from_wildcards(self, holder: Value, name: str) -> Values:
         def work() -> Values:
@@ -164,9 +172,9 @@ class Resolver:
             return next(filter(None, (self._member(module, name) for module in modules if module.path)), ())
 
         chains = self.definition(holder).wildcards
-        return self._once(("wildcards", holder, name), work) if chains else ()
+        return self._cached(("wildcards", holder, name), work) if chains else ()
 
-    def _held(self, values: Values) -> Values:
+    def _dereferenced(self, values: Values) -> Values:
         """With each variable and property replaced by what it holds."""
         held: list[Value] = []
         for value in values:
@@ -179,27 +187,30 @@ class Resolver:
             for chain in self.definition(value).results:
                 yield from self.evaluate(value.path, value.scope, chain)
 
-        return self._once(("results", value), work)
+        return self._cached(("results", value), work)
 
     def _bases(self, value: Value, first: int) -> list[Value]:
+        """From the `first` on. Of an IMPL, 0 gives the type that it belongs to, and 1 the traits that it adds."""
         scope = self.definition(value)
         chains = scope.bases[first:] if first or scope.kind != IMPL else scope.bases[:1]
         found = (base for chain in chains for base in self.evaluate(value.path, scope.parent, chain))
         return [Value(base.path, base.scope) for base in found if base.scope]
 
     def _impls(self, value: Value) -> Values:
+        """The blocks of methods that are written apart from this type."""
+
         def work() -> Iterable[Value]:
             query = "SELECT path, scope FROM symbols WHERE short = ? AND kind = ?"
             blocks = [Value(*row) for row in self._store.rows(query, last_name(self.definition(value).name), IMPL)]
             return [block for block in blocks if value in self._bases(block, 0)]
 
-        return () if value.path.endswith((".py", ".java")) else self._once(("impls", value), work)
+        return () if value.path.endswith((".py", ".java")) else self._cached(("impls", value), work)
 
-    def _once(self, key: Hashable, work: Callable[[], Iterable[Value]]) -> Values:
+    def _cached(self, key: Hashable, work: Callable[[], Iterable[Value]]) -> Values:
         if key not in self._known:
-            if self._depth > DEEPEST:
+            if self._depth > MOST_NESTED_LOOKUPS:
                 return ()
-            self._known[key] = ()  # what a cycle finds
+            self._known[key] = ()  # a lookup that leads back to itself gets this, and ends
             self._depth += 1
             self._known[key] = tuple(dict.fromkeys(work()))
             self._depth -= 1

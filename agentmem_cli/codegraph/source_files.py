@@ -19,15 +19,17 @@ def read(root: Path, path: str) -> str:
             raise UnusableError("symbolic link")
         if not stat.S_ISREG(status.st_mode):
             raise UnusableError("not a regular file")
-        if status.st_size > LARGEST:
-            raise UnusableError(f"larger than {LARGEST // MIB} MiB")
-        return decoded(file.read_bytes())
+        with file.open("rb") as stream:
+            return decoded(stream.read(LARGEST + 1))
     except (OSError, RuntimeError):  # a loop of links, before Python 3.13
         raise UnusableError("unreadable") from None
 
 
 def decoded(data: bytes) -> str:
-    if "\0" in (text := decode_text(data)):
+    if len(data) > LARGEST:
+        raise UnusableError(f"larger than {LARGEST // MIB} MiB")
+    text = decode_text(data)
+    if "\0" in text:
         raise UnusableError("binary")
     return text
 
@@ -37,7 +39,7 @@ def is_minified(path: str, text: str) -> bool:
 
 
 def text_of(root: Path, path: str) -> str:
-    """The file's text, or none if it is missing or unusable."""
+    """The file's text, or "" if it is missing or unusable."""
     try:
         return read(root, path)
     except UnusableError:

@@ -1,4 +1,4 @@
-"""Why a memory may no longer hold: its code has moved on, it has not been tested, it failed, or it has expired."""
+"""Why a memory may no longer hold: its code has changed, it has not been tested, it failed, or it has expired."""
 
 import os
 import posixpath
@@ -9,46 +9,70 @@ from functools import cached_property
 
 from agentmem_cli.codegraph import anchors
 from agentmem_cli.codegraph.answers import Reason, Stale
-from agentmem_cli.codegraph.baselines import Baselines, drift
+from agentmem_cli.codegraph.baselines import Baselines, changes_since
 from agentmem_cli.codegraph.checkouts import Checkout
-from agentmem_cli.codegraph.loader import GraphLoader
+from agentmem_cli.codegraph.loader import GraphLoader, run_quickly
 from agentmem_cli.codegraph.mentions import Mentions, mentions_in
 from agentmem_cli.codegraph.registrations import repository_of
-from agentmem_cli.index.view import Scope, Use
+from agentmem_cli.index.view import Scope, Use, View
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import find_date
 
 UNTESTED_DAYS = 90
-PATIENCE = 0.3  # seconds that recall spends on memories that it has not seen before
-_ORDER = ("gone", "expired", "failing", "changed", "untested")
+RECALL_SECONDS = 0.3  # what a search may spend on the baselines of memories that it has not seen before
+_SUREST_FIRST = ("gone", "expired", "failing", "changed", "untested")
 _LAST_TESTED = re.compile(r"last[ _]tested\b(.{0,60})", re.I)
 
 
-class Inspector:
-    def __init__(self, graphs: GraphLoader, days: int = UNTESTED_DAYS) -> None:
-        self._graphs, self._view, self._days = graphs, graphs.view, days
-        self._baselines = Baselines(self._view.workspace, PATIENCE if graphs.hurried else None)
+def quick_reasons(view: View, paths: list[str]) -> dict[str, list[Reason]]:
+    """Why each of these memories is stale, as far as can be told while an agent waits."""
+
+    def work(loader: GraphLoader) -> dict[str, list[Reason]]:
+        checker = StalenessChecker(loader)
+        return {asset.path: checker.reasons(asset) for asset in filter(None, map(view.find, paths))}
+
+    return run_quickly(view, work) or {}
+
+
+def renew_baseline(view: View, asset: Asset) -> None:
+    """For a memory that was just written or confirmed: changes to its code count from now."""
+    run_quickly(view, lambda loader: StalenessChecker(loader).reasons(asset, renew=True))
+
+
+class StalenessChecker:
+    def __init__(self, loader: GraphLoader, days: int = UNTESTED_DAYS) -> None:
+        self._loader = loader
+        self._view = loader.view
+        self._days = days
+        self._baselines = Baselines(self._view.workspace, RECALL_SECONDS if loader.hurried else None)
         self._homes: dict[str, Checkout] = {}
 
     def stale(self, all_projects: bool = False) -> list[Stale]:
         """The surest first."""
-        view = self._view
-        expired = [file for file, status in view.lapsed.items() if status == "expired"]
-        kinds = {asset.kind for asset in view.load(expired, text=False).values()}
-        lapsed = view.assets(Scope(kinds, all=True, all_projects=all_projects)) if kinds else []
-        current = view.assets(Scope(anchors.KINDS, all_projects=all_projects))
+        current = self._view.assets(Scope(anchors.KINDS, all_projects=all_projects))
         found = [Stale(asset, reasons) for asset in current if (reasons := self.reasons(asset))]
-        found += [Stale(a, [Reason("expired", f"expired on {a.expires}")]) for a in lapsed if a.status == "expired"]
-        return sorted(found, key=lambda entry: _ORDER.index(entry.reasons[0].kind))
+        found += [
+            Stale(asset, [Reason("expired", f"expired on {asset.expires}")]) for asset in self._expired(all_projects)
+        ]
+        return sorted(found, key=lambda entry: _SUREST_FIRST.index(entry.reasons[0].kind))
+
+    def _expired(self, all_projects: bool) -> list[Asset]:
+        files = [file for file, status in self._view.lapsed.items() if status == "expired"]
+        kinds = {asset.kind for asset in self._view.load(files, text=False).values()}
+        assets = self._view.assets(Scope(kinds, all=True, all_projects=all_projects)) if kinds else []
+        return [asset for asset in assets if asset.status == "expired"]
 
     def reasons(self, asset: Asset, renew: bool = False) -> list[Reason]:
         """With `renew`, the code as it is now becomes the memory's baseline."""
-        found = [*self._from_code(asset, renew), *(self._from_use(asset) if asset.kind != "atom" else ())]
-        return sorted(dict.fromkeys(found), key=lambda reason: _ORDER.index(reason.kind))
+        found = list(self._from_code(asset, renew))
+        if asset.kind != "atom":
+            found += self._from_use(asset)
+        return sorted(dict.fromkeys(found), key=lambda reason: _SUREST_FIRST.index(reason.kind))
 
     def _from_code(self, asset: Asset, renew: bool) -> Iterator[Reason]:
-        if not (mentions := mentions_in(asset.text)):
+        mentions = mentions_in(asset.text)
+        if not mentions:
             return
         since = max(asset.date, _day(asset, "updated"), self._last_tested(asset))
         places = [(checkout, mentions) for checkout in self._checkouts_for(asset)]
@@ -57,8 +81,8 @@ class Inspector:
         anchored = []
         for checkout, named in places:
             marks = self._baselines.of(asset, named, checkout, since, renew)
-            anchored += [path for path, *_ in marks]
-            yield from drift(checkout, marks)
+            anchored += [mark.path for mark in marks]
+            yield from changes_since(checkout, marks)
         if asset.kind != "atom" and (not asset.project or asset.project in self._checkouts):
             for script in mentions.scripts:
                 is_anchored = any(f"/{path}".endswith(f"/{script}") for path in anchored)
@@ -66,7 +90,7 @@ class Inspector:
                     yield Reason("gone", f"{script} is gone")
 
     def _is_missing(self, asset: Asset, script: str, places: list[Checkout]) -> bool:
-        """For a script that left no trace in git. It must have a place here: a procedure may run on another machine."""
+        """For a script that git never had. It may be on another machine, so it counts only if it belongs here."""
         folder = posixpath.dirname(script)
         if not folder or script[0] in "/~$@" or ".." in script or _day(asset, "verified"):
             return False
@@ -79,7 +103,8 @@ class Inspector:
 
     def _from_use(self, asset: Asset) -> Iterator[Reason]:
         tested = self._last_tested(asset)
-        for last in self._uses.get(asset.id, [])[-1:]:
+        if uses := self._uses.get(asset.id):
+            last = uses[-1]
             if not last.worked and last.date > _day(asset, "verified") and last.date >= tested:
                 yield Reason("failing", f"failed when it was last used, on {last.date}")
         day = tested or asset.date
@@ -94,7 +119,7 @@ class Inspector:
     def _checkouts_for(self, asset: Asset) -> list[Checkout]:
         if asset.project:
             return [self._checkouts[asset.project]] if asset.project in self._checkouts else []
-        # What holds everywhere is not about the README of whichever project one happens to be in.
+        # A memory with no project is not about the current one, so it is checked only against registered graphs.
         return [checkout for repository, checkout in self._checkouts.items() if repository in self._added]
 
     def _home_of(self, asset: Asset) -> Checkout:
@@ -106,11 +131,11 @@ class Inspector:
 
     @cached_property
     def _checkouts(self) -> dict[str, Checkout]:
-        return anchors.checkouts(self._graphs)
+        return anchors.checkouts(self._loader)
 
     @cached_property
     def _added(self) -> set[str]:
-        return {repository_of(asset) for asset in self._graphs.registered()}
+        return {repository_of(asset) for asset in self._loader.registered()}
 
     @cached_property
     def _uses(self) -> dict[str, list[Use]]:

@@ -1,4 +1,4 @@
-"""One folder's facts in SQLite, kept in step with its files. It is a cache: deleting it loses nothing."""
+"""One folder's parsed files in SQLite. It is a cache: deleting it loses nothing."""
 
 import json
 import os
@@ -17,7 +17,7 @@ from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.text import digest, well_formed
 from agentmem_cli.workspace.walking import files_under
 
-LAYOUT = 1  # raise it whenever a reader would give other facts
+VERSION = 1  # raise it whenever a reader would parse a file differently
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value);
 CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, stamp INTEGER, skipped TEXT, scopes TEXT);
@@ -38,7 +38,7 @@ CREATE INDEX IF NOT EXISTS aliases_by_path ON aliases (path);
 class Store:
     def __init__(self, cache: Path, root: Path) -> None:
         self.root = root
-        self._file = cache / "code" / f"{digest(str(root))}-{LAYOUT}.db"
+        self._file = cache / "code" / f"{digest(str(root))}-{VERSION}.db"
         self._db: sqlite3.Connection | None = None
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
@@ -63,10 +63,10 @@ class Store:
         rows = self.rows(f"SELECT path, refs FROM uses WHERE {column} = ?", value)
         return [(path, Reference(*fields)) for path, refs in rows for fields in json.loads(refs)]
 
-    def recall(self, key: str) -> Any:
+    def get_meta(self, key: str) -> Any:
         return next((json.loads(value) for (value,) in self.rows("SELECT value FROM meta WHERE key = ?", key)), None)
 
-    def keep(self, key: str, value: object) -> None:
+    def set_meta(self, key: str, value: object) -> None:
         self.rows("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, json.dumps(value))
 
     def outdated(self) -> dict[str, int | None]:
@@ -82,9 +82,9 @@ class Store:
 
     def update(self, changed: dict[str, int | None], progress: Progress | None = None, wait: float = 600) -> None:
         """Catch up with what `outdated` found."""
-        revision = self.recall("revision")
+        revision = self.get_meta("revision")
         with locked(self._file.with_suffix(".lock"), wait):
-            if self.recall("revision") != revision:  # another process did the work while we waited
+            if self.get_meta("revision") != revision:  # another process did the work while we waited
                 changed = self.outdated()
             with self.db:
                 self.db.execute("BEGIN IMMEDIATE")
@@ -95,22 +95,24 @@ class Store:
                         self._add(path, stamp)
                     if progress:
                         progress(done, len(changed))
-                self.keep("revision", (self.recall("revision") or 0) + bool(changed))
+                revision = self.get_meta("revision") or 0
+                self.set_meta("revision", revision + 1 if changed else revision)
 
     def _add(self, path: str, stamp: int) -> None:
         try:
             text = source_files.read(self.root, path)
             if source_files.is_minified(path, text):
                 raise UnusableError("minified")
-            facts = languages.parse(path, text)
+            parsed = languages.parse(path, text)
         except UnusableError as reason:
             self.rows("INSERT INTO files VALUES (?, ?, ?, '[]')", path, stamp, str(reason))
         else:
-            scopes = [[getattr(scope, name) for name in LexicalScope.__slots__] for scope in facts.scopes]
+            scopes = [[getattr(scope, name) for name in LexicalScope.__slots__] for scope in parsed.scopes]
             self.rows("INSERT INTO files VALUES (?, ?, '', ?)", path, stamp, _compact(scopes))
-            self.db.executemany("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?)", _symbol_rows(path, facts))
-            self.db.executemany("INSERT INTO uses VALUES (?, ?, ?)", _use_rows(path, facts))
-            self.db.executemany("INSERT INTO aliases VALUES (?, ?, ?)", [(a, path, b) for a, b in facts.aliases])
+            self.db.executemany("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?)", _symbol_rows(path, parsed))
+            self.db.executemany("INSERT INTO uses VALUES (?, ?, ?)", _use_rows(path, parsed))
+            aliases = [(name, path, alias) for name, alias in parsed.aliases]
+            self.db.executemany("INSERT INTO aliases VALUES (?, ?, ?)", aliases)
 
     @property
     def db(self) -> sqlite3.Connection:
@@ -118,10 +120,10 @@ class Store:
             self._file.parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(self._file, timeout=60, isolation_level=None)
             self._db.execute("PRAGMA synchronous = NORMAL")
-            if self.rows("PRAGMA user_version") != [(LAYOUT,)]:
+            if self.rows("PRAGMA user_version") != [(VERSION,)]:
                 with locked(self._file.with_suffix(".setup")):
                     self._db.execute("PRAGMA journal_mode = WAL")
-                    self._db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = {LAYOUT}; COMMIT;")
+                    self._db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;")
         return self._db
 
     def close(self) -> None:
@@ -135,16 +137,16 @@ class Store:
             Path(f"{self._file}{ending}").unlink(missing_ok=True)
 
 
-def _symbol_rows(path: str, facts: ParsedFile) -> Iterable[tuple[object, ...]]:
-    for number, scope in enumerate(facts.scopes):
+def _symbol_rows(path: str, parsed: ParsedFile) -> Iterable[tuple[object, ...]]:
+    for number, scope in enumerate(parsed.scopes):
         if scope.name:
             where = (path, scope.line, scope.end_line)
             yield scope.name, scope.kind, *where, scope.signature, last_name(scope.name), number
 
 
-def _use_rows(path: str, facts: ParsedFile) -> Iterable[tuple[str, str, str]]:
+def _use_rows(path: str, parsed: ParsedFile) -> Iterable[tuple[str, str, str]]:
     by_name = defaultdict(list)
-    for reference in facts.references:
+    for reference in parsed.references:
         by_name[reference.chain[-1]].append(reference)
     return ((name, path, _compact(references)) for name, references in by_name.items())
 

@@ -1,7 +1,7 @@
 """What one source file says, in terms that are the same for every language.
 
 An expression is kept as a chain: a root, then steps. `self.store.get(key)` is `("self", "store", "get", CALL)`. A
-file's facts depend on no other file, so a change costs one parse, and chains are resolved when a question is asked.
+parsed file depends on no other file, so a change costs one parse. Chains are resolved when a question is asked.
 """
 
 from collections.abc import Sequence

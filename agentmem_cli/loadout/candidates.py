@@ -134,7 +134,7 @@ def _without_own_atoms(view: View, summary: Asset) -> str:
 
 
 def _code_maps(view: View, asset: Asset) -> list[str]:
-    from agentmem_cli.codegraph.api import loadout_map  # most start hooks have no code graph to pay for
+    from agentmem_cli.codegraph.maps import loadout_map  # most start hooks have no code graph to pay for
 
     maps = [loadout_map(view, asset, tokens) for tokens in MAP_TOKENS]
     return [text for text in maps if text]

@@ -24,7 +24,7 @@ def find(view: View, options: Options, query: str) -> list[Hit]:
 def with_stale_notes(view: View, hits: list[Hit]) -> list[Hit]:
     if not any(hit.kind in kinds.having(kinds.Trait.ADVICE) for hit in hits):
         return hits
-    from agentmem_cli.codegraph.api import label_stale  # a search that finds no advice does not pay for the import
+    from agentmem_cli.codegraph.labels import label_stale  # a search that finds no advice spares the import
 
     return label_stale(view, hits)
 

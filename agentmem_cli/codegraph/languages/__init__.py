@@ -1,4 +1,4 @@
-"""Source files to facts. A language is a `Reader` here, a line in `_GRAMMARS`, and a finder in `Modules`."""
+"""Parsing source files. A new language needs a `Reader` here, a line in `_GRAMMARS`, and a finder in `Modules`."""
 
 import posixpath
 from functools import cache
@@ -39,17 +39,17 @@ def family_of(path: str) -> str:
 
 def parse(path: str, text: str) -> ParsedFile:
     grammar = _grammar(*_GRAMMARS[posixpath.splitext(path)[1]])
-    from tree_sitter import Parser
+    from tree_sitter import Parser  # `_grammar` has checked that the extra is installed
 
     source = text.encode()
     root = Parser(grammar).parse(source).root_node
     if root.has_error:
         raise UnusableError("syntax error")
     try:
-        facts: ParsedFile = import_module(f"{__name__}.{family_of(path)}").Reader(source).read_file(root)
+        parsed: ParsedFile = import_module(f"{__name__}.{family_of(path)}").Reader(source).read_file(root)
     except RecursionError:
         raise UnusableError("nested too deeply") from None
-    return facts
+    return parsed
 
 
 def require() -> None:

@@ -38,9 +38,9 @@ class BaseReader:
 
     def __init__(self, source: bytes) -> None:
         self.source = source
-        self.facts = ParsedFile([LexicalScope("", "module", -1, 1, source.rstrip().count(b"\n") + 1)])
-        self.scopes = self.facts.scopes
-        self.here = 0
+        self.parsed = ParsedFile([LexicalScope("", "module", -1, 1, source.rstrip().count(b"\n") + 1)])
+        self.scopes = self.parsed.scopes
+        self.here = 0  # the number of the scope that is being read
         self._handlers: dict[str, Callable[[Node], Chain | None]] = {
             **dict.fromkeys(self.NAMES, self.name),
             **dict.fromkeys(self.MEMBERS, self.member),
@@ -52,8 +52,8 @@ class BaseReader:
 
     def read_file(self, root: Node) -> ParsedFile:
         self.read(root)
-        self.facts.references = [use for use in self.facts.references if not self._is_local_variable(use)]
-        return self.facts
+        self.parsed.references = [use for use in self.parsed.references if not self._is_local_variable(use)]
+        return self.parsed
 
     def read(self, node: Node | None) -> Chain:
         """Note what the node defines and uses, and give the value that it stands for."""
@@ -66,7 +66,7 @@ class BaseReader:
             self.read(child)
         return UNKNOWN
 
-    def field(self, node: Node, name: str) -> Chain:
+    def read_field(self, node: Node, name: str) -> Chain:
         return self.read(node.child_by_field_name(name))
 
     def read_others(self, node: Node, *fields: str) -> None:
@@ -90,24 +90,25 @@ class BaseReader:
         return self.use(name or node, (*self.read(owner), self.text(name)))
 
     def call(self, node: Node) -> Chain:
-        callee = self.mark(self.field(node, self.CALLS[node.type]), "call")
+        callee = self.mark_use(self.read_field(node, self.CALLS[node.type]), "call")
         self.read_others(node, self.CALLS[node.type])
         return (*callee, CALL)
 
     def wrapper(self, node: Node) -> Chain:
-        return next(iter([self.read(child) for child in parts(node)]), UNKNOWN)
+        chains = [self.read(child) for child in children(node)]
+        return chains[0] if chains else UNKNOWN
 
     def literal(self, node: Node) -> Chain:
         self.read_others(node)
         return FOREIGN
 
     def use(self, node: Node, chain: Chain, kind: str = "reference") -> Chain:
-        self.facts.references.append(Reference(node.start_point[0] + 1, self.here, chain, kind))
+        self.parsed.references.append(Reference(node.start_point[0] + 1, self.here, chain, kind))
         return chain
 
-    def mark(self, chain: Chain, kind: str) -> Chain:
+    def mark_use(self, chain: Chain, kind: str) -> Chain:
         """Say what kind of use the expression that was just read is."""
-        references = self.facts.references
+        references = self.parsed.references
         for back in range(1, min(len(references), 8) + 1):  # type arguments may have been read since
             if references[-back].chain is chain:
                 references[-back] = references[-back]._replace(kind=kind)
@@ -122,7 +123,7 @@ class BaseReader:
     def bind_import(self, name: str, chain: Chain) -> None:
         self.bind(name, chain)
         if len(chain) > 1 and chain[-1] != name:
-            self.facts.aliases.add((chain[-1], name))
+            self.parsed.aliases.add((chain[-1], name))
 
     def assign(self, node: Node, name: str, value: Chain) -> None:
         """At the top of a file a variable is a symbol; elsewhere it only carries a value."""
@@ -134,13 +135,16 @@ class BaseReader:
 
     def bind_all(self, pattern: Node | None) -> None:
         """The names in a pattern hide outer ones, though their values are unknown."""
-        if pattern and pattern.type == "identifier":
+        if pattern is None:
+            return
+        if pattern.type == "identifier":
             self.bind(self.text(pattern), UNKNOWN)
-        for child in pattern.named_children if pattern else ():
+        for child in pattern.named_children:
             self.bind_all(child)
 
     @contextmanager
     def define(self, node: Node, name: str = "", kind: str = BLOCK, body: Node | None = None) -> Iterator[LexicalScope]:
+        """Read what follows inside a new scope. One with a name is a symbol."""
         parent, number = self.here, len(self.scopes)
         outer = next((self.scopes[at] for at in self.outward() if self.scopes[at].name), self.scopes[0])
         if kind == "function" and self.scopes[parent].kind in (*TYPES, IMPL):
@@ -169,7 +173,7 @@ class BaseReader:
         owner = self.enclosing_type()
         return UNKNOWN if owner is None else (f"{SCOPE}{owner}", INSTANCE, *steps)
 
-    def returns(self, chain: Chain) -> None:
+    def add_result(self, chain: Chain) -> None:
         results = self.scopes[self.here].results
         if chain not in (UNKNOWN, FOREIGN) and chain not in results:
             results.append(chain)
@@ -177,14 +181,16 @@ class BaseReader:
     def _signature(self, node: Node, body: Node | None) -> str:
         end = min(body.start_byte if body else node.end_byte, node.start_byte + LONGEST_SIGNATURE * 4)
         head = self.source[node.start_byte : end].decode(errors="ignore")
-        head = head if body else head.partition("\n")[0]
+        if body is None:
+            head = head.partition("\n")[0]
         lines = [line for line in head.split("\n") if not line.lstrip().startswith(("#", "//", "@"))] or [head]
         head = " ".join(lines)
-        head = redact(head) if "=" in head else head  # a value or a default could be a secret
+        if "=" in head:  # a value or a default could be a secret
+            head = redact(head)
         return one_line(head, LONGEST_SIGNATURE).rstrip(" :{;").replace("( ", "(").replace(", )", ")")
 
     def _is_local_variable(self, use: Reference) -> bool:
-        """Most names are these, and they are no edge."""
+        """Most references are to local variables. They make no edge, so they are not stored."""
         if len(use.chain) > 1:
             return False
         name = use.chain[0]
@@ -199,7 +205,7 @@ class BaseReader:
         return chain[0][0] == IMPORT or (chain[0][0] == SCOPE and len(chain) == 1)
 
 
-def parts(node: Node | None, field: str = "") -> list[Node]:
+def children(node: Node | None, field: str = "") -> list[Node]:
     """The named children of a node, or of one of its fields, without comments."""
     node = node.child_by_field_name(field) if node and field else node
     return [child for child in node.named_children if not child.is_extra] if node else []

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from agentmem_cli.codegraph.languages.base import BaseReader, parts
+from agentmem_cli.codegraph.languages.base import BaseReader, children
 from agentmem_cli.codegraph.syntax import BLOCK, COLLECTION, ELEMENT, IMPL, IMPORT, INSTANCE, UNKNOWN, Chain
 
 _VERSION = re.compile(r"[/.]v\d++$")
@@ -32,12 +32,12 @@ class Reader(BaseReader):
             self.bind(name, (IMPORT + path,))
 
     def on_type_spec(self, node: Node) -> None:
-        definition = parts(node)[-1]
+        definition = children(node)[-1]
         kind = {"struct_type": "struct", "interface_type": "interface"}.get(definition.type, "type")
         with self.define(node, self.text(node, "name"), kind) as scope:
             scope.signature = f"type {scope.signature}"
-            embedded = [part for part in parts(definition) if part.type == "type_elem"]
-            scope.bases += [self.mark(self.read(part), "inherits") for part in embedded]
+            embedded = [part for part in children(definition) if part.type == "type_elem"]
+            scope.bases += [self.mark_use(self.read(part), "inherits") for part in embedded]
             self.read(definition)
 
     on_type_alias = on_type_spec
@@ -46,7 +46,7 @@ class Reader(BaseReader):
         if node.child_by_field_name("name"):
             self.on_parameter_declaration(node)
         elif self.scopes[self.here].kind == "struct":
-            self.scopes[self.here].bases.append(self.mark(self.field(node, "type"), "inherits"))
+            self.scopes[self.here].bases.append(self.mark_use(self.read_field(node, "type"), "inherits"))
 
     def on_function_declaration(self, node: Node) -> None:
         name = self.text(node, "name")
@@ -55,13 +55,13 @@ class Reader(BaseReader):
             result = node.child_by_field_name("result")
             if result and result.type == "parameter_list":
                 self.read(result)
-                result = next((part.child_by_field_name("type") for part in parts(result)), None)
+                result = next((part.child_by_field_name("type") for part in children(result)), None)
             scope.results.append(self._type(result))
 
     on_func_literal = on_method_elem = on_function_declaration
 
     def on_method_declaration(self, node: Node) -> None:
-        written = "".join(self.text(receiver, "type") for receiver in parts(node, "receiver"))
+        written = "".join(self.text(receiver, "type") for receiver in children(node, "receiver"))
         owner = written.partition("[")[0].strip("*() ")
         with self.define(node, owner, IMPL) as methods:
             methods.bases.append((owner,))
@@ -76,7 +76,7 @@ class Reader(BaseReader):
 
     def on_var_spec(self, node: Node) -> None:
         names = [name for name in node.children_by_field_name("name") if name.is_named]
-        values = [self.read(value) for value in parts(node, "value")]
+        values = [self.read(value) for value in children(node, "value")]
         if declared := node.child_by_field_name("type"):
             values = [self._type(declared)] * len(names)
         self._declare(node, names, values)
@@ -84,25 +84,25 @@ class Reader(BaseReader):
     on_const_spec = on_var_spec
 
     def on_short_var_declaration(self, node: Node) -> None:
-        self._declare(node, parts(node, "left"), [self.read(value) for value in parts(node, "right")])
+        self._declare(node, children(node, "left"), [self.read(value) for value in children(node, "right")])
 
     def on_range_clause(self, node: Node) -> None:
-        self._declare(node, parts(node, "left"), [UNKNOWN, (*self.field(node, "right"), ELEMENT)])
+        self._declare(node, children(node, "left"), [UNKNOWN, (*self.read_field(node, "right"), ELEMENT)])
 
     def on_composite_literal(self, node: Node) -> Chain:
-        self.field(node, "body")
+        self.read_field(node, "body")
         return self._type(node.child_by_field_name("type"))
 
     def on_keyed_element(self, node: Node) -> None:
-        self.read(parts(node)[-1])
+        self.read(children(node)[-1])
 
     def on_type_assertion_expression(self, node: Node) -> Chain:
-        self.field(node, "operand")
+        self.read_field(node, "operand")
         return self._type(node.child_by_field_name("type"))
 
     def on_index_expression(self, node: Node) -> Chain:
-        self.field(node, "index")
-        return (*self.field(node, "operand"), ELEMENT)
+        self.read_field(node, "index")
+        return (*self.read_field(node, "operand"), ELEMENT)
 
     def _declare(self, node: Node, names: list[Node], values: list[Chain]) -> None:
         for name, value in zip(names, values + [UNKNOWN] * len(names), strict=False):
@@ -110,5 +110,5 @@ class Reader(BaseReader):
 
     def _type(self, node: Node | None) -> Chain:
         if node and node.type in ("slice_type", "array_type", "map_type"):
-            return (*self._type(parts(node)[-1]), COLLECTION)
+            return (*self._type(children(node)[-1]), COLLECTION)
         return (*self.read(node), INSTANCE)

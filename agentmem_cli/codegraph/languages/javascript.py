@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from agentmem_cli.codegraph.languages.base import BaseReader, parts
+from agentmem_cli.codegraph.languages.base import BaseReader, children
 from agentmem_cli.codegraph.syntax import (
     BLOCK,
     COLLECTION,
@@ -46,20 +46,22 @@ class Reader(BaseReader):
     # Modules
 
     def on_import_statement(self, node: Node) -> None:
-        for clause in parts(node):
+        for clause in children(node):
             if clause.type == "import_require_clause":
-                self.bind(self.text(parts(clause)[0]), self._module(clause))
-            for item in parts(clause) if clause.type == "import_clause" else ():
+                self.bind(self.text(children(clause)[0]), self._module(clause))
+            if clause.type != "import_clause":
+                continue
+            for item in children(clause):
                 if item.type == "identifier":
                     self.bind_import(self.text(item), (*self._module(node), "default"))
                 elif item.type == "namespace_import":
-                    self.bind(self.text(parts(item)[0]), self._module(node))
+                    self.bind(self.text(children(item)[0]), self._module(node))
                 else:
                     self._specifiers(item, self._module(node))
 
     def on_export_statement(self, node: Node) -> None:
         module = self._module(node) if node.child_by_field_name("source") else ()
-        clause = next((part for part in parts(node) if part.type in ("export_clause", "namespace_export")), None)
+        clause = next((part for part in children(node) if part.type in ("export_clause", "namespace_export")), None)
         if clause and clause.type == "namespace_export":
             self.bind(self.text(clause).split()[-1], module)
         elif clause:
@@ -67,7 +69,7 @@ class Reader(BaseReader):
         elif module:
             self.scopes[0].wildcards.append(module)
         elif any(child.type in ("default", "=") for child in node.children):
-            self._export(parts(node)[-1], "default")
+            self._export(children(node)[-1], "default")
         else:
             self.read_others(node)
 
@@ -75,11 +77,12 @@ class Reader(BaseReader):
         return (IMPORT + self.text(node, "source")[1:-1],)
 
     def _specifiers(self, clause: Node, module: Chain) -> None:
-        for item in parts(clause):
+        for item in children(clause):
             name, alias = self.text(item, "name"), self.text(item, "alias")
             if module or alias:
                 self.bind_import(alias or name, (*module, name))
-                self.facts.aliases.update([(name, alias)] if alias else [])
+            if alias:
+                self.parsed.aliases.add((name, alias))
 
     def _export(self, value: Node, name: str) -> None:
         if value.type in (*_FUNCTIONS, "class") and not (name == "default" and self.text(value, "name")):
@@ -89,7 +92,8 @@ class Reader(BaseReader):
         chain = self._named(value, value, own) if value.type in (*_FUNCTIONS, "class") else self.read(value)
         if own != name:
             self.bind(name, (own,) if own else chain)
-            self.facts.aliases.update([(own, name)] if own else [])
+            if own:
+                self.parsed.aliases.add((own, name))
 
     # Definitions
 
@@ -109,15 +113,15 @@ class Reader(BaseReader):
     on_function_expression = on_generator_function = on_function_type = on_arrow_function
 
     def on_class_declaration(self, node: Node, name: str = "") -> Chain:
-        clauses = [part for part in parts(node) if part.type in ("class_heritage", "extends_type_clause")]
-        named = [base for clause in clauses for part in parts(clause) for base in _bases_in(part)]
-        bases = [self.mark(self.read(base), "inherits") for base in named]
+        clauses = [part for part in children(node) if part.type in ("class_heritage", "extends_type_clause")]
+        named = [base for clause in clauses for part in children(clause) for base in _bases_in(part)]
+        bases = [self.mark_use(self.read(base), "inherits") for base in named]
         for decorator in node.children_by_field_name("decorator"):
             self.read(decorator)
         kind = {"interface_declaration": "interface", "enum_declaration": "enum"}.get(node.type, "class")
         with self.define(node, name or self.text(node, "name"), kind) as scope:
             scope.bases = bases
-            self.field(node, "body")
+            self.read_field(node, "body")
             return (f"{SCOPE}{self.here}",)
 
     on_class = on_abstract_class_declaration = on_class_declaration
@@ -125,15 +129,15 @@ class Reader(BaseReader):
 
     def on_type_alias_declaration(self, node: Node) -> None:
         with self.define(node, self.text(node, "name"), "type"):
-            self.field(node, "value")
+            self.read_field(node, "value")
 
     def on_internal_module(self, node: Node) -> None:
         with self.define(node, self.text(node, "name"), "module"):
-            self.field(node, "body")
+            self.read_field(node, "body")
 
     def on_object(self, node: Node) -> Chain:
         with self.define(node):
-            for part in parts(node):
+            for part in children(node):
                 key, value = self.text(part, "key"), part.child_by_field_name("value")
                 if value and value.type in _FUNCTIONS and key.isidentifier():
                     self._named(part, value, key)
@@ -150,7 +154,7 @@ class Reader(BaseReader):
         target = node.child_by_field_name("name") or node.child_by_field_name("property")
         value = node.child_by_field_name("value")
         if value and value.type in (*_FUNCTIONS, "class"):
-            self.field(node, "type")
+            self.read_field(node, "type")
             self._named(node, value, self.text(target))
         else:
             self.read_others(node, "name", "property", "value", "type")
@@ -160,7 +164,7 @@ class Reader(BaseReader):
     on_public_field_definition = on_field_definition = on_property_signature = on_variable_declarator
 
     def on_assignment_expression(self, node: Node) -> None:
-        left, right = parts(node)[0], parts(node)[-1]
+        left, right = children(node)[0], children(node)[-1]
         owner, name = self.text(left, "object"), self.text(left, "property")
         if self.text(left) == "module.exports":
             self._export(right, "default")
@@ -180,8 +184,8 @@ class Reader(BaseReader):
             self.read_others(node)
 
     def on_for_in_statement(self, node: Node) -> None:
-        self._pattern(node.child_by_field_name("left"), (*self.field(node, "right"), ELEMENT))
-        self.field(node, "body")
+        self._pattern(node.child_by_field_name("left"), (*self.read_field(node, "right"), ELEMENT))
+        self.read_field(node, "body")
 
     def _named(self, statement: Node, value: Node, name: str) -> Chain:
         if value.type == "class":
@@ -192,15 +196,15 @@ class Reader(BaseReader):
         body = node.child_by_field_name("body")
         with self.define(statement, name, kind, body) as scope:
             self.bind_all(node.child_by_field_name("parameter"))
-            for parameter in parts(node, "parameters"):
+            for parameter in children(node, "parameters"):
                 target = parameter.child_by_field_name("pattern") or parameter
-                default = self.field(parameter, "value")
+                default = self.read_field(parameter, "value")
                 value = self._type(parameter.child_by_field_name("type")) or default
                 self._pattern(target, value)
                 if any(child.type in ("accessibility_modifier", "readonly") for child in parameter.children):
                     self.bind(self.text(target), value, scope.parent)
             declared = self._type(node.child_by_field_name("return_type"))
-            self.returns(self.read(body))
+            self.add_result(self.read(body))
             scope.results = [declared] if declared else scope.results
             return (f"{SCOPE}{self.here}",)
 
@@ -208,17 +212,18 @@ class Reader(BaseReader):
         if target is None:
             return
         if target.type == "object_pattern":
-            for part in parts(target):
+            for part in children(target):
                 name = self.text(part, "key") or self.text(part, "left") or self.text(part)
                 inner = part.child_by_field_name("value") or part.child_by_field_name("left") or part
                 self._pattern(inner, (*value, name) if name.isidentifier() else UNKNOWN)
         elif target.type == "assignment_pattern":
-            self._pattern(parts(target)[0], self.field(target, "right"))
+            self._pattern(children(target)[0], self.read_field(target, "right"))
         elif target.named_child_count:
             self.bind_all(target)
         elif value[0][0] == IMPORT:
             self.bind_import(self.text(target), value)
-            self.facts.aliases.update([("default", self.text(target))] if len(value) == 1 else [])
+            if len(value) == 1:
+                self.parsed.aliases.add(("default", self.text(target)))
         elif statement:
             self.assign(statement, self.text(target), value)
         else:
@@ -233,7 +238,7 @@ class Reader(BaseReader):
         return self.this(SUPER)
 
     def on_call_expression(self, node: Node) -> Chain:
-        callee, arguments = node.child_by_field_name("function"), parts(node, "arguments")
+        callee, arguments = node.child_by_field_name("function"), children(node, "arguments")
         name = self.text(callee) if callee and callee.end_byte - callee.start_byte < 10 else ""
         literal = self.text(arguments[0])[1:-1] if arguments and arguments[0].type.endswith("string") else ""
         if name in ("require", "import") and literal:
@@ -245,32 +250,32 @@ class Reader(BaseReader):
         return self.call(node)
 
     def on_jsx_closing_element(self, node: Node) -> None:
-        """Its opening tag has counted."""
+        """Skipped: the opening tag was already counted as the use."""
 
     def on_return_statement(self, node: Node) -> None:
-        self.returns(self.wrapper(node))
+        self.add_result(self.wrapper(node))
 
     def on_subscript_expression(self, node: Node) -> Chain:
-        self.field(node, "index")
-        return (*self.field(node, "object"), ELEMENT)
+        self.read_field(node, "index")
+        return (*self.read_field(node, "object"), ELEMENT)
 
     def on_as_expression(self, node: Node) -> Chain:
-        value, *declared = parts(node)
+        value, *declared = children(node)
         chain = self.read(value)
         return self._type(next(iter(declared), None)) or chain
 
     def on_generic_type(self, node: Node) -> Chain:
-        self.field(node, "type_arguments")
-        return self.field(node, "name")
+        self.read_field(node, "type_arguments")
+        return self.read_field(node, "name")
 
     def _type(self, node: Node | None) -> Chain | None:
         if node is None or self.text(node) in ("any", "unknown", "null", "undefined", "void"):
             return None
         if node.type in ("type_annotation", "union_type", "parenthesized_type", "readonly_type"):
-            return next(filter(None, [self._type(part) for part in parts(node)]), None)
+            return next(filter(None, [self._type(part) for part in children(node)]), None)
         generic = self.text(node, "name") if node.type == "generic_type" else ""
         if node.type == "array_type" or generic in (*_TRANSPARENT, *_COLLECTIONS):
-            inner = self._type(next(iter(parts(node, "type_arguments") or parts(node)), None))
+            inner = self._type(next(iter(children(node, "type_arguments") or children(node)), None))
             return inner if generic in _TRANSPARENT else (*(inner or UNKNOWN), COLLECTION)
         if node.type == "this_type":
             return self.this()
@@ -278,5 +283,5 @@ class Reader(BaseReader):
 
 
 def _bases_in(node: Node) -> list[Node]:
-    inner = parts(node) if node.type in ("extends_clause", "implements_clause") else [node]
+    inner = children(node) if node.type in ("extends_clause", "implements_clause") else [node]
     return [base for base in inner if base.type != "type_arguments"]

@@ -3,7 +3,7 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from agentmem_cli.codegraph.languages.base import BaseReader, parts
+from agentmem_cli.codegraph.languages.base import BaseReader, children
 from agentmem_cli.codegraph.syntax import CALL, COLLECTION, ELEMENT, IMPL, IMPORT, INSTANCE, SCOPE, UNKNOWN, Chain
 
 # A value is followed through these types and methods as if they were not there.
@@ -31,21 +31,21 @@ class Reader(BaseReader):
         name = self.text(node, "name")
         if node.child_by_field_name("body"):
             with self.define(node, name, "module"):
-                self.field(node, "body")
+                self.read_field(node, "body")
         else:
             self.bind(name, (f"{IMPORT}./{name}",))
 
     def on_use_declaration(self, node: Node) -> None:
-        self._use(parts(node)[-1], ())
+        self._use(children(node)[-1], ())
 
     def _use(self, node: Node, prefix: Chain) -> None:
         if node.type in ("use_list", "scoped_use_list"):
             prefix = self._path(self.text(node, "path"), prefix)
-            for item in parts(node, "list") if node.type == "scoped_use_list" else parts(node):
+            for item in children(node, "list") if node.type == "scoped_use_list" else children(node):
                 self._use(item, prefix)
         elif node.type == "use_wildcard":
             self.scopes[self.here].wildcards.append(self._path(self.text(node).rstrip("*"), prefix) or UNKNOWN)
-        elif chain := self._path(self.text(node, "path") if node.type == "use_as_clause" else self.text(node), prefix):
+        elif chain := self._path(self.text(node, "path" if node.type == "use_as_clause" else ""), prefix):
             name = self.text(node, "alias") or chain[-1]
             if chain != (name,):
                 self.bind_import(name, chain)
@@ -69,7 +69,7 @@ class Reader(BaseReader):
 
     def on_struct_item(self, node: Node) -> None:
         kind = node.type.removesuffix("_item").replace("union", "struct")
-        bases = [self.mark(self.read(bound), "inherits") for bound in parts(node, "bounds")]
+        bases = [self.mark_use(self.read(bound), "inherits") for bound in children(node, "bounds")]
         with self.define(node, self.text(node, "name"), kind) as scope:
             scope.bases = bases
             self.read_others(node, "name", "bounds")
@@ -77,11 +77,11 @@ class Reader(BaseReader):
     on_enum_item = on_union_item = on_trait_item = on_type_item = on_struct_item
 
     def on_impl_item(self, node: Node) -> None:
-        owner = self.field(node, "type")
-        traits = [self.mark(self.read(trait), "inherits") for trait in node.children_by_field_name("trait")]
+        owner = self.read_field(node, "type")
+        traits = [self.mark_use(self.read(trait), "inherits") for trait in node.children_by_field_name("trait")]
         with self.define(node, owner[-1] if owner[-1].isidentifier() else "impl", IMPL) as methods:
             methods.bases = [owner, *traits]
-            self.field(node, "body")
+            self.read_field(node, "body")
 
     def on_function_item(self, node: Node) -> None:
         with self.define(node, self.text(node, "name"), "test" if self._is_test(node) else "function") as scope:
@@ -96,16 +96,19 @@ class Reader(BaseReader):
 
     def on_closure_expression(self, node: Node) -> None:
         with self.define(node):
-            for parameter in parts(node, "parameters"):
-                (self.read if parameter.type == "parameter" else self.bind_all)(parameter)
-            self.field(node, "body")
+            for parameter in children(node, "parameters"):
+                if parameter.type == "parameter":
+                    self.read(parameter)
+                else:
+                    self.bind_all(parameter)
+            self.read_field(node, "body")
 
     def on_let_declaration(self, node: Node) -> None:
-        value, declared = self.field(node, "value"), node.child_by_field_name("type")
+        value, declared = self.read_field(node, "value"), node.child_by_field_name("type")
         target = node.child_by_field_name("pattern") or node.child_by_field_name("name")
         value = self._type(declared) if declared else value
         if target and self.text(target, "type") in ("Some", "Ok"):
-            target = parts(target)[-1]
+            target = children(target)[-1]
         if target and target.type in ("identifier", "field_identifier"):
             self.assign(node, self.text(target), (*value, ELEMENT) if node.type == "for_expression" else value)
         else:
@@ -116,7 +119,7 @@ class Reader(BaseReader):
     on_const_item = on_static_item = on_let_declaration
 
     def on_attribute_item(self, node: Node) -> None:
-        """An attribute's words are no uses."""
+        """Skipped: the words in an attribute refer to no symbol."""
 
     def _is_test(self, node: Node) -> bool:
         before = node.prev_named_sibling
@@ -137,7 +140,8 @@ class Reader(BaseReader):
     def on_scoped_identifier(self, node: Node) -> Chain:
         path, name = node.child_by_field_name("path"), self.text(node, "name")
         is_keyword = self.text(path).rpartition("::")[2] in ("self", "super", "crate", "Self")
-        return self.use(node, (*(self._path(self.text(path)) if is_keyword else self.read(path)), name))
+        owner = self._path(self.text(path)) if is_keyword else self.read(path)
+        return self.use(node, (*owner, name))
 
     on_scoped_type_identifier = on_scoped_identifier
 
@@ -145,17 +149,17 @@ class Reader(BaseReader):
         return _passed_through(self.call(node))
 
     def on_struct_expression(self, node: Node) -> Chain:
-        self.field(node, "body")
-        return (*self.field(node, "name"), INSTANCE)
+        self.read_field(node, "body")
+        return (*self.read_field(node, "name"), INSTANCE)
 
     def on_reference_expression(self, node: Node) -> Chain:
-        return self.read(parts(node)[-1])
+        return self.read(children(node)[-1])
 
     def on_index_expression(self, node: Node) -> Chain:
         return (*self.wrapper(node), ELEMENT)
 
     def on_macro_invocation(self, node: Node) -> None:
-        self.mark(self.field(node, "macro"), "call")
+        self.mark_use(self.read_field(node, "macro"), "call")
         self.read_others(node, "macro")
 
     def on_token_tree(self, node: Node) -> None:
@@ -168,7 +172,7 @@ class Reader(BaseReader):
                 if chain[-1].isidentifier():
                     self.use(token, chain)
             elif token.type == "token_tree":
-                chain = _passed_through((*self.mark(chain, "call")[-12:], CALL))
+                chain = _passed_through((*self.mark_use(chain, "call")[-12:], CALL))
                 self.on_token_tree(token)
             elif token.type not in (".", "::"):
                 chain = UNKNOWN
@@ -176,14 +180,14 @@ class Reader(BaseReader):
 
     def _type(self, node: Node | None) -> Chain:
         if node and node.type in ("reference_type", "dynamic_type", "abstract_type"):
-            return self._type(parts(node)[-1])
+            return self._type(children(node)[-1])
         generic = self.text(node, "type").rpartition("::")[2] if node and node.type == "generic_type" else ""
-        arguments = [part for part in parts(node, "type_arguments") if part.type != "lifetime"]
+        arguments = [part for part in children(node, "type_arguments") if part.type != "lifetime"]
         if arguments and generic in (*_TRANSPARENT, *_COLLECTIONS):
             inner, *_ = [self._type(argument) for argument in arguments]
             return inner if generic in _TRANSPARENT else (*inner, COLLECTION)
         if node and node.type == "array_type":
-            return (*self._type(parts(node)[0]), COLLECTION)
+            return (*self._type(children(node)[0]), COLLECTION)
         return (*self.read(node), INSTANCE)
 
 
