@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from agentmem_cli.codegraph.graph import CodeGraph
-from agentmem_cli.codegraph.registrations import folder_of, key_of, repository_of, update_clone
+from agentmem_cli.codegraph.registrations import added_checkouts, folder_of, key_of, repository_of, update_clone
 from agentmem_cli.codegraph.store import Store
 from agentmem_cli.errors import AgentmemError, MissingExtraError, NotFoundError
 from agentmem_cli.index.view import Scope, View

@@ -93,7 +93,7 @@ def _distinct(found: list[Symbol], written: str) -> list[Symbol]:
     distinct = list({symbol.key: symbol for symbol in reversed(found)}.values())[::-1]
     if len(distinct) > MOST_DEFINITIONS:
         some = ", ".join(symbol.path if symbol.is_file else f"{symbol.path}:{symbol.name}" for symbol in distinct[:4])
-        raise UsageError(f"{written!r} has {len(distinct)} definitions: name symbol, such as {some}")
+        raise UsageError(f"{written!r} has {len(distinct)} definitions: name one, such as {some}")
     return distinct
 
 

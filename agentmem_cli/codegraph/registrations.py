@@ -15,10 +15,11 @@ from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, layout, projects
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import locked, read_state, write_state
-from agentmem_cli.workspace.git import Git
+from agentmem_cli.workspace.history import guarded_git
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import digest, slug
 
+FETCH_SECONDS = 900
 _URL = re.compile(r"(?:https?|ssh|git|file)://\S+|[\w.-]+@[\w.-]+:\S+")
 
 
@@ -100,13 +101,15 @@ def added_checkouts(workspace: Workspace) -> dict[str, dict[str, str]]:
 
 
 def update_clone(url: str, root: Path) -> None:
-    with locked(root.with_suffix(".lock"), 900):
+    with locked(root.with_suffix(".lock"), FETCH_SECONDS):
         if root.is_dir():
-            Git(root)("fetch", "--quiet", "--", url, "HEAD", timeout=900)
-            Git(root)("reset", "--quiet", "--hard", "FETCH_HEAD")
+            git = guarded_git(root)
+            git.fetch("--quiet", "--", url, "HEAD", kill_after_timeout=FETCH_SECONDS)
+            git.reset("--quiet", "--hard", "FETCH_HEAD")
         else:
             unfinished = root.with_suffix(".part")
             shutil.rmtree(unfinished, ignore_errors=True)
-            Git(root.parent)("clone", "--quiet", "--depth=1", "--", url, unfinished.name, timeout=900)
+            git = guarded_git(root.parent)
+            git.clone("--quiet", "--depth=1", "--", url, unfinished.name, kill_after_timeout=FETCH_SECONDS)
             unfinished.replace(root)
         os.utime(root)

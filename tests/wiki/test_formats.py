@@ -58,6 +58,21 @@ def test_every_format_gives_the_same_page(docs, name):
     assert docs.memory.show("retention").visibility == "private"
 
 
+@pytest.mark.parametrize(
+    ("declared", "saved_as", "text"),
+    [
+        ("iso-8859-1", "cp1252", "The “café” costs 5 €."),
+        ("iso-8859-1", "utf-8", "The “café” costs 5 €."),
+        ("shift_jis", "shift_jis", "返金には三日かかります。"),
+        ("koi8-r", "koi8-r", "Возврат занимает три дня."),
+        ("utf-8", "utf-16", "Возврат занимает три дня."),
+    ],
+)
+def test_a_web_page_is_read_in_the_encoding_that_it_has(docs, declared, saved_as, text):
+    docs.add({"a.html": f'<meta charset="{declared}">\r\n<h1>Refunds</h1>\r\n<p>{text}</p>'.encode(saved_as)})
+    assert text in docs.text("refunds")
+
+
 def test_larger_type_in_a_pdf_is_a_heading(docs):
     docs.add({"a.pdf": pdf((24, "Retention"), (16, "Rules"), (11, "Event ids are kept for 90 days."))})
     assert docs.text("retention") == "# Retention\n\n## Rules\n\nEvent ids are kept for 90 days.\n"

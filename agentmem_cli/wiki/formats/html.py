@@ -4,16 +4,14 @@ import io
 import re
 import warnings
 import zipfile
-from contextlib import suppress
 
-from bs4 import BeautifulSoup, Tag
-from bs4.dammit import EncodingDetector
+from bs4 import BeautifulSoup, Tag, UnicodeDammit
 from markdownify import MarkdownConverter
 
 from agentmem_cli.errors import needs_extra
 from agentmem_cli.wiki.formats import LARGEST_PACKED, Document, UnreadableError
 from agentmem_cli.workspace.markdown import code_block
-from agentmem_cli.workspace.text import decode_text, one_line
+from agentmem_cli.workspace.text import one_line
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _NOT_CONTENT = ("script", "style", "nav", "footer", "noscript", "template", "iframe", "svg", "button", "head", "title")
@@ -51,12 +49,8 @@ def _code_span(text: str) -> str:
 
 def decoded(data: bytes) -> str:
     """In the encoding that the page declares, unless it is valid UTF-8, as it is once an editor has saved it."""
-    with suppress(UnicodeDecodeError):
-        return decode_text(data.decode().encode())
-    if declared := EncodingDetector.find_declared_encoding(data, is_html=True):
-        with suppress(LookupError, UnicodeDecodeError):
-            return data.decode("cp1252" if declared == "iso-8859-1" else declared)
-    return decode_text(data)
+    # Pages that declare ISO-8859-1 often have Windows' quotation marks too, which `smart_quotes_to` keeps.
+    return UnicodeDammit(data, user_encodings=["utf-8"], is_html=True, smart_quotes_to="html").unicode_markup or ""
 
 
 def from_html(text: str) -> Document:
