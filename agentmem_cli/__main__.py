@@ -1,9 +1,11 @@
 """The `agentmem` command."""
 
+import gc
 import sys
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # at the usual 700, collections during the imports find nothing and take time
     arguments = sys.argv[1:]
     # A hook runs at every prompt, and loading the command line's libraries would double what it costs.
     if arguments[:1] == ["hook"] and not {"--help", "-h"} & set(arguments):
@@ -12,7 +14,9 @@ def main() -> None:
         hook(arguments[1:])
     from agentmem_cli.cli.app import run
 
-    sys.exit(run(arguments))
+    status = run(arguments)
+    gc.freeze()  # spares Python a last collection of what is about to go anyway
+    sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNT, _UNIT, _MONTH = rf"(\d{{1,3}}|{'|'.join(_COUNTS)})", "(day|week|month|year)", f"({'|'.join(MONTHS)})"
 _YEAR = r"((?:19|20)\d\d)"
+_TIME_WORDS = (*MONTHS, *_DAYS, "morning", "night")  # "day" is in "yesterday" and in each weekday
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,9 @@ class Period:
 
 
 def find_period(text: str, today: date) -> Period | None:
+    # Most queries name no time, and compiling the patterns below takes longer than a search.
+    if not any(map(str.isdigit, text)) and not any(word in text.lower() for word in _TIME_WORDS):
+        return None
     for day, span in spelled_dates(text):
         if "." not in text[slice(*span)]:  # 2026.4.10 is far more often a version
             return Period(day, day, span)

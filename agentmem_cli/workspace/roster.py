@@ -6,7 +6,7 @@ from pathlib import Path
 from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.workspace import layout, merged, yamltext
 from agentmem_cli.workspace.config import check_format
-from agentmem_cli.workspace.user import read_settings
+from agentmem_cli.workspace.user import parse_settings, read_settings
 
 ROSTER = "team.yaml"
 ROLES = ("admin", "reviewer", "member")
@@ -51,7 +51,7 @@ class Roster:
 
 
 def parse(text: str, path: str = ROSTER) -> Roster:
-    fields = yamltext.lower_keys(yamltext.load(text, path))
+    fields = yamltext.lower_keys(parse_settings(text, path))
     check_format(fields, path)
     entries = fields.get("members") or []
     if not isinstance(entries, list):

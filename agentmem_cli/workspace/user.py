@@ -69,6 +69,17 @@ def read_settings(file: Path) -> str:
     return encoding.read(data)
 
 
+def parse_settings(text: str, path: str) -> dict[str, Any]:
+    """As `yamltext.load`, for the few files that every search and hook reads: each version's fields are cached."""
+    cached = cache_folder() / "settings" / digest(text)
+    fields = read_state(cached)
+    if not fields:
+        fields = yamltext.load(text, path)
+        with suppress(OSError):
+            write_state(cached, fields)
+    return fields
+
+
 def is_registered(root: Path) -> bool:
     return str(root) in read_state(state_folder() / "registry.json").get("workspaces", [])
 
