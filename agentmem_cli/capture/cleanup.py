@@ -1,40 +1,88 @@
 """What a message loses before it is stored: harness text, recalled memory, secrets, and most of a tool's output."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from agentmem_cli.clients.messages import LONGEST_TARGET, Message, Tool
+from agentmem_cli.clients import dialogs
+from agentmem_cli.clients.messages import LONGEST_TARGET, Message, Origin, Tool
+from agentmem_cli.workspace import fence
 from agentmem_cli.workspace.dates import find_date
-from agentmem_cli.workspace.fence import without_recalled
 from agentmem_cli.workspace.redaction import redact
-from agentmem_cli.workspace.text import shortened, unix_lines
+from agentmem_cli.workspace.text import one_line, shortened, unix_lines
 
 LONGEST_MESSAGE = 100_000
 LONGEST_OUTPUT: dict[str, int] = {Tool.READ: 0, Tool.SEARCH: 200, Tool.PLAN: 1500, Tool.SUBAGENT: 1500}
 DEFAULT_OUTPUT = 600
+LONGEST_SUBJECT = 300  # of a question, a refused call or a slash command
 
 _HARNESS_TAGS = (
     "system-reminder|command-(?:name|message|args)|local-command-[a-z]+|task-notification|user-prompt-submit-hook|"
-    "bash-std(?:out|err)|ide_[a-z_]+|hook_context|hook_prompt|session_context|environment_context|user_instructions|"
-    "turn_aborted"
+    "ide_[a-z_]+|hook_context|hook_prompt|session_context|environment_context|user_instructions|turn_aborted"
 )
-_HARNESS_BLOCK = re.compile(rf"<({_HARNESS_TAGS})(?: [^<>\n]{{0,200}})?>.*?(?:</\1>|\Z)", re.S)
+_OPENING_TAG = rf"<({_HARNESS_TAGS})(?: [^<>\n]{{0,200}})?>"
+# A block ends at its closing tag, and holds no second opening one: the first was then only mentioned.
+_HARNESS_BLOCK = re.compile(rf"{_OPENING_TAG}(?:[^<]++|<(?!/?\1[ >]))*+(</\1>|\Z)")
+_RECALLED_BLOCK = re.compile(rf"<({fence.TAG})>(?:[^<]++|<(?!/?\1>))*+(</\1>|\Z)")
 _HARNESS_MESSAGE = re.compile(
-    r"HEARTBEAT_OK\W*\Z|NO_REPLY\Z|Read HEARTBEAT\.md|Pre-compaction memory flush|\[Request interrupted by user|"
+    r"HEARTBEAT_OK\W*\Z|NO_REPLY\Z|Read HEARTBEAT\.md|Pre-compaction memory flush|"
     r"This session is being continued from a previous conversation|Caveat: The messages below were generated|"
     r"Stop hook feedback:|No response requested\.\Z|# AGENTS\.md instructions for |"
     r"Another language model started to solve this problem|What did we do so far\?\Z|Continue if you have next steps"
 )
+_HARNESS_NOTE = re.compile(
+    r"\A\[Request interrupted by user[^\]\n]*\]|\A(?:Read the output file|Full transcript available)[^\n:]*: \S+\Z"
+)
+_SLASH_COMMAND = re.compile(r"^\s*<command-name>([^<]*)</command-name>", re.M)
+_SLASH_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.S)
+_QUEUED = re.compile(
+    r"^<system-reminder>\s*The user sent (?:a new|the following) message[^:\n]*:\s(.*?)"
+    r"(?:\n\n(?:IMPORTANT:|This is how|Please address this)|</system-reminder>|\Z)",
+    re.S | re.M,
+)
+_SHELL_TAG = re.compile(r"</?bash-std(?:out|err)>")
 _RECALLS = re.compile(r"\bagentmem\b[^\n|;&]{0,200}?\b(?:search|show|why|wake|list|equip|history|inbox)\b")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|\x00")
+
+
+def storable_messages(message: Message, previous: Message | None = None) -> list[Message]:
+    """The message, and any words of the person that the harness has wrapped inside it, each cleaned."""
+    if _SHELL_TAG.match(message.text) and previous and _RECALLS.search(previous.text):
+        return []  # the person ran `! agentmem search`, and what came from memory must not come back as new
+    cleaned = map(clean, _unwrapped(message))
+    return [message for message in cleaned if message]
+
+
+def _unwrapped(message: Message) -> Iterator[Message]:
+    if message.role == "tool":
+        yield message
+        yield from dialogs.words_in(message)
+        return
+    if message.role == "user" and "<" in message.text:
+        for text in _QUEUED.findall(message.text):
+            yield replace(message, text=text, origin=Origin.QUEUED)
+        command = _SLASH_COMMAND.search(message.text)
+        if command:
+            arguments = _SLASH_ARGUMENTS.match(message.text, message.text.find("<command-args>"))
+            if arguments:
+                text = arguments[1].partition("</command-args>")[0]
+                yield replace(message, text=text, target=command[1], origin=Origin.ARGUMENTS)
+            if "<local-command-" not in message.text and message.text.lstrip().startswith("<"):
+                message = replace(message, origin=Origin.TEMPLATE)  # the rest is the prompt that the command stands for
+    yield message
 
 
 def clean(message: Message) -> Message | None:
     """The message as it may be stored, or None if nothing of it is left."""
     text, target = _scrubbed(message.text), shortened(_scrubbed(message.target), LONGEST_TARGET)
-    if message.role != "tool":
+    if message.role == "user" and _SHELL_TAG.match(text):
+        message = replace(message, origin=Origin.SHELL)
+        text = shortened(_SHELL_TAG.sub("\n", text).strip(), DEFAULT_OUTPUT)
+    elif message.role != "tool":
+        text = _HARNESS_NOTE.sub("", text).strip()
         text = "" if _HARNESS_MESSAGE.match(text) else shortened(text, LONGEST_MESSAGE)
+        target = one_line(target, LONGEST_SUBJECT) if text else ""
     elif "agentmem" in message.name or _RECALLS.search(target):
         text = ""
     else:
@@ -49,8 +97,21 @@ def clean(message: Message) -> Message | None:
 def _scrubbed(text: str) -> str:
     text = _TERMINAL_CODE.sub("", unix_lines(text))
     if "<" in text:
-        text = _HARNESS_BLOCK.sub("", without_recalled(text))
+        text = _RECALLED_BLOCK.sub(_unless_mentioned, text)
+        text = _HARNESS_BLOCK.sub(_unless_mentioned, text)
     return redact(text).strip()
+
+
+def _unless_mentioned(block: re.Match[str]) -> str:
+    """Nothing for a block of the harness, which stands apart; the same text for a tag inside a person's sentence."""
+    text, is_closed = block.string, bool(block[2])
+    before = text[max(0, block.start() - 40) : block.start()].rstrip(" \t")[-1:]
+    starts_line = before in ("", "\n", ">")
+    opens_lines = text.startswith("\n", text.index(">", block.start()) + 1)
+    if is_closed:
+        ends_line = text[block.end() : block.end() + 1] in ("", "\n", "<")
+        return "" if starts_line or opens_lines or ends_line else block[0]
+    return "" if starts_line and opens_lines else block[0]
 
 
 def iso_time(stamp: str) -> str:

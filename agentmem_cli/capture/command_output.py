@@ -2,6 +2,7 @@
 
 import re
 
+from agentmem_cli.clients.dialogs import is_refusal
 from agentmem_cli.clients.messages import Message
 
 _FAILURE = re.compile(
@@ -25,7 +26,9 @@ _PRINTS_TEXT = re.compile(
 
 
 def failure_line(message: Message) -> str:
-    """The line that says why a command failed, or "" if it worked."""
+    """The line that says why a command failed, or "" if it worked, or was refused and never ran."""
+    if is_refusal(message):
+        return ""
     lines = [line.strip() for line in message.text.splitlines() if line.strip()]
     errors = [line for line in lines if _FAILURE.search(line)]
     if message.failed:

@@ -99,7 +99,7 @@ def _remove_from_stored(change: "Change", path: str, found: dict[str, str], know
         return
     for turn in sessions.parse(before):
         if any(value in turn.written for value in found):
-            after = after.replace(f"\n\n{turn.written}\n", f"\n\n{known.redact(turn.written)}\n")
+            after = after.replace(f"\n{turn.gap}{turn.written}\n", f"\n{turn.gap}{known.redact(turn.written)}\n")
     if after != before:
         change.rewrite(path, after)
         log.warning("%s held a secret. If it was distilled already, run `agentmem forget --purge --text -`", path)

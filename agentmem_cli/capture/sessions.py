@@ -2,13 +2,15 @@
 
 import glob
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, groupby, islice, pairwise
 from typing import TYPE_CHECKING, cast
 from urllib.parse import unquote
 
-from agentmem_cli.clients.messages import Conversation, Message, Role
+from agentmem_cli.capture.authorship import attribute
+from agentmem_cli.capture.known_messages import KnownMessages
+from agentmem_cli.clients.messages import OWN_WORDS, Conversation, Message, Origin, Role
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger
 from agentmem_cli.workspace.access import Viewer
 from agentmem_cli.workspace.dates import today
@@ -21,7 +23,11 @@ FOLDER = layout.FOLDERS["session"]
 SEPARATOR = " · "
 # Past this a conversation goes on in `NAME+2.md`, so that adding a turn never costs more than one part.
 PART_CHARACTERS = 2_000_000
+TITLE_WIDTH = 80
 
+_TURNS_FOR_TITLE = 50
+_ABANDONED = "abandoned"
+_ORIGINS = {str(origin): origin for origin in Origin if origin}
 _HEADING = re.compile(r"^## (m\d++) · (user|assistant|tool)\b(.*+)$", re.M)
 _LIKE_HEADING = re.compile(r"^(?=\\*+## m\d++ · )", re.M)
 _ESCAPED_HEADING = re.compile(r"^\\(?=\\*+## m\d++ · )", re.M)
@@ -30,12 +36,13 @@ _TOOL_BODY = re.compile(r"(?:(`{3,}+)input\n(.*?)\n\1\n*+)?(?:(`{3,}+)output\n(.
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """A message as it stands in a session file."""
+    """A message as it stands in a session file, or one part of a message whose parts have different origins."""
 
-    anchor: str  # `m3`: what a source cites after `#`
+    anchor: str  # `m3`: what a source cites after `#`. The parts of one message share it.
     message: Message
     line: int  # of `written`
     written: str  # its lines, verbatim
+    gap: str = ""  # the white space between the part before and this one
 
     @property
     def number(self) -> int:
@@ -43,36 +50,118 @@ class Turn:
 
 
 def parse(body: str, first_line: int = 1) -> list[Turn]:
-    headings = list(_HEADING.finditer(body))
-    turns, line, position = [], first_line, 0
-    for heading, following in zip(headings, [*headings[1:], None], strict=False):
+    return list(_turns(body, first_line))
+
+
+def _turns(body: str, line: int = 1) -> Iterator[Turn]:
+    position, last_anchor = 0, ""
+    for heading, following in pairwise(chain(_HEADING.finditer(body), [None])):
+        assert heading is not None
         block = body[heading.end() : following.start() if following else None]
-        start = heading.end() + len(block) - len(block.lstrip("\n"))
+        # A later part stands below its heading with the very white space that it had in the message.
+        gap = block[1 : len(block) - len(block.lstrip())] if heading[1] == last_anchor else ""
+        written = block.strip() if heading[1] == last_anchor else block.strip("\n")
+        start = heading.end() + block.find(written)
         line += body.count("\n", position, start)
-        position, written = start, block.strip("\n")
-        turns.append(Turn(heading[1], _message(cast(Role, heading[2]), heading[3], written), line, written))
-    return turns
+        position, last_anchor = start, heading[1]
+        yield Turn(heading[1], _message(cast(Role, heading[2]), heading[3], written), line, written, gap)
+
+
+def whole_messages(turns: Iterable[Turn]) -> Iterator[Turn]:
+    """One turn for each message, with its parts put together again."""
+    for _, group in groupby(turns, lambda turn: turn.anchor):
+        first, *others = group
+        if others:
+            text = first.message.text + "".join(turn.gap + turn.message.text for turn in others)
+            origins = [turn.message.origin for turn in (first, *others) if turn.message.origin in OWN_WORDS]
+            whole = replace(first.message, text=text, origin=origins[0] if origins else first.message.origin)
+            first = replace(first, message=whole, written=text)
+        yield first
+
+
+def message_at(body: str, position: int) -> str:
+    """The text of the message that holds this position, with the headings of all its parts."""
+    heading = None
+    while not heading and (position := body.rfind("## m", 0, position)) >= 0:
+        heading = _HEADING.match(body, position)
+    if not heading:
+        return ""
+    start = body.find(f"\n## {heading[1]}{SEPARATOR}") + 1 or position
+    later = (other.start() for other in _HEADING.finditer(body, position) if other[1] != heading[1])
+    return body[min(start, position) : next(later, None)]
+
+
+def with_details(session: assets.Asset) -> assets.Asset:
+    """With a title, and with the defaults of the fields that its client or an earlier release did not record."""
+    title = session.title
+    # The first release wrote no `files`. Its sessions keep their title until they are imported again.
+    if "files" in session.fields and not session.fields.get("title"):
+        title = _title_of(session.text) or title
+    return replace(session, title=title, fields={"branch": None, "folder": None, "files": [], **session.fields})
+
+
+def _title_of(body: str) -> str:
+    """For a conversation that its client gave no title: the start of the first request, or the plan's heading."""
+    for turn in islice(_turns(body), _TURNS_FOR_TITLE):
+        for part in attribute(turn.message):
+            lines = part.text.replace(ledger.MASK, "").strip().split("\n")
+            if part.origin == Origin.PLAN and not part.abandoned:
+                lines = [line.lstrip("# ") for line in lines if line.startswith("#")]
+            elif part.origin == Origin.ARGUMENTS and len(part.text.split()) < 3:
+                continue  # such as the name after `/model`
+            elif not part.is_own_words:
+                continue
+            if lines and lines[0]:
+                return one_line(lines[0], TITLE_WIDTH)
+    return ""
 
 
 def _message(role: Role, details: str, written: str) -> Message:
     words = [word.strip() for word in details.split(SEPARATOR)]
     named = {name: unquote(value) for name, _, value in (word.partition(": ") for word in words)}
-    text, target = _ESCAPED_HEADING.sub("", written), ""
+    text, target = _ESCAPED_HEADING.sub("", written), named.get("about", "")
     if role == "tool" and (body := _TOOL_BODY.fullmatch(text)):
         target, text = body[2] or "", body[4] or ""
-    timestamp = next((word for word in words if word[:1].isdigit()), "")
-    return Message(role, text, named.get("id", ""), named.get("name", ""), timestamp, target, "failed" in words)
+    return Message(
+        role,
+        text,
+        id=named.get("id", ""),
+        name=named.get("name", ""),
+        timestamp=next((word for word in words if word[:1].isdigit()), ""),
+        target=target,
+        failed="failed" in words,
+        origin=next((_ORIGINS[word] for word in words if word in _ORIGINS), Origin.TYPED),
+        abandoned=_ABANDONED in words,
+    )
 
 
 def _render(number: int, message: Message) -> str:
-    words = [f"m{number}", message.role, message.name and f"name: {_escaped(message.name)}"]
-    words += ["failed" if message.failed else "", message.timestamp, message.id and f"id: {_escaped(message.id)}"]
-    text = message.text
     if message.role == "tool":
         blocks = (("input", message.target), ("output", message.text))
         text = "\n".join(code_block(content, label) for label, content in blocks if content)
+        return _block(number, replace(message, target=""), f"\n{text}")
+    blocks_of_parts, position = [], 0
+    for part in attribute(message):
+        end = message.text.index(part.text, position) + len(part.text)
+        blocks_of_parts.append(_block(number, part, message.text[position:end] if position else f"\n{part.text}"))
+        position = end
+    return "".join(blocks_of_parts)
+
+
+def _block(number: int, message: Message, text: str) -> str:
+    words = [
+        f"m{number}",
+        message.role,
+        _ABANDONED if message.abandoned else "",
+        message.origin,
+        message.name and f"name: {_escaped(message.name)}",
+        "failed" if message.failed else "",
+        message.timestamp,
+        message.id and f"id: {_escaped(message.id)}",
+        message.target and f"about: {_escaped(message.target)}",
+    ]
     escaped = _LIKE_HEADING.sub(r"\\", text)
-    return f"\n## {SEPARATOR.join(filter(None, words))}\n\n{escaped}\n"
+    return f"\n## {SEPARATOR.join(filter(None, words))}\n{escaped}\n"
 
 
 def _escaped(value: str) -> str:
@@ -91,55 +180,53 @@ def store(
     messages: Iterable[Message],
     fields: dict[str, str],
     only_new: bool = False,
+    has_unique_ids: bool = False,
 ) -> dict[str, int]:
     """Add the messages that the session lacks. Gives how many each file gained, with its last file always last.
 
     The messages must be clean already. With `only_new` they are known to follow what is stored, so a repeated
     "yes" without an id is a new message.
     """
-    parts, known, number = files_of(change, viewer, conversation.id), Counter[str](), 0
     forgotten = ledger.forgotten(change.workspace.root)
     if forgotten_mark(conversation.id) in forgotten:
         return {}
-    for path in parts[-1:] if only_new else parts:
-        for turn in parse(change.read(path) or ""):
+    files = files_of(change, viewer, conversation.id)
+    known, number = KnownMessages(forgotten, has_unique_ids and not only_new), 0
+    for path in files[-1:] if only_new else files:
+        for turn in whole_messages(_turns(change.read(path) or "")):
             number = max(number, turn.number)
-            known[_identity(turn.message)] += bool(turn.message.id or not only_new)
-    added, chunks = dict.fromkeys(parts[-1:], 0), list[str]()
-    room = PART_CHARACTERS - len(change.read(parts[-1]) or "") if parts else 0
-    for message in _unknown(messages, known, forgotten):
+            if turn.message.id or not only_new:
+                known.add(turn.message)
+    added, chunks = dict.fromkeys(files[-1:], 0), list[str]()
+    room = PART_CHARACTERS - len(change.read(files[-1]) or "") if files else 0
+    for message in known.missing(messages):
         if room <= 0:
             if chunks:
-                change.append(parts[-1], "".join(chunks))
+                change.append(files[-1], "".join(chunks))
                 change.save()
-            parts.append(_start_part(change, viewer, conversation, fields, parts, message.timestamp[:10] or today()))
+            files.append(_start_part(change, viewer, conversation, fields, files, message.day or today()))
             room, chunks = PART_CHARACTERS, []
-        chunks.append(_render(number := number + 1, message))
+        number += 1
+        chunks.append(_render(number, message))
         room -= len(chunks[-1])
-        added[parts[-1]] = added.get(parts[-1], 0) + 1
+        added[files[-1]] = added.get(files[-1], 0) + 1
     if chunks:
-        change.append(parts[-1], "".join(chunks))
+        change.append(files[-1], "".join(chunks))
     return added
 
 
-def _unknown(messages: Iterable[Message], known: Counter[str], forgotten: set[str]) -> Iterator[Message]:
-    """A transcript still holds what was purged from its session, and that must not come back."""
-    for message in messages:
-        identity = _identity(message)
-        if known[identity] <= 0 and (kept := _masked(message, forgotten)) != message:
-            if not f"{kept.text}{kept.target}".replace(ledger.MASK, "").strip():
-                continue
-            message, identity = kept, _identity(kept)
-        if known[identity] <= 0:
-            yield message
-        known[identity] = 1 if message.id else known[identity] - 1
+def mark_abandoned(change: "Change", path: str, is_abandoned: Callable[[Message], bool]) -> None:
+    """Say so in the headings of these messages. Their anchors and their text stay as they are."""
+    turns = whole_messages(_turns(change.read(path) or ""))
+    anchors = {turn.anchor for turn in turns if not turn.message.abandoned and is_abandoned(turn.message)}
 
+    def marked(heading: re.Match[str]) -> str:
+        if heading[1] not in anchors:
+            return heading[0]
+        return f"## {SEPARATOR.join([heading[1], heading[2], _ABANDONED])}{heading[3]}"
 
-def _masked(message: Message, forgotten: set[str]) -> Message:
-    if not forgotten:
-        return message
-    text, target = (part and ledger.masked(part, forgotten) for part in (message.text, message.target))
-    return replace(message, text=text, target=target)
+    if anchors:
+        change.rewrite(path, _HEADING.sub(marked, change.source(path)))
 
 
 def _start_part(
@@ -164,12 +251,6 @@ def files_of(change: "Change", viewer: Viewer, session: str) -> list[str]:
 
 def _part_number(path: str) -> int:
     return int(number[1]) if (number := re.search(r"\+(\d+)\.md\Z", path)) else 1
-
-
-def _identity(message: Message) -> str:
-    # An id alone is not enough: two exports may number their messages alike.
-    said = replace(message, timestamp="") if message.id else message
-    return digest(said.role, said.id, said.name, said.timestamp, said.target.strip(), said.text.strip())
 
 
 def file_name(session: str, viewer: Viewer, workspace_owner: str) -> str:

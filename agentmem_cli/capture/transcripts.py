@@ -1,5 +1,6 @@
 """Transcripts into session files. A cursor per transcript means that only its new part is read again."""
 
+import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -8,24 +9,29 @@ from pathlib import Path
 from typing import Any
 
 from agentmem_cli import clients
-from agentmem_cli.capture import known_secrets, plain_format, sessions
-from agentmem_cli.capture.cleanup import clean
+from agentmem_cli.capture import known_secrets, plain_format, session_details, sessions
+from agentmem_cli.capture.known_messages import identity
 from agentmem_cli.capture.known_secrets import KnownSecrets
+from agentmem_cli.capture.timeline import Timeline
 from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.clients.protocol import TranscriptFormat
 from agentmem_cli.clients.records import Record, Records, document
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace.actor import Actor
+from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.limits import MIB
-from agentmem_cli.workspace.redaction import collecting, redact
+from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import decode_text, digest
 
 FORMATS: list[TranscriptFormat] = [*(client.transcript_format() for client in clients.every()), plain_format]
 
+# Raise it when the readers learn to find more, so that each transcript is read again from its start.
+_CURSOR_VERSION = 2
 _SNIFFED_RECORDS = 200
 _GUARD_BYTES = 512
 _TAIL_BYTES = MIB
+_COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"\xfd7zXZ")  # gzip, zstd, zip and xz
 
 
 class UnknownFormatError(AgentmemError):
@@ -51,30 +57,34 @@ def store_file(actor: Actor, file: Path) -> Stored:
         cursor = _valid_cursor(read_state(cursor_path), file, actor.workspace.root)
         reader, records = _opened(file, cursor.get("format"), cursor.get("offset", 0))
         conversation, state = Conversation(file.stem, reader.NAME), cursor.get("state", {})
-        messages, secrets = _cleaned(reader.read(records, conversation, state))
-        conversation.id, conversation.cwd = state.get("id") or conversation.id, state.get("cwd", "")
-        stored = Stored(_store(actor, conversation, messages, secrets, bool(cursor)), conversation)
-        conversation.skipped += records.skipped if isinstance(records, Records) else 0
+        timeline = Timeline(reader.read(records, conversation, state))
+        if cursor and timeline.reaches_further_back:
+            cursor_path.unlink()
+            return store_file(actor, file)
+        _describe(conversation, state)
+        stored = _store(actor, conversation, timeline, only_new=bool(cursor), has_unique_ids=reader is not plain_format)
         change.save()
+        if isinstance(records, Records):
+            conversation.skipped += records.skipped
         if stored.path and isinstance(records, Records):
             size = (actor.workspace.root / stored.path).stat().st_size
             position = {"offset": records.offset, "guard": _guard(file, records.offset), "size": size}
+            about = {"version": _CURSOR_VERSION, "format": reader.NAME, "path": stored.path}
             state = KnownSecrets(actor, conversation.id).redact_state(state)
-            write_state(cursor_path, {"format": reader.NAME, "state": state, "path": stored.path, **position})
+            write_state(cursor_path, {**about, **position, "state": state})
     return stored
 
 
 def store_conversation(actor: Actor, conversation: Conversation, only_new: bool = False) -> Stored:
     """Store messages that come from no file."""
-    messages, secrets = _cleaned(conversation.messages)
-    conversation = replace(conversation, messages=[])
-    return Stored(_store(actor, conversation, messages, secrets, only_new), conversation)
+    timeline = Timeline(conversation.messages)
+    return _store(actor, replace(conversation, messages=[]), timeline, only_new, has_unique_ids=conversation.is_whole)
 
 
 def conversation_in(reader: TranscriptFormat, records: Iterable[Record]) -> Conversation:
     conversation, state = Conversation("", reader.NAME), dict[str, Any]()
-    conversation.messages = list(reader.read(records, conversation, state))
-    conversation.id, conversation.cwd = state.get("id", ""), state.get("cwd", "")
+    conversation.messages = [event for event in reader.read(records, conversation, state) if isinstance(event, Message)]
+    _describe(conversation, state)
     return conversation
 
 
@@ -88,21 +98,42 @@ def latest_usage(file: Path) -> Conversation:
         tail *= 8
 
 
-def _cleaned(messages: Iterable[Message]) -> tuple[list[Message], dict[str, str]]:
-    """With the secrets that were found. All are read first, since the last may show a secret that the first holds."""
-    with collecting() as secrets:
-        return list(filter(None, map(clean, messages))), secrets
+def _describe(conversation: Conversation, state: dict[str, Any]) -> None:
+    conversation.id, conversation.cwd = state.get("id") or conversation.id, state.get("cwd", "")
+    conversation.title, conversation.branch = state.get("title", ""), state.get("branch", "")
 
 
 def _store(
-    actor: Actor, conversation: Conversation, messages: list[Message], secrets: dict[str, str], only_new: bool
-) -> dict[str, int]:
+    actor: Actor, conversation: Conversation, timeline: Timeline, only_new: bool, has_unique_ids: bool
+) -> Stored:
     folder = Path(conversation.cwd)
     project = actor.workspace.project_at(folder) if folder.is_absolute() and os.path.isdir(folder) else actor.project
     conversation.id, fields = redact(conversation.id), {"project": project, "task": actor.task}
     with actor.workspace.change(f"Capture {conversation.id}") as change:
-        messages = known_secrets.remove(change, actor, conversation.id, messages, secrets)
-        return sessions.store(change, actor.viewer, conversation, messages, fields, only_new)
+        messages = known_secrets.remove(change, actor, conversation.id, timeline.messages, timeline.secrets)
+        conversation.title = conversation.title and KnownSecrets(actor, conversation.id).redact(conversation.title)
+        files = sessions.files_of(change, actor.viewer, conversation.id)
+        _mark_rewound(change, files, messages, conversation.is_whole)
+        added = sessions.store(change, actor.viewer, conversation, messages, fields, only_new, has_unique_ids)
+        for path in added:
+            session_details.update(change, path, conversation, messages)
+    return Stored(added, conversation)
+
+
+def _mark_rewound(change: Change, files: list[str], messages: list[Message], is_whole: bool) -> None:
+    """A hook may have stored these turns before the person took them back."""
+    if not messages or not (is_whole or any(message.abandoned for message in messages)):
+        return
+    standing = {message.id or identity(message) for message in messages if not message.abandoned}
+    abandoned = {message.id or identity(message) for message in messages} - standing
+
+    def is_rewound(stored: Message) -> bool:
+        # An export that is older than the session lacks its last messages too, and those were not rewound.
+        is_deleted = is_whole and stored.id not in standing and stored.timestamp < messages[-1].timestamp
+        return is_deleted or (stored.id or identity(stored)) in abandoned
+
+    for path in files:
+        sessions.mark_abandoned(change, path, is_rewound)
 
 
 def _opened(file: Path, known: str | None, offset: int) -> tuple[TranscriptFormat, Iterable[Record]]:
@@ -114,9 +145,28 @@ def _opened(file: Path, known: str | None, offset: int) -> tuple[TranscriptForma
         return reader, whole
     if reader := reader or _recognised(Records(file)):
         return reader, Records(file, offset)
-    raise UnknownFormatError(
-        f'{file}: not a transcript; the plain format is a {{"role", "content"}} object on each line'
-    )
+    raise UnknownFormatError(f"{file}: {_why_unreadable(file)}")
+
+
+def _why_unreadable(file: Path) -> str:
+    with file.open("rb") as stream:
+        head = stream.read(_TAIL_BYTES)
+    text = decode_text(head).strip()
+    if not text:
+        return "it is empty"
+    if head.startswith(_COMPRESSED):
+        return "it is compressed: unpack it first"
+    if "\0" in text:
+        return "it is not text"
+    if text.startswith(("{", "[")):
+        try:
+            json.JSONDecoder(strict=False).raw_decode(text)
+        except json.JSONDecodeError as error:
+            if len(head) < _TAIL_BYTES:
+                return f"its JSON is broken or cut off at line {error.lineno}: {error.msg.removesuffix(' at')}"
+        except RecursionError:
+            return "its JSON is nested too deeply"
+    return 'not a transcript; the plain format is a {"role", "content"} object on each line'
 
 
 def _recognised(records: Iterable[Record]) -> TranscriptFormat | None:
@@ -127,7 +177,7 @@ def _recognised(records: Iterable[Record]) -> TranscriptFormat | None:
 def _valid_cursor(cursor: dict[str, Any], file: Path, root: Path) -> dict[str, Any]:
     """A cursor holds only while the transcript has merely grown, and its session file is as we left it."""
     session = root / cursor.get("path", "")
-    if cursor and session.is_file() and session.stat().st_size == cursor["size"]:
+    if cursor.get("version") == _CURSOR_VERSION and session.is_file() and session.stat().st_size == cursor["size"]:
         return cursor if _guard(file, cursor["offset"]) == cursor["guard"] else {}
     return {}
 

@@ -1,6 +1,8 @@
 """A conversation, in the one shape that every client's transcript is read into."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
@@ -65,6 +67,27 @@ class Message:
         """Whether the person wrote this themselves, and has not taken it back."""
         return self.role == "user" and self.origin in OWN_WORDS and not self.abandoned
 
+    @property
+    def moment(self) -> datetime | None:
+        """When it was said, in the user's time zone. Compare these: timestamps may have different offsets."""
+        with suppress(ValueError, OverflowError, OSError):
+            return datetime.fromisoformat(self.timestamp).astimezone()
+        return None
+
+    @property
+    def day(self) -> str:
+        """The user's local day on which it was said, in ISO form; "" if that is not known."""
+        moment = self.moment
+        return moment.date().isoformat() if moment else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Rewind:
+    """The person went back: a message, and all that followed it, no longer count. One of the fields says which."""
+
+    to: str = ""  # the id of that message
+    prompts: int = 0  # how many prompts ago it was
+
 
 @dataclass(slots=True)
 class Conversation:
@@ -76,3 +99,6 @@ class Conversation:
     tokens: int = 0  # in the context window at the last reply, where the transcript says
     window: int = 0
     subagents: list[str] = field(default_factory=list)  # the tasks of those that are still running
+    title: str = ""  # as the client gave it
+    branch: str = ""
+    is_whole: bool = False  # the client deletes what is rewound, and has handed over all that is left

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Mapping
     from pathlib import Path
 
-    from agentmem_cli.clients.messages import Conversation, Message
+    from agentmem_cli.clients.messages import Conversation, Message, Rewind
     from agentmem_cli.clients.records import Record
     from agentmem_cli.clients.settings import SettingsFile
 
@@ -59,11 +59,14 @@ class TranscriptFormat(Protocol):
 
     def recognises(self, record: Record) -> bool: ...
 
-    def read(self, records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Message]:
-        """Yield the messages, and fill in the conversation's usage.
+    def read(
+        self, records: Iterable[Record], conversation: Conversation, state: dict[str, Any]
+    ) -> Iterator[Message | Rewind]:
+        """Yield the messages and the rewinds, and fill in the conversation's usage.
 
         `state` is saved as JSON and handed back when the transcript has grown, with only the new records.
         Its `id` and `cwd`, where the transcript has them, are set before the first message.
+        Its `title` and `branch` may be set at any time.
         """
 
 

@@ -13,7 +13,7 @@ from agentmem_cli.workspace.text import one_line
 
 # What a tool does, the clients' names for it, and their names for the input that says to what.
 _TOOLS = {
-    Tool.RUN: ("Bash bash run_shell_command exec_command shell shell_command", "command cmd"),
+    Tool.RUN: ("Bash PowerShell bash run_shell_command exec_command shell shell_command container.exec", "command cmd"),
     Tool.READ: ("Read read read_file", "file_path filePath"),
     Tool.EDIT: ("Edit MultiEdit Write NotebookEdit edit write write_file replace", "file_path filePath notebook_path"),
     Tool.SEARCH: ("Grep Glob grep glob grep_search search_file_content", "pattern"),

@@ -120,15 +120,11 @@ def _said_at(asset: Asset, line: int) -> StoredMessage | None:
     """Only this one message is parsed, since a conversation may hold thousands."""
     text = asset.text
     at = len(text) - len(text.split("\n", line - asset.line)[-1])
-    following = _BEFORE_HEADING.search(text, at)
-    while (at := text.rfind("## m", 0, at)) >= 0:
-        if _BEFORE_HEADING.match(text, at):
-            return next(_said(asset, text[at : following.start() if following else None]), None)
-    return None
+    return next(_said(asset, sessions.message_at(text, at)), None)
 
 
 def _said(asset: Asset, text: str) -> Iterator[StoredMessage]:
-    for turn in sessions.parse(text):
+    for turn in sessions.whole_messages(sessions.parse(text)):
         message = turn.message
         if message.role != "tool":
             name = message.id if _OWN_ID.fullmatch(message.id) else f"msg-{digest(asset.id, turn.anchor, length=12)}"

@@ -64,7 +64,7 @@ def cited_files(view: View, asset: Asset) -> list[tuple[Asset, str]]:
 
 def locate(file: Asset, anchor: str, evidence: str) -> CitedText | None:
     if file.kind == "session" and anchor:
-        return _cited_message(file, anchor)
+        return _cited_message(file, anchor, evidence)
     lines = file.text.split("\n")
     anchored = _anchored_lines(file, anchor)
     # Lines move when a file is edited, so the quoted words count for more than the line numbers.
@@ -78,12 +78,14 @@ def locate(file: Asset, anchor: str, evidence: str) -> CitedText | None:
     return CitedText(file.path, file.line + first, "\n".join(lines[first : last + 1]), file.date)
 
 
-def _cited_message(session: Asset, anchor: str) -> CitedText | None:
-    for turn in sessions.parse(session.text, session.line):
-        if turn.anchor == anchor:
-            date = turn.message.timestamp[:10] or session.date
-            return CitedText(session.path, turn.line, turn.written, date, turn.message.name or turn.message.role)
-    return None
+def _cited_message(session: Asset, anchor: str, evidence: str) -> CitedText | None:
+    """Of a message in several parts, the one that holds the evidence."""
+    parts = [turn for turn in sessions.parse(session.text, session.line) if turn.anchor == anchor]
+    if not parts:
+        return None
+    turn = next((part for part in parts if evidence in part.written), parts[0])
+    date = turn.message.day or session.date
+    return CitedText(session.path, turn.line, turn.written, date, turn.message.name or turn.message.role)
 
 
 def _anchored_lines(file: Asset, anchor: str) -> range:

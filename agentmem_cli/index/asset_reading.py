@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from agentmem_cli.capture import sessions
 from agentmem_cli.workspace import assets, layout, ledger, limits, merged
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.root import Workspace
@@ -19,7 +20,8 @@ def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:
             if not asset.fields and (skill := layout.skill_of(path)) and (workspace.root / skill).is_file():
                 whole = read_asset(workspace, skill, set())
                 asset = replace(asset, **{name: getattr(whole, name) for name in _INHERITED})
-            return _without_markers(_without_forgotten(asset, forgotten))
+            asset = _without_markers(_without_forgotten(asset, forgotten))
+            return sessions.with_details(asset) if asset.kind == "session" else asset
         reason = f"larger than {limit // limits.MIB} MiB: split it, or list it in .agentmemignore"
     except OSError as error:
         reason = f"cannot be read: {error.strerror}"

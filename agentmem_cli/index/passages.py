@@ -45,6 +45,8 @@ def passages_of(asset: Asset) -> Iterator[Passage]:
 def _of_turns(asset: Asset, turns: list[sessions.Turn]) -> Iterator[Passage]:
     for turn in turns:
         message = turn.message
+        if message.abandoned:
+            continue
         if message.role == "tool" and message.name == Tool.PLAN:
             continue  # each call repeats the whole plan
         is_whole = message.role == "tool" or len(turn.written) <= LONGEST
@@ -54,7 +56,7 @@ def _of_turns(asset: Asset, turns: list[sessions.Turn]) -> Iterator[Passage]:
                 line=turn.line + first,
                 end_line=turn.line + last,
                 text=text,
-                date=find_date(message.timestamp[:10]) or asset.date,
+                date=message.day or asset.date,
                 project=asset.project,
                 role=message.role,
                 speaker="" if message.role == "tool" else message.name,

@@ -60,7 +60,10 @@ def flush(actor: Actor, conversation: Conversation, stated: Snapshot, reason: st
 def _numbered_messages(change: Change, paths: list[str]) -> dict[int, Message]:
     forgotten = ledger.forgotten(change.workspace.root)
     texts = (ledger.masked(change.read(path) or "", forgotten) for path in paths)
-    return {turn.number: turn.message for text in texts for turn in sessions.parse(text)}
+    turns = [turn for text in texts for turn in sessions.parse(text) if not turn.message.abandoned]
+    # Of a message in several parts, the longest in the person's own words comes last, and so stands for it.
+    turns.sort(key=lambda turn: (turn.number, turn.message.is_own_words, len(turn.written)))
+    return {turn.number: turn.message for turn in turns}
 
 
 def _after(messages: dict[int, Message], last_seen: int) -> list[Message]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from agentmem_cli.clients.messages import Message, Tool
+from agentmem_cli.clients.messages import Message, Origin, Tool
 from agentmem_cli.distill.decisions import decisions_in, prose, prose_sentences
 from agentmem_cli.workspace.text import one_line
 
@@ -114,7 +114,9 @@ def episodes(messages: Iterable[Message]) -> list[Episode]:
 
 
 def is_request(message: Message) -> bool:
-    return message.is_own_words and not _ASSENT.fullmatch(message.text)
+    if message.origin == Origin.PLAN:
+        return True
+    return message.is_own_words and message.origin != Origin.ANSWER and not _ASSENT.fullmatch(message.text)
 
 
 def _focus(requests: list[str], reply: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from agentmem_cli.clients.messages import LONGEST_TARGET, Conversation, Message, Role, Tool
+from agentmem_cli.clients.messages import LONGEST_TARGET, Conversation, Message, Origin, Rewind, Role, Tool
 from agentmem_cli.clients.records import Record, count, mapping, mappings, string, text_of
 from agentmem_cli.clients.tool_calls import Call, call, checklist
 from agentmem_cli.workspace.redaction import redact
@@ -13,6 +13,7 @@ from agentmem_cli.workspace.text import shortened
 NAME = "claude-code"
 
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage", "repeatsCompactSummary")
+_NOT_PROMPTS = ("[Request interrupted", "<task-notification>")
 _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _FINISHED_TASK = re.compile(r"<task-id>([\w-]{1,100})</task-id>")
 _CREATED_TASK = re.compile(r"Task #(\w{1,20}) created")
@@ -22,16 +23,23 @@ def recognises(record: Record) -> bool:
     return "sessionId" in record and record.get("type") in ("user", "assistant") and "message" in record
 
 
-def read(records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Message]:
-    # Calls whose result has not come yet, the todo list, and subagents that were sent to the background.
-    for name in ("calls", "tasks", "background"):
+def read(records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Message | Rewind]:
+    # Calls whose result has not come yet, the todo list, subagents in the background, and prompts by their parent.
+    for name in ("calls", "tasks", "background", "prompts"):
         state.setdefault(name, {})
     for record in records:
         if record.get("subtype") == "compact_boundary":
             state["tokens"] = 0
         if state["background"]:
             _note_finished(record, state["background"])
-        if not recognises(record):
+        _note_title(record, state)
+        is_queued = mapping(record.get("attachment")).get("type") == "queued_command"
+        if not recognises(record) and not is_queued:
+            continue
+        if record.get("gitBranch") not in (None, "", "HEAD"):
+            state["branch"] = string(record["gitBranch"])
+        if is_queued:
+            yield from _queued(record)
             continue
         if "id" not in state:
             subagent = string(record.get("agentId")) if record.get("isSidechain") else ""
@@ -40,10 +48,45 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
         usage = mapping(mapping(record["message"]).get("usage"))
         state["tokens"] = sum(count(usage.get(name)) for name in _USAGE) or state.get("tokens", 0)
         if not any(record.get(flag) for flag in _NOT_SAID):
+            yield from _rewind(record, state)
             yield from _messages(record, state)
     conversation.tokens = state.get("tokens", 0)
     waiting = [target for tool, target, *_ in state["calls"].values() if tool == Tool.SUBAGENT]
     conversation.subagents = [*state["background"].values(), *waiting]
+
+
+def _note_title(record: Record, state: dict[str, Any]) -> None:
+    """The name that the person gave the conversation wins over the one that the client made up."""
+    if record.get("type") == "custom-title":
+        state["title"], state["is_renamed"] = redact(string(record.get("customTitle"))), True
+    elif record.get("type") == "ai-title" and not state.get("is_renamed"):
+        state["title"] = redact(string(record.get("aiTitle")))
+
+
+def _queued(record: Record) -> Iterator[Message]:
+    """What was typed in the middle of a turn. Notices of tasks and of other agents go through the same queue."""
+    queued = record["attachment"]
+    is_typed = queued.get("commandMode", "prompt") == "prompt" and _is_from_person(queued)
+    if is_typed and not queued.get("isMeta") and not record.get("isSidechain"):
+        text, timestamp = text_of(queued.get("prompt")), string(record.get("timestamp"))
+        yield Message("user", text, string(record.get("uuid")), timestamp=timestamp, origin=Origin.QUEUED)
+
+
+def _is_from_person(record: Record) -> bool:
+    return mapping(record.get("origin")).get("kind") in (None, "human")
+
+
+def _rewind(record: Record, state: dict[str, Any]) -> Iterator[Rewind]:
+    """Each line names the one before it. After a rewind, the new prompt has the same parent as the one it replaces."""
+    parent, uuid = string(record.get("parentUuid")), string(record.get("uuid"))
+    state["is_linked"] = state.get("is_linked") or bool(parent)
+    text = text_of(mapping(record["message"]).get("content"))
+    if record["type"] != "user" or record.get("isSidechain") or not text or text.startswith(_NOT_PROMPTS):
+        return
+    replaced = state["prompts"].get(parent, uuid)
+    state["prompts"][parent] = uuid
+    if replaced != uuid and state["is_linked"] and "parentUuid" in record:
+        yield Rewind(to=replaced)
 
 
 def _note_finished(record: Record, background: dict[str, str]) -> None:
@@ -58,7 +101,8 @@ def _messages(record: Record, state: dict[str, Any]) -> Iterator[Message]:
     if text := text_of(content):
         # In a subagent's transcript the `user` is the parent agent, not a person.
         role: Role = "assistant" if record.get("isSidechain") else record["type"]
-        yield Message(role, text, string(record.get("uuid")), timestamp=timestamp)
+        origin = Origin.TYPED if role != "user" or _is_from_person(record) else Origin.NOTICE
+        yield Message(role, text, string(record.get("uuid")), timestamp=timestamp, origin=origin)
     for block in mappings(content):
         if block.get("type") == "tool_use":
             state["calls"][string(block.get("id"))] = _pending(string(block.get("name")), mapping(block.get("input")))
@@ -67,7 +111,8 @@ def _messages(record: Record, state: dict[str, Any]) -> Iterator[Message]:
             done, output, failed = Call(*made), text_of(block.get("content")), bool(block.get("is_error"))
             if task and not failed:
                 done = done._replace(gist=_updated_tasks(state["tasks"], task, output))
-            if (result := mapping(record.get("toolUseResult"))).get("status") == "async_launched":
+            result = mapping(record.get("toolUseResult"))
+            if result.get("status") == "async_launched":
                 state["background"][string(result.get("agentId"))], output = done.target, ""
             yield done.answered(output, call_id, timestamp, failed)
 

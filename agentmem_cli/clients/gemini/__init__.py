@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from agentmem_cli.clients.protocol import Client, Stage, TranscriptFormat
 from agentmem_cli.clients.records import Record, Records, first_value, text_of
+from agentmem_cli.workspace.text import decode_text
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -63,11 +64,16 @@ class Gemini(Client):
     def history(self, project: Path, is_ours: Callable[[str], bool], scratch: Path) -> Iterator[Path]:
         hashed = hashlib.sha256(str(project).encode()).hexdigest()
         for folder in sorted(_home().glob("tmp/*/")):
-            marker = folder / ".project_root"
-            is_projects = folder.name == hashed or (marker.is_file() and is_ours(marker.read_text("utf-8").strip()))
+            is_projects = folder.name == hashed or is_ours(project_root(folder))
             for file in sorted(folder.glob("chats/**/*.json*")):
                 if is_projects or first_value(file, "projectHash") == hashed:
                     yield file
+
+
+def project_root(folder: Path) -> str:
+    """A chat does not say where it took place, but the folder that holds a project's chats does."""
+    marker = folder / ".project_root"
+    return decode_text(marker.read_bytes()).strip() if marker.is_file() else ""
 
 
 def _home() -> Path:

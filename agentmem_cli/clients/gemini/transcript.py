@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from agentmem_cli.clients.gemini import AFTER_SUMMARY
-from agentmem_cli.clients.messages import Conversation, Message, Role, Tool
-from agentmem_cli.clients.records import Record, count, mapping, mappings, string, text_of
+from agentmem_cli.clients.gemini import AFTER_SUMMARY, project_root
+from agentmem_cli.clients.messages import Conversation, Message, Rewind, Role, Tool
+from agentmem_cli.clients.records import Record, Records, count, mapping, mappings, string, text_of
 from agentmem_cli.clients.tool_calls import call
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import one_line
@@ -23,16 +23,20 @@ def recognises(record: Record) -> bool:
     return "sessionId" in record and "projectHash" in record
 
 
-def read(records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Message]:
+def read(records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Message | Rewind]:
+    if "cwd" not in state and isinstance(records, Records):
+        state["cwd"] = project_root(records.path.parent.parent)
     asked: list[Message] = []  # held back until the next message shows that it is not a summary
     for record in _entries(records, state):
         text, timestamp = text_of(record.get("content")), string(record.get("timestamp"))
-        if record["type"] == "gemini" and text == AFTER_SUMMARY:
+        if record.get("type") == "gemini" and text == AFTER_SUMMARY:
             asked, state["tokens"] = [], 0
             continue
         yield from asked
         asked = []
-        if record["type"] == "user":
+        if "$rewindTo" in record:
+            yield Rewind(to=string(record["$rewindTo"]))
+        elif record["type"] == "user":
             role: Role = "assistant" if state.get("is_subagent") else "user"
             text = text_of(record.get("displayContent")) or text  # without the files that an `@path` pulled in
             asked = [Message(role, text, string(record.get("id")), timestamp=timestamp)]
@@ -46,13 +50,15 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
 
 
 def _entries(records: Iterable[Record], state: dict[str, Any]) -> Iterator[Record]:
-    """What was removed from the model's history still happened, so patches are passed over."""
+    """The messages and the rewinds. What a compression removed still happened, so patches are passed over."""
     for record in records:
+        summary = string(mapping(record.get("$set")).get("summary") or record.get("summary"))
+        state["title"] = redact(summary) or state.get("title", "")
         if recognises(record):
             state["id"], state["is_subagent"] = string(record["sessionId"]), record.get("kind") == "subagent"
         # Older versions kept the whole chat in one object.
         entries = mappings(record.get("messages")) or [record]
-        yield from (entry for entry in entries if entry.get("type") in ("user", "gemini"))
+        yield from (entry for entry in entries if entry.get("type") in ("user", "gemini") or "$rewindTo" in entry)
 
 
 def _tool_results(record: Record, state: dict[str, Any]) -> Iterator[Message]:

@@ -1,6 +1,7 @@
 """What `opencode export` prints, and what its plugin hands to a hook: `{info, messages: [{info, parts}]}`."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from agentmem_cli.clients.messages import Conversation, Message, Role, Tool
@@ -8,6 +9,8 @@ from agentmem_cli.clients.records import Record, count, is_failure, mapping, map
 from agentmem_cli.clients.tool_calls import call
 
 NAME = "opencode"
+
+_UNTITLED = ("New session - ", "Child session - ")
 
 
 def recognises(record: Record) -> bool:
@@ -18,19 +21,31 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
     for export in filter(recognises, records):
         session = export["info"]
         state["id"], state["cwd"] = string(session["id"]), string(session.get("directory"))
-        for message in mappings(export["messages"]):
-            about = mapping(message.get("info"))
-            if about.get("summary") is True:
-                conversation.tokens = 0
-                continue
-            conversation.tokens = count(mapping(about.get("tokens")).get("total")) or conversation.tokens
-            role: Role = "user" if about.get("role") == "user" and not session.get("parentID") else "assistant"
-            timestamp = string(mapping(about.get("time")).get("created"))
-            for part in mappings(message.get("parts")):
-                if part.get("type") == "tool":
-                    yield from _tool_result(part, timestamp, conversation)
-                elif part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored")):
-                    yield Message(role, string(part.get("text")), string(part.get("id")), timestamp=timestamp)
+        title = string(session.get("title"))
+        state["title"] = "" if title.startswith(_UNTITLED) else title
+        conversation.is_whole = True
+        # After `/undo` the messages stay until the next prompt, and the session names the first that was undone.
+        undone_from, is_undone = mapping(session.get("revert")).get("messageID"), False
+        for entry in mappings(export["messages"]):
+            if undone_from and mapping(entry.get("info")).get("id") == undone_from:
+                is_undone = True
+            for message in _messages(entry, conversation, is_subagent=bool(session.get("parentID"))):
+                yield replace(message, abandoned=is_undone)
+
+
+def _messages(entry: Record, conversation: Conversation, is_subagent: bool) -> Iterator[Message]:
+    about = mapping(entry.get("info"))
+    if about.get("summary") is True:
+        conversation.tokens = 0
+        return
+    conversation.tokens = count(mapping(about.get("tokens")).get("total")) or conversation.tokens
+    role: Role = "user" if about.get("role") == "user" and not is_subagent else "assistant"
+    timestamp = string(mapping(about.get("time")).get("created"))
+    for part in mappings(entry.get("parts")):
+        if part.get("type") == "tool":
+            yield from _tool_result(part, timestamp, conversation)
+        elif part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored")):
+            yield Message(role, string(part.get("text")), string(part.get("id")), timestamp=timestamp)
 
 
 def _tool_result(part: Record, timestamp: str, conversation: Conversation) -> Iterator[Message]:

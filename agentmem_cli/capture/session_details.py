@@ -1,0 +1,54 @@
+"""What a session's frontmatter says of its conversation: the title, the branch, the folder and the changed files."""
+
+import os
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from agentmem_cli.capture.sessions import TITLE_WIDTH
+from agentmem_cli.clients.messages import Conversation, Message, Tool
+from agentmem_cli.workspace import frontmatter
+from agentmem_cli.workspace.change import Change
+from agentmem_cli.workspace.git import Git
+from agentmem_cli.workspace.projects import checkout_of
+from agentmem_cli.workspace.redaction import redact
+from agentmem_cli.workspace.text import one_line
+
+MOST_FILES = 200
+JUST_NOW = timedelta(minutes=5)
+
+
+def update(change: Change, path: str, conversation: Conversation, messages: list[Message]) -> None:
+    """A title made of the first request is not stored: it would keep words that are later forgotten or purged."""
+    reading = frontmatter.read(change.read(path) or "", path)
+    if reading.problem:
+        return
+    earlier = reading.fields.get("files")
+    files = [*map(str, earlier)] if isinstance(earlier, list) else []
+    for message in messages:
+        if message.role == "tool" and message.name == Tool.EDIT and not message.failed and not message.abandoned:
+            files += [_relative(file, conversation.cwd) for file in message.target.splitlines()]
+    details = {
+        "title": one_line(redact(conversation.title), TITLE_WIDTH),
+        "branch": redact(conversation.branch or _present_branch(conversation.cwd, messages)),
+        "folder": redact(conversation.cwd),
+    }
+    wanted: dict[str, object] = {name: value for name, value in details.items() if value}
+    wanted["files"] = list(dict.fromkeys(files))[:MOST_FILES]
+    changes = {name: value for name, value in wanted.items() if reading.fields.get(name) != value}
+    if changes:
+        change.edit(path, changes)
+
+
+def _present_branch(cwd: str, messages: list[Message]) -> str:
+    """For a client that records no branch. What is checked out now says nothing of an older conversation."""
+    moment = messages[-1].moment if messages else None
+    is_under_way = moment and abs(datetime.now(UTC) - moment) < JUST_NOW
+    if not is_under_way or not os.path.isabs(cwd) or not os.path.isdir(cwd) or not checkout_of(Path(cwd)):
+        return ""
+    return Git(Path(cwd)).attempt("branch", "--show-current") or ""
+
+
+def _relative(file: str, folder: str) -> str:
+    """By their text, since the transcript may come from another machine."""
+    file, folder = file.replace("\\", "/"), folder.replace("\\", "/").rstrip("/")
+    return file.removeprefix(f"{folder}/") if folder else file
