@@ -38,7 +38,7 @@ def _of_change(base: Tree, merge: merges.Merge, changed_by: ChangedBy) -> Iterat
         yield Finding(path, 1, "outdated-base", message)
     if base.roster.id and after.roster.id not in ("", base.roster.id):
         yield Finding(ROSTER, line_of(after.text(ROSTER), "id"), "schema", "the team's id must never change")
-    changed = {path: asset for path in base.edits_to(after) if (asset := after.asset(path))}
+    changed = {path: after.assets[path] for path in base.edits_to(after) if path in after.assets}
     admins = {member.id for member in base.roster.with_role("admin")}
     for path, new in changed.items():
         text = after.text(path)

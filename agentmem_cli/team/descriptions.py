@@ -43,7 +43,7 @@ def description(effects: list[Effect], after: Tree) -> str:
     removals = [effect for effect in effects if effect.action in ("retired", "removed") and effect.kind != "file"]
     rewritten = [effect for effect in claims if effect.diff]
     files = [effect for effect in effects if effect.kind == "file"]
-    assets = [asset for effect in claims if (asset := after.asset(effect.path))]
+    assets = [after.assets[effect.path] for effect in claims if effect.path in after.assets]
     sections = {
         "What is claimed": [*map(_claim, claims), *(f"{_name(file)} is {file.action}." for file in files)],
         "What it replaces": [_replaced(effect) for effect in removals + rewritten],

@@ -135,7 +135,8 @@ def _install(actor: Actor, staged: Clone) -> Clone:
 
 def finish_interrupted(actor: Actor) -> list[Clone]:
     """Install what a killed `create` or `join` left, if the remote holds that team, and delete the rest."""
-    leftovers = list((actor.workspace.root / layout.TEAMS).glob(f"{_STAGING}*"))
+    teams = actor.workspace.root / layout.TEAMS
+    leftovers = [folder for folder in teams.glob(f"{_STAGING}*") if not folder.is_symlink()]
     installed: list[Clone] = []
     if not leftovers:
         return installed

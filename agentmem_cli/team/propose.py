@@ -107,7 +107,7 @@ def preview(base: Base, edits: Edits, notes: Sequence[str] = (), originals: Mapp
         more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
         raise AgentmemError(f"nothing was sent: {problems[0]}{more}")
     changes = effects.between(before, after, effects.for_proposer(base.viewer))
-    withheld = {path for path in edits if (old := before.asset(path)) and not grant(base.viewer, old.audience)}
+    withheld = {path for path, old in before.assets.items() if not grant(base.viewer, old.audience)}
     files = {path: None if file is None else _preview_text(file, path in withheld) for path, file in edits.items()}
     return Preview(
         team=before.team,

@@ -40,7 +40,8 @@ class Options:
             raise UsageError("--visibility must be team, restricted or agent")
         if None in acl:
             raise UsageError("--acl takes entries such as user:NAME, role:NAME or agent:NAME")
-        if visibility and (visibility == "team") == bool(acl):
+        needs_acl = visibility in ("restricted", "agent")
+        if needs_acl != bool(acl):
             raise UsageError("--visibility restricted and agent each need an --acl, and team takes none")
         if visibility == "agent" and not all(str(subject).startswith("agent:") for subject in acl):
             raise UsageError("--visibility agent takes only --acl agent:NAME")
@@ -106,7 +107,7 @@ def share(view: View, base: Base, chosen: Sequence[Asset], options: Options) -> 
 
 def unshare(base: Base, chosen: Sequence[Asset]) -> Preview:
     base.require_member()
-    found = [copy for asset in chosen if (copy := _team_copy(base, asset))]
+    found = list(filter(None, (_team_copy(base, asset) for asset in chosen)))
     if not found:
         raise NotFoundError(
             f"{base.clone.name} has no copy of {chosen[0].id}; `agentmem review --reject` withdraws an open proposal"

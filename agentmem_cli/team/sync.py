@@ -89,12 +89,17 @@ def _set_edits_aside(clone: Clone, half_written: Tree) -> None:
         file = clone.folder / path
         if not os.path.lexists(file) or file.name == ".DS_Store":
             continue
-        if half_written.files.get(path) == File.at(file):
+        if _is_start_of(half_written.files.get(path), File.at(file)):
             file.unlink()
             continue
         _tell(clone, f"Your edits in the team's folder were moved to {folder}. `agentmem share` proposes a change.")
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(file, folder / path)
+
+
+def _is_start_of(whole: File | None, found: File) -> bool:
+    """Git may have been killed in the middle of writing the file."""
+    return whole is not None and found.is_regular and whole.data.startswith(found.data)
 
 
 def _keep_commits(clone: Clone, tip: str, last: str) -> None:

@@ -45,9 +45,9 @@ connect codex
 doctor
 disconnect codex
 team create shop ../team.git --email asha@example.com
-team add ravi --yes
 share ATOM --dry-run
 share ATOM --yes
+team add ravi --yes
 review
 review ATOM
 review ATOM --accept --yes

@@ -136,11 +136,19 @@ def test_files_of_a_half_done_checkout_are_not_taken_for_edits(team, git):
     clone = clones.find(mei.root)
     clone.update_state(sync=clone.fetch())
     mei.write("teams/payments/notes/one.md", "One.\n")
+    mei.write("teams/payments/notes/two.md", "")
     mei.write("teams/payments/notes/mine.md", "Mine.\n")
     (mei.clone / ".git/index.lock").touch()
     assert mei("sync").code == 0
     assert [file.name for file in mei.root.glob("teams/.set-aside/**/*.md")] == ["mine.md"]
-    assert (mei.clone / "notes/two.md").exists() and not git(mei.clone, "status", "--porcelain")
+    assert (mei.clone / "notes/two.md").read_text() == "Two.\n" and not git(mei.clone, "status", "--porcelain")
+
+
+def test_the_background_sync_does_not_wait_its_interval_after_a_kill(team):
+    mei, clone = team.mei, clones.find(team.mei.root)
+    assert mei.teams.sync_soon() is False
+    clone.update_state(sync=clone.fetch())
+    assert [mei.teams.sync_soon() for _ in range(2)] == [True, False]
 
 
 def test_locks_that_a_dead_git_left_are_cleared(team):
