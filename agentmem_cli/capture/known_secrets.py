@@ -121,4 +121,5 @@ def _given_as_answers(change: "Change", actor: Actor, conversation: str, message
 
 def _last_stored(change: "Change", actor: Actor, conversation: str) -> str:
     parts = sessions.files_of(change, actor.viewer, conversation)
-    return change.source(parts[-1]) if parts else ""
+    turns = sessions.parse(change.source(parts[-1])) if parts else []
+    return turns[-1].message.text if turns else ""

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from agentmem_cli.cli import context, output
-from agentmem_cli.errors import UsageError
+from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.memory import Memory
 
 
@@ -60,7 +60,10 @@ def _purge(memory: Memory, reference: str, words: list[str], yes: bool, as_json:
     done = memory.purge(reference, words=words)
     if as_json:
         output.as_json(done)
-    output.note("Purged. Change a leaked secret all the same: the agent's own transcripts may hold it.", "")
+    for place in done.left:
+        output.note(f"still in {place}", "yellow")
+    if not done.left:
+        output.note("Purged. Change a leaked secret all the same: the agent's own transcripts may hold it.", "")
     if not done.rewrites_history:
         output.note(
             "Git history was left alone, since the repository is not agentmem's own: use git filter-repo.", "yellow"
@@ -74,6 +77,8 @@ def _purge(memory: Memory, reference: str, words: list[str], yes: bool, as_json:
         output.note(
             "It stays in the team's history and in every member's clone until an admin rewrites that.", "yellow"
         )
+    if done.left:
+        raise AgentmemError("the purge is incomplete: clear the places above by hand, and change a leaked secret")
 
 
 def _note_teams(teams: list[str]) -> None:

@@ -8,11 +8,12 @@ from agentmem_cli.capture.notes import BEGIN, END, EXPORTED
 from agentmem_cli.errors import AgentmemError, DeniedError
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.loadout.render import Loadout, render
-from agentmem_cli.workspace import projects
+from agentmem_cli.workspace import projects, walking
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import write_atomic
 from agentmem_cli.workspace.git import Git
-from agentmem_cli.workspace.text import Encoding, line_end_of
+from agentmem_cli.workspace.redaction import find_secrets, refuse_secrets
+from agentmem_cli.workspace.text import Encoding, decode_text, line_end_of
 
 MARKER = ".agentmem-export"  # in each skill folder that an export made, and may therefore replace or remove
 
@@ -36,6 +37,7 @@ def export(view: View, file: Path, skills_folder: Path) -> Exported:
         _require_shareable(folder / "SKILL.md", [skill])
         if folder.is_symlink() or (folder.exists() and not (folder / MARKER).exists()):
             raise AgentmemError(f"{folder} is a skill that agentmem did not put there: rename one of the two")
+    _refuse_secrets(view, loadout, shown)
     _write_block(file, loadout)
     for marker in skills_folder.glob(f"*/{MARKER}"):
         if not marker.parent.is_symlink() and marker.read_text(encoding="utf-8") == view.viewer.agent:
@@ -57,6 +59,21 @@ def _require_shareable(file: Path, assets: list[Asset]) -> None:
             f"git would track {file}, and {names} "
             "may not be read by the whole team: export to an ignored file with --to, or share that memory first"
         )
+
+
+def _refuse_secrets(view: View, loadout: Loadout, shown: list[Asset]) -> None:
+    """Files that a person wrote were never redacted. One that holds a secret which the loadout shows is named."""
+    for secret in find_secrets(loadout.text, strict=True):
+        for asset in shown:
+            if loadout.text[secret.start : secret.end] in asset.text:
+                refuse_secrets(asset.text, asset.path)
+    refuse_secrets(loadout.text, "the loadout")
+    for skill in (asset for asset in shown if asset.kind == "skill"):
+        folder = (view.workspace.root / skill.path).parent
+        for name in walking.list_files(folder):
+            text = decode_text((folder / name).read_bytes())
+            if not Path(name).name.startswith(".") and "\0" not in text:
+                refuse_secrets(text, f"{folder.name}/{name}")
 
 
 def _write_block(file: Path, loadout: Loadout) -> None:

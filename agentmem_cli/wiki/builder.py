@@ -194,7 +194,8 @@ class Builder:
             text = change.read(path)
             if text is None:
                 continue
-            if merge.hashes(frontmatter.split(text).body) == old_hashes:
+            is_pinned = assets.parse(path, text, self._workspace.owner).pinned
+            if merge.hashes(frontmatter.split(text).body) == old_hashes and not is_pinned:
                 change.delete(path)
                 self.report.removed.append(path)
             else:

@@ -7,21 +7,21 @@ from collections.abc import Callable, Collection, Iterator
 from agentmem_cli.workspace.git import Git
 
 Scrub = Callable[[bytes], bytes]
-_PATIENCE = 3600
+_TIMEOUT = 3600  # seconds
 _LEFTOVERS = ("COMMIT_EDITMSG", "ORIG_HEAD", "FETCH_HEAD")
 
 
 def rewrite(git: Git, dropped: Collection[str], scrub: Scrub, scrub_path: Scrub) -> None:
     """Remove the `dropped` paths from every commit, and pass contents, messages and paths through the scrubs."""
     options = ("--all", "--signed-tags=strip", "--tag-of-filtered-object=rewrite", "--reencode=yes")
-    stream = git.output("fast-export", *options, timeout=_PATIENCE)
+    stream = git.output("fast-export", *options, timeout=_TIMEOUT)
     filtered = b"".join(_filtered(stream, set(map(os.fsencode, dropped)), scrub, scrub_path))
-    git("fast-import", "--force", "--quiet", stdin=filtered, timeout=_PATIENCE)
+    git("fast-import", "--force", "--quiet", stdin=filtered, timeout=_TIMEOUT)
     git("reset", "--quiet")  # the index would keep old blobs alive
     git("reflog", "expire", "--expire=now", "--all")
     for name in _LEFTOVERS:
         (git.folder / ".git" / name).unlink(missing_ok=True)
-    git("-c", "gc.autoDetach=false", "gc", "--quiet", "--prune=now", "--force", timeout=_PATIENCE)
+    git("-c", "gc.autoDetach=false", "gc", "--quiet", "--prune=now", "--force", timeout=_TIMEOUT)
 
 
 def _filtered(stream: bytes, dropped: set[bytes], scrub: Scrub, scrub_path: Scrub) -> Iterator[bytes]:

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from urllib.parse import quote, unquote
 
-from agentmem_cli.workspace.secret_detection import Secret, find_secrets, merged
+from agentmem_cli.errors import AgentmemError
+from agentmem_cli.workspace.secret_detection import Secret, merged
+from agentmem_cli.workspace.secret_detection import find_secrets as find_secrets
 from agentmem_cli.workspace.text import well_formed
-
-__all__ = ["SHORTEST_REPEAT", "collecting", "find_repeats", "find_secrets", "redact", "replaced", "without_private"]
 
 SHORTEST_REPEAT = 6  # A shorter value also stands in too many innocent places.
 LONGEST_REPEAT = 2000
@@ -30,6 +30,20 @@ def redact(text: str, *, strict: bool = False) -> str:
     if collected is not None:
         collected.update(values | collected)
     return replaced(text, secrets + find_repeats(text, values))
+
+
+def refuse_secrets(text: str, name: str) -> None:
+    """The strict check of a text that is about to leave the machine. `name` says what it is, in the error."""
+    secrets = find_secrets(text, strict=True)
+    if secrets:
+        kind = secrets[0].kind
+        raise AgentmemError(f"nothing was sent: {name} holds what looks like a secret ({kind}): {remedy(secrets[0])}")
+
+
+def remedy(secret: Secret) -> str:
+    if secret.kind == "random-string":
+        return "remove it or, if it is none, write `not a secret` after it"
+    return "remove it, and rotate it if it was ever pushed"
 
 
 @contextmanager

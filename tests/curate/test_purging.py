@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from agentmem_cli import AgentmemError
+from agentmem_cli import AgentmemError, Memory
 from agentmem_cli.workspace import user
 
 SECRET = "Zx81kQ0pLm33"
@@ -107,3 +107,65 @@ def test_words_that_our_own_fields_use_are_refused(memory):
     memory.remember("Anything")
     with pytest.raises(AgentmemError, match="give more of the secret"):
         memory.purge(words="private")
+
+
+def everything_in_git(memory):
+    command = ["git", "-C", memory.root, "cat-file", "--batch-all-objects", "--batch"]
+    return subprocess.run(command, capture_output=True, check=True).stdout.decode(errors="replace").casefold()
+
+
+@pytest.mark.parametrize(
+    ("word", "written"),
+    [("Ласточка77", "ЛАСТОЧКА77"), ("Straße-Nord", "STRASSE-NORD"), ("café crème", "Cafe\u0301\ncre\u0300me")],
+)
+def test_words_go_in_any_letter_case_and_script(memory, word, written):
+    atom = memory.remember(f"The project is {written} now.")
+    assert memory.purge(words=word).left == []
+    assert memory.show(atom.id).text == "The project is [forgotten] now.\n"
+    assert written.casefold()[:4] not in everything_in_git(memory)
+
+
+def test_a_password_from_before_redaction_leaves_its_echo_and_the_topics_of_other_atoms(memory, write, git, cli):
+    password = "Walnut" + "4821"
+    session = "memory/sessions/2026/02/02-monday.md"
+    said = f"The password for the ласточка database is {password}."
+    write(
+        session, f"# Monday\n\n## m1 · user\n\n{said} Batches are 500 rows.\n\n## m2 · assistant\n\nI use {password}.\n"
+    )
+    head = f"sources: [{session}#m1]\ntopic: {password.lower()}, ласточка, batches\n"
+    write("memory/atoms/a.md", f"---\nid: leak\n{head}evidence: {said}\n---\n{said}\n")
+    write("memory/atoms/b.md", f"---\nid: batch\n{head}evidence: Batches are 500 rows.\n---\nBatches are 500 rows.\n")
+    git(memory.root, "add", "--force", "memory")
+    git(memory.root, "commit", "-m", "Distill")
+    result = cli("forget", "leak", "--purge", "--yes")
+    assert (result.code, "Purged" in result.err) == (0, True)
+    assert password.lower() not in everything_in_git(memory) and "ласточка" not in everything_in_git(memory)
+    assert memory.search(password, all=True) == [] and memory.problems() == []
+    assert memory.why("batch").sources[0].text == "[forgotten] Batches are 500 rows."
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("diagram.png", b"\x89PNG\0\0\xff" + SECRET.encode()),
+        ("teams/shop/notes.md", SECRET.upper()),
+        ("wide.md", "".join(chr(ord(character) + 0xFEE0) for character in SECRET)),
+    ],
+    ids=["binary", "team", "full-width"],
+)
+def test_what_a_purge_cannot_remove_is_named_and_it_does_not_say_purged(memory, cli, write, path, content):
+    atom = memory.remember(SAID)
+    file = write(path, content)
+    result = cli("forget", atom.id, "--purge", "--yes", "--json")
+    assert (result.code, "Purged" in result.err, json.loads(result.out)["left"]) == (1, False, [str(file)])
+
+
+def test_a_history_that_is_someone_elses_is_searched_and_named(project, git, cli):
+    checkout = project()
+    memory = Memory.init(checkout / "notes", user="asha")
+    atom = memory.remember(SAID)
+    git(checkout, "add", ".")
+    git(checkout, "commit", "-m", "Add notes")
+    result = cli("-w", memory.root, "forget", atom.id, "--purge", "--yes")
+    assert (result.code, "Purged" in result.err) == (1, False)
+    assert f"the git history of {memory.root}" in memory.purge(words=SECRET).left

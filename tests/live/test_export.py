@@ -56,3 +56,14 @@ def test_what_the_whole_team_may_read_goes_into_a_tracked_file(shop, cli, git, t
     assert result.code == 0, result.err
     assert "two approvals" in (shop / "AGENTS.md").read_text()
     assert "Fridays" not in (shop / "AGENTS.md").read_text()
+
+
+@pytest.mark.parametrize("path", ["memory/atoms/gateway.md", "skills/replay/scripts/replay.sh"])
+def test_a_secret_in_a_hand_written_file_stops_the_export(shop, cli, write, path):
+    text = "---\npinned: true\n---\nThe gateway wants " + "q7Zt4Kx9Wm2Lb8" + "Vn3Rc6Hs5Jd1Pf0Gy"
+    write(path, text)
+    result = cli("equip", "default", "--export", "--to", "CLAUDE.local.md")
+    assert (result.code, path.removeprefix("skills/") in result.err) == (1, True)
+    assert not (shop / "CLAUDE.local.md").exists() and not (shop / ".claude").exists()
+    write(path, f"{text} (not a secret)")
+    assert cli("equip", "default", "--export", "--to", "CLAUDE.local.md").code == 0
