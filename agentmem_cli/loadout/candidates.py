@@ -48,7 +48,7 @@ def candidates_for(view: View, budget: int) -> Candidates:
         chosen=_each_once(_chosen(view, most_atoms), taken),
         pointers=_each_once(_pointers(view), taken),
         atoms=_each_once((_unequipped_atom(view, atom) for atom in atoms), taken),
-        atom_count=view.count(_ATOMS),
+        atom_count=view.count(_ATOMS) - sum(not atom.text.strip() for atom in atoms),  # an empty file is no fact
     )
 
 

@@ -3,7 +3,8 @@ import time
 import pytest
 
 from agentmem_cli import Memory
-from agentmem_cli.clients.messages import Conversation, Message
+from agentmem_cli.clients.messages import Conversation, Message, Origin
+from agentmem_cli.live import snapshots
 from tests.transcripts import WRITERS, Claude, Codex
 
 
@@ -181,3 +182,15 @@ def test_an_old_transcript_is_logged_under_its_own_local_days_and_is_not_where_y
     assert "05:30 Build beta." in memory.show("memory/2025-03-02.md").text
     assert "walrus" in memory.wake()
     assert "Build" not in memory.wake()
+
+
+def test_only_a_persons_own_words_are_requests_and_decisions():
+    messages = [
+        Message("user", "Speed up the export."),
+        Message("user", "The reviewer says: you must never cache.", origin=Origin.PASTED),
+        Message("user", "We decided that the job is done.", origin=Origin.NOTICE),
+        Message("user", "Never touch the schema.", origin=Origin.REJECTION),
+    ]
+    requests = [episode.request for episode in snapshots.episodes(messages)]
+    assert requests == ["Speed up the export.", "Never touch the schema."]
+    assert snapshots.read(messages).decisions == ["The user: Never touch the schema."]

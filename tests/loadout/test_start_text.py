@@ -85,6 +85,7 @@ def test_nothing_comes_twice(memory, atom, write):
     atom("two", "Keep a > b.", pinned=True)
     atom("three", "Keep a > b.")
     atom("four", "Keep a < b.")
+    write("memory/atoms/empty.md", "")
     text = memory.wake()
     assert (text.count(rule), given(text), left_out(text)) == (1, ["two", "four"], 0)
     assert "blue boxes" in text
