@@ -1,5 +1,6 @@
 """The manual's commands run, its links lead somewhere, and its command reference is today's."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -31,6 +32,23 @@ def test_a_pages_commands_run_from_top_to_bottom(page, memory, project, cli, mon
     for arguments in commands(page):
         result = cli(*arguments)
         assert result.code == 0, (arguments, result.err)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the tutorial is written for bash")
+def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path):
+    steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(CHECKOUT / "docs/tutorial.md", "console")))
+    script = [f'agentmem() {{ {shlex.quote(sys.executable)} -m agentmem_cli "$@"; }}', "exec 2>&1"]
+    script += [f'{command}\necho "[exit $?]"' for command, _ in steps]
+    variables = os.environ | {"TMPDIR": str(tmp_path)}
+    printed = subprocess.check_output(
+        ["bash", "-c", "\n".join(script)], stdin=subprocess.DEVNULL, text=True, env=variables
+    )
+    results = re.findall(r"(?s)(.*?)\[exit (\d+)\]\n", printed)
+    for (command, shown), (output, code) in zip(steps, results, strict=True):
+        assert code == "0", (command, output)
+        for line in shown.splitlines():  # the page shows some of the lines, and `...` stands for any text
+            pattern = ".*".join(map(re.escape, line.split("...")))
+            assert re.search(f"(?m)^{pattern}$", output), (command, line, output)
 
 
 def test_the_librarys_example_runs(memory):
