@@ -1,12 +1,10 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from agentmem_cli import clients
 from agentmem_cli.cli import context, output
-
-if TYPE_CHECKING:
-    from agentmem_cli.connections.connect import Connection
+from agentmem_cli.connections.connect import Connection
 
 ClientName = Annotated[str, Argument(metavar="CLIENT", help=f"One of {', '.join(clients.NAMES)}.")]
 Global = Annotated[bool, Option("--global", help="In your own settings, not this project's untracked ones.")]
@@ -27,14 +25,17 @@ def command(
         output.note(f"`agentmem import --from {connection.client}` brings in this project's past conversations.")
 
 
-def report(connection: "Connection", done: str, dry_run: bool, as_json: bool) -> None:
+def report(connection: Connection, done: str, dry_run: bool, as_json: bool) -> None:
     if as_json:
         output.as_json(connection)
-    for file, diff in connection.diffs.items():
-        if not dry_run:
-            output.note(f"Changed {file}")
-        elif not as_json:
-            output.diff(diff)
-    output.note(f"{output.counted(len(connection.diffs), 'file')} would change." if dry_run else done, "green")
-    for step in connection.next_steps if not dry_run else ():
+    if dry_run:
+        if not as_json:
+            for diff in connection.diffs.values():
+                output.diff(diff)
+        output.note(f"{output.counted(len(connection.diffs), 'file')} would change.", "green")
+        return
+    for file in connection.diffs:
+        output.note(f"Changed {file}")
+    output.note(done, "green")
+    for step in connection.next_steps:
         output.note(step, "yellow")

@@ -3,6 +3,7 @@ from pathlib import Path
 from agentmem_cli import clients
 from agentmem_cli.cli import context
 from agentmem_cli.cli.connect import ClientName, DryRun, Global, report
+from agentmem_cli.connections.connect import disconnect
 
 
 def command(
@@ -12,10 +13,8 @@ def command(
 
     Example: `agentmem disconnect claude-code`
     """
-    # Not through a `Memory`: this must work when the workspace is gone.
-    from agentmem_cli.connections.connect import disconnect
-
     chosen = clients.named(client)
+    # Not through a `Memory`: this must work when the workspace is gone.
     connection = disconnect(chosen, Path.cwd(), is_global, dry_run)
     where = "your own settings" if is_global else "this project's settings"
     done = f"{chosen.title} is disconnected." if connection.diffs else f"{chosen.title} has no hooks in {where}."

@@ -3,6 +3,7 @@ from pathlib import Path
 from typer import Exit
 
 from agentmem_cli.cli import context, output
+from agentmem_cli.connections.doctor import Finding, of_machine
 from agentmem_cli.errors import AgentmemError, BrokenFileError
 
 _STYLES = {"ok": "green", "warning": "yellow", "error": "red"}
@@ -13,8 +14,6 @@ def command(as_json: context.Json = False) -> None:
 
     Example: `agentmem doctor`
     """
-    from agentmem_cli.connections.doctor import Finding, of_machine
-
     try:
         memory = context.memory()
     except AgentmemError as error:
@@ -24,9 +23,14 @@ def command(as_json: context.Json = False) -> None:
         findings = memory.live.clients.doctor()
     if as_json:
         output.as_json(findings)
-    for finding in findings if not as_json else ():
-        output.out((f"{finding.status:9}", _STYLES[finding.status]), (f"{finding.check:13}", "cyan"), finding.message)
-        if finding.fix:
-            output.out((f"{'':22}fix: {finding.fix}", "bold"))
+    else:
+        for finding in findings:
+            _print(finding)
     if any(finding.status == "error" for finding in findings):
         raise Exit(1)
+
+
+def _print(finding: Finding) -> None:
+    output.out((f"{finding.status:9}", _STYLES[finding.status]), (f"{finding.check:13}", "cyan"), finding.message)
+    if finding.fix:
+        output.out((f"{'':22}fix: {finding.fix}", "bold"))

@@ -1,5 +1,6 @@
 from agentmem_cli.cli import context
 from agentmem_cli.cli.connect import ClientName
+from agentmem_cli.hooks.entry import serve
 
 
 def command(client: ClientName) -> None:
@@ -7,6 +8,4 @@ def command(client: ClientName) -> None:
 
     Example: `agentmem hook claude-code < event.json`
     """
-    from agentmem_cli.hooks.entry import serve
-
     serve(client, context.chosen)

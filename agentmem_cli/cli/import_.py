@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from agentmem_cli import clients
+from agentmem_cli.capture.imports import Imported
 from agentmem_cli.cli import context, output
 from agentmem_cli.cli.output import counted
 from agentmem_cli.errors import UsageError
@@ -43,12 +44,19 @@ def command(
     if client and not (report.sessions or report.notes or report.unchanged or report.problems):
         output.note(f"Found nothing of this project's in {client}.", "")
         return
-    summary = f"Imported {counted(report.messages, 'message')} into {counted(len(report.sessions), 'session')}"
-    summary += f", and {counted(len(report.notes), 'note')}" if report.notes else ""
-    summary += f"; {report.unchanged:,} had nothing new" if report.unchanged else ""
-    summary += f"; skipped {counted(report.skipped_lines, 'unreadable line')}" if report.skipped_lines else ""
-    output.note(summary + ".", "")
+    output.note(_summary(report), "")
     if report.sessions:
         output.note("`agentmem distill` turns them into memories.")
     if report.problems and not (report.sessions or report.notes or report.unchanged):
         raise Exit(1)
+
+
+def _summary(report: Imported) -> str:
+    summary = f"Imported {counted(report.messages, 'message')} into {counted(len(report.sessions), 'session')}"
+    if report.notes:
+        summary += f", and {counted(len(report.notes), 'note')}"
+    if report.unchanged:
+        summary += f"; {report.unchanged:,} had nothing new"
+    if report.skipped_lines:
+        summary += f"; skipped {counted(report.skipped_lines, 'unreadable line')}"
+    return summary + "."

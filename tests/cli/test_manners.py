@@ -45,6 +45,19 @@ def test_help_shows_no_flag_as_taking_a_value_and_no_raw_markup(cli, command):
     assert not any(mark in text for mark in ("<bool>", "<int", "`"))
 
 
+def test_help_and_the_public_types_need_no_extra():
+    extras = "mitmproxy numpy onnxruntime tantivy openai anthropic mcp tree_sitter docutils pdfminer starlette pydantic"
+    program = f"""
+import sys
+sys.modules.update(dict.fromkeys({extras.split()}))  # importing any of these now fails
+from agentmem_cli import Hit
+from agentmem_cli.cli.app import run
+sys.exit(run(["--help"]))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_place_copied_from_a_search_can_be_shown_and_explained_but_not_forgotten(memory, write, cli):
     write(
         "notes/deploys.md",
