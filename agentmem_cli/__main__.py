@@ -5,7 +5,7 @@ import sys
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # at the usual 700, collections during the imports find nothing and take time
+    gc.set_threshold(100_000)  # at the usual 700, collections during the imports find nothing and take time
     arguments = sys.argv[1:]
     # A hook runs at every prompt, and loading the command line's libraries would double what it costs.
     if arguments[:1] == ["hook"] and not {"--help", "-h"} & set(arguments):

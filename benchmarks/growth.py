@@ -21,7 +21,7 @@ from speed import AGENTMEM, environment, measure
 ATOMS = (200, 20_000)
 MEGABYTES = (2, 8)
 ROUNDS = 7
-# What a file repeats: its start, and then the unit.
+# A file is its start, and then its unit over and over, with a running number for `{}`.
 SHAPES = {
     "prose": ("", "The worker retries each failed upload, and then it waits for the queue to drain.\n\n"),
     "headings": ("", "# h\n"),
@@ -33,7 +33,11 @@ SHAPES = {
     "table rows": ("| a | b |\n|---|---|\n", "| 1 | 2 |\n"),
     "blank lines": ("x", "\n"),
     "one line": ("", "word "),
-    "tags": ("", "#tag [[page]] <!-- x --> "),
+    "one long heading": ("# ", "word "),
+    "a long description": (f"---\ndescription: {' '.join(map(str, range(30_000)))}\n---\n", "Some words.\n\n"),
+    "different words": ("", "w{} "),
+    "tags and links": ("", "#tag{} [[page]] <!-- x --> "),
+    "turns of a session": ("", "## m{} · user\n\nx\n\n"),
     "log entries": ("", "### h\n**Project:** p\n"),
 }
 
@@ -101,7 +105,11 @@ def files(folder):
             shutil.rmtree(home, ignore_errors=True)
             env = environment(home)
             measure([*AGENTMEM, "init", "--user", "asha"], env)
-            (home / "agentmem/memory/2026-01-01.md").write_text(start + unit * (megabytes * 10**6 // len(unit)))
+            file = home / "agentmem/memory" / ("sessions/talk.md" if "session" in name else "2026-01-01.md")
+            file.parent.mkdir(parents=True, exist_ok=True)
+            size = megabytes * 10**6
+            text = start + "".join(unit.format(number) for number in range(size // len(unit)))
+            file.write_bytes(text.encode()[:size])
             sides.append([measure([*AGENTMEM, "index"], env)])
         report(name, *sides)
 

@@ -9,6 +9,7 @@ from agentmem_cli.capture import daily
 from agentmem_cli.index import analysis, vocabulary
 from agentmem_cli.index.asset_reading import read_asset
 from agentmem_cli.index.catalog import EACH, AccessGroup, Catalog, each
+from agentmem_cli.index.chunks import LONGEST
 from agentmem_cli.index.listing import Listing
 from agentmem_cli.index.passages import passages_of
 from agentmem_cli.index.vocabulary import Tally
@@ -129,7 +130,7 @@ def _links(asset: Asset) -> Iterator[tuple[str, str, str, str]]:
     """Relation, target, anchor and quote. A team's file speaks of its own repository only."""
     for source in asset.sources:
         path, _, anchor = source.partition("#")
-        yield "cites", f"{layout.TEAMS}/{asset.team}/{path}" if asset.team else path, anchor, asset.evidence
+        yield "cites", f"{layout.TEAMS}/{asset.team}/{path}" if asset.team else path, anchor, asset.evidence[:LONGEST]
     for older in asset.supersedes:
         yield "supersedes", older.removeprefix(f"{asset.team}/"), "", ""
     if not asset.team:

@@ -9,6 +9,7 @@ from agentmem_cli.workspace import markdown
 TARGET = 600  # characters: neighbouring blocks are joined up to here
 LONGEST = 1200  # a longer block is cut
 LONGEST_FENCE = 8000
+LONGEST_TITLE = 200  # every piece under a heading repeats it
 # Parsing takes about 1 kB for each block. A text with more lines than this is cut only at headings and by size,
 MOST_LINES = 50_000
 SHORTEST_IN_HUGE = 300  # and there a heading starts no new piece before the last one has this many characters.
@@ -97,7 +98,7 @@ def _blocks(text: str, line_count: int) -> Iterator[_Block]:
 
 
 def _pieces(lines: list[str], run: list[_Block], above: list[_Block]) -> Iterator[Piece]:
-    headings = tuple(heading.title for heading in above)
+    headings = tuple(heading.title[:LONGEST_TITLE] for heading in above)
     limit = LONGEST_FENCE if any(block.type == "fence" for block in run) else LONGEST
     first, size = run[0].first, 0
     for number in range(first, run[-1].end):

@@ -104,4 +104,5 @@ def _split_at(text: str, starts: list[int]) -> Iterator[Piece]:
 def _about(asset: Asset) -> str:
     described = [asset.fields.get(name) for name in ("title", "name", "description", "topic")]
     named = "" if asset.kind in ("atom", "daily", "snapshot") else asset.name
-    return " ".join([named, *asset.list_field("tags"), *(word for word in described if isinstance(word, str))])
+    about = " ".join([named, *asset.list_field("tags"), *(word for word in described if isinstance(word, str))])
+    return about[:LONGEST]  # every passage repeats it

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agentmem_cli.errors import BrokenFileError
-from agentmem_cli.workspace import layout, limits, yamledit, yamltext
+from agentmem_cli.workspace import layout, limits, yamltext
 from agentmem_cli.workspace.text import line_end_of, unix_lines
 
 ACCESS_FIELDS = ("owner", "agent", "visibility", "acl")
@@ -106,6 +106,8 @@ def compose(fields: Mapping[str, object], body: str) -> str:
 
 def set_fields(text: str, fields: Mapping[str, object], path: str, under: str = "") -> str:
     """Change only the lines of these fields. A value of None removes its field."""
+    from agentmem_cli.workspace import yamledit  # it imports PyYAML, which a search does without
+
     parts, newline = split(text), line_end_of(text)
     if not parts.opening:
         if problem := _misplaced(unix_lines(text), path):

@@ -186,3 +186,22 @@ def test_without_a_watcher_every_search_scans(memory, write, monkeypatch, full_s
         write("a.md", f"Port {number}")
         assert texts(memory) == [f"Port {number}"]
     assert len(full_scans) >= 8
+
+
+WORDS = " ".join(f"w{number}" for number in range(20_000))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"# {WORDS}\n",
+        f"---\ndescription: {WORDS}\n---\n" + "## Part\n\nSome words.\n\n" * 100,
+        f"---\nevidence: {WORDS}\nsources: [{', '.join(f'{number}.md' for number in range(100))}]\n---\nA fact.",
+    ],
+    ids=["heading", "description", "evidence"],
+)
+def test_a_long_field_is_not_stored_again_for_each_passage_or_link(memory, write, text):
+    write("long.md", text)
+    memory.index()
+    stored = sum(file.stat().st_size for file in memory.workspace.cache.glob("index/catalog.db*"))
+    assert stored < 30 * len(text)
