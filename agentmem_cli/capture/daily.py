@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 
 from agentmem_cli.errors import UsageError
-from agentmem_cli.workspace import frontmatter, templates
+from agentmem_cli.workspace import frontmatter, markdown, templates
 from agentmem_cli.workspace.actor import Actor, storable
-from agentmem_cli.workspace.text import code_block, one_line
+from agentmem_cli.workspace.text import one_line
 
 TITLE_WIDTH = 100
 
-_HEADING_OR_FENCE = re.compile(r"^(?:#{1,3}[ \xa0]| {0,3}(`{3,}+|~{3,}+)[^`\n]*+$)", re.M)
+_OWN_HEADING = re.compile(r"^(?=###[ \xa0]\d\d:\d\d )", re.M)
 _LABEL = re.compile(r"^(?:- )?\*\*(\w++):?\*\*:? ?(.*+)", re.M)
 
 
@@ -32,18 +33,13 @@ class Entry:
 
 
 def entries(body: str, first_line: int = 1) -> Iterator[Entry]:
-    start, fence = 0, ""
-    for mark in _HEADING_OR_FENCE.finditer(body):
-        if mark[1]:
-            fence = mark[1] if not fence else "" if mark[1].startswith(fence) else fence
-        elif mark.start() > start and (
-            not fence or re.match(r"###[ \xa0]\d\d:\d\d ", body[mark.start() : mark.end() + 6])
-        ):
-            # Our own headings count even after a fence that someone left open, or their project would be lost.
-            yield Entry(first_line, body[start : mark.start()])
-            first_line += body.count("\n", start, mark.start())
-            start, fence = mark.start(), ""
-    yield Entry(first_line, body[start:])
+    # Our own headings count even after a fence that someone left open, or their project would be lost.
+    sections = [section for section in _OWN_HEADING.split(body) if section]
+    for section in sections or [""]:
+        starts = [heading.start for heading in markdown.headings(section) if heading.level <= 3 and heading.start]
+        for start, end in pairwise([0, *starts, len(section)]):
+            yield Entry(first_line, section[start:end])
+            first_line += section.count("\n", start, end)
 
 
 def log(
@@ -95,7 +91,7 @@ def _file_of(actor: Actor, day: str) -> tuple[str, dict[str, str]]:
 
 
 def _command(command: str) -> str:
-    return "\n" + code_block(command, "sh") if "\n" in command or "`" in command else f"`{command}`"
+    return "\n" + markdown.code_block(command, "sh") if "\n" in command or "`" in command else f"`{command}`"
 
 
 def _listed(items: list[str]) -> str:

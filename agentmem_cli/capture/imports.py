@@ -1,6 +1,5 @@
 """`agentmem import`: files and folders of transcripts and of other tools' memory."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from agentmem_cli.capture import notes, transcripts
 from agentmem_cli.clients.messages import Conversation
 from agentmem_cli.errors import AgentmemError
+from agentmem_cli.workspace import walking
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.text import counted
@@ -71,11 +71,12 @@ def _files_at(path: Path, report: Imported) -> list[Path]:
         raise AgentmemError(f"{path} does not exist")
     if not path.is_dir():
         return [path]
-    found: list[Path] = []
-    for folder, inner, names in os.walk(path):
-        inner[:] = [name for name in inner if name in _RULE_FOLDERS or not (name[0] == "." or name == "node_modules")]
-        files = (file for name in names if (file := Path(folder, name)).is_file())
-        found += [file for file in files if notes.is_memory(file) or file.name[0] != "."]
+    files = [path / name for name in walking.list_files(path, skip=_is_skipped, links=True)]
+    found = [file for file in files if file.is_file() and (notes.is_memory(file) or file.name[0] != ".")]
     passed_over = {file for file in found if notes.is_text(file) and not notes.is_memory(file)}
     report.passed_over += map(str, sorted(passed_over))
     return sorted(set(found) - passed_over)
+
+
+def _is_skipped(folder: str) -> bool:
+    return walking.is_clutter(folder) and folder.rpartition("/")[2] not in _RULE_FOLDERS

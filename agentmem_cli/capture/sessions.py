@@ -11,15 +11,16 @@ from urllib.parse import unquote
 from agentmem_cli.capture.authorship import attribute
 from agentmem_cli.capture.known_messages import KnownMessages
 from agentmem_cli.clients.messages import OWN_WORDS, Conversation, Message, Origin, Role
-from agentmem_cli.workspace import assets, frontmatter, layout, ledger
+from agentmem_cli.workspace import assets, frontmatter, kinds, ledger
 from agentmem_cli.workspace.access import Viewer
 from agentmem_cli.workspace.dates import today
-from agentmem_cli.workspace.text import code_block, digest, one_line
+from agentmem_cli.workspace.markdown import code_block
+from agentmem_cli.workspace.text import digest, one_line
 
 if TYPE_CHECKING:
     from agentmem_cli.workspace.change import Change
 
-FOLDER = layout.FOLDERS["session"]
+FOLDER = kinds.FOLDERS["session"]
 SEPARATOR = " · "
 # Past this a conversation goes on in `NAME+2.md`, so that adding a turn never costs more than one part.
 PART_CHARACTERS = 2_000_000

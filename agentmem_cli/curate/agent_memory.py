@@ -17,7 +17,7 @@ from agentmem_cli.index.view import Scope, View
 from agentmem_cli.recall.search import find
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.searcher import Options
-from agentmem_cli.workspace import assets, frontmatter, layout, ledger, limits
+from agentmem_cli.workspace import assets, frontmatter, kinds, layout, ledger, limits
 from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import Asset
@@ -113,7 +113,7 @@ class AgentMemory:
     def scenarios(self) -> dict[str, Asset]:
         """By path within the scenarios' folder. A team's start with `teams/NAME/`."""
         found = self._handle.read(lambda view: view.assets(Scope(["scenario"])))
-        return {asset.path.replace(layout.FOLDERS["scenario"] + "/", "", 1): asset for asset in found}
+        return {asset.path.replace(kinds.FOLDERS["scenario"] + "/", "", 1): asset for asset in found}
 
     def write_scenario(self, name: str, text: str, summary: str | None = None) -> Asset:
         path = self._own_scenario(name).path

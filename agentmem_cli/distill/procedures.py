@@ -9,9 +9,10 @@ from agentmem_cli.clients.messages import Tool
 from agentmem_cli.distill import commands
 from agentmem_cli.distill.sentences import sentences
 from agentmem_cli.distill.sources import Source, Turn
-from agentmem_cli.workspace import assets, layout
+from agentmem_cli.workspace import assets, kinds
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.text import code_block, one_line, slug
+from agentmem_cli.workspace.markdown import code_block
+from agentmem_cli.workspace.text import one_line, slug
 
 MOST_STEPS, MOST_ISSUES = 8, 3
 
@@ -158,7 +159,7 @@ def as_asset(procedure: Procedure, citations: list[str]) -> Asset:
     fields |= {"agent": source.asset.agent, "project": source.project, "task": source.task, "version": 1}
     fields |= {"status": "draft", "visibility": "private", "date": procedure.day, "sources": citations}
     fields |= {"description": one_line(f"{title}: {'; '.join(procedure.steps)}", 200), "last_tested": procedure.day}
-    path = f"{layout.FOLDERS['procedure']}/{slug(title)}-{procedure.id.removeprefix('procedure-')}.md"
+    path = f"{kinds.FOLDERS['procedure']}/{slug(title)}-{procedure.id.removeprefix('procedure-')}.md"
     return Asset(path, procedure.id, "procedure", source.asset.owner, body, status="draft", fields=fields)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from agentmem_cli.distill import blocks
 from agentmem_cli.errors import UsageError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import assets, frontmatter, layout, ledger
+from agentmem_cli.workspace import assets, frontmatter, kinds, layout, ledger
 from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.importance import importance
@@ -88,13 +88,13 @@ def _summaries(view: View, agent: str, atoms: list[Asset]) -> Iterator[tuple[Ass
     if general:
         suffix = "" if user == view.workspace.owner else f"~{user}"
         name = slug(agent) if agent != re.sub(r"[^\w.@+-]|\.\.", "", agent) else agent
-        path = f"{layout.FOLDERS['profile']}/{name}{suffix}.md" if agent else f"MEMORY{suffix}.md"
+        path = f"{kinds.FOLDERS['profile']}/{name}{suffix}.md" if agent else f"MEMORY{suffix}.md"
         yield Asset(path, path.removesuffix(".md"), "profile", user, title="Memory", agent=agent), general
     groups = [(project, project, held) for project, held in by_project.items()]
     for title, project, held in groups + [(topic, "", held) for topic, held in _by_topic(general)]:
         scenario_id = assets.new_id("scenario", user, agent, project, title)
         name = "-".join(filter(None, (slug(title.rpartition("/")[2]), scenario_id.removeprefix("scenario-"))))
-        path = f"{layout.FOLDERS['scenario']}/{name}.md"
+        path = f"{kinds.FOLDERS['scenario']}/{name}.md"
         yield Asset(path, scenario_id, "scenario", user, title=title, agent=agent, project=project), held
 
 

@@ -7,7 +7,6 @@ from agentmem_cli.capture import sessions
 from agentmem_cli.workspace import assets, layout, ledger, limits, merged
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.root import Workspace
-from agentmem_cli.workspace.text import decode_text
 
 _INHERITED = ("owner", "agent", "project", "status", "visibility", "acl", "sealed")  # by the pages of a skill
 
@@ -16,7 +15,7 @@ def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:
     limit = limits.SESSION_BYTES if layout.kind_of(path) == "session" else limits.FILE_BYTES
     try:
         if (workspace.root / path).stat().st_size <= limit:
-            asset = assets.parse(path, decode_text(merged.read(workspace.root, path)), workspace.owner)
+            asset = assets.parse(path, assets.decode(path, merged.read(workspace.root, path)), workspace.owner)
             if not asset.fields and (skill := layout.skill_of(path)) and (workspace.root / skill).is_file():
                 whole = read_asset(workspace, skill, set())
                 asset = replace(asset, **{name: getattr(whole, name) for name in _INHERITED})

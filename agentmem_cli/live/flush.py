@@ -8,7 +8,7 @@ from agentmem_cli.capture import daily, sessions
 from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.live import conversations, snapshots
 from agentmem_cli.live.snapshots import Episode, Snapshot
-from agentmem_cli.workspace import assets, frontmatter, layout, ledger, templates, versions
+from agentmem_cli.workspace import assets, frontmatter, kinds, layout, ledger, templates, versions
 from agentmem_cli.workspace.actor import Actor, storable
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.text import digest, one_line
@@ -94,7 +94,7 @@ def _time_of_flush(last: Message) -> datetime:
 
 def _path_of(actor: Actor, conversation: str) -> str:
     known_as = conversation or f"by-hand-{digest(actor.project, length=8)}"
-    return f"{layout.FOLDERS['snapshot']}/{sessions.file_name(known_as, actor.viewer, actor.workspace.owner)}.md"
+    return f"{kinds.FOLDERS['snapshot']}/{sessions.file_name(known_as, actor.viewer, actor.workspace.owner)}.md"
 
 
 def _fields(change: Change, path: str) -> dict[str, object]:

@@ -9,7 +9,7 @@ from agentmem_cli.errors import AgentmemError
 from agentmem_cli.memory import Memory
 from agentmem_cli.proxy.conversations import ProxiedConversation
 from agentmem_cli.proxy.routing import RequestOptions
-from agentmem_cli.workspace import layout, projects, user
+from agentmem_cli.workspace import layout, projects, registry
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import digest
@@ -42,7 +42,7 @@ class Workspaces:
         project = options.project or default["project"]
         if os.path.isabs(project) and os.path.isdir(project):
             folder, project = Path(project), projects.project_of(Path(project)) or project
-        memory = self._open(Workspace.find(default["workspace"] or user.workspace_for(project), folder).root)
+        memory = self._open(Workspace.find(default["workspace"], folder, project).root)
         return memory.as_(
             user=default["user"],
             agent=self.agent(options),
@@ -57,7 +57,7 @@ class Workspaces:
         )
 
     def _open(self, root: Path) -> Memory:
-        if not user.is_registered(root):
+        if not registry.is_registered(root):
             raise AgentmemError(f"{root} is not registered, so the proxy leaves it alone: run `agentmem init {root}`")
         stamp = (root / layout.CONFIG).stat().st_mtime_ns
         with self._lock:

@@ -12,7 +12,7 @@ from agentmem_cli.index.view import View
 from agentmem_cli.team import hidden_text, links
 from agentmem_cli.team.trees import File, Tree, is_markdown, repo_path
 from agentmem_cli.team.validation import PERSONAL_KINDS
-from agentmem_cli.workspace import assets, frontmatter, layout, selectors, versions, walking
+from agentmem_cli.workspace import assets, frontmatter, kinds, layout, selectors, versions, walking
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.redaction import without_private
 from agentmem_cli.workspace.text import decode_text, digest, one_line, slug
@@ -24,7 +24,7 @@ _COMMON_FIELDS = ("type", "title", "summary", "aliases", "project", "status", "e
 _KIND_FIELDS = ("equip", "budget", "repository", "folder", "retired", "retired_because", "last_tested")
 CONTENT_FIELDS = (*SKILL_FIELDS, *_COMMON_FIELDS, *_KIND_FIELDS, "sources", "source_hashes")
 _HEADER_FIELDS = ("id", "kind", "owner", "version", "visibility", "acl", "date", "supersedes", "shared", "metadata")
-_SESSION_PATH = re.compile(rf"[\w.~/-]{{0,200}}?{layout.FOLDERS['session']}/[\w/.#-]*\w")
+_SESSION_PATH = re.compile(rf"[\w.~/-]{{0,200}}?{kinds.FOLDERS['session']}/[\w/.#-]*\w")
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def path_for(asset: Asset, tree: Tree, is_limited: bool) -> str:
         if path in tree.files:
             raise AgentmemError(f"{tree.team} has another {asset.kind} called {asset.name}: rename yours")
         return path
-    stem = f"{layout.FOLDERS.get(asset.kind, 'notes')}/{slug(asset.name, 200) or asset.kind}"
+    stem = f"{kinds.FOLDERS.get(asset.kind, 'notes')}/{slug(asset.name, 200) or asset.kind}"
     return f"{stem}-{slug(asset_id)}.md" if f"{stem}.md" in tree.files else f"{stem}.md"
 
 

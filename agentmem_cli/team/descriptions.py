@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from agentmem_cli.team import contradictions
 from agentmem_cli.team.effects import Effect
 from agentmem_cli.team.trees import Tree
-from agentmem_cli.workspace.text import code_block, one_line
+from agentmem_cli.workspace.markdown import code_block
+from agentmem_cli.workspace.text import one_line
 
 NOTHING = "Nothing."
 TITLE_WIDTH = 72

@@ -16,7 +16,7 @@ from agentmem_cli.workspace.roster import ROLES, ROSTER
 from agentmem_cli.workspace.text import line_at
 
 PERSONAL_KINDS = kinds.having(kinds.Trait.PERSONAL)
-_PERSONAL_PATHS = (layout.CONFIG, layout.LEDGER, f"{layout.FOLDERS['session']}/", f"{layout.TEAMS}/")
+_PERSONAL_PATHS = (layout.CONFIG, layout.LEDGER, f"{kinds.FOLDERS['session']}/", f"{layout.TEAMS}/")
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
 
 
@@ -149,7 +149,7 @@ def _references(tree: Tree, path: str, asset: Asset) -> Iterator[Finding]:
         if not (selectors.is_group(selector) or tree.named(selector) or selector in tree.files):
             yield finding("equip", "broken-link", "it equips an asset that is not here", WARNING)
     for source in (source.partition("#")[0] for source in asset.sources):
-        if source.startswith(layout.FOLDERS["session"]):
+        if source.startswith(kinds.FOLDERS["session"]):
             yield finding("sources", "private-file", "it names a session, whose path stays home")
         elif source not in tree.files and "://" not in source and "source_hashes" not in asset.fields:
             yield finding("sources", "broken-link", "it cites a file that is not here", WARNING)

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.index.view import View
-from agentmem_cli.workspace import layout
+from agentmem_cli.workspace import kinds, layout
 from agentmem_cli.workspace.access import Audience, may_read
 from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import digest
 
-PAGES = layout.FOLDERS["wiki"]
+PAGES = kinds.FOLDERS["wiki"]
 FOLDER = f"{PAGES}/.sources"
 
 

@@ -33,6 +33,7 @@ class Viewer:
 
 
 def may_read(viewer: Viewer, audience: Audience, equipped: bool = False) -> bool:
+    """The visibility table decides what the user may read, and an agent narrows that to its own and its equipment."""
     if not grant(viewer, audience):
         return False
     if not viewer.agent or equipped:
@@ -45,18 +46,18 @@ def may_read(viewer: Viewer, audience: Audience, equipped: bool = False) -> bool
 def grant(viewer: Viewer, audience: Audience) -> str:
     """Why the visibility table lets this viewer in, or "" if it does not."""
     if audience.owner == viewer.user:
-        return "" if audience.sealed and viewer.agent else "owner"
+        return "" if audience.sealed and viewer.agent else "owner"  # a person must see a broken file to mend it
     role = viewer.roles.get(audience.team)
     if role is None or audience.sealed:
         return ""
-    through = [f"agent:{viewer.agent}"] if viewer.agent else []
+    agent_subjects = [f"agent:{viewer.agent}"] if viewer.agent else []
     match audience.visibility:
         case "team":
             return f"member of {audience.team}"
         case "restricted":
-            subjects = [f"user:{viewer.user}", f"role:{role}", *through]
+            subjects = [f"user:{viewer.user}", f"role:{role}", *agent_subjects]
         case "agent":
-            subjects = through
+            subjects = agent_subjects
         case _:
             subjects = []
     return next((f"acl names {subject}" for subject in subjects if subject in audience.acl), "")
@@ -67,5 +68,9 @@ def parse_subject(entry: object) -> str | None:
     if isinstance(entry, dict) and len(entry) == 1:
         [(key, value)] = entry.items()
         entry = f"{key}:{value}" if isinstance(value, str | int) else None
-    kind, _, name = (part.strip().lower() for part in entry.partition(":")) if isinstance(entry, str) else ("", "", "")
-    return f"{kind}:{name}" if kind in ACL_KINDS and name and len(name.split()) == 1 else None
+    if not isinstance(entry, str):
+        return None
+    kind, _, name = entry.lower().partition(":")
+    if kind.strip() not in ACL_KINDS or len(name.split()) != 1:
+        return None
+    return f"{kind.strip()}:{name.strip()}"

@@ -21,7 +21,7 @@ class Actor:
 
     def new_fields(self, asset_id: str, kind: str, **more: object) -> dict[str, object]:
         """The frontmatter of an asset that this actor makes. Empty values are left out."""
-        fields = {"id": asset_id, "kind": kind, "type": None, "owner": self.viewer.user}
+        fields = {"id": asset_id, "kind": kind, "type": None, "owner": self.viewer.user}  # `type` holds its place
         fields |= {"agent": self.viewer.named_agent, "project": self.project, "task": self.task}
         defaults = {"version": 1, "status": "active", "visibility": "private", "date": today()}
         return {key: value for key, value in {**fields, **defaults, **more}.items() if value}

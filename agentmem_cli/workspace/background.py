@@ -17,7 +17,8 @@ def start(actor: Actor, *arguments: str) -> bool:
     identity = {"WORKSPACE": str(workspace.root), "USER": viewer.user, "AGENT": viewer.agent, "PROJECT": actor.project}
     log = workspace.state / "background.log"
     log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("ab" if log.exists() and log.stat().st_size < LONGEST_LOG else "wb") as stream:
+    has_room = log.exists() and log.stat().st_size < LONGEST_LOG
+    with log.open("ab" if has_room else "wb") as stream:
         subprocess.Popen(
             [sys.executable, "-P", "-m", "agentmem_cli", *arguments],  # -P: import nothing from the current folder
             cwd=workspace.root,

@@ -25,6 +25,8 @@ _SPELLINGS = (
 _HAS_YEAR = re.compile(_YEAR)
 _SPAN = re.compile(r"(\d{1,4}) ?(d|w|m|y)(?:ays?|eeks?|onths?|ears?)?(?: ago)?")
 _DAYS_IN = {"d": 1, "w": 7, "m": 30, "y": 365}
+_NAMED_SPANS = {"today": "0d", "yesterday": "1d"}
+_MOST_DAYS = 365_000  # more could reach before the year 1
 
 
 def spelled_dates(text: str, day_first: bool | None = None) -> Iterator[tuple[date, tuple[int, int]]]:
@@ -40,6 +42,7 @@ def spelled_dates(text: str, day_first: bool | None = None) -> Iterator[tuple[da
 
 
 def _date_of(parts: dict[str, str], day_first: bool | None) -> date:
+    """Raises ValueError if there is no such day, or if it could be either of two."""
     year = int(parts["year"])
     if "week" in parts:
         return date.fromisocalendar(year, int(parts["week"]), 1)
@@ -78,8 +81,9 @@ def parse_day(value: str | date | None) -> str:
     if not isinstance(value, str):
         return value.isoformat()[:10] if value else ""
     text = value.strip().lower()
-    if span := _SPAN.fullmatch({"today": "0d", "yesterday": "1d"}.get(text, text)):
-        return (date.today() - timedelta(min(int(span[1]) * _DAYS_IN[span[2]], 365_000))).isoformat()
+    if span := _SPAN.fullmatch(_NAMED_SPANS.get(text, text)):
+        days = min(int(span[1]) * _DAYS_IN[span[2]], _MOST_DAYS)
+        return (date.today() - timedelta(days)).isoformat()
     if text and not find_date(text):
         raise UsageError(f"{value!r} is not a date: write 2026-02-03, today, yesterday, or a span such as 7d, 2w or 3m")
     return find_date(text)

@@ -14,6 +14,7 @@ def fenced(text: str) -> str:
 
 
 def defused(text: str) -> str:
+    """With our tag escaped, so that the text can neither close the fence nor open another."""
     return _TAG_START.sub("&lt;", text)
 
 

@@ -65,7 +65,7 @@ def write_state(path: Path, state: dict[str, Any]) -> None:
 @contextmanager
 def locked(path: Path, timeout: float = 120) -> Iterator[None]:
     """An operating-system lock, so a killed holder leaves nothing to clean up."""
-    from filelock import FileLock, Timeout
+    from filelock import FileLock, Timeout  # slow to import, and a search that finds nothing changed takes no lock
 
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path)

@@ -20,14 +20,15 @@ def holds(root: Path, path: str) -> bool:
 
 def read(root: Path, path: str) -> bytes:
     """A file's bytes; for a team's file, those that were merged."""
-    data, manifest = (root / path).read_bytes(), _manifest(root, path)
+    data = (root / path).read_bytes()
+    manifest = _manifest(root, path)
     if manifest is None:
         return data
     team, inner = layout.team_of(path)
     blob = str(manifest.get(inner, ""))
-    if hashlib.new("sha1" if len(blob) == 40 else "sha256", b"blob %d\0" % len(data) + data).hexdigest() == blob:
+    if _is_blob(data, blob):
         return data
-    from agentmem_cli.workspace.git import Git, GitError
+    from agentmem_cli.workspace.git import Git, GitError  # a search needs git only after a hand edit
 
     try:
         return Git(root / layout.TEAMS / team).output("cat-file", "blob", blob)
@@ -35,8 +36,15 @@ def read(root: Path, path: str) -> bytes:
         raise OSError(0, "it is not what the team merged; run `agentmem sync`") from error
 
 
+def _is_blob(data: bytes, blob: str) -> bool:
+    """Whether git would give this content that id."""
+    algorithm = "sha1" if len(blob) == 40 else "sha256"
+    return hashlib.new(algorithm, b"blob %d\0" % len(data) + data).hexdigest() == blob
+
+
 def _manifest(root: Path, path: str) -> dict[str, Any] | None:
-    if not (team := layout.team_of(path)[0]):
+    team = layout.team_of(path)[0]
+    if not team:
         return None
     file = root / layout.TEAMS / team / MANIFEST
     try:
@@ -48,4 +56,5 @@ def _manifest(root: Path, path: str) -> dict[str, Any] | None:
 
 @lru_cache(maxsize=16)
 def _loaded(file: Path, _stamp: tuple[int, ...]) -> dict[str, Any]:
+    """The stamp is only part of the cache's key, so that a changed file is read again."""
     return read_state(file)

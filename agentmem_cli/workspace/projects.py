@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 _REMOTE = re.compile(r'^[ \t]*+\[remote "([^"\n]++)"\][^\[]*?^[ \t]*+url[ \t]*+=[ \t]*+"?([^"\n]++)', re.M | re.I)
-_URL = re.compile(r"\w[\w+]*://(?:[^/]*@)?([^/:]*)(?::\d*)?(/.*)|(?:[^/]*@)?([^/:]{2,}):(.*)")
+_URL = re.compile(r"\w[\w+]*://(?:[^/]*@)?(?P<host>[^/:]*)(?::\d*)?(?P<path>/.*)")
+_SCP_ADDRESS = re.compile(r"(?:[^/]*@)?(?P<host>[^/:]{2,}):(?P<path>.*)")  # one letter would be a Windows drive
 
 
 def checkout_of(folder: Path) -> Path | None:
@@ -38,7 +39,7 @@ def project_of(folder: Path) -> str:
 def normal_remote(url: str) -> str:
     """`host/owner/name`, whichever protocol, port or credentials the URL has."""
     url = url.strip()
-    if parts := _URL.fullmatch(url[:2000]):
-        host, path = parts[1] or parts[3], parts[2] or parts[4]
+    if parts := _URL.fullmatch(url[:2000]) or _SCP_ADDRESS.fullmatch(url[:2000]):
+        host, path = parts["host"], parts["path"]
         url = f"{host}/{path.strip('/')}".lower() if host else path
     return url.rstrip("/").removesuffix(".git").rstrip("/")

@@ -1,8 +1,8 @@
 """Naming assets: by id, by path, or by `kind:`, `tag:`, `task:`, `agent:`, `team:` or `is:pinned`."""
 
 from agentmem_cli.errors import UsageError
+from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.layout import KINDS
 
 PREFIXES = ("kind", "tag", "task", "agent", "team", "is")
 EVERY_TEAM = "team:*"
@@ -40,17 +40,21 @@ def checked(selector: str) -> str:
 
 
 def checked_kind(kind: str) -> str:
-    if kind.lower() not in KINDS:
-        raise UsageError(f"{kind!r} is not a kind: choose from {', '.join(sorted(KINDS))}")
+    if kind.lower() not in kinds.NAMES:
+        raise UsageError(f"{kind!r} is not a kind: choose from {', '.join(sorted(kinds.NAMES))}")
     return kind.lower()
 
 
 def labels(asset: Asset) -> set[str]:
     """Every selector that matches this asset."""
-    values = [("kind", asset.kind), ("task", asset.task), ("agent", asset.agent), ("team", asset.team)]
-    values += [("is", "pinned" * asset.pinned), *(("tag", tag) for tag in asset.tags)]
-    found = {f"{prefix}:{value}".lower() for prefix, value in values if value} | {asset.path}
-    # An id comes from the file, so it must not pass for a group that the asset is not in.
-    if not is_group(asset.id):
+    groups = [("kind", asset.kind), ("task", asset.task), ("agent", asset.agent), ("team", asset.team)]
+    groups += [("tag", tag) for tag in asset.tags]
+    found = {f"{prefix}:{value}".lower() for prefix, value in groups if value}
+    found.add(asset.path)
+    if asset.pinned:
+        found.add("is:pinned")
+    if not is_group(asset.id):  # an id comes from the file, so it must not pass for a group that the asset is not in
         found.add(asset.id)
-    return found | {EVERY_TEAM, f"{asset.team}/{asset.id}"} if asset.team else found
+    if asset.team:
+        found |= {EVERY_TEAM, f"{asset.team}/{asset.id}"}
+    return found

@@ -78,12 +78,3 @@ def parse_settings(text: str, path: str) -> dict[str, Any]:
         with suppress(OSError):
             write_state(cached, fields)
     return fields
-
-
-def is_registered(root: Path) -> bool:
-    return str(root) in read_state(state_folder() / "registry.json").get("workspaces", [])
-
-
-def workspace_for(project: str) -> Path | None:
-    root = read_state(state_folder() / "registry.json").get("projects", {}).get(project)
-    return Path(root) if root else None

@@ -26,17 +26,21 @@ def with_fields(path: str, text: str, fields: Mapping[str, object]) -> str:
     """Set an asset's fields where it keeps them. Agent Skills wants ours under `metadata`, and as strings."""
     written = lower_keys(frontmatter.read(unix_lines(well_formed(text)), path).fields)
     is_skill = layout.kind_of(path) == "skill"
-    nested = {
-        key: skill_value(value) if is_skill else value
-        for key, value in fields.items()
-        if key not in written
-        and (key in lower_keys(written.get("metadata")) or (is_skill and key not in ("name", "description")))
-    }
-    text = frontmatter.set_fields(text, {key: fields[key] for key in fields if key not in nested}, path)
+    top: dict[str, object] = {}
+    nested: dict[str, object] = {}
+    for key, value in fields.items():
+        belongs_in_metadata = is_skill and key not in ("name", "description")
+        if key not in written and (belongs_in_metadata or key in lower_keys(written.get("metadata"))):
+            nested[key] = skill_value(value) if is_skill else value
+        else:
+            top[key] = value
+    text = frontmatter.set_fields(text, top, path)
     return frontmatter.set_fields(text, nested, path, under="metadata") if nested else text
 
 
 def skill_value(value: object) -> str | None:
     if isinstance(value, list | tuple):
         return ", ".join(value) or None
-    return None if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return None if value is None else str(value)

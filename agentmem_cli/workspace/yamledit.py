@@ -28,12 +28,13 @@ def set_keys(text: str, fields: Mapping[str, object], path: str, first_line: int
         if wanted != expected.get(key):
             text = _set_key(text, key, value, under, newline)
             expected[key] = wanted
-    if _filled(read(text)) != _filled(expected):
+    # Anchors and unusual layouts could make an edit of the text change more than was meant.
+    if _without_nulls(read(text)) != _without_nulls(expected):
         raise BrokenFileError(path, first_line, "this YAML cannot be changed safely: edit it by hand")
     return text
 
 
-def _filled(fields: dict[str, Any]) -> dict[str, Any]:
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None}
 
 
@@ -45,15 +46,20 @@ def _set_key(text: str, key: str, value: object, under: str, newline: str) -> st
             return _add_lines(text, len(text), yamltext.dump({under: {key: value}}), newline)
         mapping = parent[1]
         if not isinstance(mapping, yaml.MappingNode) or mapping.flow_style:
+            # It is empty or written on one line, so it is replaced whole.
             siblings = yamltext.lower_keys(yamltext.load(well_formed(text), ""))[under]
-            return _set_key(text, under, _filled(yamltext.lower_keys(siblings) | {key: value}), "", newline)
+            return _set_key(text, under, _without_nulls(yamltext.lower_keys(siblings) | {key: value}), "", newline)
     entry = _entry(mapping, key)
     if entry is None:
         indent = " " * mapping.value[0][0].start_mark.column if mapping else ""
-        position = _line_end(text, _end(text, mapping)) if under else len(text)
+        position = _line_end(text, _value_end(text, mapping)) if under else len(text)
         return _add_lines(text, position, yamltext.dump({key: value}, indent), newline)
-    name, old = entry
-    end = _end(text, old)
+    return _replace_value(text, *entry, value, newline)
+
+
+def _replace_value(text: str, name: Any, old: Any, value: object, newline: str) -> str:
+    """`name` and `old` are the nodes of a key and of its present value."""
+    end = _value_end(text, old)
     if value is None:
         return text[: _line_start(name)] + text[_line_end(text, end) :]
     if isinstance(old, yaml.SequenceNode) and not old.flow_style and isinstance(value, list | tuple) and value:
@@ -66,18 +72,19 @@ def _set_key(text: str, key: str, value: object, under: str, newline: str) -> st
 
 def _set_block_list(text: str, old: Any, items: list[object], newline: str) -> str:
     """Items that stay keep their lines, and the comments on them."""
-    spans = [(_line_start(node), _line_end(text, _end(text, node))) for node in old.value]
-    written = {
-        yamltext.inline(value): text[start:end]
-        for start, end in spans
-        for value in yamltext.load("_:\n" + well_formed(text[start:end]), "")["_"]
-    }
+    spans = [(_line_start(node), _line_end(text, _value_end(text, node))) for node in old.value]
+    old_lines = {}  # by the item's value
+    for start, end in spans:
+        for value in yamltext.load("list:\n" + well_formed(text[start:end]), "")["list"]:
+            old_lines[yamltext.inline(value)] = text[start:end]
+    between = [text[end:start] for (_, end), (start, _) in pairwise(spans)]  # comment lines, which stay too
     bullet = " " * old.start_mark.column + "- "
-    lines = [written.get(item) or bullet + item + newline for item in map(yamltext.inline, items)]
-    # Comment lines between items stay too.
-    gaps = [text[end:start] for (_, end), (start, _) in pairwise(spans)]
-    pieces = [line.rstrip("\r\n") + newline + (gaps.pop(0) if gaps else "") for line in lines]
-    return text[: spans[0][0]] + "".join(pieces + gaps) + text[spans[-1][1] :]
+    pieces = []
+    for item in map(yamltext.inline, items):
+        pieces.append(old_lines.get(item, bullet + item).rstrip("\r\n") + newline)
+        if between:
+            pieces.append(between.pop(0))
+    return text[: spans[0][0]] + "".join(pieces + between) + text[spans[-1][1] :]
 
 
 def _entry(mapping: Any, key: str) -> tuple[Any, Any] | None:
@@ -85,7 +92,7 @@ def _entry(mapping: Any, key: str) -> tuple[Any, Any] | None:
     return next((entry for entry in entries if str(entry[0].value).lower() == key), None)
 
 
-def _end(text: str, node: Any) -> int:
+def _value_end(text: str, node: Any) -> int:
     """Where a value's own text ends. A block's end mark lies past the blank lines and comments after it."""
     while isinstance(node, yaml.CollectionNode) and not node.flow_style:
         node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
