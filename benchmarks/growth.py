@@ -1,8 +1,12 @@
-"""How cost grows: daily commands with 200 atoms and with 20,000, and indexing one file of 2 MB and of 8 MB.
+"""How cost grows with a workspace, and with one file.
 
-    python benchmarks/growth.py [atoms] [files] [--folder DIR]
+    python benchmarks/growth.py [atoms] [files] [warm] [--folder DIR]
 
-Times are CPU seconds, git's included. The two sizes take turns, so that a busy machine slows them alike.
+atoms  the daily commands with 200 atoms and with 20,000; the two take turns, so that a busy machine slows them alike
+files  indexing one file of 2 MB and of 8 MB, in many shapes
+warm   searches through a running MCP server on 1,000,000 passages, which take minutes to index
+
+The first two give CPU seconds, git's included. The last gives the time until the answer.
 """
 
 import argparse
@@ -12,11 +16,12 @@ import shutil
 import statistics
 import subprocess
 import tempfile
+import time
 from collections import defaultdict
 from pathlib import Path
 
 import corpus
-from speed import AGENTMEM, environment, measure
+from speed import AGENTMEM, environment, measure, workspace
 
 ATOMS = (200, 20_000)
 MEGABYTES = (2, 8)
@@ -85,11 +90,11 @@ class Workspace:
 def atoms(folder):
     workspaces, rng = [Workspace(folder, size) for size in ATOMS], random.Random()
     costs = defaultdict(lambda: ([], []))
-    for workspace in workspaces:
-        workspace.one_round(rng)  # builds the caches
+    for sized in workspaces:
+        sized.one_round(rng)  # builds the caches
     for _ in range(ROUNDS):
-        for side, workspace in enumerate(workspaces):
-            for name, cost in workspace.one_round(rng).items():
+        for side, sized in enumerate(workspaces):
+            for name, cost in sized.one_round(rng).items():
                 costs[name][side].append(cost)
     print(f"With {ATOMS[0]:,} atoms, then {ATOMS[1]:,}; medians of {ROUNDS}:")
     for name, sides in costs.items():
@@ -114,6 +119,40 @@ def files(folder):
         report(name, *sides)
 
 
+def warm(folder, size="x100"):
+    root = workspace(folder, size)
+    env = environment(folder / "homes" / size, AGENTMEM_WORKSPACE=str(root))
+    indexing = measure([*AGENTMEM, "index"], env)
+    print(f"Indexing {size}: {indexing.cpu:.0f} s, {indexing.memory:.0f} MiB", flush=True)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen([*AGENTMEM, "mcp"], env=env, cwd=env["HOME"], **pipes) as server:
+
+        def call(method, **parameters):
+            started = time.perf_counter()
+            print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}), file=server.stdin)
+            answer = json.loads(server.stdout.readline())["result"]
+            return (time.perf_counter() - started) * 1000, json.dumps(answer)
+
+        def search(query, expected):
+            milliseconds, answer = call("tools/call", name="search", arguments={"query": query})
+            assert expected in answer, answer
+            return milliseconds
+
+        call("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "growth", "version": "1"})
+        print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=server.stdin)
+        times = [search(query, "memory/") for query in corpus.queries(510)]
+        print("The first searches:", ", ".join(f"{milliseconds:.0f}" for milliseconds in times[:10]), "ms")
+        percentiles = statistics.quantiles(times[10:], n=100)
+        print(f"The next 500: p50 {percentiles[49]:.1f} ms, p95 {percentiles[94]:.1f} ms")
+        edited, edits = min(root.glob("memory/*.md")), []
+        original = edited.read_text()
+        for number in range(ROUNDS):
+            edited.write_text(f"{original}\nThe canary is called finch{number}.\n")
+            edits.append(search(f"finch{number}", f"is called finch{number}"))
+        edited.write_text(original)
+        print(f"A search that finds a hand edit made just before: {statistics.median(edits):.0f} ms", flush=True)
+
+
 def report(name, *sides):
     small, large = (statistics.median(cost.cpu for cost in costs) for costs in sides)
     least, most = (max(cost.memory for cost in costs) for costs in sides)
@@ -127,7 +166,7 @@ def main():
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for part in args.parts:
-            {"atoms": atoms, "files": files}[part]((args.folder or Path(scratch)).resolve())
+            {"atoms": atoms, "files": files, "warm": warm}[part]((args.folder or Path(scratch)).resolve())
 
 
 if __name__ == "__main__":
