@@ -86,5 +86,6 @@ class Lister:
             self._watcher, self._may_watch = None, False
 
     def __del__(self) -> None:
+        # The collector may run this in one of watchdog's own threads, where stopping them would deadlock.
         if self._watcher:
-            self._watcher.stop()
+            self._watcher.is_abandoned = True

@@ -33,6 +33,7 @@ class Watcher(events.FileSystemEventHandler):
         self._cookies: dict[str, threading.Event] = {}
         self._lock = threading.Lock()
         self._is_complete = True
+        self.is_abandoned = False  # then it stops at its next event
         self._observer = Observer()
         wanted = [*_FILE_EVENTS, *_FOLDER_EVENTS, events.EventsLostEvent]
         self._observer.schedule(self, str(root), recursive=True, event_filter=wanted)
@@ -64,6 +65,8 @@ class Watcher(events.FileSystemEventHandler):
             self._observer.stop()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
+        if self.is_abandoned:
+            self.stop()
         for absolute in filter(None, (event.src_path, event.dest_path)):
             path = os.path.relpath(os.fsdecode(absolute), self._root).replace(os.sep, "/")
             if cookie := self._cookies.get(path):

@@ -1,5 +1,6 @@
 """What a change costs is counted here in files read and files looked at. benchmarks/growth.py times it."""
 
+import gc
 import os
 import random
 import shutil
@@ -171,6 +172,19 @@ def test_a_watching_process_and_others_share_one_catalog(watched, write):
     assert texts(watched) == texts(Memory.open()) == ["Port 3333"]
     shutil.rmtree(watched.workspace.cache)
     assert texts(watched) == ["Port 3333"]
+
+
+def test_a_memory_that_is_no_longer_used_stops_watching(watched, write):
+    other = Memory.open()
+    for _ in range(listing.SCANS_BEFORE_WATCHING + 1):
+        other.search("port")
+    observer = other._handle.index._lister._watcher._observer
+    del other
+    gc.collect()
+    write("notes/a.md", "Port 2222")
+    observer.join(10)
+    assert not observer.is_alive()
+    assert texts(watched) == ["Port 2222"]
 
 
 @pytest.mark.parametrize("reason", ["turned off", "no events"])
