@@ -6,7 +6,6 @@ Each folder of tests/releases/ was recorded from that release by `python -m scri
 import inspect
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -142,8 +141,9 @@ def test_mitmdump_loads_the_addon_from_its_released_path_with_its_settings(check
 
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as mitmdump:
         try:
-            address = re.search(r"127[\d.]+:\d+\.$", next(line for line in mitmdump.stdout if "listening at" in line))
-            with httpx.Client(base_url=f"http://{address[0][:-1]}/agent/default", trust_env=False) as client:
+            listening = next(line for line in mitmdump.stdout if "listening at" in line)
+            address = listening.split()[-1].rstrip(".")
+            with httpx.Client(base_url=f"http://{address}/agent/default", trust_env=False) as client:
                 anthropic = client.post("/v1/messages", json=request, timeout=60).json()
                 openai = client.post("/v1/chat/completions", json=request, timeout=60).json()
         finally:

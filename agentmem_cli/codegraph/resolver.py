@@ -95,16 +95,19 @@ class Resolver:
         return self._cached((path, scope, root), lambda: self._look_up(path, scope, root))
 
     def _look_up(self, path: str, start: int, name: str) -> Values:
-        family, scopes, at = family_of(path), self.scopes(path), start
+        """A plain name, from the scope `start` outward."""
+        family, scopes = family_of(path), self.scopes(path)
+        at = start
         while at >= 0:
             here, kind = Value(path, at), scopes[at].kind
+            # Members are visible by their plain names throughout a Java class, and in a Python class's own body.
             if kind in TYPES and family == "java":
                 if found := self._member(here, name):
                     return found
             elif kind not in (*TYPES, IMPL, OBJECT) or (at == start and family == "python"):
                 if name in scopes[at].names and (found := self._bound(here, name)):
                     return found
-                if name in scopes[at].names and kind not in TYPES:
+                if name in scopes[at].names and kind not in TYPES:  # a local of unknown value hides outer names
                     return ()
                 if found := self._from_wildcards(here, name):
                     return found

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentmem_cli.codegraph.languages import UnusableError
 from agentmem_cli.workspace.limits import MIB
-from agentmem_cli.workspace.text import decode_text
+from agentmem_cli.workspace.text import decode_text, unix_lines
 
 LARGEST = MIB
 MINIFIED_LINE = 250  # characters, on average over a file
@@ -28,7 +28,8 @@ def read(root: Path, path: str) -> str:
 def decoded(data: bytes) -> str:
     if len(data) > LARGEST:
         raise UnusableError(f"larger than {LARGEST // MIB} MiB")
-    text = decode_text(data)
+    # Searches and hooks read source files, and most are ASCII, which spares them the slow import of the decoder.
+    text = unix_lines(data.decode()) if data.isascii() else decode_text(data)
     if "\0" in text:
         raise UnusableError("binary")
     return text

@@ -8,6 +8,7 @@ from agentmem_cli.memory import Memory
 from agentmem_cli.recall.labels import label
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.fence import fenced
+from agentmem_cli.workspace.selectors import split_line
 from agentmem_cli.workspace.text import clip_tokens, count_tokens
 
 with needs_extra("mcp"):
@@ -47,9 +48,7 @@ class Tools:
 
     def read(self, id: Reference, line: Annotated[int, Field(ge=1, description="Start at this line.")] = 1) -> str:
         """Read a whole memory, procedure, skill, conversation or wiki page, with the pages that it links to."""
-        path, _, cited = id.rpartition(":")
-        if path and cited.isdecimal():
-            id, line = path, max(line, int(cited))
+        line = max(line, split_line(id)[1])
         asset = self._memory.show(id)
         first = max(line, asset.line)
         text = "\n".join(asset.text.split("\n")[first - asset.line :])
