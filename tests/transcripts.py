@@ -4,6 +4,7 @@ import json
 from itertools import count
 
 TIME = "2026-02-02T10:00:00Z"
+MILLISECONDS = 1770026400000  # the same time, since 1970
 
 
 class Transcript:
@@ -143,7 +144,7 @@ class Opencode(Transcript):
         self.export = {"info": {"id": self.session, "directory": self.cwd}, "messages": []}
 
     def part(self, role, part, **info):
-        about = {"role": role, "time": {"created": 1770026400000}, **info}
+        about = {"role": role, "time": {"created": MILLISECONDS}, **info}
         self.export["messages"].append({"info": about, "parts": [{"id": self.next_id(), **part}]})
         self.file.write_text(json.dumps(self.export, indent=2))
         return self

@@ -211,7 +211,8 @@ def _review_in(lines: list[str], stretch: list[int], is_announced: bool) -> list
     # A review is in whole sentences, so a short or careless line at either end is the person's.
     if len(stretch) > 1 and not is_announced and _is_aside(lines[stretch[0]]) and not grades:
         stretch = stretch[1:]
-    if len(stretch) > 1 and _is_aside(lines[stretch[-1]]) and not lines[stretch[-1] - 1].strip():
+    ends_apart = len(stretch) > 1 and not lines[stretch[-1] - 1].strip()
+    if ends_apart and _is_aside(lines[stretch[-1]]) and not _SEVERITY.match(lines[stretch[-2]][:_EXAMINED]):
         stretch = stretch[:-1]
     return stretch
 
