@@ -53,10 +53,11 @@ def store(actor: Actor, file: Path) -> str:
     body, project = source.body.strip(), workspace.project_at(file.parent) or actor.project
     key = digest(str(file), actor.viewer.user, actor.viewer.named_agent, length=8)
     path = f"{FOLDER}/{slug(f'{file.parent.name} {file.stem}')}-{key}.md".replace("/-", "/")
-    fields = {name: value for name in _KEPT_FIELDS if (value := source.fields.get(name))}
+    fields = {name: source.fields[name] for name in _KEPT_FIELDS if source.fields.get(name)}
     fields |= {"imported_from": file.as_posix(), "imported_hash": ledger.fingerprint(body)}
     with workspace.change(f"Import {file.name}") as change:
-        if (before := change.read(path)) is None:
+        before = change.read(path)
+        if before is None:
             if not body:
                 return ""
             made = actor.new_fields(assets.new_id("note"), "note", project=project, **fields)

@@ -4,7 +4,7 @@ import glob
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, groupby, islice, pairwise
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, cast
 from urllib.parse import unquote
 
@@ -15,6 +15,7 @@ from agentmem_cli.workspace import assets, frontmatter, kinds, ledger
 from agentmem_cli.workspace.access import Viewer
 from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.markdown import code_block
+from agentmem_cli.workspace.root import IGNORE_ALL
 from agentmem_cli.workspace.text import digest, one_line
 
 if TYPE_CHECKING:
@@ -56,9 +57,10 @@ def parse(body: str, first_line: int = 1) -> list[Turn]:
 
 def _turns(body: str, line: int = 1) -> Iterator[Turn]:
     position, last_anchor = 0, ""
-    for heading, following in pairwise(chain(_HEADING.finditer(body), [None])):
-        assert heading is not None
-        block = body[heading.end() : following.start() if following else None]
+    headings = list(_HEADING.finditer(body))
+    ends = [heading.start() for heading in headings[1:]] + [len(body)]
+    for heading, end in zip(headings, ends, strict=False):
+        block = body[heading.end() : end]
         # A later part stands below its heading with the very white space that it had in the message.
         gap = block[1 : len(block) - len(block.lstrip())] if heading[1] == last_anchor else ""
         written = block.strip() if heading[1] == last_anchor else block.strip("\n")
@@ -251,7 +253,8 @@ def files_of(change: "Change", viewer: Viewer, session: str) -> list[str]:
 
 
 def _part_number(path: str) -> int:
-    return int(number[1]) if (number := re.search(r"\+(\d+)\.md\Z", path)) else 1
+    number = re.search(r"\+(\d+)\.md\Z", path)
+    return int(number[1]) if number else 1
 
 
 def file_name(session: str, viewer: Viewer, workspace_owner: str) -> str:
@@ -272,7 +275,5 @@ def _head(viewer: Viewer, conversation: Conversation, date: str, fields: dict[st
 
 
 def _ignore_in_git(change: "Change") -> None:
-    from agentmem_cli.workspace.root import IGNORE_ALL
-
     if change.read_bytes(f"{FOLDER}/.gitignore") is None:
         change.write(f"{FOLDER}/.gitignore", IGNORE_ALL)

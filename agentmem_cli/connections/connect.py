@@ -171,7 +171,7 @@ def _save(file: Path, data: bytes | None, after: str | None, is_connecting: bool
     file.unlink()
     with suppress(OSError):  # each goes only if it is empty
         file.parent.rmdir()
-        if file.parent.name == "plugins":
+        if file.parent.name == "plugins":  # a folder inside the client's own
             file.parent.parent.rmdir()
 
 

@@ -88,6 +88,25 @@ def test_codexs_own_tables_and_comments_survive(shop, home, cli):
     assert file.read_text() == '# Mine.\nmodel = "x"\n\n[notice]\nseen = true\n'
 
 
+def test_the_first_releases_block_is_replaced_and_removed(shop, home, cli):
+    block = '[mcp_servers.agentmem]\ncommand = "/old/agentmem"\nargs = ["mcp"]\nenv_vars = ["PYTHONPATH"]\n'
+    theirs = '[mcp_servers.docs]\r\ncommand = "docs" # Mine.\r\n'
+    ours = f"\n# agentmem:begin\n{block}# agentmem:end\n".replace("\n", "\r\n")
+    file = save(home / ".codex/config.toml", theirs + ours)
+    cli("connect", "codex", "--global")
+    servers = tomllib.loads(file.read_text())["mcp_servers"]
+    assert (list(servers), "/old/" in servers["agentmem"]["command"]) == (["docs", "agentmem"], False)
+    save(file, theirs + ours)
+    cli("disconnect", "codex", "--global")
+    assert file.read_bytes() == theirs.encode()
+
+
+def test_a_server_that_the_user_named_agentmem_is_theirs(shop, home, cli):
+    file = save(home / ".codex/config.toml", theirs := '[mcp_servers.agentmem]\ncommand = "mine"\n')
+    for command in ("connect", "disconnect"):
+        assert (cli(command, "codex", "--global").code, file.read_text()) == (0, theirs)
+
+
 @pytest.mark.parametrize("text", ["{oops", "[]", '{"projects": []}'])
 def test_settings_that_cannot_be_read_change_nothing(shop, home, cli, files, text):
     save(home / ".claude.json", text)
