@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from agentmem_cli.clients import dialogs
 from agentmem_cli.clients.messages import LONGEST_TARGET, Message, Origin, Tool
@@ -34,8 +35,8 @@ _HARNESS_MESSAGE = re.compile(
 _HARNESS_NOTE = re.compile(
     r"\A\[Request interrupted by user[^\]\n]*\]|\A(?:Read the output file|Full transcript available)[^\n:]*: \S+\Z"
 )
-_SLASH_COMMAND = re.compile(r"^\s*<command-name>([^<]*)</command-name>", re.M)
-_SLASH_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.S)
+_SLASH_COMMAND = re.compile(r"(?:^|(?<=</command-message>))[ \t]*<command-name>([^<]*)</command-name>", re.M)
+_SLASH_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.S)
 _QUEUED = re.compile(
     r"^<system-reminder>\s*The user sent (?:a new|the following) message[^:\n]*:\s(.*?)"
     r"(?:\n\n(?:IMPORTANT:|This is how|Please address this)|</system-reminder>|\Z)",
@@ -66,8 +67,7 @@ def _unwrapped(message: Message) -> Iterator[Message]:
         if command:
             arguments = _SLASH_ARGUMENTS.match(message.text, message.text.find("<command-args>"))
             if arguments:
-                text = arguments[1].partition("</command-args>")[0]
-                yield replace(message, text=text, target=command[1], origin=Origin.ARGUMENTS)
+                yield replace(message, text=arguments[1], target=command[1], origin=Origin.ARGUMENTS)
             if "<local-command-" not in message.text and message.text.lstrip().startswith("<"):
                 message = replace(message, origin=Origin.TEMPLATE)  # the rest is the prompt that the command stands for
     yield message
@@ -90,8 +90,13 @@ def clean(message: Message) -> Message | None:
         text = shortened(text, limit)
     if not text and not target:
         return None
-    name, source_id = redact(message.name)[:200], redact(message.id)[:200]
+    name, source_id = _name(message.name), redact(message.id)[:200]
     return replace(message, text=text, target=target, name=name, id=source_id, timestamp=iso_time(message.timestamp))
+
+
+@lru_cache(maxsize=256)
+def _name(name: str) -> str:
+    return redact(name)[:200]
 
 
 def _scrubbed(text: str) -> str:

@@ -53,7 +53,8 @@ def log(
     when: datetime | None = None,
 ) -> str:
     """Append an entry to the log of the day of `when`, by default today's, and give the log's path."""
-    if not (text := storable(text)):
+    text = storable(text)
+    if not text:
         raise UsageError("there is nothing to log")
     now, root = (when or datetime.now()).astimezone(), actor.workspace.root
     title = one_line(text, TITLE_WIDTH)
@@ -85,9 +86,14 @@ def log(
 def _file_of(actor: Actor, day: str) -> tuple[str, dict[str, str]]:
     """The name alone cannot say whose a log is: people also keep `2026-02-03-topic.md`."""
     user, agent = actor.viewer.user, actor.viewer.named_agent
-    fields = ({"agent": agent} if agent else {}) | ({"owner": user} if user != actor.workspace.owner else {})
-    name = f"{day}-{agent}" if agent else day
-    return f"memory/{name}~{user}.md" if "owner" in fields else f"memory/{name}.md", fields
+    name, fields = day, {}
+    if agent:
+        name += f"-{agent}"
+        fields["agent"] = agent
+    if user != actor.workspace.owner:
+        name += f"~{user}"
+        fields["owner"] = user
+    return f"memory/{name}.md", fields
 
 
 def _command(command: str) -> str:

@@ -28,7 +28,8 @@ class Imported:
     def count(self, stored: transcripts.Stored) -> None:
         self.sessions += [path for path, added in stored.added.items() if added and path not in self.sessions]
         self.messages += sum(stored.added.values())
-        self.unchanged += not any(stored.added.values())
+        if not any(stored.added.values()):
+            self.unchanged += 1
         self.skipped_lines += stored.conversation.skipped
 
 
@@ -61,8 +62,10 @@ def _import_file(actor: Actor, file: Path, report: Imported) -> None:
         if not notes.is_text(file):
             raise
         path = notes.store(actor, file)
-        report.notes += [path] if path else []
-        report.unchanged += not path
+        if path:
+            report.notes.append(path)
+        else:
+            report.unchanged += 1
 
 
 def _files_at(path: Path, report: Imported) -> list[Path]:

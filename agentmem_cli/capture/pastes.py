@@ -33,7 +33,7 @@ _CODE_LINE = re.compile(
     r"[{}]\s*$|\);\s*$|\S {3,}\S|\S\t+\S| := |^\[[\w:-]+\] |^\s*(?:def|func|class|return|import|const|let|var) .*[(=]"
 )
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) +\S")
-_QUOTED = re.compile(r"`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”")
+_QUOTED = re.compile(r"`[^`\n]*`|\"[^\"\n]*\"|“[^“”\n]*”")
 # The range holds the vowel signs of Indic scripts and other marks, which `\w` leaves out.
 _WORD = re.compile(r"[(\"'¿¡*]*(?:[^\W\d_]|[\u0300-\u1fff]|\b['’-]\b)++[)\"'*,.:;!?…\\]*")
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
@@ -125,7 +125,7 @@ def _looks_printed(line: str) -> bool:
 
 def _output_in(lines: list[str], paragraph: list[int]) -> list[int]:
     """From its first printed line to its last. The person's words often stand right above or below those."""
-    certain = [index for index in paragraph if is_output(lines[index])]
+    certain = {index for index in paragraph if is_output(lines[index])}
     likely = [index for index in paragraph if index in certain or _looks_printed(lines[index])]
     if not certain and (len(likely) <= LONGEST_EXAMPLE_LINES or len(likely) < 0.6 * len(paragraph)):
         return []
@@ -136,8 +136,8 @@ def _output_in(lines: list[str], paragraph: list[int]) -> list[int]:
         line = lines[index]
         is_indented = line.startswith(("  ", "\t"))
         if likely[0] <= index <= likely[-1]:
-            is_reply = lines[index - 1].startswith("> ") or (_is_personal(line) and _is_prose(line))
-            if index in likely or is_indented or not is_reply:
+            is_reply = (index > 0 and lines[index - 1].startswith("> ")) or (_is_personal(line) and _is_prose(line))
+            if is_output(line) or is_indented or not is_reply:
                 output.append(index)
         elif index > likely[-1] and is_indented and not _is_personal(line):
             output.append(index)

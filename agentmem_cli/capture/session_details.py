@@ -3,6 +3,7 @@
 import os
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from agentmem_cli.capture.sessions import TITLE_WIDTH
 from agentmem_cli.clients.messages import Conversation, Message, Tool
@@ -17,25 +18,29 @@ MOST_FILES = 200
 JUST_NOW = timedelta(minutes=5)
 
 
-def update(change: Change, path: str, conversation: Conversation, messages: list[Message]) -> None:
+def of(conversation: Conversation, messages: list[Message]) -> dict[str, Any]:
     """A title made of the first request is not stored: it would keep words that are later forgotten or purged."""
-    reading = frontmatter.read(change.read(path) or "", path)
-    if reading.problem:
-        return
-    earlier = reading.fields.get("files")
-    files = [*map(str, earlier)] if isinstance(earlier, list) else []
+    files = []
     for message in messages:
         if message.role == "tool" and message.name == Tool.EDIT and not message.failed and not message.abandoned:
             files += [_relative(file, conversation.cwd) for file in message.target.splitlines()]
-    details = {
+    return {
         "title": one_line(redact(conversation.title), TITLE_WIDTH),
         "branch": redact(conversation.branch or _present_branch(conversation.cwd, messages)),
         "folder": redact(conversation.cwd),
+        "files": list(dict.fromkeys(files))[:MOST_FILES],
     }
-    wanted: dict[str, object] = {name: value for name, value in details.items() if value}
+
+
+def update(change: Change, path: str, details: dict[str, Any]) -> None:
+    """Bring a session's frontmatter up to date. The files that it names already stay."""
+    reading = frontmatter.read(change.read(path) or "", path)
+    earlier = reading.fields.get("files")
+    files = [*map(str, earlier), *details["files"]] if isinstance(earlier, list) else details["files"]
+    wanted = {name: value for name, value in details.items() if value}
     wanted["files"] = list(dict.fromkeys(files))[:MOST_FILES]
     changes = {name: value for name, value in wanted.items() if reading.fields.get(name) != value}
-    if changes:
+    if changes and not reading.problem:
         change.edit(path, changes)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import unquote
 
 from agentmem_cli.capture.authorship import attribute
@@ -181,7 +181,7 @@ def store(
     viewer: Viewer,
     conversation: Conversation,
     messages: Iterable[Message],
-    fields: dict[str, str],
+    fields: dict[str, Any],
     only_new: bool = False,
     has_unique_ids: bool = False,
 ) -> dict[str, int]:
@@ -233,7 +233,7 @@ def mark_abandoned(change: "Change", path: str, is_abandoned: Callable[[Message]
 
 
 def _start_part(
-    change: "Change", viewer: Viewer, conversation: Conversation, fields: dict[str, str], parts: list[str], date: str
+    change: "Change", viewer: Viewer, conversation: Conversation, fields: dict[str, Any], parts: list[str], date: str
 ) -> str:
     name = file_name(conversation.id, viewer, change.workspace.owner)
     name += f"+{_part_number(parts[-1]) + 1}" if parts else ""
@@ -266,12 +266,12 @@ def file_name(session: str, viewer: Viewer, workspace_owner: str) -> str:
     return f"{plain}.{digest(session, user, viewer.named_agent, length=8)}".lstrip(".")
 
 
-def _head(viewer: Viewer, conversation: Conversation, date: str, fields: dict[str, str], name: str) -> str:
+def _head(viewer: Viewer, conversation: Conversation, date: str, fields: dict[str, Any], name: str) -> str:
     header = {"id": assets.new_id("session", name), "kind": "session", "owner": viewer.user}
     header |= {"agent": viewer.named_agent, **fields, "date": date}
     header |= {"session": conversation.id, "client": conversation.client}
     title = f"# Conversation {one_line(conversation.id, 80)}"
-    return frontmatter.compose({key: value for key, value in header.items() if value}, title)
+    return frontmatter.compose({key: value for key, value in header.items() if value != ""}, title)
 
 
 def _ignore_in_git(change: "Change") -> None:

@@ -15,7 +15,7 @@ from agentmem_cli.capture.known_secrets import KnownSecrets
 from agentmem_cli.capture.timeline import Timeline
 from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.clients.protocol import TranscriptFormat
-from agentmem_cli.clients.records import Record, Records, document
+from agentmem_cli.clients.records import Record, Records, document, json_encoding
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.change import Change
@@ -108,15 +108,17 @@ def _store(
 ) -> Stored:
     folder = Path(conversation.cwd)
     project = actor.workspace.project_at(folder) if folder.is_absolute() and os.path.isdir(folder) else actor.project
-    conversation.id, fields = redact(conversation.id), {"project": project, "task": actor.task}
+    conversation.id = redact(conversation.id)
     with actor.workspace.change(f"Capture {conversation.id}") as change:
         messages = known_secrets.remove(change, actor, conversation.id, timeline.messages, timeline.secrets)
         conversation.title = conversation.title and KnownSecrets(actor, conversation.id).redact(conversation.title)
         files = sessions.files_of(change, actor.viewer, conversation.id)
         _mark_rewound(change, files, messages, conversation.is_whole)
+        details = session_details.of(conversation, messages)
+        fields = {"project": project, "task": actor.task, **details}
         added = sessions.store(change, actor.viewer, conversation, messages, fields, only_new, has_unique_ids)
         for path in added:
-            session_details.update(change, path, conversation, messages)
+            session_details.update(change, path, details)
     return Stored(added, conversation)
 
 
@@ -138,14 +140,23 @@ def _mark_rewound(change: Change, files: list[str], messages: list[Message], is_
 
 def _opened(file: Path, known: str | None, offset: int) -> tuple[TranscriptFormat, Iterable[Record]]:
     reader = next((reader for reader in FORMATS if known == reader.NAME), None)
-    # Lines of a pretty-printed document can be objects too, so a file that opens with a bare bracket is tried whole.
+    if not reader and _may_be_document(file):
+        records = document(file)
+        reader = _recognised(records)
+        if reader:
+            return reader, records
+    reader = reader or _recognised(Records(file))
+    if not reader:
+        raise UnknownFormatError(f"{file}: {_why_unreadable(file)}")
+    return reader, Records(file, offset, by_hand=reader is plain_format)
+
+
+def _may_be_document(file: Path) -> bool:
+    """Lines of a pretty-printed document can be objects too, so a file that opens with a bracket is tried whole."""
     with file.open("rb") as stream:
-        first = decode_text(stream.read(64)).lstrip().partition("\n")[0].rstrip()
-    if not reader and (first == "{" or first.startswith("[")) and (reader := _recognised(whole := document(file))):
-        return reader, whole
-    if reader := reader or _recognised(Records(file)):
-        return reader, Records(file, offset)
-    raise UnknownFormatError(f"{file}: {_why_unreadable(file)}")
+        head = stream.read(64)
+    first_line = json_encoding(head).read(head).lstrip().partition("\n")[0].rstrip()
+    return first_line == "{" or first_line.startswith("[")
 
 
 def _why_unreadable(file: Path) -> str:
