@@ -106,6 +106,8 @@ class Code:
 
         def mark(view: View) -> str:
             asset = view.own(reference)
+            if asset.pinned or asset.fields.get("guard"):
+                view.actor.require_person(f"confirm {asset.id}, which is pinned or a guard")
             lifted = {"expires": None} if asset.status == "expired" else {}
             with view.workspace.change(f"Confirm {asset.id}") as change:
                 change.edit(asset.path, {"verified": today(), **lifted})

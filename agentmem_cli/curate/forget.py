@@ -114,12 +114,14 @@ def _marks_of(sentence: str, evidence: str, other_evidence: list[str]) -> set[st
 
 def _flushed_copies(view: View, atom: Asset) -> list[str]:
     """The sentences that a flush has copied from the conversation into a snapshot or a log, perhaps cut short."""
-    starts = [folded(sentence)[: quotes.QUOTE_START] for sentence in ledger.sentences(atom.evidence)]
+    starts = [one_line(sentence)[: quotes.QUOTE_START] for sentence in ledger.sentences(atom.evidence)]
     starts = [start for start in starts if len(start) >= quotes.SHORTEST_QUOTE]
     if not starts:
         return []
-    sentences = [sentence for note in _own(view, "snapshot", "daily") for sentence in ledger.sentences(note.text)]
-    return [sentence for sentence in sentences if any(start in folded(sentence) for start in starts)]
+    notes = view.containing(Scope.everything("snapshot", "daily"), *(start.split() for start in starts))
+    sentences = [sentence for note in notes if not note.team for sentence in ledger.sentences(note.text)]
+    folded_starts = [folded(start) for start in starts]
+    return [sentence for sentence in sentences if any(start in folded(sentence) for start in folded_starts)]
 
 
 def _remove_flushed_entries(view: View, change: Change, session: Asset) -> None:

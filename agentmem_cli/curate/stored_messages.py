@@ -1,4 +1,4 @@
-"""L0 message by message: listing, finding and deleting single messages of the stored conversations."""
+"""Listing, finding and deleting single messages of the stored conversations."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -57,10 +57,9 @@ class StoredMessage:
 
 def listed(view: View, session: str, period: Period) -> list[StoredMessage]:
     """Newest first."""
-    found = [
-        said for asset in reversed(_sessions(view, session)) for said in messages_in(asset) if period.holds(said.time)
-    ]
-    return sorted(found, key=lambda said: said.time)[::-1]
+    messages = [message for asset in reversed(_sessions(view, session)) for message in messages_in(asset)]
+    in_period = [message for message in messages if period.holds(message.time)]
+    return sorted(in_period, key=lambda message: message.time)[::-1]
 
 
 def search(view: View, query: str, limit: int, session: str, period: Period) -> list[StoredMessage]:
@@ -75,9 +74,10 @@ def search(view: View, query: str, limit: int, session: str, period: Period) -> 
         found: dict[str, StoredMessage] = {}
         assets = {path: view.find(path) for path in {hit.path for hit in hits}}  # None if it has just been deleted
         for hit in hits:
-            said = _said_at(asset, hit.line) if (asset := assets[hit.path]) else None
-            if said and period.holds(said.time):
-                found.setdefault(said.id, replace(said, score=hit.score, notes=hit.notes))
+            asset = assets[hit.path]
+            message = _message_at(asset, hit.line) if asset else None
+            if message and period.holds(message.time):
+                found.setdefault(message.id, replace(message, score=hit.score, notes=hit.notes))
         if len(found) >= limit or len(hits) < wanted:
             break
     return list(found.values())[:limit]
@@ -85,25 +85,26 @@ def search(view: View, query: str, limit: int, session: str, period: Period) -> 
 
 def delete(view: View, assets: list[Asset], ids: Collection[str], whole: Collection[str]) -> int:
     """Delete these messages, and these conversations whole. Their ids may be used again, and their atoms stay."""
-    count, wanted, named = 0, set(ids), {redact(session) for session in whole}
+    wanted, named = set(ids), {redact(session) for session in whole}
+    count = 0
     with view.workspace.change("Delete messages") as change:
         for asset in assets:
             is_whole = session_of(asset) in named
-            doomed = {said.anchor for said in messages_in(asset) if is_whole or said.id in wanted}
+            anchors = {message.anchor for message in messages_in(asset) if is_whole or message.id in wanted}
             if is_whole:
                 change.delete(asset.path)
-            elif doomed:
+            elif anchors:
                 head, *blocks = _BEFORE_HEADING.split(change.source(asset.path))
-                kept = [block for block in blocks if block.split(" ", 2)[1] not in doomed]
+                kept = [block for block in blocks if block.split(" ", 2)[1] not in anchors]
                 change.rewrite(asset.path, "".join([head, *kept]))
-            if doomed:
-                _uncite(view, change, asset.path, doomed)
-            count += len(doomed)
+            if anchors:
+                _remove_citations(view, change, asset.path, anchors)
+            count += len(anchors)
     return count
 
 
 def messages_in(asset: Asset) -> list[StoredMessage]:
-    return list(_said(asset, asset.text))
+    return list(_parse(asset, asset.text))
 
 
 def session_of(asset: Asset) -> str:
@@ -116,23 +117,23 @@ def _sessions(view: View, session: str) -> list[Asset]:
     return view.sessions_with_id(redact(session))
 
 
-def _said_at(asset: Asset, line: int) -> StoredMessage | None:
+def _message_at(asset: Asset, line: int) -> StoredMessage | None:
     """Only this one message is parsed, since a conversation may hold thousands."""
     text = asset.text
     at = len(text) - len(text.split("\n", line - asset.line)[-1])
-    return next(_said(asset, sessions.message_at(text, at)), None)
+    return next(_parse(asset, sessions.message_at(text, at)), None)
 
 
-def _said(asset: Asset, text: str) -> Iterator[StoredMessage]:
+def _parse(asset: Asset, text: str) -> Iterator[StoredMessage]:
     for turn in sessions.whole_messages(sessions.parse(text)):
         message = turn.message
         if message.role != "tool":
             name = message.id if _OWN_ID.fullmatch(message.id) else f"msg-{digest(asset.id, turn.anchor, length=12)}"
-            time = _moment(message.timestamp, asset.date)
+            time = _first_time(message.timestamp, asset.date)
             yield StoredMessage(name, message.role, message.text, time, session_of(asset), asset.task, turn.anchor)
 
 
-def _moment(*spellings: str) -> datetime:
+def _first_time(*spellings: str) -> datetime:
     for spelling in spellings:
         with suppress(ValueError):
             moment = datetime.fromisoformat(spelling)
@@ -140,7 +141,7 @@ def _moment(*spellings: str) -> datetime:
     return datetime.fromtimestamp(0, UTC)
 
 
-def _uncite(view: View, change: Change, path: str, anchors: set[str]) -> None:
+def _remove_citations(view: View, change: Change, path: str, anchors: set[str]) -> None:
     """A later message may take a deleted one's anchor, and must not pass for an atom's source."""
     gone = {f"{path}#{anchor}" for anchor in anchors}
     for derived in view.citing(path):

@@ -28,7 +28,7 @@ def of_proposal(base: Tree, merge: merges.Merge, changed_by: ChangedBy) -> list[
     new = [
         finding for finding in validation.of_tree(after) if (finding.path, finding.rule, finding.message) not in known
     ]
-    return for_report([*validation.of_files(after, edited), *new, *_of_change(base, merge, changed_by)])
+    return for_report([*validation.of_files(after, edited, strict=True), *new, *_of_change(base, merge, changed_by)])
 
 
 def _of_change(base: Tree, merge: merges.Merge, changed_by: ChangedBy) -> Iterator[Finding]:

@@ -14,7 +14,7 @@ from agentmem_cli.workspace import selectors
 from agentmem_cli.workspace.access import grant, parse_subject
 from agentmem_cli.workspace.assets import RETIRED, Asset
 from agentmem_cli.workspace.dates import today
-from agentmem_cli.workspace.redaction import find_secrets
+from agentmem_cli.workspace.redaction import refuse_secrets
 
 
 @dataclass(frozen=True)
@@ -223,8 +223,6 @@ def _copy(base: Base, path: str, header: dict[str, object], mine: Content, optio
 
 def _refuse_secrets(asset: Asset, content: Content) -> None:
     """The evidence is searched whole: clipped, a part of a secret may no longer look like one."""
-    secrets = find_secrets(content.text)
-    if not secrets and content.fields["evidence"]:
-        secrets = find_secrets(asset.evidence)
-    if secrets:
-        raise AgentmemError(f"nothing was sent: {asset.path} holds what looks like a secret ({secrets[0].kind})")
+    refuse_secrets(content.text, asset.path)
+    if content.fields["evidence"]:
+        refuse_secrets(asset.evidence, asset.path)

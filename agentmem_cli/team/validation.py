@@ -11,7 +11,7 @@ from agentmem_cli.team.findings import WARNING, Finding, line_of
 from agentmem_cli.team.trees import Tree, repo_path
 from agentmem_cli.workspace import kinds, layout, limits, roster, selectors
 from agentmem_cli.workspace.assets import ATOM_TYPES, NOT_CURRENT, Asset
-from agentmem_cli.workspace.redaction import find_secrets, without_private
+from agentmem_cli.workspace.redaction import find_secrets, remedy, without_private
 from agentmem_cli.workspace.roster import ROLES, ROSTER
 from agentmem_cli.workspace.text import line_at
 
@@ -20,8 +20,8 @@ _PERSONAL_PATHS = (layout.CONFIG, layout.LEDGER, f"{kinds.FOLDERS['session']}/",
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
 
 
-def of_files(tree: Tree, paths: Iterable[str]) -> Iterator[Finding]:
-    """The checks that need only one file."""
+def of_files(tree: Tree, paths: Iterable[str], strict: bool = False) -> Iterator[Finding]:
+    """The checks that need only one file. With `strict`, a long random string counts as a secret too."""
     for path in paths:
         file, text = tree.files[path], tree.text(path)
         if file.too_large:
@@ -30,8 +30,8 @@ def of_files(tree: Tree, paths: Iterable[str]) -> Iterator[Finding]:
             yield Finding(path, 1, "unsafe-file", "a link, a submodule or a path like this could lead elsewhere")
         if find_secrets(path):
             yield Finding(path, 1, "secret", "its name holds what looks like a secret")
-        for secret in find_secrets(text):
-            message = f"this looks like a secret ({secret.kind}): remove it, and rotate it if it was ever pushed"
+        for secret in find_secrets(text, strict=strict and not file.is_binary):
+            message = f"this looks like a secret ({secret.kind}): {remedy(secret)}"
             yield Finding(path, line_at(text, secret.start), "secret", message)
         if marker := _CONFLICT.search(text):
             yield Finding(path, line_at(text, marker.start()), "conflict-marker", "a merge was left unfinished")

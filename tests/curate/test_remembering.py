@@ -102,6 +102,7 @@ WAYS = {
     "supersede": lambda agent, atom, own: agent.remember("Anything goes.", supersedes=atom),
     "supersede later": lambda agent, atom, own: agent.edit(own, fields={"supersedes": [atom]}),
     "take its id": lambda agent, atom, own: replace_in_source(agent, own, own, atom),
+    "confirm": lambda agent, atom, own: agent.code.confirm(atom),
     "update over the API": lambda agent, atom, own: agent.layers.update_atom(atom, "Anything goes."),
     "delete over the API": lambda agent, atom, own: agent.layers.forget_atoms([atom]),
     "clear over the API": lambda agent, atom, own: agent.layers.clear(),

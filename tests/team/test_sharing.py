@@ -7,6 +7,7 @@ import pytest
 from agentmem_cli.errors import AgentmemError, ConflictError, NotFoundError, UsageError
 
 TEXT = "Webhook event IDs are kept for 30 days."
+RANDOM = "q7Zt4Kx9Wm2Lb8" + "Vn3Rc6Hs5Jd1Pf0Gy"
 TOKEN = "ghp_" + "a1B2" * 9
 
 
@@ -241,10 +242,14 @@ def test_what_must_not_leave_is_refused_and_nothing_is_sent(team, chat):
     mei = team.mei
     mei.memory.import_(chat("monday", "hello"))
     mei.write("skills/x/run.sh", f"export T={TOKEN}")
+    mei.write("skills/y/run.sh", f"connect {RANDOM}")
     refused = {
         "memory/atoms/token.md": (f"Use {TOKEN} to deploy.", "secret"),
         "memory/atoms/quote.md": (f"---\nevidence: {'so ' * 88}{TOKEN}\n---\nDeploy.", "secret"),
         "skills/x/SKILL.md": ("---\nname: x\ndescription: X\n---\nRun it.", "secret"),
+        "memory/atoms/said.md": ("The password for staging is Walnut" + "4821.", "secret"),
+        "memory/atoms/random.md": (f"The gateway wants {RANDOM}.", "not a secret"),
+        "skills/y/SKILL.md": ("---\nname: y\ndescription: Y\n---\nRun it.", "not a secret"),
         "memory/atoms/hidden.md": ("Deploy\u200b now.", "hidden-text"),
         "memory/atoms/draft.md": ("---\nstatus: draft\n---\nMaybe.", "approve"),
         "memory/atoms/gone.md": ("---\nstatus: deprecated\n---\nOnce.", "deprecated"),
