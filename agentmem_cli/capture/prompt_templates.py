@@ -12,7 +12,7 @@ from agentmem_cli.capture import sessions
 from agentmem_cli.capture.authorship import SHORTEST_TEMPLATE, fingerprint
 from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.root import Workspace
-from agentmem_cli.workspace.text import decode_text, digest
+from agentmem_cli.workspace.text import digest
 
 # Two copies are often one request, tried again in a new conversation. Only a very long text is a template by then.
 COPIES = 3
@@ -61,7 +61,7 @@ def _long_messages(workspace: Workspace) -> dict[str, list[tuple[str, int, list[
 def _read(file: Path) -> list[tuple[str, int, list[str]]]:
     """Each long message's key, its length, and the fingerprints of its lines."""
     found = []
-    for turn in sessions.whole_messages(sessions.parse(decode_text(file.read_bytes()))):
+    for turn in sessions.whole_messages(sessions.parse(file.read_text(encoding="utf-8", errors="replace"))):
         message = turn.message
         if message.role == "user" and len(message.text) >= SHORTEST_TEMPLATE:
             is_identified = message.id and message.timestamp

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import assets, frontmatter, layout, projects
+from agentmem_cli.workspace import assets, frontmatter, git_locks, layout, projects
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import locked, read_state, write_state
 from agentmem_cli.workspace.history import guarded_git
@@ -103,6 +103,7 @@ def added_checkouts(workspace: Workspace) -> dict[str, dict[str, str]]:
 def update_clone(url: str, root: Path) -> None:
     with locked(root.with_suffix(".lock"), FETCH_SECONDS):
         if root.is_dir():
+            git_locks.clear_stale(root)
             git = guarded_git(root)
             git.fetch("--quiet", "--", url, "HEAD", kill_after_timeout=FETCH_SECONDS)
             git.reset("--quiet", "--hard", "FETCH_HEAD")

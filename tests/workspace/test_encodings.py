@@ -1,3 +1,6 @@
+import json
+import os
+
 import pytest
 
 from agentmem_cli import Memory
@@ -47,3 +50,28 @@ def test_settings_are_read_in_each_encoding_that_they_are_saved_in(memory, write
         assert Memory.open().workspace.config.commit == "never"
     Memory.init(commit=True)
     assert (memory.root / "agentmem.yaml").read_bytes().decode("utf-16").endswith("commit: always\n")
+
+
+def test_a_transcript_made_by_hand_may_be_in_an_older_encoding(memory, cli, tmp_path):
+    line = json.dumps({"role": "user", "content": NOTES["cp1251"]}, ensure_ascii=False)
+    (tmp_path / "chat.jsonl").write_bytes(line.encode("cp1251"))
+    cli("import", tmp_path / "chat.jsonl")
+    assert NOTES["cp1251"] in memory.list(kinds="session")[0].text
+
+
+def test_a_search_and_a_hook_import_no_detector_parser_or_gitpython(memory, write, spawn, chat):
+    write(".agentmemignore", "drafts/\n")
+    memory.remember("The café deploys on Mondays")
+    memory.search("deploys")
+    event = {"session_id": "one", "cwd": str(memory.root), "prompt": "When does the café deploy?"}
+    event["transcript_path"] = str(memory.root.parent / "one.jsonl")
+    record = {"type": "user", "sessionId": "one", "uuid": "1", "message": {"role": "user", "content": "Café — when?"}}
+    (memory.root.parent / "one.jsonl").write_text(json.dumps(record, ensure_ascii=False) + "\n", encoding="utf-8")
+    runs = [(("hook", "claude-code"), name) for name in ("SessionStart", "Stop", "UserPromptSubmit")]
+    for arguments, name in [*runs, (("search", "deploys"), "")]:
+        stdin = json.dumps(event | {"hook_event_name": name})
+        result = spawn(*arguments, stdin=stdin, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+        imported = {line.rpartition("|")[2].strip() for line in result.err.split("\n")}
+        assert "agentmem_cli.workspace.root" in imported
+        assert not imported & {"bs4", "git", "markdown_it"}, name
+    assert memory.list(kinds="session")

@@ -220,3 +220,14 @@ def test_a_reader_leaves_a_live_operation_alone(memory, spawn):
         change.save()
         assert spawn("list").code == 0
     assert (memory.root / "note.md").exists()
+
+
+def test_a_purge_that_is_killed_at_any_step_can_be_run_again(memory, cli, git, monkeypatch):
+    monkeypatch.setattr(git_locks, "wait_for_git", lambda folder: True)
+    purge = ["forget", memory.remember("The vault opens with xylophone marmalade.").id, "--purge", "--yes"]
+    for state in states_during(memory.root, lambda: cli(*purge)):
+        put_back(memory.root, state)
+        result = cli(*purge)
+        assert result.code == 0 or "nothing is called" in result.err
+        assert "xylophone" not in git(memory.root, "log", "--all", "--reflog", "--patch")
+        assert git(memory.root, "status", "--porcelain") + git(memory.root, "fsck", "--unreachable") == ""
