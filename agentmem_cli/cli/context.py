@@ -45,5 +45,10 @@ def text_or_stdin(text: str) -> str:
 
 
 def memory() -> Memory:
-    given = chosen.get
-    return Memory.open(given("workspace"), given("user"), given("agent"), project=given("project"), task=given("task"))
+    get = chosen.get
+    opened = Memory.open(get("workspace"), get("user"), get("agent"), project=get("project"), task=get("task"))
+    if opened.workspace.purge_plan_path.exists():
+        from agentmem_cli.curate.purge import finish_interrupted  # only after a kill, and a search comes this way
+
+        finish_interrupted(opened.workspace)
+    return opened

@@ -1,6 +1,7 @@
 """The command table. A verb's module loads only when it is called."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -9,6 +10,8 @@ from typer.core import TyperGroup
 
 from agentmem_cli import __version__
 from agentmem_cli.cli import context, output
+from agentmem_cli.errors import AgentmemError
+from agentmem_cli.workspace.root import operations_saved
 
 # Each verb is the `command` of the module of its name: a function, or a `typer.Typer` if it has verbs of its own.
 GROUPS = {
@@ -22,6 +25,8 @@ GROUPS = {
 }
 EPILOG = """Every command takes the global options, before or after its name. Each has a variable, such as \
 AGENTMEM_WORKSPACE."""
+# The whole job of these is one operation. What they do after it, such as printing, cannot make them fail.
+SAVE_ONCE = ("remember", "log", "new", "flush", "equip", "unequip", "edit", "approve", "retire", "restore", "forget")
 HELP_FLAGS = ["--help", "-h"]
 
 
@@ -35,11 +40,26 @@ class Verbs(TyperGroup):
             self.commands = dict.fromkeys(self.list_commands(ctx), self)  # for "did you mean"
             return None
         verb = import_module(f"agentmem_cli.cli.{_module_name(cmd_name)}").command
+        if cmd_name in SAVE_ONCE:
+            verb = _successful_once_saved()(verb)
         command: Any = typer.main.get_group(verb) if isinstance(verb, typer.Typer) else _as_command(verb)
         command.name = cmd_name
         command.rich_help_panel = group
         _prepare(command, hide_global_options=True)
         return command
+
+
+@contextmanager
+def _successful_once_saved() -> Iterator[None]:
+    """A caller that saw a failure would run the command again, and save the same thing twice."""
+    before = operations_saved()
+    try:
+        yield
+    except (AgentmemError, OSError) as error:
+        if operations_saved() == before:
+            raise
+        output.finish_streams()
+        output.note(f"agentmem: saved, but then: {error}", "yellow")
 
 
 def _module_name(verb: str) -> str:

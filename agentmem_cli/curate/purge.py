@@ -1,15 +1,18 @@
 """Forgetting for good: out of the files, the personal repository's history, the caches and frozen loadouts."""
 
+import logging
 import os
 import re
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from agentmem_cli.curate import forget, quotes, scrub, traces
 from agentmem_cli.curate.edit import keeping_summaries
 from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
+from agentmem_cli.index.caches import Index
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import View
 from agentmem_cli.search.query import folded
@@ -17,13 +20,15 @@ from agentmem_cli.workspace import assets, history_rewrite, kinds, layout, ledge
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.commits import Committer
-from agentmem_cli.workspace.files import write_atomic
+from agentmem_cli.workspace.files import BusyError, read_state, write_atomic, write_state
 from agentmem_cli.workspace.git import Git, GitError
 from agentmem_cli.workspace.history import FileChange, History
 from agentmem_cli.workspace.history_rewrite import Scrub
 from agentmem_cli.workspace.redaction import find_secrets
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import decode_text
+
+log = logging.getLogger("agentmem")
 
 _LONG_WORD = re.compile(r"(?<![\w/.+=!@#$%^&*-])[\w+=!@#$%^&*-]{10,}+(?!/|\.\w)")
 _ID_OR_TIME = re.compile(rf"(?:{'|'.join(kinds.NAMES)})-\w{{8}}|\d{{4}}-\d\d-\d\dT.*")
@@ -43,11 +48,25 @@ class Purge:
     left: list[str] = field(default_factory=list)  # where a search still found the words afterwards
 
 
+class _Plan(NamedTuple):
+    """It stays on disk until the purge is done: after a kill, the history that it was read from may be gone."""
+
+    reference: str
+    deleted: list[str]
+    words: list[str]  # masked in contents and in names
+    cut_words: list[str]  # masked in contents
+    subjects: list[str]  # masked in the history
+    lines: list[str]  # masked in the user's state
+    atoms: list[tuple[str, list[str]]]  # the text and sources of each version
+    rewrites_history: bool
+
+
 def purge(handle: WorkspaceHandle, reference: str, also: Sequence[str], dry_run: bool) -> Purge:
     """`reference` may be an asset that was forgotten earlier, or "" to remove only the words in `also`."""
-    workspace, git = handle.workspace, Git(handle.workspace.root)
+    workspace = handle.workspace
     is_ours = workspace.commits and (workspace.root / ".git").is_dir()
     _check(handle, also, is_ours)
+    finish_interrupted(workspace)
     with workspace.change("Purge", dry_run) as change:
         view = handle.read(lambda view: view)
         is_present = bool(reference and view.find(reference))
@@ -59,23 +78,62 @@ def purge(handle: WorkspaceHandle, reference: str, also: Sequence[str], dry_run:
         suspects = {word for atom in atoms for word in _secret_like_words(atom.text)}
         secrets = {text.strip() for text in also} | suspects
         words = secrets | _keywords_of(secrets) | _sentences_of(workspace, atoms)
-        masked = words | _cut_short(secrets)
-        scrub_name = scrub.of_names(words)
-        if is_present:
-            keeping_summaries(view, lambda view: forget.forget(view, reference))
-        edited = _scrub_files(change, deleted, scrub.of_contents(masked), scrub_name)
-        if is_ours and not dry_run:
-            scrub_version = scrub.of_contents(masked | _quoting_subjects(workspace, deleted))
-            change.save()
-            change.finish()
-            history_rewrite.rewrite(git, deleted, lambda data: _scrub_topic(scrub_version(data), atoms), scrub_name)
-    left = []
-    if not dry_run:
-        _scrub_user_folders(handle, scrub.of_contents(masked | _lines_of(gone)))
-        left = traces.find(workspace, words) + _still_in_history(workspace, deleted)
-    remotes = (git.attempt("remote") or "").split() if is_ours else []
+        plan = _Plan(
+            reference=view.own(reference).path if is_present else "",
+            deleted=sorted(deleted),
+            words=sorted(words),
+            cut_words=sorted(_cut_short(secrets)),
+            subjects=sorted(_quoting_subjects(workspace, deleted)) if is_ours else [],
+            lines=sorted(_lines_of(gone)),
+            atoms=[(atom.text, atom.sources) for atom in atoms],
+            rewrites_history=is_ours,
+        )
+        edited = _carry_out(handle, view, change, plan)
+    left = [] if dry_run else traces.find(workspace, words) + _still_in_history(workspace, deleted)
+    remotes = (Git(workspace.root).attempt("remote") or "").split() if is_ours else []
     shown_suspects = sorted(suspects) if dry_run else []
     return Purge(sorted(deleted), edited, shown_suspects, is_ours, remotes, forget.teams_shared_with(gone), left)
+
+
+def finish_interrupted(workspace: Workspace) -> None:
+    """Finish a purge that was killed. A rewritten history cannot be rolled back, but every step can be repeated."""
+    if not workspace.purge_plan_path.exists():
+        return
+    handle = WorkspaceHandle(Index(workspace), workspace.owner)
+    try:
+        with workspace.change("Purge", timeout=0) as change:
+            if saved := read_state(workspace.purge_plan_path):
+                plan = _Plan(**saved)
+                _check(handle, [], plan.rewrites_history)
+                _carry_out(handle, handle.read(lambda view: view), change, plan)
+                log.warning("a purge was interrupted, and is now finished")
+    except BusyError:
+        pass  # It is still running.
+    except (AgentmemError, OSError) as error:
+        log.warning("a purge was interrupted, and cannot be finished yet: %s", error)
+
+
+def _carry_out(handle: WorkspaceHandle, view: View, change: Change, plan: _Plan) -> list[str]:
+    """Give the paths of the files that stay and changed."""
+    workspace = handle.workspace
+    masked = {*plan.words, *plan.cut_words}
+    scrub_name = scrub.of_names(set(plan.words))
+    if plan.reference and view.find(plan.reference):
+        keeping_summaries(view, lambda view: forget.forget(view, plan.reference))
+    edited = _scrub_files(change, set(plan.deleted), scrub.of_contents(masked), scrub_name)
+    if change.dry_run:
+        return edited
+    change.save()
+    write_state(workspace.purge_plan_path, plan._asdict())
+    change.finish()
+    if plan.rewrites_history:
+        scrub_version = scrub.of_contents({*masked, *plan.subjects})
+        history_rewrite.rewrite(
+            Git(workspace.root), plan.deleted, lambda data: _scrub_topic(scrub_version(data), plan.atoms), scrub_name
+        )
+    _scrub_user_folders(handle, scrub.of_contents({*masked, *plan.lines}))
+    workspace.purge_plan_path.unlink()
+    return edited
 
 
 def _check(handle: WorkspaceHandle, words: Sequence[str], rewrites_history: bool) -> None:
@@ -220,14 +278,14 @@ def _changes_access(path: str, before: bytes, after: bytes) -> bool:
     return path.endswith(".md") and (old.audience, old.status) != (new.audience, new.status)
 
 
-def _scrub_topic(data: bytes, atoms: list[Asset]) -> bytes:
+def _scrub_topic(data: bytes, atoms: list[tuple[str, list[str]]]) -> bytes:
     """Old versions of the other atoms of a conversation have keywords that only the purged atoms gave them."""
     text = data.decode(errors="surrogateescape")
     topic = _TOPIC_FIELD.search(text) if text.startswith("---") else None
     if not topic:
         return data
-    siblings = [atom for atom in atoms if any(source.partition("#")[0] in text for source in atom.sources)]
-    purged_text = folded(" ".join(atom.text for atom in siblings))
+    siblings = [said for said, sources in atoms if any(source.partition("#")[0] in text for source in sources)]
+    purged_text = folded(" ".join(siblings))
     before, after = text[: topic.start(1)], text[topic.end(1) :]
 
     def kept(word: re.Match[str]) -> str:

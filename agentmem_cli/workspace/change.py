@@ -132,12 +132,14 @@ class Change:
         self._saved |= self._staged.keys()
         self._staged = {}
 
-    def finish(self) -> None:
-        """Make what was saved final, and commit it. Once it is final nothing fails: a commit can be made later."""
-        if self._journal.writes:
-            with self._writing():
-                self._journal.complete(self.message)
-            self._commit_journal()
+    def finish(self) -> bool:
+        """Make what was saved final, and commit it; False if nothing was. A commit that fails is made later."""
+        if not self._journal.writes:
+            return False
+        with self._writing():
+            self._journal.complete(self.message)
+        self._commit_journal()
+        return True
 
     def roll_back(self) -> None:
         """Undo all that was saved, unless it is final."""

@@ -23,9 +23,15 @@ IGNORE_ALL = "# Kept out of git by agentmem. To commit this folder, empty this f
 class _OpenChanges(threading.local):
     def __init__(self) -> None:
         self.by_root: dict[Path, Change] = {}
+        self.saved = 0
 
 
 _open_changes = _OpenChanges()
+
+
+def operations_saved() -> int:
+    """How many this thread has saved, so that a caller can tell whether an error came before saving or after."""
+    return _open_changes.saved
 
 
 class Workspace:
@@ -75,6 +81,11 @@ class Workspace:
         """A folder that exists only while an operation is writing, or after one was killed."""
         return self.lock_path.with_name("agentmem-journal")
 
+    @property
+    def purge_plan_path(self) -> Path:
+        """A file that exists only while a purge is running, or after one was killed."""
+        return self.lock_path.with_name("agentmem-purge")
+
     def is_self_ignored(self, path: str) -> bool:
         """Whether this is a session that git is known to ignore, without asking git."""
         folder = kinds.FOLDERS["session"]
@@ -99,7 +110,8 @@ class Workspace:
             try:
                 yield change
                 change.save()
-                change.finish()
+                if change.finish():
+                    _open_changes.saved += 1
             except BaseException:
                 change.roll_back()
                 raise

@@ -222,12 +222,28 @@ def test_a_reader_leaves_a_live_operation_alone(memory, spawn):
     assert (memory.root / "note.md").exists()
 
 
-def test_a_purge_that_is_killed_at_any_step_can_be_run_again(memory, cli, git, monkeypatch):
+def test_a_purge_that_is_killed_at_any_step_is_finished_or_never_began(memory, cli, git, monkeypatch):
     monkeypatch.setattr(git_locks, "wait_for_git", lambda folder: True)
-    purge = ["forget", memory.remember("The vault opens with xylophone marmalade.").id, "--purge", "--yes"]
-    for state in states_during(memory.root, lambda: cli(*purge)):
+    atom = memory.remember("The vault opens with xylophone marmalade.")
+    before, outcomes = contents(memory.root), []
+    for state in states_during(memory.root, lambda: cli("forget", atom.id, "--purge", "--yes")):
         put_back(memory.root, state)
-        result = cli(*purge)
-        assert result.code == 0 or "nothing is called" in result.err
-        assert "xylophone" not in git(memory.root, "log", "--all", "--reflog", "--patch")
-        assert git(memory.root, "status", "--porcelain") + git(memory.root, "fsck", "--unreachable") == ""
+        assert cli("list").code == 0
+        outcomes.append(contents(memory.root) != before)
+        if outcomes[-1]:
+            assert "xylophone" not in git(memory.root, "log", "--all", "--reflog", "--patch")
+            assert git(memory.root, "fsck", "--unreachable") == ""
+            assert not any(b"xylophone" in data for data in snapshot(memory.root).values() if data)
+        assert git(memory.root, "status", "--porcelain") == ""
+    assert outcomes == sorted(outcomes) and set(outcomes) == {False, True}
+
+
+def test_a_failure_after_saving_is_a_warning_and_one_before_is_a_failure(memory, cli, monkeypatch):
+    def fail(*arguments):
+        raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+    monkeypatch.setattr(Memory, "conflicts", fail)
+    result = cli("remember", "The relay is Postfix.")
+    assert (result.code, len(memory.list(kinds="atom"))) == (0, 1)
+    assert "saved, but then" in result.err
+    assert cli("remember", "The relay is Exim.", "--supersedes", "nothing").code == 1
