@@ -126,10 +126,10 @@ def prepare_streams() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
 
 
-def finish_streams() -> None:
+def finish_streams(ignore: type[OSError] = BrokenPipeError) -> None:
     if sys.stdout.closed:  # the MCP SDK closes it when its client leaves
         return
     try:
         sys.stdout.flush()
-    except BrokenPipeError:  # `| head` has seen enough; Python would try again at exit, and complain
+    except ignore:  # `| head` has seen enough; Python would try again at exit, and complain
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

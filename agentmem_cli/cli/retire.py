@@ -11,6 +11,5 @@ def command(
 ) -> None:
     """Stop recalling an asset, and keep it as history."""
     memory = context.memory()
-    for reference in references:
-        asset = memory.retire(reference, reason)
+    for asset in context.for_each(memory, "Retire", references, lambda reference: memory.retire(reference, reason)):
         output.note(f"Retired {asset.id}. `agentmem restore {asset.id}` brings it back.")

@@ -1,5 +1,6 @@
 """The command table. A verb's module loads only when it is called."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -26,7 +27,7 @@ GROUPS = {
 EPILOG = """Every command takes the global options, before or after its name. Each has a variable, such as \
 AGENTMEM_WORKSPACE."""
 # The whole job of these is one operation. What they do after it, such as printing, cannot make them fail.
-SAVE_ONCE = ("remember", "log", "new", "flush", "equip", "unequip", "edit", "approve", "retire", "restore", "forget")
+SAVE_ONCE = ("remember", "log", "new", "unequip", "edit", "approve", "retire", "restore", "forget")
 HELP_FLAGS = ["--help", "-h"]
 
 
@@ -55,10 +56,11 @@ def _successful_once_saved() -> Iterator[None]:
     before = operations_saved()
     try:
         yield
+        sys.stdout.flush()
     except (AgentmemError, OSError) as error:
         if operations_saved() == before:
             raise
-        output.finish_streams()
+        output.finish_streams(ignore=OSError)
         output.note(f"agentmem: saved, but then: {error}", "yellow")
 
 

@@ -247,3 +247,10 @@ def test_a_failure_after_saving_is_a_warning_and_one_before_is_a_failure(memory,
     assert (result.code, len(memory.list(kinds="atom"))) == (0, 1)
     assert "saved, but then" in result.err
     assert cli("remember", "The relay is Exim.", "--supersedes", "nothing").code == 1
+
+
+def test_retiring_several_is_one_operation(memory, cli, git):
+    first, second = (memory.remember(text).id for text in ("The relay is Postfix.", "Builds run on Mondays."))
+    assert (cli("retire", first, "nothing").code, memory.show(first).status) == (1, "active")
+    assert (cli("retire", first, second).code, memory.list(kinds="atom")) == (0, [])
+    assert git(memory.root, "log", "-1", "--format=%s") == f"Retire {first}, {second}"
