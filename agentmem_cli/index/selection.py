@@ -1,19 +1,18 @@
 """Which rows of the catalog a reader gets: what it asked for, within what it may see."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from agentmem_cli.index.catalog import EACH, each
 from agentmem_cli.index.engines import Filter
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """Everything in `groups`, and whatever of `files` is in `reachable` groups, less the `hidden` files."""
 
     groups: set[int]
     files: set[int]  # chosen one by one: by a loadout, a tag or a path
     reachable: set[int]
-    hidden: set[int] = field(default_factory=set)
+    hidden: set[int]
     since: str = ""
     until: str = ""
 

@@ -1,8 +1,8 @@
 """Time as a question speaks of it: "yesterday", "last week", "in March", "on 3 May 2026"."""
 
 import re
-from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import NamedTuple
 
 from agentmem_cli.workspace.dates import MONTHS, month_number, spelled_dates
 
@@ -14,8 +14,7 @@ _YEAR = r"((?:19|20)\d\d)"
 _TIME_WORDS = (*MONTHS, *_DAYS, "morning", "night")  # "day" is in "yesterday" and in each weekday
 
 
-@dataclass(frozen=True, slots=True)
-class Period:
+class Period(NamedTuple):
     first: date
     last: date
     span: tuple[int, int]  # the words that named it

@@ -124,7 +124,7 @@ class Searcher:
                 pool.add_dated(first, last, count)
                 if pool.by_id or not any(map(str.isdigit, query.text)):
                     return query, pool
-            then = replace(allowed, since=max(first, allowed.since), until=min(last, allowed.until or last))
+            then = allowed._replace(since=max(first, allowed.since), until=min(last, allowed.until or last))
             pool.add(passage for passage, _ in self._engine.search(weights, then, count // 2))
         pool.add(passage for passage, _ in self._engine.search(weights, allowed, count))
         if similar:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,8 +25,7 @@ class Entry(NamedTuple):
     terms: str  # their tokens, with spaces between them
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(NamedTuple):
     """A passage passes if its group or its file is listed, its file is not hidden, and its date is within bounds."""
 
     groups: Collection[int]
