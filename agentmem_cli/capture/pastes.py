@@ -41,7 +41,7 @@ _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
 _PERSONAL = re.compile(
     r"\?\s*$|？|\b(?:I|i|[Ww]e|[Oo]ur|[Mm]y|me|us|[Ll]et'?s|[Cc](?:an|ould) you|[Ff]rom now on|"
     r"[Ii]ch|[Ww]ir|[Bb]itte|[Jj]e|[Nn]ous|[Yy]o|[Nn]osotros|[Ee]u|[Nn]ós|[Яя]|[Мм]ы)(?:['’]\w+)?(?=[\s,]|$)|"
-    r"(?:^|[.!] )\W*(?i:always|never|remember|don'?t|do not)\b"
+    r"(?:^|[.!] )\W{0,8}(?i:always|never|remember|don'?t|do not)\b"
 )
 _SEVERITY = re.compile(
     r"(?i)\W*(?:(?:critical|high|medium|low|major|minor) (?:severity|priority)|severity\W+\w+|potential issue|"

@@ -12,7 +12,7 @@ _QUESTION_TOOLS = ("AskUserQuestion", "question", "ask_user", "request_user_inpu
 _REFUSAL = re.compile(r"\s*(?:Error: )?The user (?:doesn't want to (?:proceed|take)|rejected permission to)")
 _FEEDBACK = re.compile(r"(?:the user said|the following feedback|the following reason for the rejection):\s*")
 _CLIENTS_OWN_FEEDBACK = "The user wants to clarify these questions"
-_AFTER_WORDS = re.compile(r"\. You can now continue with|\n\nNote: The user's next message|\s*<system-reminder>")
+_AFTER_WORDS = re.compile(r"\. You can now continue with|\n\nNote: The user's next message|<system-reminder>")
 _QUOTED_QUESTION = re.compile(r'(?:^[^"]{1,80}|, )"((?:(?!", ").){1,2000}?)"=(?="|\(no )', re.S)
 _QUOTED_ANSWER = re.compile(r'"(.*?)"(?= selected preview:| (?:user )?notes:|\s*\Z)', re.S)
 _NOTES = re.compile(r" (?:user )?notes: (.*)", re.S)
@@ -41,7 +41,7 @@ def _said(result: Message, text: str, about: str, origin: Origin) -> Message:
 
 def _quoted_answers(output: str) -> list[tuple[str, str]]:
     """As Claude Code and opencode write them: `"question"="answer", "question"="answer"`."""
-    pieces = _QUOTED_QUESTION.split(_AFTER_WORDS.split(output)[0])
+    pieces = _QUOTED_QUESTION.split(_AFTER_WORDS.split(output)[0].rstrip())
     answers = []
     for question, rest in zip(pieces[1::2], pieces[2::2], strict=True):
         found = (_QUOTED_ANSWER.match(rest.removesuffix(".")), _NOTES.search(rest))
