@@ -124,6 +124,14 @@ class Client(Protocol):
         """What keeps the client from running hooks that are in place, and the fix."""
         return None
 
+    # The proxy
+
+    request_header: str = ""  # one that only this client sends to a model
+
+    def proxy_arguments(self, base_url: str) -> list[str]:
+        """Arguments that point it at the proxy, if it reads neither ANTHROPIC_BASE_URL nor OPENAI_BASE_URL."""
+        return []
+
     # Past conversations
 
     def transcript_format(self) -> TranscriptFormat: ...

@@ -1,7 +1,6 @@
 """Pointing a client at the proxy, and running one that is."""
 
 import asyncio
-import json
 import os
 import shutil
 import signal
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import certifi
 
+from agentmem_cli import clients
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.network import reached_at
 from agentmem_cli.proxy.server import certificate, on_signals
@@ -46,8 +46,8 @@ async def run(command: Sequence[str], proxy_variables: Mapping[str, str], chosen
         environment["AGENTMEM_WORKSPACE"] = str(Path(chosen["workspace"]).expanduser().resolve())
     if "HTTPS_PROXY" in proxy_variables:
         environment["https_proxy"] = proxy_variables["HTTPS_PROXY"]
-    elif Path(command[0]).stem == "codex":  # it reads no variable for this
-        command = [command[0], "-c", f"openai_base_url={json.dumps(proxy_variables['OPENAI_BASE_URL'])}", *command[1:]]
+    elif known := clients.find(Path(command[0]).stem):
+        command = [command[0], *known.proxy_arguments(proxy_variables["OPENAI_BASE_URL"]), *command[1:]]
     client = await asyncio.create_subprocess_exec(*command, env=environment)
 
     def pass_on(number: int) -> None:

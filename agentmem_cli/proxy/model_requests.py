@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+from agentmem_cli import clients
 from agentmem_cli.clients.records import Record, mapping, string
 from agentmem_cli.proxy.json_body import JsonBody
 from agentmem_cli.proxy.protocols import Api
@@ -18,11 +19,7 @@ from agentmem_cli.workspace.text import digest, one_line
 Purpose = Literal["turn", "compaction", "side"]
 Headers = Mapping[str, str]
 
-_CLIENTS = {
-    "x-claude-code-session-id": "claude-code",
-    "x-codex-turn-metadata": "codex",
-    "x-opencode-session-id": "opencode",
-}
+_CLIENTS = {client.request_header: client.name for client in clients.every() if client.request_header}
 _SESSION_HEADERS = (
     "x-claude-code-session-id",
     "thread-id",

@@ -25,6 +25,7 @@ class ClaudeCode(Client):
     skills = ".claude/skills"
     largest_context = 10_000
     conversation_variable = "CLAUDE_CODE_SESSION_ID"
+    request_header = "x-claude-code-session-id"
     next_step = "Start a new Claude Code conversation. It asks before it first uses a memory tool."
 
     def window_limit(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ class Codex(Client):
     skills = ".agents/skills"
     largest_context = 10_000
     conversation_variable = "CODEX_THREAD_ID"
+    request_header = "x-codex-turn-metadata"
     next_step = "Codex skips hooks until you approve them: start it, trust this folder, and review them with /hooks."
 
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
@@ -39,6 +41,9 @@ class Codex(Client):
         if config.is_file() and f"{hooks_file}:" in decode_text(config.read_bytes()).replace("\\\\", "\\"):
             return None
         return "its hooks are not approved yet", "start Codex, and review them with /hooks"
+
+    def proxy_arguments(self, base_url: str) -> list[str]:
+        return ["-c", f"openai_base_url={json.dumps(base_url)}"]
 
     def transcript_format(self) -> TranscriptFormat:
         from agentmem_cli.clients.codex import transcript

@@ -21,6 +21,7 @@ class Opencode(Client):
     skills = ".opencode/skills"
     largest_context = 50_000
     can_hold_stop = False
+    request_header = "x-opencode-session-id"
     next_step = "Restart opencode."
 
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
