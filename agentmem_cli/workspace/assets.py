@@ -90,7 +90,7 @@ def encoding_of(path: str, data: bytes) -> Encoding:
 
 def decode(path: str, data: bytes) -> str:
     """A workspace file's text, for reading."""
-    return encoding_of(path, data).read(data)
+    return encoding_of(path, data).read(data).removeprefix("\ufeff")  # an editor may add the mark to a session
 
 
 def parse(path: str, text: str, workspace_owner: str) -> Asset:

@@ -14,8 +14,7 @@ FEEDBACK = "memory/feedback.md"
 LEDGER = "memory/.ledger"
 TEAMS = "teams"
 TEMPLATES = "templates"
-FOLDERS, KINDS = kinds.FOLDERS, kinds.NAMES
-_GENERATED_FOLDERS = (f"{LEDGER}/", f"{FOLDERS['session']}/", f"{FOLDERS['snapshot']}/")
+_GENERATED_FOLDERS = (f"{LEDGER}/", f"{kinds.FOLDERS['session']}/", f"{kinds.FOLDERS['snapshot']}/")
 
 _NAME = re.compile(r"[^\W_][\w.@+-]{0,79}(?<!\.)")
 _NOT_PORTABLE = re.compile(r"[\\\0]|^\w:")  # a backslash, a NUL or a drive letter
@@ -39,7 +38,7 @@ def kind_of(path: str) -> str:
         return "profile"
     if path == SNAPSHOT:
         return "snapshot"
-    for kind, folder in FOLDERS.items():
+    for kind, folder in kinds.FOLDERS.items():
         if path.startswith(folder + "/"):
             return "note" if kind == "skill" and not path.endswith("/SKILL.md") else kind
     return "daily" if path.startswith(("memory/", "archive/")) and find_date(path) else "note"
@@ -49,7 +48,7 @@ def skill_of(path: str) -> str:
     """The SKILL.md that this page belongs to, or ""."""
     inner = team_of(path)[1]
     parts = inner.split("/")
-    is_page = len(parts) > 2 and parts[0] == FOLDERS["skill"] and parts[2:] != ["SKILL.md"]
+    is_page = len(parts) > 2 and parts[0] == kinds.FOLDERS["skill"] and parts[2:] != ["SKILL.md"]
     return f"{path.removesuffix(inner)}{parts[0]}/{parts[1]}/SKILL.md" if is_page else ""
 
 
@@ -67,7 +66,7 @@ def is_generated(path: str) -> bool:
 
 def path_for(kind: str, name: str) -> str:
     name = checked_name(name, kind)
-    return f"skills/{name}/SKILL.md" if kind == "skill" else f"{FOLDERS[kind]}/{name}.md"
+    return f"skills/{name}/SKILL.md" if kind == "skill" else f"{kinds.FOLDERS[kind]}/{name}.md"
 
 
 def checked_name(name: str, what: str) -> str:

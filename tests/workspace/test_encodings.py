@@ -38,6 +38,11 @@ def test_utf8_is_never_taken_for_anything_else(text, caplog):
     assert caplog.text == ""
 
 
+def test_a_session_that_an_editor_saved_with_a_mark_keeps_its_fields(memory, write):
+    write("memory/sessions/a.md", "---\nid: session-a\nproject: shop\n---\nText\n".encode("utf-8-sig"))
+    assert memory.show("session-a").project == "shop"
+
+
 def test_utf16_without_its_mark_is_reported(memory, write):
     write("note.md", "Deploy on Mondays".encode("utf-16-le"))
     [problem] = memory.status().problems
