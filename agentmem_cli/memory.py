@@ -41,7 +41,8 @@ if TYPE_CHECKING:
     from agentmem_cli.curate.purge import Purge
     from agentmem_cli.curate.skills import Skills
     from agentmem_cli.curate.why import Provenance
-    from agentmem_cli.distill.pipeline import Report
+    from agentmem_cli.distill.api import Distilling
+    from agentmem_cli.distill.report import Report
     from agentmem_cli.live.api import Live
     from agentmem_cli.loadout.render import Loadout
     from agentmem_cli.team.api import Teams
@@ -146,6 +147,13 @@ class Memory:
         return Inbox(self._handle)
 
     @property
+    def distilling(self) -> Distilling:
+        """How distilling works, rechecking old atoms, and distilling by an agent."""
+        from agentmem_cli.distill.api import Distilling
+
+        return Distilling(self._handle)
+
+    @property
     def skills(self) -> Skills:
         """Agent Skills folders."""
         from agentmem_cli.curate.skills import Skills
@@ -243,30 +251,39 @@ class Memory:
     # Distill
 
     def distill(
-        self, *, dry_run: bool = False, extractor: str | None = None, progress: Progress | None = None
+        self,
+        *,
+        dry_run: bool = False,
+        extractor: str | None = None,
+        progress: Progress | None = None,
+        history: bool = False,
     ) -> Report:
-        """Turn what is new in sessions and daily logs into atoms and procedures, in one commit."""
+        """Turn what is new in sessions and daily logs into atoms and procedures.
+
+        With `history`, a model also reads what only the built-in extractor has read.
+        """
         from agentmem_cli.distill.pipeline import run
 
-        report = run(self._handle, dry_run, extractor, progress)
+        report = run(self._handle, dry_run, extractor, progress, history)
         self._embed_new_atoms()
         return report
 
     def distill_in_background(self, *, extractor: str | None = None) -> None:
         """Distill until nothing is pending, unless another process is at it."""
         from agentmem_cli.distill.pipeline import run_in_background
+        from agentmem_cli.live.conversations import has_ended
 
-        run_in_background(self._handle, extractor)
+        run_in_background(self._handle, extractor, has_ended)
         self._embed_new_atoms()
 
     def undo_distill(self) -> Report:
-        from agentmem_cli.distill.undoing import undo
+        from agentmem_cli.distill.undo import undo
 
-        return undo(self._handle)
+        return self._handle.write(undo)
 
     def conflicts(self, reference: str) -> Assets:
         """The current atoms that this one seems to contradict."""
-        from agentmem_cli.distill.reconciling import likely_conflicts
+        from agentmem_cli.distill.reconcile import likely_conflicts
 
         return self._handle.read(lambda view: likely_conflicts(view, view.get(reference)))
 

@@ -19,6 +19,8 @@ from agentmem_cli.curate.related import Related
 from agentmem_cli.curate.skills import Skills
 from agentmem_cli.curate.stored_messages import Period, StoredMessage
 from agentmem_cli.curate.why import CitedText, Provenance
+from agentmem_cli.distill.api import Distilling
+from agentmem_cli.distill.prompted.handover import DistillStep
 from agentmem_cli.distill.report import Report as DistillReport
 from agentmem_cli.distill.report import Usage as ModelUsage
 from agentmem_cli.errors import (
@@ -75,6 +77,8 @@ __all__ = [
     "Conversation",
     "DeniedError",
     "DistillReport",
+    "DistillStep",
+    "Distilling",
     "DoctorFinding",
     "Edge",
     "Effect",

@@ -1,86 +1,105 @@
-"""Train the built-in extractor's classifier, and print its cross-validated accuracy.
+"""Train the built-in extractor's classifier, and write its weights. It needs scikit-learn.
 
-python scripts/train_distiller.py    # needs scikit-learn and the `semantic` extra
+python -m scripts.train_distiller REAL_SESSIONS [--leave-out PROJECT]
+
+The wording model learns from scripts/sentences, and the context model from the labelled real conversations.
 """
 
+import argparse
 import json
-import random
-import re
+import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-from agentmem_cli.distill import classifier
-from agentmem_cli.index.embeddings import DEFAULT_MODEL, LocalModel, download
-from agentmem_cli.index.stopwords import STOPWORDS
+from agentmem_cli.distill.builtin import classifier, extractor, verdicts, wording
+from agentmem_cli.distill.builtin.habits import Habits
+from agentmem_cli.distill.pending import sources_in
+from benchmarks import real_sessions
 
-EXAMPLES = Path(__file__).with_name("distiller_examples.txt")
+SENTENCES = Path(__file__).with_name("sentences")
+ROLES = ("user", "assistant")
 CUE_SCALE = 2  # a cue stands for many words, so it is held back less
-VECTOR_SCALE = 5  # a unit vector's parts are small beside features of 0 or 1
+CREDIT = "Trained in part on conversations in entireio/cli, ClusterCockpit/cc-backend and obsessiondb/chkit (MIT)."
 
 
-def examples():
-    keep = True
-    for line in EXAMPLES.read_text(encoding="utf-8").splitlines():
-        if line in ("[keep]", "[drop]"):
-            keep = line == "[keep]"
-        elif line and not line.startswith("#"):
-            yield from ((sentence, keep) for sentence in line.split(" | "))
+def invented(role):
+    """Each sentence as the extractor would word it, and whether it is to be kept."""
+    for label in ("keep", "drop"):
+        for line in (SENTENCES / f"{role}-{label}.txt").read_text(encoding="utf-8").splitlines():
+            if text := wording.tidy(line):
+                yield wording.finish(text), label == "keep"
 
 
-def run_on(labelled):
-    """People string clauses together. Without such examples, length alone would look like worth."""
-    chance = random.Random(0)
-    english = [(sentence, keep) for sentence, keep in labelled if classifier.is_english(sentence)]
-    dropped = [sentence for sentence, keep in english if not keep]
-    return [(f"{sentence}, {chance.choice(dropped)}", keep) for sentence, keep in english if chance.random() < 0.4]
+def fit(rows, labels, inverse_strength):
+    vectorizer = DictVectorizer()
+    model = LogisticRegression(C=inverse_strength, max_iter=2000).fit(vectorizer.fit_transform(rows), labels)
+    weights = dict(zip(vectorizer.feature_names_, model.coef_[0], strict=True))
+    return {"": float(model.intercept_[0])} | weights
 
 
-def fit(name, rows, labels, written):
-    """The accuracy is that on the first `written` rows alone, since the rest are made from them."""
-    model = LogisticRegression(C=0.4, max_iter=2000)
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    print(f"{name}: {cross_val_score(model, rows[:written], labels[:written], cv=folds).mean():.3f} of {written}")
-    return model.fit(rows, labels)
+def rounded(weights):
+    return {name: round(float(weight), 2) for name, weight in weights.items() if not name or abs(weight) >= 0.03}
 
 
-def scale(name):
-    return CUE_SCALE if name.startswith("cue:") and "+" not in name else 1
+def scale(feature):
+    return CUE_SCALE if feature.startswith("cue:") else 1
 
 
-def weights(model, names):
-    pairs = zip(["", *names], [model.intercept_[0], *model.coef_[0]], strict=False)
-    return {name: round(float(weight) * scale(name), 2) for name, weight in pairs if not name or abs(weight) >= 0.02}
+def wording_model():
+    examples = {role: list(invented(role)) for role in ROLES}
+    counts = Counter(word for role in ROLES for text, _ in examples[role] for word in set(classifier.shapes(text)))
+    vocabulary = frozenset(word for word, count in counts.items() if count > 2)
+    weights = {}
+    for role in ROLES:
+        found = [classifier.features(text, vocabulary) for text, _ in examples[role]]
+        seen = Counter(feature for features in found for feature in features)
+        rows = [{feature: scale(feature) for feature in features if seen[feature] > 1} for features in found]
+        fitted = fit(rows, [keep for _, keep in examples[role]], 0.3)
+        weights[role] = rounded({feature: weight * scale(feature) for feature, weight in fitted.items()})
+    return classifier.Classifier(vocabulary, weights, {})
+
+
+def labelled_statements(engineer, memory):
+    """Each statement that the classifier would be asked about, and whether it states a labelled fact."""
+    sources = [source for session in memory.list(kinds="session") for source in sources_in(session, lambda _: True)]
+    habits = Habits()
+    for source in sorted(sources, key=lambda source: source.time_of(source.turns[0])):
+        for statement in extractor.statements_in(source, habits):
+            if not statement.is_announced and not verdicts.is_errand(statement):
+                yield statement, bool(engineer.labels_of(statement.text, statement.evidence))
+
+
+def with_context(model, statements):
+    weights = {}
+    for role in ROLES:
+        own = [(statement, keep) for statement, keep in statements if statement.role == role]
+        rows = [model.context_features(statement) for statement, _ in own]
+        weights[role] = rounded(fit(rows, [keep for _, keep in own], 1.0))
+    return replace(model, context=weights)
+
+
+def save(model):
+    saved = {"credit": CREDIT, "context": model.context, "wording": model.wording}
+    saved["vocabulary"] = " ".join(sorted(model.vocabulary))
+    lines = [f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in saved.items()]
+    classifier.WEIGHTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
 def main():
-    labelled = list(examples())
-    sentences, labels = zip(*labelled, *run_on(labelled), strict=True)
-    counts = Counter(word for sentence, _ in labelled for word in set(classifier.shapes(sentence)))
-    vocabulary = frozenset(word for word, count in counts.items() if count > 1)
-    found = [classifier.features(sentence, vocabulary) for sentence in sentences]
-    seen = Counter(name for names in found[: len(labelled)] for name in names)
-    vectorizer = DictVectorizer(sparse=False)
-    rows = vectorizer.fit_transform([{name: scale(name) for name in names if seen[name] > 1} for names in found])
-    vectors = LocalModel(download(DEFAULT_MODEL)).embed(sentences) * VECTOR_SCALE
-    names = vectorizer.feature_names_
-    alone = fit("words", rows, labels, len(labelled))
-    together = fit("words and vectors", np.hstack([rows, vectors]), labels, len(labelled))
-    lower_case = {word for sentence in sentences for word in re.findall(r"(?<!\S)[a-z]+(?![\w/.-])", sentence)}
-    model = {
-        "embeddings": DEFAULT_MODEL,
-        "vocabulary": " ".join(sorted(vocabulary)),
-        "ordinary": " ".join(sorted(lower_case.union(*STOPWORDS.values()))),
-        "words": weights(alone, names),
-        "words_with_vector": weights(together, names),
-        "vector": [round(float(weight) * VECTOR_SCALE, 3) for weight in together.coef_[0][len(names) :]],
-    }
-    lines = (f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in model.items())
-    classifier.WEIGHTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--leave-out", metavar="PROJECT", help="train without this project's conversations")
+    options = parser.parse_args()
+    statements = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for engineer in real_sessions.engineers(options.data, Path(scratch)):
+            if engineer.project != options.leave_out:
+                statements += labelled_statements(engineer, engineer.imported(Path(scratch)))
+    save(with_context(wording_model(), statements))
 
 
 if __name__ == "__main__":

@@ -1,21 +1,39 @@
-from typing import TYPE_CHECKING, Annotated
+import sys
+from typing import Annotated
 
 from typer import Exit, Option
 
 from agentmem_cli.cli import context, output
+from agentmem_cli.distill.prompted.handover import DistillStep
+from agentmem_cli.distill.report import Report
 from agentmem_cli.errors import UsageError
-
-if TYPE_CHECKING:
-    from agentmem_cli.distill.report import Report
+from agentmem_cli.workspace import limits
+from agentmem_cli.workspace.text import counted
 
 MOST_SHOWN = 20
 
 
 def command(
-    dry_run: Annotated[bool, Option("--dry-run", help="Show the diff, and write nothing.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Write nothing. Show the diff, or with a model the tokens that would be sent.")
+    ] = False,
     undo: Annotated[bool, Option("--undo", help="Take back the last run.")] = False,
+    recheck: Annotated[
+        bool, Option("--recheck", help="Judge again what the first release distilled, and archive the junk.")
+    ] = False,
+    mode: Annotated[
+        str | None,
+        Option(metavar="auto|review|off", help="From now on: distill by itself, only into the inbox, or when asked."),
+    ] = None,
     extractor: Annotated[
         str | None, Option(metavar="NAME", help="builtin or llm. By default llm, if you have set one up.")
+    ] = None,
+    history: Annotated[
+        bool, Option("--history", help="Have the model also read what only the built-in extractor has read.")
+    ] = False,
+    next_step: Annotated[bool, Option("--next", help="For an agent that distills: print the next prompt.")] = False,
+    answer: Annotated[
+        str | None, Option(metavar="STEP", help="For an agent that distills: read its answer to that step on stdin.")
     ] = None,
     background: Annotated[
         bool, Option("--background", help="For hooks: quiet, one at a time, until nothing is pending.")
@@ -26,53 +44,123 @@ def command(
 
     Example: `agentmem distill --dry-run`
     """
-    if dry_run + undo + background > 1:
-        raise UsageError("choose one of --dry-run, --undo and --background")
+    jobs = {"--undo": undo, "--mode": mode, "--next": next_step, "--answer": answer, "--background": background}
+    jobs |= {"--recheck": recheck} if recheck else {"--dry-run": dry_run, "--history": history and not dry_run}
+    if len(chosen := [flag for flag, value in jobs.items() if value]) > 1:
+        raise UsageError(f"choose one of {' and '.join(chosen)}")
     memory = context.memory()
     if background:
         memory.distill_in_background(extractor=extractor)
-        return
-    if undo:
-        report = memory.undo_distill()
+    elif mode:
+        memory.distilling.set_mode(mode)
+        output.note(f"Distilling is set to {mode}.")
+    elif next_step:
+        _show_step(memory.distilling.next_step(), as_json)
+    elif answer:
+        reply = sys.stdin.read(limits.TEXT_CHARACTERS + 1)
+        _show_step(memory.distilling.answer(answer, reply), as_json)
+    elif undo:
+        _show_undo(memory.undo_distill(), as_json)
+    elif recheck:
+        _show_recheck(memory.distilling.recheck(dry_run=dry_run), dry_run, as_json)
     else:
         with output.progress("Distilling") as progress:
-            report = memory.distill(dry_run=dry_run, extractor=extractor, progress=progress)
-    if as_json:
-        output.as_json(report)
-    elif undo:
-        removed, restored = output.counted(len(report.removed), "file"), len(report.restored)
-        output.note(f"Removed {removed} and restored {restored}. The run's input is pending again.")
-    else:
-        _show(report, dry_run)
-    for problem in report.problems:
-        output.note(problem, "yellow")
-    if report.problems and not undo:
-        raise Exit(1)
+            report = memory.distill(dry_run=dry_run, extractor=extractor, history=history, progress=progress)
+        if as_json:
+            output.as_json(report)
+        else:
+            _show_run(report, dry_run)
+        if memory.distilling.is_recheck_due():
+            output.note("An earlier release distilled atoms that nobody has checked: run `agentmem distill --recheck`.")
+        _show_problems(report)
+        if report.problems:
+            raise Exit(1)
 
 
-def _show(report: "Report", dry_run: bool) -> None:
-    made = {"new": report.atoms, "superseded": report.superseded, "draft": report.drafts + report.procedures}
-    rows = [(asset.id, label, asset.summary) for label, found in made.items() for asset in found]
+def _show_run(report: Report, dry_run: bool) -> None:
     if report.diff:
         output.diff(report.diff)
     else:
-        output.table(rows[:MOST_SHOWN], ("cyan", "dim"))
-        if len(rows) > MOST_SHOWN:
-            output.note(f"… and {len(rows) - MOST_SHOWN:,} more")
+        _show_assets(report)
     if not report.sources:
         output.note("Nothing new to distill.")
-        return
-    counts = {"draft": len(report.drafts), "procedure": len(report.procedures), "repeat": report.repeats}
-    parts = [output.counted(len(report.atoms), "atom"), *(output.counted(n, noun) for noun, n in counts.items() if n)]
-    parts += [
-        f"{n:,} {what}" for what, n in (("superseded", len(report.superseded)), ("rejected", report.rejected)) if n
-    ]
-    read = output.counted(report.sources - report.pending, "source")
-    output.note(f"{'Would distill' if dry_run else 'Distilled'} {read}: {', '.join(parts)}.")
-    if (usage := report.usage).calls:
-        calls = output.counted(usage.calls, "call")
+    elif dry_run and report.extractor == "llm":
+        output.note(f"Would send about {report.estimated_tokens:,} tokens, from {counted(report.sources, 'source')}.")
+    else:
+        verb = "Would distill" if dry_run else "Distilled"
+        output.note(f"{verb} {counted(report.sources - report.pending, 'source')}: {_totals(report)}.")
+    usage = report.usage
+    if usage.calls:
+        calls = counted(usage.calls, "call")
         output.note(f"The model took {calls}: {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out.")
+    if report.stopped:
+        output.note(f"It {report.stopped}.")
     if report.pending:
-        output.note(f"Still pending: {output.counted(report.pending, 'source')}. Run `agentmem distill` again.")
-    if made["draft"] and not dry_run:
+        output.note(f"Still pending: {counted(report.pending, 'source')}. The next run goes on from there.")
+    if (report.drafts or report.procedures) and not dry_run:
         output.note("`agentmem inbox` settles the drafts.")
+
+
+def _show_assets(report: Report) -> None:
+    made = {
+        "new": report.atoms,
+        "superseded": report.superseded,
+        "draft": report.drafts + report.procedures,
+        "archived": report.archived,
+    }
+    rows = [(asset.id, label, asset.summary) for label, assets in made.items() for asset in assets]
+    output.table(rows[:MOST_SHOWN], ("cyan", "dim"))
+    if len(rows) > MOST_SHOWN:
+        output.note(f"… and {len(rows) - MOST_SHOWN:,} more")
+
+
+def _totals(report: Report) -> str:
+    nouns = {"draft": len(report.drafts), "procedure": len(report.procedures), "repeat": report.repeats}
+    outcomes = {"superseded": len(report.superseded), "archived": len(report.archived), "rejected": report.rejected}
+    parts = [counted(len(report.atoms), "atom")]
+    parts += [counted(count, noun) for noun, count in nouns.items() if count]
+    parts += [f"{count:,} {outcome}" for outcome, count in outcomes.items() if count]
+    return ", ".join(parts)
+
+
+def _show_undo(report: Report, as_json: bool) -> None:
+    if as_json:
+        output.as_json(report)
+    else:
+        output.note(f"Removed {counted(len(report.removed), 'file')} and restored {len(report.restored):,}.")
+        if report.sources:
+            output.note("Background runs leave its input alone. `agentmem distill` would read it again.")
+    _show_problems(report)
+
+
+def _show_recheck(report: Report, dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        output.as_json(report)
+        return
+    _show_assets(report)
+    if not report.archived:
+        output.note("Nothing needs archiving.")
+    elif dry_run:
+        output.note(f"Would archive {len(report.archived):,}.")
+    else:
+        output.note(
+            f"Archived {len(report.archived):,}. `restore ID` brings one back, and `distill --undo` all of them."
+        )
+
+
+def _show_step(step: DistillStep, as_json: bool) -> None:
+    if as_json:
+        output.as_json(step)
+        return
+    if step.report.sources:
+        output.note(f"Saved: {_totals(step.report)}.")
+    if step.id:
+        output.out(step.prompt)
+        output.out(f"\nHand your answer to `agentmem distill --answer {step.id}`, on stdin.")
+    else:
+        output.out("Nothing is left to distill.")
+
+
+def _show_problems(report: Report) -> None:
+    for problem in report.problems:
+        output.note(problem, "yellow")

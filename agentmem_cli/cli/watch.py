@@ -18,5 +18,5 @@ def command(
     memory = context.memory()
     output.note(f"Watching {memory.root}. Ctrl-C stops.")
     with suppress(KeyboardInterrupt):
-        watch(memory.workspace, memory.index, memory.distill if distill else None, quiet)
+        watch(memory.workspace, memory.index, memory.distill_in_background if distill else None, quiet)
         output.note(f"{memory.root} is gone.")

@@ -12,6 +12,8 @@ from typing import Literal
 from agentmem_cli import clients
 from agentmem_cli.clients.protocol import Client
 from agentmem_cli.connections import connect, hook_failures
+from agentmem_cli.distill import recheck
+from agentmem_cli.distill.llm import allowance
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index import semantic
 from agentmem_cli.index.handle import WorkspaceHandle
@@ -61,6 +63,11 @@ def of_workspace(handle: WorkspaceHandle) -> Iterator[Finding]:
     model = semantic.model_name(handle.workspace) or "keywords only"
     yield Finding("index", "ok", f"{handle.index.engine_name}, {model}; files: {sum(counts.values()):,}")
     yield from (Finding("file", "error", problem, "mend that line by hand") for problem in problems)
+    if not handle.agent and (unchecked := handle.read(recheck.unchecked)):
+        message = f"an earlier release distilled {len(unchecked):,} atoms and procedures that nobody has checked"
+        yield Finding("distilling", "warning", message, "agentmem distill --recheck")
+    if failure := allowance.last_failure():
+        yield Finding("distilling", "warning", failure.reason, "once it is mended, run `agentmem distill`")
 
 
 def of_machine(cwd: Path) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agentmem_cli.curate import edit
-from agentmem_cli.distill.reconciling import likely_conflicts
+from agentmem_cli.distill.reconcile import likely_conflicts
 from agentmem_cli.errors import UsageError
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, templates

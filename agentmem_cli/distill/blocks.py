@@ -12,10 +12,10 @@ END = "<!-- agentmem:end -->"
 _MARK = re.compile(r"^<!-- agentmem:(begin|end)\b[^\r\n]*+", re.M)
 
 
-def render(atoms: Sequence[tuple[str, Asset]], sections: Sequence[str], budget: int) -> str:
-    """As many atoms as fit the budget, taken in order, each under its section. "" if there are none."""
+def render(atoms: Sequence[tuple[str, Asset]], sections: Sequence[str], budget: int, more: int = 0) -> str:
+    """As many atoms as fit the budget, each under its section, or "". `more` counts atoms beyond those given."""
     chosen: dict[str, list[Asset]] = {section: [] for section in sections}
-    left = budget - count_tokens(f"{START}\n{_more(len(atoms))}\n\n{END}")
+    left = budget - count_tokens(f"{START}\n{_more(len(atoms) + more)}\n\n{END}")
     for section, atom in atoms:
         cost = count_tokens(("" if chosen[section] else f"## {section}\n\n") + _bullet(atom) + "\n")
         if cost <= left:
@@ -28,7 +28,7 @@ def render(atoms: Sequence[tuple[str, Asset]], sections: Sequence[str], budget: 
     ]
     if not paragraphs:
         return ""
-    if missing := len(atoms) - sum(map(len, chosen.values())):
+    if missing := len(atoms) + more - sum(map(len, chosen.values())):
         paragraphs.append(_more(missing))
     return "\n".join([START, "\n\n".join(paragraphs), END])
 

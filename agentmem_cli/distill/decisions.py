@@ -1,34 +1,24 @@
-"""The decisions that were made in a conversation, for its snapshot."""
+"""The decisions that were made in a conversation, for its snapshot. Unlike an atom, one need only last the day."""
 
-import re
 from collections.abc import Iterable
 
 from agentmem_cli.clients.messages import Message
+from agentmem_cli.distill import cues
+from agentmem_cli.distill.sentences import mask_code, sentences
 from agentmem_cli.workspace import markdown
 
-_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
-_ANNOUNCEMENT = re.compile(r"(?:now,? )?let me\b|.*[:?]\**$", re.I)
-_DECISION = re.compile(
-    r"\b(?:decided?|decision|agreed|chose|settled on|go(?:ing)? with|instead of|rather than|switch(?:ed|ing)? to"
-    r"|from now on|let['’]s (?:use|keep|stick|drop|not)|we(?:['’]ll| will) (?:use|keep)|root cause|lesson)\b",
-    re.I,
-)
-_RULE = re.compile(r"\b(?:never|always|must|do not|don['’]t)\b", re.I)
+_OF_ANYONE = (cues.DECISION, cues.LESSON, cues.STANDING, cues.CONTRAST)
+_OF_A_PERSON = (*_OF_ANYONE, cues.RULE, cues.PROHIBITION)
 
 
 def decisions_in(messages: Iterable[Message]) -> list[str]:
     """One sentence each, oldest first. A person's own are marked as theirs."""
     decisions = []
     for message in messages:
-        if not message.is_own_words and message.role != "assistant":
-            continue
-        for sentence in prose_sentences(message.text):
-            if _ANNOUNCEMENT.match(sentence):
-                continue
-            if message.is_own_words and (_RULE.search(sentence) or _DECISION.search(sentence)):
-                decisions.append(f"The user: {sentence}")
-            elif _DECISION.search(sentence):
-                decisions.append(sentence)
+        if message.is_own_words:
+            decisions += [f"The user: {text}" for text in prose_sentences(message.text) if _has(text, _OF_A_PERSON)]
+        elif message.role == "assistant":
+            decisions += [text for text in prose_sentences(message.text) if _has(text, _OF_ANYONE)]
     return decisions
 
 
@@ -38,5 +28,11 @@ def prose(text: str) -> str:
 
 
 def prose_sentences(text: str) -> list[str]:
-    parts = (part.strip("-*#> ") for part in _SENTENCE_END.split(prose(text)))
-    return [part for part in parts if part]
+    return [sentence.evidence for sentence in sentences(prose(text))]
+
+
+def _has(sentence: str, wanted: Iterable[cues.Cue]) -> bool:
+    words = mask_code(sentence)
+    if cues.is_question(words) or words.rstrip("*").endswith(":") or words.lower().startswith(("let me", "now let me")):
+        return False
+    return any(cue.search(words) for cue in wanted)

@@ -1,154 +1,148 @@
-"""One distill run: extract outside the lock, then reconcile, summarise and commit under it."""
+"""One distill run: find what is pending, have it read by the built-in extractor or a model, and save the result."""
 
 import logging
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 
-from agentmem_cli.distill import classifier, llm, procedures, recurring, schedule, sources, summaries
-from agentmem_cli.distill.builtin import Builtin
-from agentmem_cli.distill.candidates import Extracted, Extractor
-from agentmem_cli.distill.prompted import Prompted
-from agentmem_cli.distill.reconciling import Pool, Record
+from agentmem_cli.distill import llm, schedule
+from agentmem_cli.distill.builtin.extractor import extract
+from agentmem_cli.distill.builtin.habits import Habits
+from agentmem_cli.distill.candidates import Candidate
+from agentmem_cli.distill.llm import allowance
+from agentmem_cli.distill.pending import Unread, pending
+from agentmem_cli.distill.procedures import drafts
+from agentmem_cli.distill.procedures.find import procedures_in
+from agentmem_cli.distill.prompted import rounds
+from agentmem_cli.distill.reconcile import Reconciler
 from agentmem_cli.distill.report import Report
-from agentmem_cli.distill.undoing import Journal
+from agentmem_cli.distill.save import save
+from agentmem_cli.distill.sources import Source
+from agentmem_cli.distill.undo import Journal
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.index import refresh, semantic
+from agentmem_cli.index import refresh
 from agentmem_cli.index.handle import WorkspaceHandle
-from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import assets, background, frontmatter, ledger, user
-from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.change import Change
+from agentmem_cli.index.view import View
+from agentmem_cli.workspace import background, ledger, user
 from agentmem_cli.workspace.files import BusyError, locked
 from agentmem_cli.workspace.progress import Progress
-from agentmem_cli.workspace.text import counted
-
-__all__ = ["Report", "run", "run_in_background"]
 
 log = logging.getLogger("agentmem")
 
 EXTRACTORS = ("builtin", "llm")
-MOST_ROUNDS = 20
+MOST_RUNS = 20  # in a row, by one background process
+QUIET_SECONDS = 15 * 60  # after which a conversation that has not ended is given to a model all the same
 
 
 def run(
-    handle: WorkspaceHandle, dry_run: bool = False, extractor: str | None = None, progress: Progress | None = None
+    handle: WorkspaceHandle,
+    dry_run: bool = False,
+    extractor: str | None = None,
+    progress: Progress | None = None,
+    history: bool = False,
 ) -> Report:
-    report = Report()
-    reader = _extractor(handle, extractor, report)
-    pending = handle.read(lambda view: list(sources.pending(view)))
-    extracted: list[Extracted] = []
-    for done, source in enumerate(pending, 1):
-        extracted += reader.extract(source)
-        if progress:
-            progress(done, len(pending))
-    extracted += reader.finish()
-    read = {(part.source.asset.path, turn.mark) for part in extracted for turn in part.read}
-    new = {(source.asset.path, turn.mark) for source in pending for turn in source.turns if turn.new}
-    report.sources, report.pending = len({path for path, _ in new}), len({path for path, _ in new - read})
-    with handle.workspace.change("", dry_run) as change:
-        _store(handle.read(lambda view: view), change, extracted, report)
-    return report
+    """With `history`, a model also reads what only the built-in extractor has read."""
+    model = _model(extractor or ("llm" if history else None))
+    if history and model is None:
+        raise UsageError("--history needs a model: the built-in extractor has read it all already")
+    sources = handle.read(lambda view: pending(view, Unread.BY_A_MODEL if history else Unread.NEW))
+    return _distill(handle, model, sources, dry_run, progress)
 
 
-def run_in_background(handle: WorkspaceHandle, extractor: str | None = None) -> None:
+def run_in_background(handle: WorkspaceHandle, extractor: str | None, has_ended: Callable[[str], bool]) -> None:
     """Distill until nothing is pending. If another process is at it, ask that one to look again instead."""
     wanted = schedule.request_file(handle.actor())
     wanted.touch()
     with suppress(BusyError):
-        for _ in range(MOST_ROUNDS):
+        for _ in range(MOST_RUNS):
             with locked(wanted.with_suffix(".lock"), timeout=0):
                 wanted.unlink(missing_ok=True)
-                report = run(handle, extractor=extractor)
+                report = run_unattended(handle, extractor, has_ended)
                 refresh.build(handle.index, None, False, None)  # so that the next prompt finds the index warm
             for problem in report.problems:
                 log.warning("%s", problem)
-            # What a model left pending met a failure or the cap on calls, and another round would defeat the cap.
+            # What a model left pending met a failure or a cap, and another run would defeat the cap.
             if report.pending or not (report.sources or wanted.exists()):
                 return
             if wanted.exists():
                 time.sleep(schedule.PAUSE_SECONDS)
-        if wanted.exists():  # whoever asked is counting on this process, which has had its rounds
+        if wanted.exists():  # whoever asked is counting on this process, which has had its runs
             background.start(handle.actor(), "distill", "--background")
 
 
-def _extractor(handle: WorkspaceHandle, name: str | None, report: Report) -> Extractor:
-    if name not in (None, *EXTRACTORS):
-        raise UsageError(f"{name!r} is not an extractor: choose from {', '.join(EXTRACTORS)}")
-    if name != "builtin" and (model := llm.configured()):
-        report.extractor = "llm"
-        return Prompted(model, report)
-    if name == "llm":
+def run_unattended(handle: WorkspaceHandle, extractor: str | None, has_ended: Callable[[str], bool]) -> Report:
+    """A run that no person asked for. `has_ended` is asked about a conversation's id."""
+    if handle.workspace.config.distill == "off":
+        return Report()
+    model = _model(extractor)
+    if model and allowance.is_paused():
+        return Report()
+    sources = handle.read(lambda view: pending(view, Unread.NEW_AND_NOT_UNDONE))
+    if model:
+        sources = [source for source in sources if not _is_under_way(handle, source, has_ended)]
+    return _distill(handle, model, sources, dry_run=False, progress=None)
+
+
+def _is_under_way(handle: WorkspaceHandle, source: Source, has_ended: Callable[[str], bool]) -> bool:
+    """A model reads a conversation once it is over: that takes fewer calls, and shows which claims held."""
+    fields = source.asset.fields
+    if source.asset.kind != "session" or fields.get("client") == "plain" or has_ended(str(fields.get("session"))):
+        return False
+    return time.time() - (handle.workspace.root / source.asset.path).stat().st_mtime < QUIET_SECONDS
+
+
+def _model(extractor: str | None) -> llm.LLM | None:
+    if extractor not in (None, *EXTRACTORS):
+        raise UsageError(f"{extractor!r} is not an extractor: choose from {', '.join(EXTRACTORS)}")
+    model = None if extractor == "builtin" else llm.configured()
+    if extractor == "llm" and model is None:
         raise AgentmemError(f"no model is set up: add llm.url and llm.model, or llm.command, to {user.config_path()}")
-    report.extractor = "builtin"
-    try:
-        usable = classifier.knows_vectors_of(semantic.model_name(handle.workspace))
-        return Builtin(semantic.embedder(handle.workspace) if usable else None)
-    except AgentmemError as error:
-        log.warning("distilling without embeddings: %s", error)
-        return Builtin()
+    return model
 
 
-def _store(view: View, change: Change, extracted: list[Extracted], report: Report) -> None:
-    journal, root = Journal(), view.workspace.root
-    extracted = _still_pending(view, extracted)
-    candidates = [candidate for part in extracted for candidate in part.candidates]
-    known = view.assets(Scope.everything("atom")) if candidates else []
-    pool = Pool(known, forgotten := ledger.forgotten(root))
-    for candidate in sorted(candidates, key=lambda candidate: candidate.time):
-        pool.take(candidate)
-    drafted = [found for part in extracted for found in procedures.found_in(part.source) if found.turn in part.read]
-    for record in [*pool.atoms.values(), *recurring.reconciled(view, drafted, forgotten, change.dry_run)]:
-        if record.is_new or record.changes:
-            _count(report, record, _write(change, journal, record))
-    report.repeats = pool.repeats
-    marks: dict[str, list[str]] = defaultdict(list)
-    for part in extracted:
-        marks[part.source.asset.path] += [turn.mark for turn in part.read]
-    for path, read in marks.items():
-        ledger.record(change, ledger.DISTILLED, path, read)
-    journal.marks = dict(marks)
-    report.summaries = summaries.refresh(view, own_only=True)
-    change.message = _subject(report)
-    if change.dry_run:
-        report.diff = change.diff()
+def _distill(
+    handle: WorkspaceHandle, model: llm.LLM | None, sources: list[Source], dry_run: bool, progress: Progress | None
+) -> Report:
+    if model is None or not sources:
+        report = _run_builtin(handle, sources, dry_run, progress)
+    elif dry_run:
+        report = Report(estimated_tokens=rounds.estimate(sources, model.limits["batch_tokens"]))
     else:
-        change.save()
-        journal.save(view, change)
+        report = rounds.run(handle, model, sources, progress)
+    report.extractor = "llm" if model else "builtin"
+    report.sources = len({source.asset.path for source in sources})
+    return report
 
 
-def _still_pending(view: View, extracted: list[Extracted]) -> list[Extracted]:
-    """Without what another run distilled, or a person forgot, while this one was reading."""
-    root, paths = view.workspace.root, {part.source.asset.path for part in extracted}
-    done = {path: ledger.distilled(root, path) for path in paths if (root / path).is_file()}
-    return [
-        part
-        for part in extracted
-        if part.source.asset.path in done and any(turn.mark not in done[part.source.asset.path] for turn in part.read)
-    ]
+def _run_builtin(handle: WorkspaceHandle, sources: list[Source], dry_run: bool, progress: Progress | None) -> Report:
+    """Extract outside the workspace's lock, then reconcile and save under it."""
+    habits = Habits(handle.workspace.state / "habits.json")
+    candidates: dict[Source, list[Candidate]] = {}
+    for done, source in enumerate(sources, 1):
+        candidates[source] = extract(source, habits)
+        if progress:
+            progress(done, len(sources))
+    with handle.workspace.change("", dry_run) as change:
+        view = handle.read(lambda view: view)
+        sources = [source for source in sources if _is_still_pending(view, source)]
+        reconciler = Reconciler(view)
+        for candidate in sorted((one for source in sources for one in candidates[source]), key=lambda one: one.time):
+            reconciler.take(candidate)
+        found = [procedure for source in sources for procedure in procedures_in(source)]
+        marks: dict[str, list[str]] = defaultdict(list)
+        for source in sources:
+            marks[source.asset.path] += [turn.mark for turn in source.new_turns]
+        report = save(
+            view, change, [*reconciler.edits.values(), *drafts.edits_for(view, found, dry_run)], marks, Journal()
+        )
+        report.repeats = reconciler.repeats
+        if sources and not dry_run:
+            habits.save()
+    return report
 
 
-def _write(change: Change, journal: Journal, record: Record) -> Asset:
-    asset = record.asset
-    if record.is_new:
-        fields = {name: value for name, value in (asset.fields | record.changes).items() if value}
-        change.write(asset.path, frontmatter.compose(fields, asset.text))
-        journal.created.append(asset.path)
-    else:
-        change.edit(asset.path, record.changes)
-        journal.fields[asset.path] = {name: asset.fields.get(name) for name in record.changes}
-    return assets.parse(asset.path, change.read(asset.path) or "", change.workspace.owner)
-
-
-def _count(report: Report, record: Record, written: Asset) -> None:
-    if written.kind == "procedure":
-        if record.is_new:
-            report.procedures.append(written)
-    elif record.is_new or written.status != record.asset.status:
-        {"draft": report.drafts, "superseded": report.superseded}.get(written.status, report.atoms).append(written)
-
-
-def _subject(report: Report) -> str:
-    made = {"atom": report.atoms, "draft": report.drafts, "procedure": report.procedures}
-    counts = [counted(len(found), noun) for noun, found in made.items() if found]
-    return f"Distill: {', '.join(counts) or 'no new atoms'}"
+def _is_still_pending(view: View, source: Source) -> bool:
+    """Another run may have distilled it, or a person forgotten it, while this one was reading."""
+    root, path = view.workspace.root, source.asset.path
+    return (root / path).is_file() and not ledger.distilled(root, path).issuperset(t.mark for t in source.new_turns)

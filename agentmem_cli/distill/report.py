@@ -29,3 +29,18 @@ class Report:
     usage: Usage = field(default_factory=Usage)
     problems: list[str] = field(default_factory=list)
     diff: str = ""  # of a dry run
+    archived: list[Asset] = field(default_factory=list)  # by a recheck, or replaced by a model's reading
+    stopped: str = ""  # the cap that ended a run with a model early
+    estimated_tokens: int = 0  # that a dry run would send to a model
+
+    def include(self, part: "Report") -> None:
+        """Add what one commit of the run did."""
+        retired = {asset.path for asset in part.superseded}
+        self.atoms = [atom for atom in self.atoms if atom.path not in retired] + part.atoms
+        self.drafts += part.drafts
+        self.procedures += part.procedures
+        self.superseded += part.superseded
+        self.archived += part.archived
+        self.repeats += part.repeats
+        self.summaries = sorted({*self.summaries, *part.summaries})
+        self.diff += part.diff

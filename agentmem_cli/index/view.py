@@ -115,6 +115,19 @@ class View:
             self.catalog.column(query, *parameters, *sort_parameters, -1 if limit is None else limit)
         )
 
+    def first_of_each_group(self, scope: Scope, limit: int, order: Sequence[SortKey]) -> list[tuple[list[Asset], int]]:
+        """As `first`, for each access group apart, with how many assets the group has in the scope."""
+        condition, parameters = self.select(scope).as_sql()
+        sorting, sort_parameters = _order_by([*order, "path"])
+        counts = self.catalog.rows(
+            f"SELECT access_group, count(*) FROM files WHERE {condition} GROUP BY 1", *parameters
+        )
+        query = f"SELECT id FROM files WHERE access_group = ? AND {condition} ORDER BY {sorting} LIMIT ?"
+        return [
+            (self._load_in_order(self.catalog.column(query, group, *parameters, *sort_parameters, limit)), count)
+            for group, count in counts
+        ]
+
     def count(self, scope: Scope = Scope(), selected: Iterable[str] | None = None) -> int:
         return sum(self.counts(scope, selected).values())
 

@@ -35,6 +35,10 @@ def under_way(actor: Actor) -> list[str]:
     return [state["id"] for state in states if state.get("place") == place_of(actor) and not state.get("ended")]
 
 
+def has_ended(conversation: str) -> bool:
+    return bool(state_of(conversation).get("ended"))
+
+
 def prune() -> None:
     for age, file in _by_age():
         if age > KEPT_SECONDS:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from agentmem_cli.distill.reconciling import MOST_COMPARED, Pool, contradicts
+from agentmem_cli.distill.neighbours import MOST_COMPARED, WordIndex
+from agentmem_cli.distill.reconcile import contradicts
 from agentmem_cli.team import audiences
 from agentmem_cli.team.findings import WARNING, Finding
 from agentmem_cli.team.trees import Tree, repo_path
@@ -18,9 +19,9 @@ def pairs(tree: Tree, atoms: Iterable[Asset]) -> Iterator[tuple[Asset, Asset]]:
         return
     retired = {name for asset in tree.assets.values() if asset.status != "draft" for name in asset.supersedes}
     current = [asset for asset in tree.assets.values() if _is_current(asset) and asset.id not in retired]
-    pool, paired = Pool(current, set()), set()
+    by_words, paired = WordIndex(current), set()
     for atom in sorted((one for one in current if one.path in wanted), key=lambda one: one.date, reverse=True):
-        near = (known.asset for known in pool.near(atom.text) if _are_comparable(atom, known.asset))
+        near = (other for other in by_words.near(atom.text) if _are_comparable(atom, other))
         for other in islice(near, MOST_COMPARED):
             if (other.path, atom.path) in paired or not contradicts(atom, other):
                 continue

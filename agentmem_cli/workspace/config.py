@@ -10,6 +10,7 @@ from agentmem_cli.workspace.user import read_settings
 
 FORMAT = 1
 BUDGETS = {"loadout": 1500, "wake": 2500, "recall": 600, "scenario": 800, "profile": 600}  # tokens
+DISTILL_MODES = ("auto", "review", "off")
 _COMMIT_SYNONYMS = {"true": "always", "yes": "always", "on": "always", "false": "never", "no": "never", "off": "never"}
 
 
@@ -18,6 +19,7 @@ class Config:
     owner: str
     commit: str  # always, never, or own: only in the repository that agentmem made here
     budgets: dict[str, int]
+    distill: str = "auto"
 
 
 def load(root: Path) -> Config:
@@ -37,11 +39,14 @@ def parse(text: str, path: str) -> Config:
     commit = _COMMIT_SYNONYMS.get(commit, commit)
     if commit not in ("own", "always", "never"):
         raise BrokenFileError(path, 1, "`commit` must be own, always or never")
+    distill = str(fields.get("distill") or "auto").strip().lower()
+    if fields.get("distill") is False or distill not in DISTILL_MODES:
+        raise BrokenFileError(path, 1, "`distill` must be auto, review or off")
     budgets = BUDGETS | yamltext.lower_keys(fields.get("budgets"))
     for name in BUDGETS:
         if yamltext.whole_number(budgets[name]) is None:
             raise BrokenFileError(path, 1, f"the `{name}` budget must be a whole number of tokens")
-    return Config(str(owner).strip().lower(), commit, {name: int(budgets[name]) for name in BUDGETS})
+    return Config(str(owner).strip().lower(), commit, {name: int(budgets[name]) for name in BUDGETS}, distill)
 
 
 def check_format(fields: dict[str, Any], path: str) -> None:

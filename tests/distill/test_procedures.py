@@ -18,11 +18,6 @@ HARD_WON = [
     ran("docker compose up -d db"),
     ran("make itest", "14 passed"),
 ]
-REPORT = """## Root cause
-`total()` in `cart.py` rounded each line instead of the sum.
-
-## Fix
-Round once in `total()`, after all the lines are added."""
 
 
 @pytest.fixture
@@ -82,9 +77,11 @@ def test_a_logs_how_becomes_a_procedure(memory):
     assert "certctl issue gateway\nsystemctl reload gateway" in procedure.text
 
 
-def test_a_cause_is_current_only_if_a_check_passed_after_the_change(work):
-    [draft] = work("monday", ran("pytest", "3 passed"), edited("shop/cart.py"), closing=REPORT).drafts
-    [atom] = work("friday", edited("shop/cart.py"), ran("pytest", "3 passed"), closing=REPORT).atoms
-    assert draft.id == atom.id
-    assert "rounded each line" in atom.text
-    assert "Fix: Round once" in atom.text
+def test_a_procedure_is_named_for_what_it_achieves_and_not_for_the_request(work):
+    [procedure] = work("monday", *HARD_WON).procedures
+    assert procedure.title == "Procedure: Run the integration tests with `make itest`"
+
+
+def test_work_whose_purpose_cannot_be_named_is_no_procedure(work):
+    steps = [ran("./frob -a", "Error: no socket", failed=True), ran("./sockd up"), ran("./frob -a", "done")]
+    assert work("monday", *steps).procedures == []

@@ -18,9 +18,23 @@ PAIRS = {
         ("releases go out on Mondays", "releases go out on Thursdays now"),
         ("docs are built with Sphinx", "docs are built with MkDocs"),
         ("we squash commits on merge", "we no longer squash commits on merge"),
+        ("I prefer rebasing over merging", "I prefer merging over rebasing"),
+        ("Always squash commits when merging.", "Don't squash commits when merging any more."),
+        ("Use black for formatting.", "Use ruff for formatting now."),
+        ("Use black for formatting.", "Use ruff instead of black."),
         ("日志保留 30 天", "日志保留改为 90 天"),
     ],
+    Relation.UNCLEAR: [
+        ("Use black for formatting.", "Use ruff for formatting."),
+        ("I prefer short commit messages.", "I prefer detailed commit messages."),
+    ],
     Relation.APART: [
+        ("Use tabs in Makefiles.", "Use spaces in YAML."),
+        ("Use snake_case for columns.", "Use camelCase for JSON fields."),
+        (
+            "Run `make test` before every push to the main branch.",
+            "The docs now live in `site/`, built by `make docs`.",
+        ),
         ("Ana works at Acme", "Ana administers Acme's GitHub org"),
         ("Ana works at Acme", "Ravi works at Acme"),
         ("we use Redis", "we use Kafka"),

@@ -1,0 +1,38 @@
+"""`memory.distilling`: what there is to distilling beyond a run."""
+
+from agentmem_cli.distill import recheck
+from agentmem_cli.distill.prompted import handover
+from agentmem_cli.distill.prompted.handover import DistillStep
+from agentmem_cli.distill.report import Report
+from agentmem_cli.errors import UsageError
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.workspace import config, layout, yamledit
+
+
+class Distilling:
+    def __init__(self, handle: WorkspaceHandle) -> None:
+        self._handle = handle
+
+    def set_mode(self, mode: str) -> None:
+        """`auto`, `review` (all that is distilled waits in the inbox) or `off` (nothing is distilled unasked)."""
+        self._handle.actor().require_person("change how distilling works")
+        if mode not in config.DISTILL_MODES:
+            raise UsageError(f"{mode!r} is not a mode: choose from {', '.join(config.DISTILL_MODES)}")
+        with self._handle.workspace.change(f"Set distilling to {mode}") as change:
+            settings = yamledit.set_keys(change.source(layout.CONFIG), {"distill": mode}, layout.CONFIG)
+            change.rewrite(layout.CONFIG, settings)
+
+    def recheck(self, *, dry_run: bool = False) -> Report:
+        """Judge again what the first release distilled and no person has touched, and archive the junk."""
+        return recheck.recheck(self._handle, dry_run)
+
+    def is_recheck_due(self) -> bool:
+        return self._handle.read(recheck.is_due)
+
+    def next_step(self) -> DistillStep:
+        """For an agent that distills by itself: the next prompt to answer."""
+        return handover.next_step(self._handle)
+
+    def answer(self, step: str, reply: str) -> DistillStep:
+        """Check and save the answer to a step's prompt, and give the step after it."""
+        return handover.answer(self._handle, step, reply)

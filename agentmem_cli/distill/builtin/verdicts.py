@@ -1,0 +1,78 @@
+"""Which statements become atoms, which become drafts, and which nothing."""
+
+import re
+
+from agentmem_cli.distill import cues, names
+from agentmem_cli.distill.builtin import classifier, wording
+from agentmem_cli.distill.builtin.statements import Statement
+from agentmem_cli.distill.candidates import MAY_NOT_LAST
+
+# The probabilities from which a statement becomes a current atom, and a draft.
+KEEP, DRAFT = 0.45, 0.38
+# The wording's log odds from which a plain statement is kept, by how much else speaks for it.
+LOW_BAR, MIDDLE_BAR, HIGH_BAR = -1.0, 0.5, 1.5
+LONGEST_PLAIN = 16  # words, amid work
+HABIT = "you have asked for this in several conversations"
+
+_PERSONAL = re.compile(r"(?i)\b(?:i|i'?m|my|me|you|your)\b")
+_CHOICE_OR_FIGURE = re.compile(
+    r"(?i)^(?:we (?:\w+ly |only )?(?:use|keep)|use [\w`]|i prefer)|\b(?:is|are|for|on|in|to|of)(?: port)? \d"
+)
+
+
+def doubt_about(statement: Statement, kept_before: bool) -> str | None:
+    """An empty string for a current atom, the reason for a draft, or None for neither.
+
+    `kept_before` says whether the person's statement before this one became a current atom.
+    """
+    if statement.is_announced:
+        return statement.doubt
+    if statement.said_before > 1 and wording.is_order_for_an_occasion(statement.text):
+        return HABIT  # as a standing order it might do harm, so a person decides
+    if is_errand(statement):
+        return None
+    probability = classifier.shipped().probability(statement)
+    if probability >= KEEP or _is_plainly_stated(statement, kept_before):
+        return statement.doubt
+    return MAY_NOT_LAST if probability >= DRAFT and not statement.doubt else None
+
+
+def is_errand(statement: Statement) -> bool:
+    """Whether it asks for a piece of work or a feature, or reports a fault, and says nothing beyond that."""
+    if statement.role != "user":
+        return False
+    is_request = bool(statement.signs & {"wish", "trouble"}) or statement.text.startswith("We need to")
+    return wording.is_errand(statement.text) or (is_request and not _reaches_beyond_the_task(statement))
+
+
+def _reaches_beyond_the_task(statement: Statement) -> bool:
+    if statement.signs & {"general", "contrast", "said to last", "settled"}:
+        return True
+    if "trouble" in statement.signs:
+        return bool(cues.RULE.search(statement.text))
+    is_taste = cues.PREFERENCE.search(statement.text) or cues.PROHIBITION.search(statement.text.replace("I ", ""))
+    return (
+        bool(is_taste) or "names a command" in statement.signs or bool(re.search(r"(?i)\bbefore\b|`", statement.text))
+    )
+
+
+def _is_plainly_stated(statement: Statement, kept_before: bool) -> bool:
+    """Real conversations hold too few sentences such as "The gateway listens on port 8443" to learn them from."""
+    text, signs = statement.text, statement.signs
+    odds = classifier.shipped().wording_odds(statement.role, text)
+    if statement.role == "assistant":
+        return "praised" in signs and odds >= LOW_BAR
+    if kept_before and "goes on" in signs and statement.is_only_talk:  # "And run the linter."
+        return True
+    if "said to last" in signs:
+        return odds >= LOW_BAR and not signs & {"story", "long message", "supposition"}
+    if signs & {"trouble", "story", "supposition", "impersonal"}:  # it is about the work at hand
+        return False
+    is_rule, is_definite = cues.RULE.search(text), _CHOICE_OR_FIGURE.search(text)
+    if statement.is_only_talk:
+        names_a_thing = names.names_in(text) and not _PERSONAL.search(text)
+        return odds >= (LOW_BAR if is_rule or is_definite or names_a_thing else MIDDLE_BAR)
+    # Amid work, most that sounds like a fact describes the code or the feature being built.
+    if "short message" not in signs or "detail" in signs or len(text.split()) > LONGEST_PLAIN:
+        return False
+    return bool(is_rule and odds >= LOW_BAR) or bool(is_definite and odds >= HIGH_BAR)

@@ -1,0 +1,1 @@
+"""Procedures: commands that were hard-won, repeated, or logged as the way to do something."""

@@ -1,0 +1,1 @@
+"""Distilling with a language model: extract from each batch of conversations, then consolidate with memory."""
