@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from agentmem_cli.distill import cues
 from agentmem_cli.distill.sentences import CODE
 from agentmem_cli.index import analysis
 from agentmem_cli.index.stopwords import STOPWORDS
 from agentmem_cli.workspace import ledger
 
-TOPIC_WORDS = 4
+TOPIC_WORDS = 6
 
 _AFTER_ARTICLE = re.compile(r"(?i)\b(?:the|our|my|your) (?=((?:[\w./-]*\w ?){1,4}))")
 # These fit any subject, so they name none.
@@ -65,16 +66,28 @@ def noun_phrases(text: str) -> list[str]:
     return phrases
 
 
+def subjects_in(text: str) -> list[str]:
+    """The things that a text names, a word for each, in lower case."""
+    prose = CODE.sub(" ", text)
+    # The first word of a noun phrase is a noun or describes one, where a later word may be the verb.
+    words = [phrase.split()[0] for phrase in noun_phrases(prose)] + names_in(prose)
+    return list(dict.fromkeys(word.lower() for word in words if _is_topic_word(word) and not word.endswith("ed")))
+
+
 def topic_of(texts: Iterable[str]) -> str:
-    """The things that these texts keep naming, most often first, with commas between."""
+    """The words that these texts open with and keep coming back to. A search for them finds the atom."""
     counts: Counter[str] = Counter()
-    for text in texts:
-        prose = CODE.sub(" ", text[:600].replace(ledger.MASK, ""))
-        # The first word of a noun phrase is a noun or describes one, where a later word may be the verb.
-        words = [phrase.split()[0] for phrase in noun_phrases(prose)] + names_in(prose)
-        counts.update(dict.fromkeys(word.lower() for word in words if _is_topic_word(word)).keys())
-    return ", ".join(word for word, _ in counts.most_common(TOPIC_WORDS))
+    spelling: dict[str, str] = {}
+    for number, text in enumerate(texts):
+        words = analysis.tokens(CODE.sub(" ", text[:600].replace(ledger.MASK, "")))
+        language = analysis.language_of(words)
+        for word in dict.fromkeys(filter(_is_topic_word, words)):
+            for term in analysis.terms_of(word, language)[:1]:
+                counts[term] += 2 if number else 3
+                spelling.setdefault(term, word.lower())
+    return ", ".join(spelling[term] for term, _ in counts.most_common(TOPIC_WORDS))
 
 
 def _is_topic_word(word: str) -> bool:
-    return 2 < len(word) < 30 and "/" not in word and not _VAGUE.fullmatch(word) and not word.endswith("ed")
+    is_word = 2 < len(word) < 30 and word[0].isalpha() and "/" not in word and not analysis.is_unspaced(word)
+    return is_word and not _VAGUE.fullmatch(word) and not cues.VERB.fullmatch(word)

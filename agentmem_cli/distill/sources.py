@@ -8,7 +8,7 @@ from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.text import digest
 
-CONTEXT_MESSAGES = 8
+CONTEXT_MESSAGES = 12
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from agentmem_cli.distill import blocks
+from agentmem_cli.distill import blocks, names
 from agentmem_cli.errors import UsageError
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, kinds, layout, ledger
@@ -122,19 +122,16 @@ def _scenario(view: View, agent: str, project: str, subject: str) -> Asset:
 
 
 def _by_topic(atoms: list[Asset]) -> Iterator[tuple[str, list[Asset]]]:
-    """The largest groups that share a tag or a word of their topic. An atom is in one at most."""
-    left = sorted(atoms, key=lambda atom: (atom.date, atom.id))
+    """The largest groups that share a tag, or name the same thing. An atom is in one at most."""
+    atoms = sorted(atoms, key=lambda atom: (atom.date, atom.id))
+    left = [(atom, atom.tags or names.subjects_in(atom.text[:400])) for atom in atoms]
     for _ in range(MOST_TOPICS):
-        counts = Counter(topic for atom in left for topic in _topics_of(atom))
+        counts = Counter(topic for _, topics in left for topic in topics)
         if max(counts.values(), default=0) < SMALLEST_TOPIC:
             return
         topic = counts.most_common(1)[0][0]
-        yield topic, [atom for atom in left if topic in _topics_of(atom)]
-        left = [atom for atom in left if topic not in _topics_of(atom)]
-
-
-def _topics_of(atom: Asset) -> list[str]:
-    return atom.tags or atom.list_field("topic")
+        yield topic, [atom for atom, topics in left if topic in topics]
+        left = [(atom, topics) for atom, topics in left if topic not in topics]
 
 
 def _write(change: Change, summary: _Summary, forgotten: set[str]) -> bool:

@@ -167,3 +167,11 @@ def test_each_heading_of_a_log_starts_an_entry_with_its_own_project(memory, writ
     entries = [f"###{space}09:00 Work\n- **Project:** {name}\n- **Lesson:** {rule}\n" for name, rule in rules.items()]
     write("memory/2026-02-02.md", "\n".join(entries))
     assert {atom.project: atom.text.strip() for atom in memory.distill().atoms} == rules
+
+
+def test_scenarios_are_named_as_a_person_would_name_them(memory):
+    memory.as_(project="git.example.com/shop/payments").remember("Refunds take two days.")
+    for fact in ("The gateway listens on 8443.", "Restart the gateway after a deploy.", "Our gateway wants mTLS."):
+        memory.remember(fact)
+    memory.distill()
+    assert sorted(scenario.title for scenario in memory.list(kinds="scenario")) == ["Gateway", "payments"]

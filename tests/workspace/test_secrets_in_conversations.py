@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agentmem_cli.clients.messages import Conversation, Message
-from agentmem_cli.distill.llm import LLM, Reply
+from agentmem_cli.distill.llm import LIMITS, LLM, Reply
 
 # Put together here, so that no scanner takes this file for a leak.
 PASSWORD = "Walnut/" + "4821Tree"
@@ -80,6 +80,6 @@ def test_another_conversation_keeps_the_same_word(memory, chat):
 
 def test_a_model_is_sent_no_secret():
     sent = []
-    model = LLM(lambda system, prompt, schema: sent.append(prompt) or Reply("ok"), {"max_calls": 1})
+    model = LLM(lambda system, prompt, schema: sent.append(prompt) or Reply("ok"), LIMITS)
     model.complete("Summarise.", f"The gateway wants {RANDOM}.\nDB_PASS={PASSWORD}")
     assert sent == ["The gateway wants [redacted random-string].\nDB_PASS=[redacted password]"]

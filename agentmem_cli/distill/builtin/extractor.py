@@ -59,5 +59,5 @@ def _candidate(source: Source, statement: Statement, doubt: str) -> Candidate:
     if statement.role == "assistant":
         kind = "lesson"
         doubt = vouching.doubt_about(source, exchanges_of(source), statement.turns[0], statement.text) or doubt
-    topic = names.topic_of([statement.text, *source.talk_before(statement.turns[0])])
+    topic = names.topic_of(source.talk_before(statement.turns[0]))
     return Candidate(source, statement.turns, statement.text, statement.evidence, NAME, kind, doubt, topic)

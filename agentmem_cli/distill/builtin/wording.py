@@ -104,7 +104,8 @@ def leans(text: str) -> bool:
 
 
 def points_elsewhere(text: str) -> bool:
-    return bool(_POINTING.search(mask_code(text)))
+    prose = re.sub(r"(?i)\b(an? \w+) like (?:this|that)\b", r"\1", mask_code(text))  # this one names its kind
+    return bool(_POINTING.search(prose))
 
 
 def is_errand(text: str) -> bool:

@@ -48,7 +48,7 @@ def grounded(cited: list[Line], text: object, quote: object, kind: object) -> Ca
     if line.turn.message.role != "user":
         doubt = vouching.doubt_about(source, exchanges_of(source), line.turn, f"{text} {evidence}")
         kind = "lesson" if kind in ("constraint", "preference") else kind  # only a person gives orders
-    topic = names.topic_of([text, *source.talk_before(line.turn)])
+    topic = names.topic_of(source.talk_before(line.turn))
     return Candidate(source, tuple(dict.fromkeys([line.turn, *turns])), text, evidence, EXTRACTOR, kind, doubt, topic)
 
 
