@@ -6,7 +6,7 @@ from typing import Any
 
 from agentmem_cli.errors import AgentmemError, BrokenFileError
 from agentmem_cli.workspace import layout, yamltext
-from agentmem_cli.workspace.user import read_settings
+from agentmem_cli.workspace.user import parse_settings, read_settings
 
 FORMAT = 1
 BUDGETS = {"loadout": 1500, "wake": 2500, "recall": 600, "scenario": 800, "profile": 600}  # tokens
@@ -30,7 +30,7 @@ def load(root: Path) -> Config:
 
 
 def parse(text: str, path: str) -> Config:
-    fields = yamltext.lower_keys(yamltext.load(text, path))
+    fields = yamltext.lower_keys(parse_settings(text, path))
     check_format(fields, path)
     owner = fields.get("owner")
     if not isinstance(owner, str | int) or not str(owner).strip():
