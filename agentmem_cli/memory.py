@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -117,7 +118,14 @@ class Memory:
     def as_(self, **changes: str) -> Memory:
         """The same workspace with another `user`, `agent`, `project` or `task`. The two share their caches."""
         identity = {"user": self.user, "agent": self.agent, "project": self.project, "task": self.task}
-        return Memory(self._handle.index, **identity | changes)
+        other = Memory(self._handle.index, **identity | changes)
+        return other.in_agent_shell(self._handle.in_agent_shell)
+
+    def in_agent_shell(self, is_so: bool = True) -> Memory:
+        """The same memory for a command that an agent runs: what it writes is a note, and it cannot approve."""
+        other = copy(self)
+        other._handle = replace(self._handle, in_agent_shell=is_so)
+        return other
 
     @property
     def root(self) -> Path:

@@ -20,7 +20,7 @@ MODEL_CACHE = os.environ.get("HF_HOME", str(CHECKOUT / ".venv/huggingface"))
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(
-            ("AGENTMEM_", "XDG_", "GIT_", "ANTHROPIC_", "OPENAI_", "CLAUDE", "CODEX_", "GEMINI_", "GITHUB_")
+            ("AGENTMEM_", "XDG_", "GIT_", "ANTHROPIC_", "OPENAI_", "CLAUDE", "CODEX_", "GEMINI_", "GITHUB_", "OPENCODE")
         ):
             monkeypatch.delenv(name)
     home = tmp_path / "home"

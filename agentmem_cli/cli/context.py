@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from agentmem_cli import clients
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.assets import Asset
 
@@ -53,7 +54,7 @@ def memory() -> Memory:
         from agentmem_cli.curate.purge import finish_interrupted  # only after a kill, and a search comes this way
 
         finish_interrupted(opened.workspace)
-    return opened
+    return opened.in_agent_shell(clients.is_agent_shell())
 
 
 def for_each(memory: Memory, verb: str, references: list[str], action: Callable[[str], Asset]) -> list[Asset]:

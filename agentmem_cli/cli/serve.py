@@ -43,6 +43,7 @@ def serve(
         from agentmem_cli.hub.tenants import Tenants
 
     memory = context.memory().as_(project=context.chosen.get("project", ""), task="")
+    memory = memory.in_agent_shell(False)  # whoever starts the Hub, a person uses it
     if memory.agent:
         raise DeniedError("an agent cannot serve a workspace: run this yourself, without --agent")
     folder, names = data_folder(data), frozenset(name.lower() for name in allow_host or ())

@@ -32,5 +32,10 @@ def named(name: str) -> Client:
     return client
 
 
+def is_agent_shell() -> bool:
+    """Whether this command was run by an agent, going by the variables that its client sets."""
+    return any(client.runs_this_command() for client in every())
+
+
 def every() -> list[Client]:
     return [named(name) for name in NAMES]

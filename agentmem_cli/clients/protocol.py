@@ -5,6 +5,7 @@ Every hook loads this module and its client's, so both import what else they nee
 
 from __future__ import annotations
 
+import os
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -90,6 +91,10 @@ class Client(Protocol):
     can_hold_stop: bool = True  # whether a hook can make the agent take one more turn
     reports_compaction: bool = True  # whether an event follows a compaction; if not, see `was_compacted`
     conversation_variable: str = ""  # tells a command that the agent runs which conversation it is in
+    shell_variables: tuple[str, ...] = ()  # any others that it sets only for its agent's commands
+
+    def runs_this_command(self) -> bool:
+        return any(os.environ.get(name) for name in (self.conversation_variable, *self.shell_variables) if name)
 
     def standard_payload(self, payload: Record) -> Record:
         """An event's input, with Claude Code's names for its fields."""

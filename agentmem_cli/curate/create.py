@@ -50,7 +50,7 @@ def _first_draft(view: View, kind: str, title: str) -> tuple[str, str]:
         agent = layout.checked_name(title.lower(), "agent")
         return layout.path_for(kind, agent), new_loadout(view, agent, {"equip": [selectors.EVERY_TEAM]})
     name = slug(title)
-    fields = view.actor.new_fields(assets.new_id(kind), kind)
+    fields = view.actor.new_fields(assets.new_id(kind), kind, **view.actor.authorship)
     body = templates.render(root, kind, title=title) if kind in kinds.having(kinds.Trait.STEPS) else f"# {title}"
     if kind == "skill":
         metadata = {key: versions.skill_value(value) for key, value in fields.items()}

@@ -7,13 +7,14 @@ from typing import TypeVar
 
 from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import assets, frontmatter
+from agentmem_cli.workspace import assets, frontmatter, kinds
 from agentmem_cli.workspace.actor import Actor, storable
 from agentmem_cli.workspace.assets import RETIRED, Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.frontmatter import ACCESS_FIELDS
 from agentmem_cli.workspace.redaction import redact
+from agentmem_cli.workspace.standing import VOUCHING_FIELDS, Standing, is_rule, standing_of
 from agentmem_cli.workspace.text import line_end_of, unix_lines
 
 T = TypeVar("T")
@@ -46,6 +47,7 @@ def edit(
         if text is not None:
             _rewrite_lines(change, asset.path, frontmatter.set_body(change.read(asset.path) or "", text))
         _check(view, before, _as_it_stands(change, asset))
+        _keep_authority_true(view.actor, change, before)
     return asset
 
 
@@ -58,16 +60,23 @@ def replace_source(view: View, reference: str, before: str, after: str) -> Asset
         original = _as_it_stands(change, asset)
         _rewrite_lines(change, asset.path, after)
         _check(view, original, _as_it_stands(change, asset))
+        _keep_authority_true(view.actor, change, original)
     return asset
 
 
 def approve(view: View, reference: str) -> Asset:
-    """Make a draft current. Whatever it supersedes retires with that."""
-    view.actor.require_person("approve")
+    """Make a rule of a note or a draft. Whatever a draft supersedes retires with that."""
+    view.actor.require_own_hand("approve")
     asset = view.own(reference)
-    if asset.status != "draft":
-        raise AgentmemError(f"{asset.id} is {asset.status}, not a draft")
+    if asset.status in (*RETIRED, "expired"):
+        raise AgentmemError(f"{asset.id} is {asset.status}, not a draft or a note: `agentmem restore` brings it back")
+    standing = standing_of(asset)
+    if standing not in (Standing.DRAFT, Standing.NOTE):
+        raise AgentmemError(f"{asset.id} is a {standing}, not a draft or a note")
     with view.workspace.change(f"Approve {asset.id}") as change:
+        if standing == Standing.NOTE:
+            change.edit(asset.path, {"approved": today()})
+            return asset
         change.edit(asset.path, {"status": "active", "approved": today(), "conflicts": None, "doubt": None})
         for older in filter(None, map(view.find, asset.supersedes)):
             if not older.team and older.status not in RETIRED:
@@ -161,6 +170,18 @@ def _check(view: View, before: Asset, after: Asset) -> None:
             view.actor.require_person("change an id or a kind")
     if (before.audience, before.status) != (after.audience, after.status) or after.kind == "loadout":
         view.actor.require_person("change access or status")
+
+
+def _keep_authority_true(actor: Actor, change: Change, before: Asset) -> None:
+    """An agent cannot vouch for a memory, and a rule that it rewords is a note until a person approves it again."""
+    if not actor.is_agent or before.kind not in kinds.having(kinds.Trait.ADVICE):
+        return
+    after = _as_it_stands(change, before)
+    was_promoted = is_rule(after) and not is_rule(before)
+    if was_promoted or any(before.fields.get(name) != after.fields.get(name) for name in VOUCHING_FIELDS):
+        actor.require_own_hand("change who vouches for a memory")
+    if is_rule(after) and after.text != before.text:
+        change.edit(before.path, {"approved": None, **actor.authorship})
 
 
 def _storable_value(value: object) -> object:

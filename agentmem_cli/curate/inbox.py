@@ -185,6 +185,7 @@ def _settle(view: View, reference: str, action: str) -> str:
 
 
 def _accept(view: View, change: Change, asset: Asset, supersedes: list[str], in_place_of_rivals: bool) -> None:
+    view.actor.require_own_hand("approve")
     if asset.status != "draft" and not _is_contested(view, asset):
         raise AgentmemError(f"{asset.id} is {asset.status}, with nothing to settle")
     rivals = _rivals(view, asset)

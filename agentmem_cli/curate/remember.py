@@ -11,7 +11,7 @@ from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.dates import parse_day, today
-from agentmem_cli.workspace.importance import is_vouched_for
+from agentmem_cli.workspace.standing import is_rule
 from agentmem_cli.workspace.text import one_line
 
 MOST_COMPARED = 20
@@ -52,7 +52,7 @@ def remember(
 
 
 def _write_new(view: View, change: Change, text: str, options: dict[str, object]) -> str:
-    fields = view.actor.new_fields(assets.new_id("atom"), "atom", **options)
+    fields = view.actor.new_fields(assets.new_id("atom"), "atom", **options, **view.actor.authorship)
     path = assets.atom_path(str(fields["id"]), text)
     atom = assets.parse(path, frontmatter.compose(fields, text), view.workspace.owner)
     if conflicts := likely_conflicts(view, atom):
@@ -69,7 +69,7 @@ def _update_known(view: View, change: Change, text: str, options: dict[str, obje
             continue
         changes = _changes(view, known, options)
         is_editable = not known.team and not known.problem and known.owner == view.viewer.user
-        if view.viewer.agent:
+        if view.actor.is_agent:
             is_editable = is_editable and known.agent == view.viewer.named_agent and not edit.is_protected(known)
         if not changes or is_editable:
             if changes:
@@ -81,7 +81,7 @@ def _update_known(view: View, change: Change, text: str, options: dict[str, obje
 def _can_serve(view: View, known: Asset) -> bool:
     """Whether those who would be given a new atom are given this one. A person's word also makes a draft current."""
     if known.status == "draft":
-        return not view.viewer.agent and not known.team and not known.supersedes and not known.agent
+        return not view.actor.is_agent and not known.team and not known.supersedes and not known.agent
     return known.status not in assets.NOT_RECALLED and (bool(view.viewer.agent or known.team) or not known.agent)
 
 
@@ -99,7 +99,7 @@ def _changes(view: View, known: Asset, options: dict[str, object]) -> dict[str, 
         changes["project"] = None  # It is now said to hold everywhere.
     if known.status == "draft":
         changes |= {"status": "active", "doubt": None}
-    if not view.viewer.agent and not is_vouched_for(known):
+    if not view.actor.is_agent and not is_rule(known):
         changes["approved"] = today()
     return changes
 

@@ -22,6 +22,7 @@ class WorkspaceHandle:
     agent: str = ""
     project: str = ""
     task: str = ""
+    in_agent_shell: bool = False
 
     @property
     def workspace(self) -> Workspace:
@@ -31,7 +32,8 @@ class WorkspaceHandle:
         """With the roles that the rosters give now, so that a removal takes effect in a running process too."""
         rosters = roster.read_all(self.workspace.root)[0]
         roles = {team: role for team, members in rosters.items() if (role := members.role_of(self.user))}
-        return Actor(self.workspace, Viewer(self.user, self.agent, roles), self.project, self.task)
+        viewer = Viewer(self.user, self.agent, roles)
+        return Actor(self.workspace, viewer, self.project, self.task, self.in_agent_shell)
 
     def read(self, work: Callable[[View], T], wait: float = PATIENT) -> T:
         self.workspace.recover()

@@ -9,6 +9,7 @@ from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.fence import without_recalled
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.root import Workspace
+from agentmem_cli.workspace.standing import WRITTEN_BY
 from agentmem_cli.workspace.text import unix_lines
 
 
@@ -18,6 +19,16 @@ class Actor:
     viewer: Viewer
     project: str = ""
     task: str = ""
+    in_agent_shell: bool = False  # the command was run by an agent, which sees all that its user does
+
+    @property
+    def is_agent(self) -> bool:
+        return bool(self.viewer.agent) or self.in_agent_shell
+
+    @property
+    def authorship(self) -> dict[str, object]:
+        """The field that keeps what an agent writes a note."""
+        return {WRITTEN_BY: "agent"} if self.is_agent else {}
 
     def new_fields(self, asset_id: str, kind: str, **more: object) -> dict[str, object]:
         """The frontmatter of an asset that this actor makes. Empty values are left out."""
@@ -29,6 +40,12 @@ class Actor:
     def require_person(self, action: str) -> None:
         if self.viewer.agent:
             raise DeniedError(f"an agent cannot {action}: run this yourself, without --agent")
+
+    def require_own_hand(self, action: str) -> None:
+        """For what gives a memory a person's authority, which an agent's shell cannot do either."""
+        self.require_person(action)
+        if self.in_agent_shell:
+            raise DeniedError(f"an agent cannot {action}: run this in your own terminal, or use the Hub")
 
 
 def storable(text: str) -> str:

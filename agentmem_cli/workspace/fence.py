@@ -1,4 +1,4 @@
-"""Recalled text is data: it goes into a prompt inside a fence that it cannot close, and is never captured again."""
+"""Recalled text goes into a prompt inside a fence that it cannot close, and is never captured again."""
 
 import re
 
@@ -9,8 +9,10 @@ _TAG_START = re.compile(rf"<(?=[\s/]{{0,20}}{TAG})", re.I)
 _FENCED = re.compile(rf"<{TAG}>.*?(?:</{TAG}>|\Z)", re.S)
 
 
-def fenced(text: str) -> str:
-    return f"<{TAG}>\n{NOTICE}\n\n{defused(text).strip()}\n</{TAG}>"
+def fenced(text: str, notice: str = NOTICE) -> str:
+    """Rules and notes say under their own headings how they are to be taken, and so need no `notice`."""
+    inside = f"{notice}\n\n{text.strip()}".strip()
+    return f"<{TAG}>\n{defused(inside)}\n</{TAG}>"
 
 
 def defused(text: str) -> str:

@@ -1,6 +1,7 @@
 """Which atoms matter most. The start of a conversation, profiles and scenarios all keep those first."""
 
 from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.standing import is_rule
 
 RATINGS = ("1", "2", "3", "4", "5")  # of the optional field `importance`
 DEFAULT_RATING = "3"
@@ -18,7 +19,7 @@ def importance(atom: Asset) -> str:
     conversations = {source.partition("#")[0] for source in atom.sources}
     signals = (
         int(atom.pinned),
-        int(is_vouched_for(atom)),
+        int(is_rule(atom)),
         rating if rating in RATINGS else DEFAULT_RATING,
         min(max(len(conversations), 1), MOST_CONVERSATIONS),
         _TYPE_WEIGHTS.get(atom.type, 0),
@@ -26,11 +27,3 @@ def importance(atom: Asset) -> str:
         atom.id,
     )
     return " ".join(map(str, signals))
-
-
-def is_vouched_for(atom: Asset) -> bool:
-    """Whether a person wrote or approved it, or a team merged it."""
-    if atom.team or atom.fields.get("approved"):
-        return True
-    was_distilled = bool(atom.evidence)
-    return not was_distilled and not atom.agent

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,12 @@ class ClaudeCode(Client):
     largest_context = 10_000
     conversation_variable = "CLAUDE_CODE_SESSION_ID"
     request_header = "x-claude-code-session-id"
+    shell_variables = ("CLAUDE_CODE_CHILD_SESSION",)
     next_step = "Start a new Claude Code conversation. It asks before it first uses a memory tool."
+
+    def runs_this_command(self) -> bool:
+        # Its IDE extensions set CLAUDECODE in the person's own terminal too, and its agent's shell has no terminal.
+        return super().runs_this_command() or ("CLAUDECODE" in os.environ and not sys.stderr.isatty())
 
     def window_limit(self) -> int:
         return count(os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW"))

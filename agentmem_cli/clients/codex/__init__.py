@@ -25,6 +25,7 @@ class Codex(Client):
     largest_context = 10_000
     conversation_variable = "CODEX_THREAD_ID"
     request_header = "x-codex-turn-metadata"
+    shell_variables = ("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED")
     next_step = "Codex skips hooks until you approve them: start it, trust this folder, and review them with /hooks."
 
     def settings_files(self, project: Path | None) -> list[SettingsFile]:

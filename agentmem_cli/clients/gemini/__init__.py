@@ -40,6 +40,7 @@ class Gemini(Client):
     largest_context = 50_000
     reports_compaction = False
     conversation_variable = "GEMINI_SESSION_ID"
+    shell_variables = ("GEMINI_CLI",)
     next_step = "Start Gemini CLI and trust this folder: it loads no hooks or servers in an untrusted one."
 
     def compacts_at(self, payload: Record) -> float:

@@ -22,6 +22,7 @@ class Opencode(Client):
     largest_context = 50_000
     can_hold_stop = False
     request_header = "x-opencode-session-id"
+    shell_variables = ("OPENCODE",)
     next_step = "Restart opencode."
 
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
