@@ -61,7 +61,7 @@ def of_names(words: Collection[str]) -> Scrub:
         stand_in = f"purged-{os.urandom(3).hex()}".encode()
         for name in {slug(word, 200), *spellings(word)}:
             if len(name) >= SHORTEST_TEXT and "/" not in name:
-                masks[os.fsencode(name).lower()] = stand_in
+                masks[name.encode(errors="surrogateescape").lower()] = stand_in
     return _replacing(masks)
 
 
