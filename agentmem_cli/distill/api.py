@@ -27,7 +27,7 @@ class Distilling:
         return recheck.recheck(self._handle, dry_run)
 
     def is_recheck_due(self) -> bool:
-        return self._handle.read(recheck.is_due)
+        return recheck.is_due(self._handle)
 
     def next_step(self) -> DistillStep:
         """For an agent that distills by itself: the next prompt to answer."""

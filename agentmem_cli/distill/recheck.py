@@ -1,6 +1,8 @@
 """Judging again what the first release distilled, which on real conversations was mostly junk. Nothing is deleted."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
 
 from agentmem_cli.clients.messages import Message
 from agentmem_cli.distill.builtin import extractor
@@ -18,7 +20,7 @@ from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.files import write_atomic
+from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.history import History
 from agentmem_cli.workspace.text import digest
 
@@ -28,27 +30,39 @@ REASON = "judged again by `distill --recheck`"
 def recheck(handle: WorkspaceHandle, dry_run: bool = False) -> Report:
     handle.actor().require_person("recheck memory")
     with handle.workspace.change("", dry_run) as change:
-        return handle.read(lambda view: save(view, change, _edits(view), {}, Journal()))
+        report = handle.read(lambda view: save(view, change, _edits(view), {}, Journal()))
+    _due_file(handle).unlink(missing_ok=True)
+    return report
 
 
-def is_due(view: View) -> bool:
-    """Whether a recheck has anything to judge. Once it has not, the atoms are not all read again to ask."""
-    settled = view.workspace.state / f"rechecked-{digest(view.viewer.user)}"
-    if view.viewer.agent or settled.exists():
+def is_due(handle: WorkspaceHandle) -> bool:
+    """Whether a recheck has anything to judge. Every distill asks, so the answer is kept until the next recheck."""
+    if handle.agent:
         return False
-    if unchecked(view):
-        return True
-    write_atomic(settled, "")
-    return False
+    state = read_state(_due_file(handle))
+    if not state:
+        state = {"due": bool(handle.read(lambda view: next(_unchecked(view), None)))}
+        write_state(_due_file(handle), state)
+    return bool(state["due"])
 
 
 def unchecked(view: View) -> list[Asset]:
     """The atoms and procedures that the first release distilled, and that no person has touched."""
-    found = [asset for asset in view.assets(Scope.everything("atom", "procedure")) if _is_unchecked(view, asset)]
-    if not found:
-        return []
-    touched = _touched_by_a_person(view)
-    return [asset for asset in found if asset.path not in touched and asset.id not in touched]
+    return list(_unchecked(view))
+
+
+def _unchecked(view: View) -> Iterator[Asset]:
+    touched = None
+    for asset in view.derived_without(Scope.everything("atom", "procedure"), "extractor"):
+        if _is_unchecked(view, asset):
+            if touched is None:
+                touched = _touched_by_a_person(view)
+            if asset.path not in touched and asset.id not in touched:
+                yield asset
+
+
+def _due_file(handle: WorkspaceHandle) -> Path:
+    return handle.workspace.state / f"recheck-{digest(handle.user)}.json"
 
 
 def _is_unchecked(view: View, asset: Asset) -> bool:

@@ -3,7 +3,7 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -25,6 +25,7 @@ SortKey = str | tuple[str, Sequence[str]]
 NEWEST_FIRST = ("-date", "path")
 RAREST_TERMS = 24  # of a text, by which `similar` looks
 
+_BATCH = 200
 _SORTABLE_COLUMNS = ("date", "path", "name", "type", "pinned", "expires", "importance")
 
 
@@ -168,6 +169,18 @@ class View:
         matches = " OR ".join("text LIKE ? ESCAPE '\\'" for _ in patterns)
         query = f"SELECT id FROM files JOIN assets ON file = id WHERE {condition} AND ({matches}) ORDER BY path"
         return self._load_in_order(self.catalog.column(query, *parameters, *map(like_pattern, patterns)))
+
+    def derived_without(self, scope: Scope, field: str) -> Iterator[Asset]:
+        """Those that cite a source and lack this field, newest first. They are loaded a few at a time."""
+        condition, parameters = self.select(scope).as_sql()
+        query = (
+            f"SELECT id FROM files JOIN assets ON file = id WHERE {condition}"
+            " AND id IN (SELECT file FROM links WHERE relation = 'cites')"
+            " AND json_extract(fields, ?) IS NULL ORDER BY date DESC, path"
+        )
+        files = self.catalog.column(query, *parameters, f'$.fields."{field}"')
+        for start in range(0, len(files), _BATCH):
+            yield from self._load_in_order(files[start : start + _BATCH])
 
     def sessions_with_id(self, session: str) -> list[Asset]:
         """The stored conversations to which their source gave this id, in any project."""

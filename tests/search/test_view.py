@@ -44,3 +44,10 @@ def test_percent_and_underscore_are_no_wildcards_in_what_an_asset_must_contain(m
     write("a.md", "100% of A_B")
     write("b.md", "1000 of axb")
     assert ids(view_of(memory).containing(Scope(), ["0%", "a_b"])) == ["a"]
+
+
+def test_derived_assets_are_found_by_a_field_that_they_lack(memory, write):
+    atom(write, "old", "A.", sources="[a.md]")
+    atom(write, "new", "B.", sources="[a.md]", extractor="builtin")
+    atom(write, "typed", "C.")
+    assert ids(view_of(memory).derived_without(Scope(), "extractor")) == ["old"]
