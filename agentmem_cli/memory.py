@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.codegraph.api import Code
     from agentmem_cli.curate.agent_memory import AgentMemory
+    from agentmem_cli.curate.batches import Batch
     from agentmem_cli.curate.forget import Forgotten
     from agentmem_cli.curate.history import Revision
     from agentmem_cli.curate.inbox import Inbox
@@ -444,13 +445,36 @@ class Memory:
 
     def forget(self, reference: str) -> Forgotten:
         from agentmem_cli.curate.forget import forget
-        from agentmem_cli.index.refresh import erase_removed
 
         forgotten = self._change_atoms(lambda view: forget(view, reference))
-        if any(asset.kind == "wiki" for asset in forgotten.assets):
-            self.wiki.tidy()  # other pages quote its first sentence
-        erase_removed(self._handle.index)
+        self._after_forgetting(forgotten)
         return forgotten
+
+    def batch(
+        self,
+        action: str,
+        *references: str,
+        reason: str = "",
+        all_projects: bool = False,
+        dry_run: bool = False,
+        seen: Mapping[str, str] = {},
+    ) -> Batch:
+        """Do "approve", "retire", "restore", "forget" or "inbox ACTION" to ids, paths and selectors, in one commit.
+
+        With a dry run's `stamps` as `seen`, whatever has changed since is skipped.
+        """
+        from agentmem_cli.curate import batches
+
+        batch = batches.run(self._handle, batches.Request(action, references, reason, all_projects, dry_run, seen))
+        if batch.forgotten and not dry_run:
+            self._after_forgetting(batch.forgotten)
+        return batch
+
+    def undo(self, batch: Batch) -> None:
+        """Take back any batch but a "forget", unless one of its files has changed since."""
+        from agentmem_cli.curate.batches import undo
+
+        self._change_atoms(lambda view: undo(view, batch))
 
     def purge(self, reference: str = "", *, words: Sequence[str] = (), dry_run: bool = False) -> Purge:
         """Forget an asset, or `words` wherever they stand, in git history and every cache too. There is no undo."""
@@ -469,6 +493,13 @@ class Memory:
     def one_look(self) -> AbstractContextManager[None]:
         """Within this, the thread's reads share one look at the files: for requests that are all waiting already."""
         return self._handle.index.one_look()
+
+    def _after_forgetting(self, forgotten: Forgotten) -> None:
+        from agentmem_cli.index.refresh import erase_removed
+
+        if any(asset.kind == "wiki" for asset in forgotten.assets):
+            self.wiki.tidy()  # other pages quote its first sentence
+        erase_removed(self._handle.index)
 
     def _embed_new_atoms(self) -> None:
         from agentmem_cli.index.refresh import catch_up

@@ -10,7 +10,8 @@ from agentmem_cli.connections.api import Clients
 from agentmem_cli.connections.connect import Connection
 from agentmem_cli.connections.doctor import Finding as DoctorFinding
 from agentmem_cli.curate.agent_memory import AgentMemory, Cleared
-from agentmem_cli.curate.forget import Forgotten
+from agentmem_cli.curate.batches import Batch, FileEdit, Skipped
+from agentmem_cli.curate.forget import Forgotten, MaskedSentence
 from agentmem_cli.curate.history import Revision
 from agentmem_cli.curate.inbox import Inbox
 from agentmem_cli.curate.inbox import Item as InboxItem
@@ -65,6 +66,7 @@ __all__ = [
     "AgentmemError",
     "Asset",
     "Audience",
+    "Batch",
     "BrokenFileError",
     "Change",
     "CheckFinding",
@@ -83,6 +85,7 @@ __all__ = [
     "Edge",
     "Effect",
     "Exported",
+    "FileEdit",
     "Flushed",
     "Forgotten",
     "GraphInfo",
@@ -95,6 +98,7 @@ __all__ = [
     "Links",
     "Live",
     "Loadout",
+    "MaskedSentence",
     "Member",
     "Memory",
     "Message",
@@ -114,6 +118,7 @@ __all__ = [
     "Related",
     "Revision",
     "Skills",
+    "Skipped",
     "Stale",
     "StaleReason",
     "Status",

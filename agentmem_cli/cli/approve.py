@@ -1,12 +1,15 @@
-from typing import Annotated
-
-from typer import Argument
-
-from agentmem_cli.cli import context, output
+from agentmem_cli.cli import batches, context
 
 
-def command(references: Annotated[list[str], Argument(metavar="ID", help="Drafts or notes, by id or path.")]) -> None:
-    """Make a rule of a draft or a note: agents then get it as your standing instruction."""
-    memory = context.memory()
-    for asset in context.for_each(memory, "Approve", references, memory.approve):
-        output.note(f"Approved {asset.id}.")
+def command(
+    references: batches.References,
+    all_projects: context.AllProjects = False,
+    dry_run: batches.DryRun = False,
+    yes: context.Yes = False,
+) -> None:
+    """Make drafts and notes rules, which agents get as your standing instructions.
+
+    Example: `agentmem approve atom-7f3k2m atom-2b9x4q`
+    """
+    if batch := batches.run(context.memory(), "approve", references, yes, dry_run, all_projects=all_projects):
+        batches.report(batch, "Approved")

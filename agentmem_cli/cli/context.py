@@ -1,14 +1,12 @@
 """The global options, the `Memory` that they describe, and options that several verbs share."""
 
 import sys
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from agentmem_cli import clients
 from agentmem_cli.memory import Memory
-from agentmem_cli.workspace.assets import Asset
 
 chosen: dict[str, str] = {}  # the global options that were given
 
@@ -55,14 +53,3 @@ def memory() -> Memory:
 
         finish_interrupted(opened.workspace)
     return opened.in_agent_shell(clients.is_agent_shell())
-
-
-def for_each(memory: Memory, verb: str, references: list[str], action: Callable[[str], Asset]) -> list[Asset]:
-    """Change several assets in one operation, so that all change or none does."""
-    changed = []
-    with memory.workspace.change("") as change:
-        for reference in references:
-            changed.append(action(reference))
-            change.save()  # the next one is looked up on the disk
-        change.message = f"{verb} {', '.join(asset.id for asset in changed)}"
-    return changed

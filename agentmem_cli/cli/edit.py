@@ -39,7 +39,7 @@ def command(
         output.as_json(asset)
     else:
         output.note(f"{asset.id} is at version {asset.version}.")
-    if asset.list_field("shared"):
+    if memory.teams.access(asset.path).copies:
         output.note(f"The team's copy is what is recalled: `agentmem share {asset.id}` proposes this version.")
 
 

@@ -2,49 +2,57 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from agentmem_cli.cli import context, output
+from agentmem_cli.cli import batches, context, output
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.memory import Memory
+from agentmem_cli.workspace.selectors import is_group
 
 
 def command(
-    reference: Annotated[str, Argument(metavar="ID", help="An asset's id or path.")] = "",
+    references: Annotated[list[str] | None, Argument(metavar="ID", help=batches.REFERENCES_HELP)] = None,
     purge: Annotated[
         bool, Option("--purge", help="Also from git history, caches and frozen loadouts. It cannot be undone.")
     ] = False,
     text: Annotated[
         str | None, Option(metavar="WORDS", help="With --purge: these words too, wherever they are. `-` reads stdin.")
     ] = None,
+    all_projects: context.AllProjects = False,
+    dry_run: batches.DryRun = False,
     yes: context.Yes = False,
     as_json: context.Json = False,
 ) -> None:
-    """Delete an asset and what was derived from it. The sentences it cites are never recalled or distilled again.
+    """Delete assets and what was derived from them. The sentences they cite are never recalled or distilled again.
 
     Example: `agentmem forget atom-7f3k2m --purge`
     """
-    if not (reference or text) or (text and not purge):
+    references = references or []
+    if not (references or text) or (text and not purge):
         raise UsageError("give an ID, or --purge with --text")
     memory = context.memory()
     if purge:
+        if len(references) > 1 or any(map(is_group, references)):
+            raise UsageError("--purge cannot be undone, so it takes one id or path at a time")
         words = [context.text_or_stdin(text)] if text else []
-        _purge(memory, reference, words, yes, as_json)
+        _purge(memory, "".join(references), words, yes, dry_run, as_json)
         return
-    asset = memory.show(reference)
-    if output.is_interactive() and not output.confirm(f"Forget {asset.id}, “{asset.summary}”?", yes):
+    batch = batches.run(memory, "forget", references, yes, dry_run, all_projects=all_projects)
+    if batch is None or batch.forgotten is None:
         return
-    forgotten = memory.forget(reference)
+    forgotten = batch.forgotten
     if as_json:
         output.as_json({"ids": [asset.id for asset in forgotten.assets], "paths": forgotten.paths})
     output.note(f"Forgot {', '.join(asset.id for asset in forgotten.assets)}.", "")
-    if asset.kind == "atom" and asset.sources:
-        output.note("The sentences that it cites now read as [forgotten].")
+    if forgotten.sentences:
+        output.note(
+            f"What was cited now reads as [forgotten], in {output.counted(len(forgotten.sentences), 'sentence')}."
+        )
     committed = next((gone.id for gone in forgotten.assets if gone.kind != "session"), "")
     hint = f" For a secret: `agentmem forget {committed} --purge`." if committed else ""
     output.note(f"Git history still holds what was committed.{hint}", "yellow")
     _note_teams(forgotten.shared_with)
 
 
-def _purge(memory: Memory, reference: str, words: list[str], yes: bool, as_json: bool) -> None:
+def _purge(memory: Memory, reference: str, words: list[str], yes: bool, dry_run: bool, as_json: bool) -> None:
     plan = memory.purge(reference, words=words, dry_run=True)
     for path in plan.deleted:
         output.note(f"delete {path}", "")
@@ -55,7 +63,7 @@ def _purge(memory: Memory, reference: str, words: list[str], yes: bool, as_json:
     if not plan.deleted and not plan.edited:
         output.note("No file holds these words now.", "")
     question = "Purge, and rewrite the workspace's git history?" if plan.rewrites_history else "Purge?"
-    if not output.confirm(f"{question} It cannot be undone.", yes):
+    if dry_run or not output.confirm(f"{question} It cannot be undone.", yes):
         return
     done = memory.purge(reference, words=words)
     if as_json:

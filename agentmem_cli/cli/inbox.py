@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from agentmem_cli.cli import context, output
-from agentmem_cli.curate.inbox import Inbox, Item
+from agentmem_cli.cli import batches, context, output
+from agentmem_cli.curate.inbox import Item, check_action
 from agentmem_cli.errors import UsageError
+from agentmem_cli.memory import Memory
 
 _DONE = {"approve": "Approved", "keep": "Kept", "reject": "Rejected", "private": "Kept private:"}
 
@@ -21,13 +22,15 @@ def command(
             "reject, or private (do not suggest sharing it).",
         ),
     ] = None,
-    references: Annotated[list[str] | None, Argument(metavar="ID", help="What to settle.")] = None,
+    references: Annotated[list[str] | None, Argument(metavar="ID", help=batches.REFERENCES_HELP)] = None,
     limit: Annotated[
         int | None,
         Option("--limit", "-n", min=1, metavar="N", help="At most this many. By default 20; all with --json."),
     ] = None,
     listing: Annotated[bool, Option("--list", help="Only list, even on a terminal.")] = False,
     all_projects: context.AllProjects = False,
+    dry_run: batches.DryRun = False,
+    yes: context.Yes = False,
     as_json: context.Json = False,
 ) -> None:
     """Review drafts, conflicts, stale memories and what looks worth sharing. On a terminal it asks about each.
@@ -38,8 +41,9 @@ def command(
     if action:
         if not references:
             raise UsageError("give an action and what to settle, such as `agentmem inbox approve ID`")
-        for reference in references:
-            _settle(memory.inbox, reference, action)
+        check_action(action)
+        if batch := batches.run(memory, f"inbox {action}", references, yes, dry_run, all_projects=all_projects):
+            batches.report(batch, _DONE[action])
         return
     items = memory.inbox.items(all_projects=all_projects)
     if as_json:
@@ -49,7 +53,7 @@ def command(
     shown = items[: limit or 20]
     for item in shown:
         _show(item, with_actions=not asking)
-        if asking and item.actions and not _ask(memory.inbox, item):
+        if asking and item.actions and not _ask(memory, item):
             return
     left = Counter(item.kind for item in items[len(shown) :])
     if left:
@@ -75,7 +79,7 @@ def _show(item: Item, with_actions: bool) -> None:
     output.out("")
 
 
-def _ask(inbox: Inbox, item: Item) -> bool:
+def _ask(memory: Memory, item: Item) -> bool:
     """Ask what to do with the item, and do it. False means that the user wants to quit."""
     choices = {choice[0]: choice for choice in (*item.actions, "view", "skip", "quit")}
     question = ", ".join(f"[{key}]{choice[1:]}" for key, choice in choices.items())
@@ -87,10 +91,5 @@ def _ask(inbox: Inbox, item: Item) -> bool:
             output.out(indent(item.asset.text.strip() if item.asset else item.summary, "    "))
         else:
             if choice in item.actions:
-                _settle(inbox, item.id, choice)
+                batches.report(memory.batch(f"inbox {choice}", item.id), _DONE[choice])
             return choice != "quit"
-
-
-def _settle(inbox: Inbox, reference: str, action: str) -> None:
-    settled = inbox.settle(reference, action)
-    output.note(f"{_DONE[action]} {settled.id}.")

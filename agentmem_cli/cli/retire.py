@@ -1,15 +1,23 @@
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from agentmem_cli.cli import context, output
+from agentmem_cli.cli import batches, context
 
 
 def command(
-    references: Annotated[list[str], Argument(metavar="ID", help="Assets, by id or path.")],
-    reason: Annotated[str, Option(metavar="TEXT", help="Why it no longer holds.")] = "",
+    references: batches.References,
+    reason: Annotated[str, Option(metavar="TEXT", help="Why they no longer hold.")] = "",
+    all_projects: context.AllProjects = False,
+    dry_run: batches.DryRun = False,
+    yes: context.Yes = False,
 ) -> None:
-    """Stop recalling an asset, and keep it as history."""
-    memory = context.memory()
-    for asset in context.for_each(memory, "Retire", references, lambda reference: memory.retire(reference, reason)):
-        output.note(f"Retired {asset.id}. `agentmem restore {asset.id}` brings it back.")
+    """Stop recalling assets, and keep them as history.
+
+    Example: `agentmem retire tag:cypress --reason "We test with Playwright now."`
+    """
+    batch = batches.run(context.memory(), "retire", references, yes, dry_run, reason=reason, all_projects=all_projects)
+    if batch and len(batch.assets) == 1:
+        batches.report(batch, "Retired", f"`agentmem restore {batch.assets[0].id}` brings it back.")
+    elif batch:
+        batches.report(batch, "Retired", "`agentmem restore` with these ids brings them back:")

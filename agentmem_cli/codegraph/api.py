@@ -10,12 +10,11 @@ from agentmem_cli.codegraph.anchors import attached_to_file
 from agentmem_cli.codegraph.answers import Edge, GraphInfo, Impact, Stale, Symbol, SymbolSource
 from agentmem_cli.codegraph.loader import GraphLoader
 from agentmem_cli.codegraph.maps import as_map
-from agentmem_cli.codegraph.staleness import UNTESTED_DAYS, StalenessChecker, renew_baseline
+from agentmem_cli.codegraph.staleness import UNTESTED_DAYS, StalenessChecker, mark_verified, renew_baseline
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
 from agentmem_cli.index.view import View
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.progress import Progress
 
 T = TypeVar("T")
@@ -108,9 +107,8 @@ class Code:
             asset = view.own(reference)
             if asset.pinned or asset.fields.get("guard"):
                 view.actor.require_person(f"confirm {asset.id}, which is pinned or a guard")
-            lifted = {"expires": None} if asset.status == "expired" else {}
             with view.workspace.change(f"Confirm {asset.id}") as change:
-                change.edit(asset.path, {"verified": today(), **lifted})
+                mark_verified(change, asset)
             return asset.path
 
         path = self._handle.write(mark)

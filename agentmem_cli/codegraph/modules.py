@@ -43,7 +43,7 @@ class Modules:
     def submodule(self, module: str, name: str) -> list[str]:
         """A Python package has the modules in its folder as members, whether or not it imports them."""
         is_package = module.endswith(("/", "__init__.py"))
-        return self._python_module(_join(posixpath.dirname(module), name)) if is_package else []
+        return self._python_module(_join(module.rpartition("/")[0], name)) if is_package else []
 
     def files_with(self, folder: str, name: str) -> list[str]:
         """The files of a Go or Java package that could define a name."""
@@ -56,13 +56,23 @@ class Modules:
         folder, path = posixpath.dirname(importer), imported.lstrip(".").replace(".", "/")
         if dots := len(imported) - len(imported.lstrip(".")):
             return self._python_module(_join(folder, *[".."] * (dots - 1), path))
-        top, _, rest = path.partition("/")
-        if top == self._root.name and "__init__.py" in self._paths:  # the folder that was added is itself a package
-            return self._python_module(rest)
+        within_root = self._within_root(path)
+        if within_root is not None and "__init__.py" in self._paths:  # the folder that was added is itself a package
+            return self._python_module(within_root)
         nearby = [above for above in _upward(folder) if _join(above, "__init__.py") not in self._paths]
-        found = (self._python_module(_join(root, path)) for root in (*nearby, *self._python_roots))
+        found = [self._python_module(_join(root, path)) for root in (*nearby, *self._python_roots)]
+        if within_root is not None:
+            found.append(self._python_module(within_root))
         # A folder without __init__.py is a package only if nothing else is.
         return min(filter(None, found), key=lambda modules: modules[0].endswith("/"), default=[])
+
+    def _within_root(self, path: str) -> str | None:
+        """An import may start above the folder that was added: from /repo/pkg/sub, `pkg/sub/ledger` is `ledger`."""
+        parts = tuple(path.split("/"))
+        for length in range(len(parts), 0, -1):
+            if self._root.parts[-length:] == parts[:length]:
+                return "/".join(parts[length:])
+        return None
 
     def _python_module(self, path: str) -> list[str]:
         if found := self._first_existing([_join(path, "__init__.py"), f"{path}.py"]):
@@ -114,6 +124,8 @@ class Modules:
         folders = [_join(top, imported[len(name) + 1 :]) for name, top in sorted(inside, reverse=True)]
         if not self._go_modules:
             folders = [folder for folder in sorted(self._folders, key=len)[::-1] if imported.endswith(f"/{folder}")]
+            if imported.endswith(f"/{self._root.name}"):
+                folders.append("")
         return [f"{folder}/" for folder in folders if folder in self._folders][:1]
 
     @cached_property
@@ -128,7 +140,7 @@ class Modules:
         if imported == ".":
             return [posixpath.dirname(importer) + "/"]
         ending = "/" + imported.replace(".", "/")
-        return sorted(f"{folder}/" for folder in self._folders if f"/{folder}".endswith(ending))
+        return sorted(f"{folder}/" for folder in self._folders if (self._root / folder).as_posix().endswith(ending))
 
     def _rust(self, importer: str, imported: str) -> list[str]:
         folder, name = posixpath.split(importer)

@@ -17,7 +17,8 @@ from agentmem_cli.codegraph.registrations import repository_of
 from agentmem_cli.index.view import Scope, Use, View
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.dates import find_date
+from agentmem_cli.workspace.change import Change
+from agentmem_cli.workspace.dates import find_date, today
 
 UNTESTED_DAYS = 90
 RECALL_SECONDS = 0.3  # what a search may spend on the baselines of memories that it has not seen before
@@ -33,6 +34,11 @@ def quick_reasons(view: View, paths: list[str]) -> dict[str, list[Reason]]:
         return {asset.path: checker.reasons(asset) for asset in filter(None, map(view.find, paths))}
 
     return run_quickly(view, work) or {}
+
+
+def mark_verified(change: Change, asset: Asset) -> None:
+    lifted = {"expires": None} if asset.status == "expired" else {}
+    change.edit(asset.path, {"verified": today(), **lifted})
 
 
 def renew_baseline(view: View, asset: Asset) -> None:

@@ -1,5 +1,6 @@
 """Changing an asset's text, fields or status."""
 
+import logging
 import re
 from collections.abc import Callable, Mapping
 from difflib import SequenceMatcher
@@ -7,15 +8,17 @@ from typing import TypeVar
 
 from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import assets, frontmatter, kinds
+from agentmem_cli.workspace import assets, frontmatter, kinds, versions
 from agentmem_cli.workspace.actor import Actor, storable
 from agentmem_cli.workspace.assets import RETIRED, Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.frontmatter import ACCESS_FIELDS
-from agentmem_cli.workspace.redaction import redact
+from agentmem_cli.workspace.redaction import redact, warn_of_removals
 from agentmem_cli.workspace.standing import VOUCHING_FIELDS, Standing, is_rule, standing_of
 from agentmem_cli.workspace.text import line_end_of, unix_lines
+
+log = logging.getLogger("agentmem")
 
 T = TypeVar("T")
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
@@ -40,13 +43,13 @@ def edit(
     if text is not None and not redact(text).strip():
         raise UsageError("the new text is empty: use `agentmem retire` or `agentmem forget`")
     with view.workspace.change(f"Edit {asset.id}") as change:
-        before = _as_it_stands(change, asset)
+        before = as_it_stands(change, asset)
         if base_version is not None and str(base_version) != str(before.version):
             raise ConflictError(f"{asset.id} is at version {before.version}, not {base_version}: read it again")
         change.edit(asset.path, fields)
         if text is not None:
             _rewrite_lines(change, asset.path, frontmatter.set_body(change.read(asset.path) or "", text))
-        _check(view, before, _as_it_stands(change, asset))
+        _check(view, before, as_it_stands(change, asset))
         _keep_authority_true(view.actor, change, before)
     return asset
 
@@ -55,11 +58,14 @@ def replace_source(view: View, reference: str, before: str, after: str) -> Asset
     """Save the whole file as a person left it in an editor, unless it changed while they had it open."""
     asset = _changeable(view, reference)
     with view.workspace.change(f"Edit {asset.id}") as change:
-        if change.read(asset.path) != before:
+        now = change.read(asset.path) or ""
+        if versions.unversioned(asset.path, now) != versions.unversioned(asset.path, before):
             raise ConflictError(f"{asset.path} changed while you were editing it")
-        original = _as_it_stands(change, asset)
+        if after == before:
+            return asset
+        original = as_it_stands(change, asset)
         _rewrite_lines(change, asset.path, after)
-        _check(view, original, _as_it_stands(change, asset))
+        _check(view, original, as_it_stands(change, asset))
         _keep_authority_true(view.actor, change, original)
     return asset
 
@@ -75,13 +81,18 @@ def approve(view: View, reference: str) -> Asset:
         raise AgentmemError(f"{asset.id} is a {standing}, not a draft or a note")
     with view.workspace.change(f"Approve {asset.id}") as change:
         if standing == Standing.NOTE:
-            change.edit(asset.path, {"approved": today()})
+            change.edit(asset.path, {"approved": view.viewer.user})
             return asset
-        change.edit(asset.path, {"status": "active", "approved": today(), "conflicts": None, "doubt": None})
+        change.edit(asset.path, {"status": "active", "approved": view.viewer.user, "conflicts": None, "doubt": None})
         for older in filter(None, map(view.find, asset.supersedes)):
             if not older.team and older.status not in RETIRED:
                 change.edit(older.path, {"status": "superseded"})
     return asset
+
+
+def can_be_approved(asset: Asset) -> bool:
+    is_ended = asset.status in (*RETIRED, "expired")
+    return not asset.team and not is_ended and standing_of(asset) in (Standing.DRAFT, Standing.NOTE)
 
 
 def retire(view: View, reference: str, reason: str = "") -> Asset:
@@ -107,7 +118,8 @@ def restore(view: View, reference: str) -> Asset:
         if asset.expires and asset.expires < today():
             change.edit(asset.path, {"expires": None})
         for newer in view.successors(asset):
-            change.edit(newer.path, {"supersedes": [name for name in newer.supersedes if name != asset.id] or None})
+            others = [name for name in as_it_stands(change, newer).supersedes if name != asset.id]
+            change.edit(newer.path, {"supersedes": others or None})
     return asset
 
 
@@ -144,6 +156,7 @@ def _changeable(view: View, reference: str) -> Asset:
 def _rewrite_lines(change: Change, path: str, after: str) -> None:
     """Lines that stay keep their bytes, and only what is new is redacted."""
     source, before, after = change.source(path), change.read(path) or "", unix_lines(after)
+    typed = after
     if redact(before) == before:  # Redacting the whole touches no old line, and finds what spans several lines.
         after = redact(after)
     as_saved, old, new = _LINE.findall(source), _LINE.findall(before), _LINE.findall(after)
@@ -154,9 +167,11 @@ def _rewrite_lines(change: Change, path: str, after: str) -> None:
         else:
             lines.append(redact("".join(new[new_start:new_end])).replace("\n", line_end_of(source)))
     change.rewrite(path, "".join(lines))
+    warn_of_removals(typed, "".join(lines))
 
 
-def _as_it_stands(change: Change, asset: Asset) -> Asset:
+def as_it_stands(change: Change, asset: Asset) -> Asset:
+    """The asset as the open change has left it so far."""
     return assets.parse(asset.path, change.read(asset.path) or "", change.workspace.owner)
 
 
@@ -170,13 +185,22 @@ def _check(view: View, before: Asset, after: Asset) -> None:
             view.actor.require_person("change an id or a kind")
     if (before.audience, before.status) != (after.audience, after.status) or after.kind == "loadout":
         view.actor.require_person("change access or status")
+    _warn_of_unknown("status", before.status, after.status, assets.STATUSES, "counts as active")
+    if after.kind == "atom":
+        _warn_of_unknown("type", before.type, after.type, assets.ATOM_TYPES, "ranks as a fact")
+
+
+def _warn_of_unknown(field: str, before: str, after: str, known: tuple[str, ...], effect: str) -> None:
+    """Another tool's values are kept, so a mistyped one cannot be refused."""
+    if after != before and after not in known:
+        log.warning("`%s: %s` is none of %s, and %s", field, after, ", ".join(known), effect)
 
 
 def _keep_authority_true(actor: Actor, change: Change, before: Asset) -> None:
     """An agent cannot vouch for a memory, and a rule that it rewords is a note until a person approves it again."""
     if not actor.is_agent or before.kind not in kinds.having(kinds.Trait.ADVICE):
         return
-    after = _as_it_stands(change, before)
+    after = as_it_stands(change, before)
     was_promoted = is_rule(after) and not is_rule(before)
     if was_promoted or any(before.fields.get(name) != after.fields.get(name) for name in VOUCHING_FIELDS):
         actor.require_own_hand("change who vouches for a memory")

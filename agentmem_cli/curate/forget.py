@@ -1,6 +1,7 @@
 """Forgetting an asset: its file, what was derived from it, and the sentences that it cites."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from agentmem_cli.capture import daily, sessions
 from agentmem_cli.curate import quotes
@@ -14,11 +15,18 @@ from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.text import one_line
 
 
+class MaskedSentence(NamedTuple):
+    text: str
+    masked: str  # how it reads from now on
+
+
 @dataclass(frozen=True, slots=True)
 class Forgotten:
     assets: list[Asset]  # those that were named, then those derived from them alone
     paths: list[str]  # of every file that was deleted
     shared_with: list[str]  # teams, whose copies are untouched
+    sentences: list[MaskedSentence] = field(default_factory=list, repr=False)  # in the sources that stay
+    neighbours: list[Asset] = field(default_factory=list)  # atoms that stay, and cite the same messages or lines
 
 
 def forget(view: View, *references: str) -> Forgotten:
@@ -27,8 +35,11 @@ def forget(view: View, *references: str) -> Forgotten:
     with view.workspace.change(f"Forget {', '.join(asset.id for asset in named)}") as change:
         gone = with_derived(view, *named)
         paths = [path for asset in gone for path in files_of(view, asset)]
-        for asset in gone:
-            ledger.record(change, ledger.FORGOTTEN, asset.path, _ledger_entries(view, change, asset, gone))
+        entries = {asset.path: _ledger_entries(view, change, asset, gone) for asset in gone}
+        for path, fingerprints in entries.items():
+            ledger.record(change, ledger.FORGOTTEN, path, fingerprints)
+        atoms = [asset for asset in named if asset.kind == "atom"]
+        sentences = _masked_sentences(view, change, atoms, set().union(*entries.values()))
         for path in paths:
             change.delete(path)
         for asset in gone:
@@ -36,7 +47,7 @@ def forget(view: View, *references: str) -> Forgotten:
                 _remove_flushed_entries(view, change, asset)
         _remove_references(view, change, gone)
         _remove_topic_words(view, change, gone)
-    return Forgotten(gone, paths, teams_shared_with(gone))
+    return Forgotten(gone, paths, teams_shared_with(gone), sentences, _neighbours(view, atoms, gone))
 
 
 def with_derived(view: View, *named: Asset) -> list[Asset]:
@@ -75,6 +86,19 @@ def cited_sentences(view: View, change: Change, atom: Asset) -> list[str]:
             )
             sentences += quoted or _like_the_atom(ledger.sentences(cited.text), atom)
     return sentences
+
+
+def _masked_sentences(view: View, change: Change, atoms: list[Asset], hidden: set[str]) -> list[MaskedSentence]:
+    cited = dict.fromkeys(sentence for atom in atoms for sentence in cited_sentences(view, change, atom))
+    sentences = [MaskedSentence(sentence, ledger.masked(sentence, hidden)) for sentence in cited]
+    return [sentence for sentence in sentences if sentence.masked != sentence.text]
+
+
+def _neighbours(view: View, atoms: list[Asset], gone: list[Asset]) -> list[Asset]:
+    sources = {source for atom in atoms for source in atom.sources}
+    gone_paths = {asset.path for asset in gone}
+    staying = [other for other in _siblings(view, atoms) if other.kind == "atom" and other.path not in gone_paths]
+    return [other for other in staying if sources.intersection(other.sources)]
 
 
 def _like_the_atom(sentences: list[str], atom: Asset) -> list[str]:
@@ -149,9 +173,9 @@ def _remove_references(view: View, change: Change, forgotten: list[Asset]) -> No
         if other.path in gone or other.team or other.problem:
             continue
         changes: dict[str, object] = {}
-        for field in ("equip", "supersedes"):
-            if names.intersection(other.list_field(field)):
-                changes[field] = [name for name in other.list_field(field) if name not in names]
+        for key in ("equip", "supersedes"):
+            if names.intersection(other.list_field(key)):
+                changes[key] = [name for name in other.list_field(key) if name not in names]
         sources = _other_sources(other, gone)
         if sources != other.sources:
             changes["sources"] = sources

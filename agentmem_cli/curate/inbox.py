@@ -1,24 +1,26 @@
 """What waits for a person: drafts, conflicts, stale memories, proposals, and what looks worth sharing."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 from agentmem_cli.codegraph.api import Code
+from agentmem_cli.codegraph.staleness import mark_verified, renew_baseline
 from agentmem_cli.curate import edit
 from agentmem_cli.distill import summaries
-from agentmem_cli.errors import AgentmemError, UsageError
+from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.team.api import Teams
 from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
 from agentmem_cli.workspace.change import Change
-from agentmem_cli.workspace.dates import today
 
 log = logging.getLogger("agentmem")
 
 KINDS = ("conflict", "proposal", "stale", "draft", "share")  # the most urgent first
+ACTIONS = ("approve", "keep", "reject", "private")
 MOST_SUGGESTIONS = 5
 _REVIEWED = ("atom", "procedure", "skill", "wiki", "scenario", "note")
 
@@ -49,13 +51,25 @@ class Inbox:
 
     def settle(self, reference: str, action: str) -> Asset:
         """`approve` it in place of its rivals, `keep` it beside them, `reject` it, or keep it `private`."""
-        self._handle.actor().require_person("settle the inbox")
-        asset = self._handle.read(lambda view: view.own(reference))
-        is_contested = self._handle.read(lambda view: _is_contested(view, asset))
-        if action == "keep" and asset.status in ("active", "expired") and not is_contested:
-            return Code(self._handle).confirm(asset.path)  # It was stale, and still holds.
-        path = self._handle.write(lambda view: _settle(view, reference, action))
+
+        def settle_one(view: View) -> str:
+            path = settle(view, reference, action, partial(stale_paths, self._handle))
+            summaries.refresh(view)
+            return path
+
+        path = self._handle.write(settle_one)
+        if action == "keep":
+            self._handle.read(lambda view: renew_baseline(view, view.get(path)))
         return self._handle.read(lambda view: view.get(path))
+
+
+def check_action(action: str) -> None:
+    if action not in ACTIONS:
+        raise UsageError(f"{action!r} is not an action: choose from approve, keep, reject and private")
+
+
+def stale_paths(handle: WorkspaceHandle) -> set[str]:
+    return {item.asset.path for item in _stale(handle, all_projects=True) if item.asset}
 
 
 def _own_items(view: View, all_projects: bool) -> Iterator[Item]:
@@ -166,28 +180,31 @@ def _suggestion(asset: Asset, worked: set[str]) -> Item | None:
     return Item("share", asset.id, asset.summary, reason, ("private",), asset, command=f"agentmem share {asset.id}")
 
 
-def _settle(view: View, reference: str, action: str) -> str:
-    if action not in ("approve", "keep", "reject", "private"):
-        raise UsageError(f"{action!r} is not an action: choose from approve, keep, reject and private")
+def settle(view: View, reference: str, action: str, stale_paths: Callable[[], set[str]]) -> str:
+    """Gives the asset's path. `stale_paths` is slow, and is called only if nothing else is unsettled about it."""
+    view.actor.require_person("settle the inbox")
+    check_action(action)
     asset = view.own(reference)
+    is_undecided = asset.status == "draft" or _is_contested(view, asset)
     # A draft lists its rivals under `supersedes` too, in case it is approved.
     undisputed = [name for name in asset.supersedes if name not in asset.list_field("conflicts")]
     with view.workspace.change(f"Inbox: {action} {asset.id}") as change:
         if action == "private":
             change.edit(asset.path, {"keep_private": True})
-        elif action == "reject":
+        elif action == "reject" and (is_undecided or asset.path in stale_paths()):
             edit.retire(view, asset.path, "rejected in the inbox")
             change.edit(asset.path, _settled([] if asset.status == "draft" else undisputed))
-        else:
+        elif is_undecided:
             _accept(view, change, asset, undisputed, in_place_of_rivals=action == "approve")
-        summaries.refresh(view)
+        elif action == "keep" and asset.status in ("active", "expired"):  # It was stale, and still holds.
+            mark_verified(change, asset)
+        else:
+            raise ConflictError(f"{asset.id} is {asset.status}, with nothing to settle")
     return asset.path
 
 
 def _accept(view: View, change: Change, asset: Asset, supersedes: list[str], in_place_of_rivals: bool) -> None:
     view.actor.require_own_hand("approve")
-    if asset.status != "draft" and not _is_contested(view, asset):
-        raise AgentmemError(f"{asset.id} is {asset.status}, with nothing to settle")
     rivals = _rivals(view, asset)
     if asset.status == "draft" and not rivals:
         edit.approve(view, asset.path)
@@ -198,7 +215,7 @@ def _accept(view: View, change: Change, asset: Asset, supersedes: list[str], in_
                 change.edit(rival.path, {"status": "superseded"})
     elif beside := [rival.id for rival in rivals if rival.supersedes]:
         change.edit(asset.path, {"kept_beside": asset.list_field("kept_beside") + beside})
-    change.edit(asset.path, _settled(supersedes) | {"status": "active", "approved": today()})
+    change.edit(asset.path, _settled(supersedes) | {"status": "active", "approved": view.viewer.user})
 
 
 def _settled(supersedes: list[str]) -> dict[str, object]:

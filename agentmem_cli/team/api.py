@@ -29,6 +29,7 @@ from agentmem_cli.team.review import Proposal
 from agentmem_cli.team.status import Team
 from agentmem_cli.team.sync import Synced
 from agentmem_cli.workspace import roster
+from agentmem_cli.workspace.assets import Asset
 
 log = logging.getLogger("agentmem")
 
@@ -41,6 +42,8 @@ class Access:
     acl: Sequence[str]
     readers: Sequence[Reader]
     note: str  # Who else could read it, beyond `readers`.
+    copies: Sequence[Asset] = ()  # of a personal asset, that teams have merged; their readers count among its own
+    proposed_to: Sequence[str] = ()  # the teams where a proposal of it was open at the last sync
 
 
 class Teams:
@@ -74,14 +77,15 @@ class Teams:
     def access(self, reference: str) -> Access:
         """Who can read an asset, and why."""
         asset = self._handle.read(lambda view: view.get(reference))
-        members = roster.read_all(self._root)[0].get(asset.team, roster.Roster())
-        if asset.team:
-            note = f"Whoever can clone the repository of {asset.team} can read the file itself."
-        else:
-            note = "It is in no team's repository, so its visibility lets nobody else in."
-            if copies := ", ".join(f"{team}/{asset.id}" for team in asset.list_field("shared")):
-                note += f" A copy that was shared has readers of its own: see {copies}."
-        return Access(asset.id, asset.team, asset.visibility, asset.acl, audiences.readers(asset, members), note)
+        copies = self._handle.read(lambda view: audiences.merged_copies(view, asset))
+        rosters = roster.read_all(self._root)[0]
+        readers: dict[str, Reader] = {}
+        for file in (asset, *copies):
+            for reader in audiences.readers(file, rosters.get(file.team, roster.Roster())):
+                readers.setdefault(str(reader), reader)
+        proposed_to = self._proposed_to(asset)
+        note = _access_note(asset, copies, proposed_to)
+        return Access(asset.id, asset.team, asset.visibility, asset.acl, [*readers.values()], note, copies, proposed_to)
 
     # Proposing: each `preview` sends nothing, and `propose` sends exactly what one of them showed
 
@@ -179,6 +183,11 @@ class Teams:
         """Start a sync in the background, unless one was tried lately. It never raises, and never waits."""
         return status.sync_soon(self._handle)
 
+    def _proposed_to(self, asset: Asset) -> Sequence[str]:
+        """`shared` is written when a proposal is sent, and so does not say what became of it."""
+        teams = [] if self._handle.agent else [team for team in asset.list_field("shared") if team in self._names()]
+        return [team for team in teams if any(one.is_called(asset.id) for one in self.proposals(team, fetch=False))]
+
     def _require_person(self, action: str) -> None:
         self._handle.actor().require_person(action)
 
@@ -202,3 +211,20 @@ class Teams:
         if error := clone.state.get("error"):
             raise AgentmemError(f"joined {clone.name}, but could not sync it: {error}")
         return next(team for team in self.list() if team.name == clone.name)
+
+
+def _access_note(asset: Asset, copies: Sequence[Asset], proposed_to: Sequence[str]) -> str:
+    if asset.team:
+        return f"Whoever can clone the repository of {asset.team} can read the file itself."
+    notes = [
+        f"Its copy {copy.team}/{asset.id} is recalled in its place, and whoever can clone that repository can read it."
+        for copy in copies
+    ]
+    notes += [f"It is proposed to {team}, whose reviewers see the proposal." for team in proposed_to]
+    accounted_for = {*proposed_to, *(copy.team for copy in copies)}
+    notes += [
+        f"It was proposed to {team} once, but no copy that you can read is merged there."
+        for team in asset.list_field("shared")
+        if team not in accounted_for
+    ]
+    return " ".join(notes) or "It is in no team's repository, so its visibility lets nobody else in."

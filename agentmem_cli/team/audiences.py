@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from agentmem_cli.index.view import View
 from agentmem_cli.workspace.access import Viewer, grant
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.roster import ROLES, Roster
@@ -31,6 +32,14 @@ def readers(asset: Asset, roster: Roster) -> list[Reader]:
                 if not agent:
                     break  # They read it directly, so the agents add nothing.
     return found
+
+
+def merged_copies(view: View, asset: Asset) -> list[Asset]:
+    """The teams' copies of a personal asset. They are recalled in its place."""
+    if asset.team:
+        return []
+    found = (view.find(f"{team}/{asset.id}") for team in asset.list_field("shared"))
+    return [copy for copy in found if copy and copy.team]
 
 
 def reaches_beyond(asset: Asset, other: Asset, roster: Roster) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -31,6 +31,7 @@ class Proposal:
     findings: list[Finding]
     commit: str = field(repr=False)
     edits: Edits = field(repr=False)  # to the default branch as it is now
+    obstacle: str = ""  # why this user cannot accept it
 
     def to_json(self) -> dict[str, Any]:
         public = ("id", "team", "branch", "title", "proposed_by", "date", "changes", "findings")
@@ -95,7 +96,12 @@ def _proposal(base: Base, branch: str, commit: str) -> Proposal | None:
     if not sees_all:
         findings = [finding for finding in findings if any(change.path == finding.path for change in changes)]
     title = first.subject if sees_all else descriptions.title(changes)
-    return Proposal(commit[:8], clone.name, branch, title, proposer, tip.authored, changes, findings, commit, edits)
+    proposal = Proposal(commit[:8], clone.name, branch, title, proposer, tip.authored, changes, findings, commit, edits)
+    try:
+        _require_acceptable(base, proposal)
+    except AgentmemError as error:
+        return replace(proposal, obstacle=str(error))
+    return proposal
 
 
 def accept(clone: Clone, user: str, commit: str) -> None:
@@ -107,7 +113,7 @@ def accept(clone: Clone, user: str, commit: str) -> None:
     raise ConflictError(f"the default branch of {clone.name} keeps changing: try again")
 
 
-def _merge(base: Base, proposal: Proposal) -> None:
+def _require_acceptable(base: Base, proposal: Proposal) -> None:
     clone, user = base.clone, base.viewer.user
     if base.role not in REVIEWERS:
         who = ", ".join(member.id for member in base.tree.roster.with_role(*REVIEWERS))
@@ -119,7 +125,12 @@ def _merge(base: Base, proposal: Proposal) -> None:
             raise DeniedError("only an admin can accept a change to the roster, or to files that are not memory")
     if problems := errors(proposal.findings):
         error = ConflictError if problems[0].rule == "outdated-base" else AgentmemError
-        raise error(f"{proposal.id} was not accepted: {problems[0]}")
+        raise error(f"{proposal.id} cannot be accepted: {problems[0]}")
+
+
+def _merge(base: Base, proposal: Proposal) -> None:
+    _require_acceptable(base, proposal)
+    clone, user = base.clone, base.viewer.user
     trailers = f"{authors.PROPOSED_BY}: {proposal.proposed_by}\n{authors.APPROVED_BY}: {user}\n"
     with clone.locked():
         # A longer branch is squashed: its earlier commits were not checked, and may hold what was taken out again.

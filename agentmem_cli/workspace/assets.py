@@ -15,6 +15,7 @@ from agentmem_cli.workspace.yamltext import as_list, lower_keys, whole_number
 ATOM_TYPES = ("fact", "decision", "constraint", "preference", "lesson", "howto")
 RETIRED = ("superseded", "deprecated", "archived")
 NOT_CURRENT = ("draft", *RETIRED)  # any other status, known or not, is current
+STATUSES = ("active", *NOT_CURRENT)
 NOT_RECALLED = (*NOT_CURRENT, "expired")  # with the status that a view gives past `expires`
 
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -67,10 +68,10 @@ class Asset:
     @property
     def summary(self) -> str:
         """One line for a list."""
-        label = ""
-        if self.kind != "atom":
-            label = _scalar(self.fields.get("description")) or _scalar(self.fields.get("summary")) or self.title
-        return one_line(label or self.text[:1000], 200)
+        if self.kind == "atom":
+            return one_line(self.text[:1000], 200)
+        label = _scalar(self.fields.get("description")) or _scalar(self.fields.get("summary")) or self.title
+        return one_line(label or markdown.without_comments(self.text[:2000]), 200)
 
     def list_field(self, name: str) -> list[str]:
         return as_list(self.fields.get(name)) or []

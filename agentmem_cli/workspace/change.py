@@ -95,6 +95,11 @@ class Change:
         except UnicodeDecodeError as error:
             raise BrokenFileError(path, 1, "the file is cut off in the middle of a character") from error
 
+    def source_on_disk(self, path: str) -> str:
+        """As `source`, but without what this change has yet to save."""
+        data = self._file(path).read_bytes()
+        return assets.encoding_of(path, data).decode(data)
+
     def rewrite(self, path: str, text: str) -> None:
         """Save changed `source` text in the file's own encoding, one version on."""
         file = self._file(path)

@@ -1,7 +1,9 @@
 """Secrets and `<private>` text, taken out before anything that we capture is written."""
 
 import json
+import logging
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,6 +17,7 @@ from agentmem_cli.workspace.text import well_formed
 SHORTEST_REPEAT = 6  # A shorter value also stands in too many innocent places.
 LONGEST_REPEAT = 2000
 
+_REDACTED = re.compile(r"\[redacted ([\w-]++)\]")
 _PRIVATE_TAG = re.compile(r"<(/?)private\s{0,10}>", re.I)
 _collected: ContextVar[dict[str, str] | None] = ContextVar("collected secrets", default=None)
 
@@ -30,6 +33,15 @@ def redact(text: str, *, strict: bool = False) -> str:
     if collected is not None:
         collected.update(values | collected)
     return replaced(text, secrets + find_repeats(text, values))
+
+
+def warn_of_removals(typed: str, saved: str) -> None:
+    """Tell a person what was taken out of the text that they typed."""
+    removed = [f"a secret ({kind})" for kind in Counter(_REDACTED.findall(saved)) - Counter(_REDACTED.findall(typed))]
+    if len(_PRIVATE_TAG.findall(saved)) < len(_PRIVATE_TAG.findall(typed)):
+        removed.append("what was marked private")
+    if removed:
+        logging.getLogger("agentmem").warning("removed before saving: %s", ", ".join(removed))
 
 
 def refuse_secrets(text: str, name: str) -> None:

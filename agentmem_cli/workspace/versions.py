@@ -22,6 +22,11 @@ def bumped(path: str, before: str, after: str) -> str:
     return with_fields(path, after, {"version": old + 1})
 
 
+def unversioned(path: str, text: str) -> str:
+    """For comparing two states of a file. Recording a hand edit raises its version, and changes nothing else."""
+    return text if version_of(text) is None else with_fields(path, text, {"version": 0})
+
+
 def with_fields(path: str, text: str, fields: Mapping[str, object]) -> str:
     """Set an asset's fields where it keeps them. Agent Skills wants ours under `metadata`, and as strings."""
     written = lower_keys(frontmatter.read(unix_lines(well_formed(text)), path).fields)

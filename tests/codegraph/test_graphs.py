@@ -192,3 +192,24 @@ def test_a_secret_in_the_source_is_neither_shown_nor_cached(repo):
     repo.index({"settings.py": f'TOKEN = "{token}"\ndef connect(key="{token}"): ...'})
     assert token not in f"{repo.code.show('settings.py')}{repo.code.search('token')}{repo.code.map()}"
     assert not any(token.encode() in file.read_bytes() for file in (repo.memory.workspace.cache / "code").iterdir())
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "__init__.py": "",
+            "ledger.py": "def post(): pass",
+            "refunds.py": "from pkg.sub.ledger import post\ndef refund(): post()",
+        },
+        {"ledger.py": "def post(): pass", "refunds.py": "from pkg.sub import ledger\ndef refund(): ledger.post()"},
+        {
+            "Ledger.java": "package pkg.sub; public class Ledger { public static void post() {} }",
+            "x/R.java": "package pkg.sub.x; import pkg.sub.Ledger; class R { void refund() { Ledger.post(); } }",
+        },
+    ],
+)
+def test_imports_that_start_above_the_added_folder_are_resolved(repo, files):
+    repo.save({f"pkg/sub/{name}": text for name, text in files.items()})
+    repo.code.add(repo.folder / "pkg/sub")
+    assert [label.rpartition(".")[2] for label in repo.callers("post")] == ["refund"]
