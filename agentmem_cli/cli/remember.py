@@ -23,15 +23,17 @@ def command(
     """
     memory = context.memory().as_(project="") if everywhere else context.memory()
     text = context.text_or_stdin(text)
-    atom = memory.remember(
-        text, type=atom_type, tags=tags or (), supersedes=supersedes or (), pinned=pin, expires=expires
-    )
-    if as_json:
-        output.as_json(atom)
-    else:
-        output.out(atom.id)
-        output.note(f"Saved as {atom.path}")
-    for other in memory.conflicts(atom.path):
+    with memory.one_look():
+        atom = memory.remember(
+            text, type=atom_type, tags=tags or (), supersedes=supersedes or (), pinned=pin, expires=expires
+        )
+        if as_json:
+            output.as_json(atom)
+        else:
+            output.out(atom.id)
+            output.note(f"Saved as {atom.path}")
+        conflicts = memory.conflicts(atom.path)
+    for other in conflicts:
         fix = f"agentmem share {atom.id}" if other.team else f"agentmem retire {other.id}"
         output.note(f"It may contradict {other.id}: {other.summary}", "yellow")
         output.note(f"If that no longer holds: `{fix}`. Next time, `--supersedes {other.id}` links the two.")

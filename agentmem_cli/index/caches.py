@@ -23,6 +23,13 @@ ATTEMPTS = 4
 PATIENT = 600.0  # seconds: what a caller waits for another process's indexing if it needs the result
 
 
+class _Look(threading.local):
+    """A thread's state within `Index.one_look`."""
+
+    is_held = False
+    written: set[str] | None = None  # what the thread has written since its look; None until it has had that
+
+
 class Index:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -30,7 +37,7 @@ class Index:
         self.catalog = Catalog(self.folder)
         self.engine_name = engines.chosen()
         self._lister = Lister(workspace.root)
-        self._look = threading.local()
+        self._look = _Look()
         self._engine: tuple[object, KeywordIndex] | None = None
 
     def refresh(
@@ -42,11 +49,9 @@ class Index:
         the caller to leave out. Otherwise it gives none. At `deadline` it stops, and leaves the rest for next time.
         """
         meta = self._meta()
-        if meta.get("listing") and getattr(self._look, "is_held", False):
-            return set()
         listing = self._list(meta)
         if self._is_stored(listing, meta):
-            self._lister.stored(listing, meta["build"])
+            self._stored(listing, meta["build"])
             return set()
         # A catalog that has yet to learn what was forgotten must not be read, not even in part.
         is_readable = meta.get("forgotten") == listing.forgotten
@@ -64,13 +69,25 @@ class Index:
 
     @contextmanager
     def one_look(self) -> Iterator[None]:
-        """Within this, the thread's views do not look at the files again."""
-        self.healing(self.refresh)
-        self._look.is_held = True
+        """Within this, the thread's first read looks at the files, and later ones only at what it has written."""
+        was_held, self._look.is_held = self._look.is_held, True
         try:
             yield
         finally:
-            self._look.is_held = False
+            self._look.is_held = was_held
+            self.look_again()
+
+    def look_again(self) -> None:
+        self._look.written = None
+
+    def note_written(self, paths: list[str]) -> None:
+        if self._look.written is not None:
+            self._look.written.update(paths)
+
+    def _stored(self, listing: Listing, build: str) -> None:
+        self._lister.stored(listing, build)
+        if self._look.is_held:
+            self._look.written = set()
 
     def _meta(self) -> dict[str, Any]:
         """Empty if the catalog has to start over: every file without an owner of its own is the workspace owner's."""
@@ -78,7 +95,9 @@ class Index:
         return meta if meta.get("owner") == self.workspace.owner else {}
 
     def _list(self, meta: dict[str, Any]) -> Listing:
-        return self._lister.list(meta["build"], meta["forgotten"]) if meta.get("listing") else self._lister.list()
+        if not meta.get("listing"):
+            return self._lister.list()
+        return self._lister.list(meta["build"], meta["forgotten"], self._look.written)
 
     def _is_stored(self, listing: Listing, meta: dict[str, Any]) -> bool:
         if listing.only is not None:
@@ -89,22 +108,27 @@ class Index:
         from agentmem_cli.index.catalog_update import update  # the parsers, which an unchanged workspace never needs
 
         meta = self._meta()
+        if listing.only is not None and not meta.get("listing"):  # the catalog was deleted a moment ago
+            listing = self._lister.list()
         if self._is_stored(listing, meta):
             return
         if not meta:
             self._discard()
             self.catalog.create()
         build = meta.get("build") or os.urandom(8).hex()
+        signature = listing.signature
+        if listing.only is not None:
+            signature = listing.signature_after(meta["listing"], self.catalog.stamps(listing.only))
         with self.catalog.transaction(write=True):
             is_whole = update(self.catalog, self.workspace, listing, progress, deadline)
             self.catalog.set_meta(
-                listing=listing.signature if is_whole else "",
+                listing=signature if is_whole else "",
                 forgotten=listing.forgotten,
                 owner=self.workspace.owner,
                 build=build,
             )
         if is_whole:
-            self._lister.stored(listing, build)
+            self._stored(listing, build)
         if meta and meta["forgotten"] != listing.forgotten and deadline is None:  # perhaps in a clone that was pulled
             self.catalog.erase_deleted()
 

@@ -41,5 +41,8 @@ class WorkspaceHandle:
 
     def write(self, work: Callable[[View], T]) -> T:
         """The view is taken under the workspace's lock, so that nothing changes between reading and writing."""
-        with self.workspace.change(""):
-            return self.read(work)
+        with self.workspace.change("") as change:
+            self.index.look_again()
+            result = self.read(work)
+        self.index.note_written(change.paths)
+        return result

@@ -4,12 +4,10 @@ import logging
 import os
 import threading
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentmem_cli.workspace import scan
-from agentmem_cli.workspace.text import digest
 
 if TYPE_CHECKING:
     from agentmem_cli.index.watcher import Watcher
@@ -29,12 +27,14 @@ class Listing:
     changes: dict[str, object] = field(default_factory=dict)  # what the watcher had reported when this was made
     only: set[str] | None = None  # the paths that were looked at, if not all were
 
-    @cached_property
+    @property
     def signature(self) -> str:
-        """Equal for two listings of the same files. That of a partial listing equals no other."""
-        if self.only is not None:
-            return os.urandom(8).hex()
-        return digest("\n".join(self.stamps), str(hash(tuple(self.stamps.values()))))
+        """Equal for two listings of the same files. It is a sum, so that a partial listing can update it."""
+        return str(sum(self.stamps.values()))
+
+    def signature_after(self, before: str, replaced: dict[str, int]) -> str:
+        """That of the whole workspace, once this partial listing has replaced these stamps."""
+        return str(int(before) - sum(replaced.values()) + sum(self.stamps.values()))
 
 
 class Lister:
@@ -46,13 +46,18 @@ class Lister:
         self._asking = threading.Lock()
         self._baseline: tuple[Watcher | None, object] = (None, None)  # a watcher, and a catalog that it has kept whole
 
-    def list(self, build: object = None, forgotten: object = None) -> Listing:
-        """Given the `build` and the `forgotten` stamp of a whole catalog, it may cover only the changed paths."""
+    def list(self, build: object = None, forgotten: object = None, written: set[str] | None = None) -> Listing:
+        """Given the `build` and the `forgotten` stamp of a whole catalog, it may cover only the changed paths.
+
+        A caller that knows which those are gives them as `written`.
+        """
         stamp = scan.forgotten_stamp(self._root)
+        if written is not None and stamp == forgotten and not any(scan.affects_others(path) for path in written):
+            return Listing(stamp, scan.scan(self._root, written), only=set(written))
         watcher, changes = self._watched()
         if watcher and self._baseline == (watcher, build) and stamp == forgotten:
             only = set(changes)
-            return Listing(stamp, scan.scan(self._root, only) if only else {}, watcher, changes, only)
+            return Listing(stamp, scan.scan(self._root, only), watcher, changes, only)
         stamps = scan.scan(self._root)
         if len(stamps) >= FILES_WORTH_WATCHING:
             self._large_scans += 1

@@ -1,6 +1,7 @@
 """Which files of a workspace are memory, and a stamp for each that moves whenever the file does."""
 
 import os
+import zlib
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -15,6 +16,8 @@ _SUFFIXES = (".md", ".MD", ".Md", ".markdown")
 
 def scan(root: Path, only: Collection[str] | None = None) -> dict[str, int]:
     """Every markdown file by its relative path, or `only` these. Links and dot folders are never followed."""
+    if only is not None and not only:
+        return {}
     on_the_way = {str(folder) for path in only or () for folder in PurePosixPath(path).parents}
 
     def skip(folder: str) -> bool:
@@ -46,7 +49,9 @@ def _add_stamps(stamps: dict[str, int], root: Path, folder: str, entries: Entrie
                     status = entry.stat() if descriptor is None else os.lstat(name, dir_fd=descriptor)
                 except OSError:
                     continue
-                stamps[folder + name] = hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, basis))
+                path = folder + name
+                place = zlib.crc32(path.encode(errors="replace"))  # so that moving a file or its folder counts too
+                stamps[path] = hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, basis, place))
     finally:
         if descriptor is not None:
             os.close(descriptor)
@@ -56,7 +61,7 @@ def is_markdown(path: str) -> bool:
     return path.endswith(_SUFFIXES)
 
 
-def affects_others(path: str, is_folder: bool) -> bool:
+def affects_others(path: str, is_folder: bool = False) -> bool:
     """Whether a change at this path can add, remove or restamp other files."""
     *folders, name = path.split("/")
     if layout.team_of(path)[1] == merged.MANIFEST:

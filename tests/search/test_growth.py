@@ -124,6 +124,26 @@ def test_a_line_forgotten_in_another_clone_is_masked_and_comes_back_with_a_rever
     assert set(files_read) == {"notes/a.md"}
 
 
+def test_within_one_look_a_write_is_read_back_without_another_scan(memory, write, full_scans, monkeypatch):
+    write("a.md", "Port 1111")
+    with memory.one_look():
+        memory.remember("Port 2222")
+        assert texts(memory) == ["Port 1111", "Port 2222"]
+    assert len(full_scans) == 1
+    with monkeypatch.context() as patched:
+        patched.delattr(catalog_update, "update")  # the next process finds the catalog current
+        assert texts(Memory.open()) == ["Port 1111", "Port 2222"]
+    write("b.md", "Port 3333")
+    assert len(texts(memory)) == 3
+
+
+def test_a_renamed_folder_is_noticed_though_its_files_are_untouched(memory, write):
+    write("old/a.md", "Port 1111")
+    memory.index()
+    (memory.root / "old").rename(memory.root / "new")
+    assert [hit.path for hit in memory.search("port")] == ["new/a.md"]
+
+
 def test_a_process_that_stays_up_sees_each_hand_edit_at_once_without_a_scan(watched, write, full_scans):
     for number in range(10):
         write("notes/a.md", f"Port {number}")
