@@ -10,7 +10,7 @@ from agentmem_cli.workspace import assets, frontmatter, templates
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
-from agentmem_cli.workspace.dates import parse_day, today
+from agentmem_cli.workspace.dates import parse_day
 from agentmem_cli.workspace.standing import is_rule
 from agentmem_cli.workspace.text import one_line
 
@@ -70,7 +70,8 @@ def _update_known(view: View, change: Change, text: str, options: dict[str, obje
         changes = _changes(view, known, options)
         is_editable = not known.team and not known.problem and known.owner == view.viewer.user
         if view.actor.is_agent:
-            is_editable = is_editable and known.agent == view.viewer.named_agent and not edit.is_protected(known)
+            is_a_persons = is_rule(known) or edit.is_protected(known)
+            is_editable = is_editable and known.agent == view.viewer.named_agent and not is_a_persons
         if not changes or is_editable:
             if changes:
                 change.edit(known.path, changes)
@@ -100,7 +101,7 @@ def _changes(view: View, known: Asset, options: dict[str, object]) -> dict[str, 
     if known.status == "draft":
         changes |= {"status": "active", "doubt": None}
     if not view.actor.is_agent and not is_rule(known):
-        changes["approved"] = today()
+        changes["approved"] = view.viewer.user
     return changes
 
 

@@ -52,7 +52,13 @@ def test_a_known_fact_gains_what_is_said_with_it(memory):
 def test_a_person_who_says_a_draft_vouches_for_it(memory, write):
     write("memory/atoms/relay.md", f"---\nid: relay\nstatus: draft\nevidence: the relay\n---\n{FACT}")
     atom = memory.remember(FACT)
-    assert (atom.id, atom.status, "approved" in atom.fields) == ("relay", "active", True)
+    assert (atom.id, atom.status, atom.fields["approved"]) == ("relay", "active", "asha")
+
+
+def test_an_agent_that_repeats_a_rule_does_not_change_it(memory):
+    rule = memory.remember(FACT)
+    memory.as_(agent="default").remember(FACT, expires="2020-01-01")
+    assert memory.show(rule.id) == rule
 
 
 def test_a_fact_is_new_where_the_known_one_is_not_given(memory):
