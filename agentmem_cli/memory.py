@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, TypeVar
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index import semantic
 from agentmem_cli.index.caches import Index
-from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
+from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.recall.search import find_each
 from agentmem_cli.search.hits import Hit
@@ -329,7 +329,7 @@ class Memory:
         """The query with its unknown words respelled, or "" if there is nothing to offer."""
         from agentmem_cli.search.spelling import corrected
 
-        return self._handle.read(lambda view: corrected(view, Scope(), query), HURRIED)
+        return self._handle.read(lambda view: corrected(view, Scope(), query), SHORT_WAIT)
 
     def list(
         self,
@@ -362,7 +362,7 @@ class Memory:
 
     def problems(self) -> Names:
         """`path:line: reason` for each broken file."""
-        return self._handle.read(View.problems, HURRIED) + roster.read_all(self.root)[1]
+        return self._handle.read(View.problems, SHORT_WAIT) + roster.read_all(self.root)[1]
 
     def status(self) -> Status:
         counts, problems = self._handle.read(lambda view: (view.counts(), view.problems()))

@@ -12,7 +12,7 @@ from agentmem_cli.codegraph.loader import GraphLoader
 from agentmem_cli.codegraph.maps import as_map
 from agentmem_cli.codegraph.staleness import UNTESTED_DAYS, StalenessChecker, mark_verified, renew_baseline
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
+from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
 from agentmem_cli.index.view import View
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.progress import Progress
@@ -93,7 +93,7 @@ class Code:
         def work(view: View) -> Many[Asset]:
             return GraphLoader(view, hurried=True, here=file.parent).run(lambda loader: attached_to_file(loader, file))
 
-        return self._handle.read(work, HURRIED)
+        return self._handle.read(work, SHORT_WAIT)
 
     def stale(self, *, days: int | None = None, all_projects: bool = False) -> Many[Stale]:
         """The memories that may no longer hold. A procedure counts as untested after `days`."""

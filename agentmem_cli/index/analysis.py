@@ -54,7 +54,7 @@ def analyse(text: str) -> tuple[list[str], str]:
 
 @lru_cache(maxsize=50_000)
 def _english_terms(chunk: str) -> tuple[str, ...]:
-    """Of what stands between two spaces. Most of it has been seen before, which is far cheaper than the pattern."""
+    """The terms of the text between two spaces. Most chunks recur, and the cache is far cheaper than the pattern."""
     if (word := chunk.rstrip(".,")).isalpha():
         return terms_of(word)
     return tuple(chain.from_iterable(map(terms_of, tokens(chunk))))
@@ -68,14 +68,16 @@ def terms(text: str) -> list[str]:
 def terms_of(token: str, language: str = "english") -> tuple[str, ...]:
     """A word gives its stem. A compound gives itself, then its path segments, then the stems of its parts."""
     if token.isascii() and token.isalpha() and token[1:].islower():  # most words, so they skip the rest
-        return (stem,) if (stem := _stem(token.lower(), language)) else ()
+        stem = _stem(token.lower(), language)
+        return (stem,) if stem else ()
     if is_unspaced(token):
-        return (*(token[i : i + 2] for i in range(len(token) - 1)), *token)
+        pairs = [token[i : i + 2] for i in range(len(token) - 1)]
+        return (*pairs, *token)
     parts = [part for piece in _JOINER.split(token) for part in _HUMP.split(piece) if part]
     stems = [stem for part in parts if (stem := _stem(part.lower(), language))]
     if parts == [token]:
         if not stems and token.isupper() and 1 < len(token) <= LONGEST_TERM:
-            return (token.lower(),)  # IT, US and WHO are no function words
+            return (token.lower(),)  # IT, US and WHO are names, and not function words
         return tuple(stems)
     if token.isalnum():  # camelCase must meet the same word in lower case
         wholes = [_stem(token.lower(), language)]

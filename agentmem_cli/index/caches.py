@@ -20,7 +20,7 @@ from agentmem_cli.workspace.root import Workspace
 
 T = TypeVar("T")
 ATTEMPTS = 4
-PATIENT = 600.0  # seconds: what a caller waits for another process's indexing if it needs the result
+LONG_WAIT = 600.0  # seconds: what a caller waits for another process's indexing if it needs the result
 
 
 class _Look(threading.local):
@@ -41,7 +41,7 @@ class Index:
         self._engine: tuple[object, KeywordIndex] | None = None
 
     def refresh(
-        self, wait: float = PATIENT, progress: Progress | None = None, deadline: float | None = None
+        self, wait: float = LONG_WAIT, progress: Progress | None = None, deadline: float | None = None
     ) -> set[int]:
         """Catch up with the files.
 
@@ -56,12 +56,12 @@ class Index:
         # A catalog that has yet to learn what was forgotten must not be read, not even in part.
         is_readable = meta.get("forgotten") == listing.forgotten
         try:
-            with self.lock(wait if is_readable or deadline else PATIENT):
+            with self.lock(wait if is_readable or deadline else LONG_WAIT):
                 if self._meta() != meta:  # another process has been here since, and may have seen newer files
                     listing = self._list(self._meta())
                 self._update(listing, progress, deadline)
         except BusyError:
-            if wait == PATIENT or not is_readable:
+            if wait == LONG_WAIT or not is_readable:
                 raise
             stale = self.catalog.stamps(listing.only).items() - listing.stamps.items()
             return self.catalog.files_at(path for path, _ in stale)
@@ -132,7 +132,7 @@ class Index:
         if meta and meta["forgotten"] != listing.forgotten and deadline is None:  # perhaps in a clone that was pulled
             self.catalog.erase_deleted()
 
-    def engine(self, wait: float = PATIENT) -> KeywordIndex:
+    def engine(self, wait: float = LONG_WAIT) -> KeywordIndex:
         """The keyword index, holding all that the catalog does unless another process is still feeding it."""
         marker, position = self.folder / f"{self.engine_name}.json", self.catalog.position()
         if self._engine and self._engine[0] == position:
@@ -140,19 +140,19 @@ class Index:
         state = read_state(marker)
         if state.get("position") != position:
             try:
-                with self.lock(wait if state else PATIENT):
+                with self.lock(wait if state else LONG_WAIT):
                     if self.catalog.was_replaced():
                         raise DamagedIndexError("it keeps being rebuilt")
                     state = keywords.feed(self.catalog, self.engine_name, read_state(marker))
                     write_state(marker, state)
             except BusyError:
-                if wait == PATIENT or not state:
+                if wait == LONG_WAIT or not state:
                     raise
         opened = KeywordIndex(self.catalog, self.engine_name, self.folder / str(state["folder"]))
         self._engine = state["position"], opened
         return opened
 
-    def healing(self, work: Callable[[], T]) -> T:
+    def with_repair(self, work: Callable[[], T]) -> T:
         """Do `work`, and do it again if the caches were damaged, or were thrown away under it by `index --rebuild`."""
         for _ in range(ATTEMPTS):
             try:
@@ -173,6 +173,6 @@ class Index:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     @contextmanager
-    def lock(self, wait: float = PATIENT) -> Iterator[None]:
+    def lock(self, wait: float = LONG_WAIT) -> Iterator[None]:
         with locked(self.workspace.cache / "index.lock", wait):
             yield

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from agentmem_cli.index.caches import PATIENT, Index
+from agentmem_cli.index.caches import LONG_WAIT, Index
 from agentmem_cli.index.view import View
 from agentmem_cli.workspace import roster
 from agentmem_cli.workspace.access import Viewer
@@ -12,7 +12,7 @@ from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.root import Workspace
 
 T = TypeVar("T")
-HURRIED = 0.2  # seconds that recall gives another process's indexing
+SHORT_WAIT = 0.2  # seconds that recall gives another process's indexing
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class WorkspaceHandle:
         viewer = Viewer(self.user, self.agent, roles)
         return Actor(self.workspace, viewer, self.project, self.task, self.in_agent_shell)
 
-    def read(self, work: Callable[[View], T], wait: float = PATIENT) -> T:
+    def read(self, work: Callable[[View], T], wait: float = LONG_WAIT) -> T:
         self.workspace.recover()
-        return self.index.healing(lambda: work(View(self.actor(), self.index, wait)))
+        return self.index.with_repair(lambda: work(View(self.actor(), self.index, wait)))
 
     def write(self, work: Callable[[View], T]) -> T:
         """The view is taken under the workspace's lock, so that nothing changes between reading and writing."""

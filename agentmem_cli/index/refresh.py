@@ -1,4 +1,4 @@
-"""`agentmem index`: doing ahead of time what a search would do on its way."""
+"""Work on the caches outside a search: building them ahead of time, and erasing what was forgotten."""
 
 import logging
 from importlib.util import find_spec
@@ -38,7 +38,7 @@ def erase_removed(index: Index) -> None:
             for path in [*vector_caches, *index.folder.glob("vectors-*")]:
                 path.unlink(missing_ok=True)
 
-    index.healing(work)
+    index.with_repair(work)
 
 
 def catch_up(index: Index, seconds: float | None, progress: Progress | None = None) -> None:
@@ -57,4 +57,4 @@ def catch_up(index: Index, seconds: float | None, progress: Progress | None = No
         except AgentmemError as error:
             log.warning("vectors are not up to date: %s", error)
 
-    index.healing(work)
+    index.with_repair(work)

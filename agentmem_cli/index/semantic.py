@@ -12,7 +12,7 @@ from agentmem_cli.workspace.root import Workspace
 if TYPE_CHECKING:
     from agentmem_cli.index.embeddings import Embedder
 
-# Models differ in how alike they find texts that have nothing in common. These show it.
+# Models differ in how alike they find texts that have nothing in common, so each is measured on these.
 _UNRELATED = (
     "The nightly build failed on a missing certificate.",
     "How long should rye dough rise?",
@@ -59,7 +59,8 @@ def model_name(workspace: Workspace) -> str:
 
 def embedder(workspace: Workspace) -> "Embedder | None":
     """None while vectors are off. Raises AgentmemError if they are on and the model cannot be loaded."""
-    return chosen.embedder if (chosen := model(workspace)) else None
+    chosen = model(workspace)
+    return chosen.embedder if chosen else None
 
 
 def model(workspace: Workspace) -> Model | None:
@@ -79,7 +80,9 @@ def _embedder(model: str, folder: str = "", url: str = "") -> "Embedder":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from agentmem_cli.index.embeddings import Endpoint, LocalModel
 
-    return Endpoint(url, model, str(user.settings("embeddings").get("key") or "")) if url else LocalModel(Path(folder))
+    if url:
+        return Endpoint(url, model, str(user.settings("embeddings").get("key") or ""))
+    return LocalModel(Path(folder))
 
 
 def _switch(workspace: Workspace) -> Path:

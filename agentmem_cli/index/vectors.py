@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from agentmem_cli.errors import needs_extra
-from agentmem_cli.index.caches import PATIENT, Index
+from agentmem_cli.index.caches import LONG_WAIT, Index
 from agentmem_cli.index.catalog import EACH, each
 from agentmem_cli.index.engines import DamagedIndexError, Filter, day_number
 from agentmem_cli.index.semantic import Model
@@ -41,11 +41,12 @@ class VectorIndex:
     def catch_up(self, seconds: float | None = None, progress: Progress | None = None) -> None:
         """Embed what is missing, atoms first. With `seconds`, stop then, and raise BusyError rather than wait."""
         deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
-        with locked(self._index.workspace.cache / "vectors.lock", PATIENT if seconds is None else 0):
+        with locked(self._index.workspace.cache / "vectors.lock", LONG_WAIT if seconds is None else 0):
             position = self._catalog.position()
             state = self._state(position)
             rows = self._rows(state)
-            if 2 * self._removed(rows).sum() > len(rows) + 1000:  # mostly dead rows: start again from the cache
+            dead = self._removed(rows).sum()
+            if dead > len(rows) - dead + 1000:  # most rows are of removed passages, so start again from the cache
                 state, rows = self._empty(position), rows[:0]
             backlog = self._backlog(state["done"], rows["passage"])
             with closing(_open_cache(self._index.workspace.cache / f"{self._name}.db")) as cache:
@@ -94,7 +95,7 @@ class VectorIndex:
         """Tool calls are left to keywords: they are most of a transcript, and hardly language."""
         atoms = [number for number, group in self._catalog.groups().items() if group.kind == "atom"]
         wanted = self._catalog.column(
-            f"SELECT id FROM passages WHERE id > ? AND role != 'tool'"
+            "SELECT id FROM passages WHERE id > ? AND role != 'tool'"
             f" ORDER BY access_group IN {EACH} DESC, role != '', id DESC",
             after,
             each(atoms),
@@ -111,21 +112,26 @@ class VectorIndex:
         known = dict(cache.execute(f"SELECT key, vector FROM vectors WHERE key IN {EACH}", (each(keys),)))
         missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
         with cache:
-            for group in _groups(list(missing), BATCH if deadline == float("inf") else 4):
-                vectors = self._model.embedder.embed([missing[key] for key in group])
-                made = {key: vector.tobytes() for key, vector in zip(group, vectors, strict=True)}
+            for batch in _batches(list(missing), BATCH if deadline == float("inf") else 4):
+                vectors = self._model.embedder.embed([missing[key] for key in batch])
+                made = {key: vector.tobytes() for key, vector in zip(batch, vectors, strict=True)}
                 cache.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", made.items())
                 known |= made
                 if time.monotonic() > deadline:
                     break
-        ready = [(row, known[key]) for row, key in zip(rows, keys, strict=True) if key in known]
-        return [(*row[:3], day_number(row[3])) for row, _ in ready], [vector for _, vector in ready]
+        ready, vectors_made = [], []
+        for (passage, file, access_group, date, _, _), key in zip(rows, keys, strict=True):
+            if key in known:
+                ready.append((passage, file, access_group, day_number(date)))
+                vectors_made.append(known[key])
+        return ready, vectors_made
 
     def _append(self, state: dict[str, Any], rows: list[Any], vectors: list[bytes]) -> None:
         if not rows:
             return
+        mode = "r+b" if state["count"] else "wb"
         for suffix, data in (("rows", np.array(rows, _ROW).tobytes()), ("f32", b"".join(vectors))):
-            with (self._index.folder / f"{state['stem']}.{suffix}").open("r+b" if state["count"] else "wb") as stream:
+            with (self._index.folder / f"{state['stem']}.{suffix}").open(mode) as stream:
                 stream.seek(state["count"] * (len(data) // len(rows)))  # over whatever a killed writer left
                 stream.write(data)
         state |= {"count": state["count"] + len(rows), "width": len(vectors[0]) // 4}
@@ -134,7 +140,7 @@ class VectorIndex:
 
 def erase_removed(index: Index) -> None:
     """Overwrite the vectors of passages that are gone, whichever model made them: a vector hints at its words."""
-    with locked(index.workspace.cache / "vectors.lock", PATIENT):
+    with locked(index.workspace.cache / "vectors.lock", LONG_WAIT):
         passages = index.catalog.db.execute("SELECT speaker, text FROM passages")
         present = {_key(_embedded_text(speaker, text)) for speaker, text in passages}
         for path in index.workspace.cache.glob("vectors-*.db"):
@@ -218,5 +224,5 @@ class Similarities:
         return dict(zip(self._passages[places].tolist(), self._values[places].tolist(), strict=True))
 
 
-def _groups(items: list[str], size: int) -> Iterator[list[str]]:
+def _batches(items: list[str], size: int) -> Iterator[list[str]]:
     return (items[start : start + size] for start in range(0, len(items), size))

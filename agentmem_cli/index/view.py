@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from agentmem_cli.errors import DeniedError, NotFoundError, UsageError
 from agentmem_cli.index import analysis
-from agentmem_cli.index.caches import PATIENT, Index
+from agentmem_cli.index.caches import LONG_WAIT, Index
 from agentmem_cli.index.catalog import EACH, AccessGroup, each, like_pattern
 from agentmem_cli.index.selection import Selection
+from agentmem_cli.index.sorting import SortKey, order_by
 from agentmem_cli.workspace import layout, selectors
 from agentmem_cli.workspace.access import grant, may_read
 from agentmem_cli.workspace.actor import Actor
@@ -20,13 +21,10 @@ from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.text import well_formed
 
-# One step of an order: a field, "-field" for descending, or a field with its values from first to last.
-SortKey = str | tuple[str, Sequence[str]]
 NEWEST_FIRST = ("-date", "path")
 RAREST_TERMS = 24  # of a text, by which `similar` looks
 
 _BATCH = 200
-_SORTABLE_COLUMNS = ("date", "path", "name", "type", "pinned", "expires", "importance")
 
 
 @dataclass(frozen=True)
@@ -77,10 +75,10 @@ class Use(NamedTuple):
 class View:
     """It shows the files as they were when it was made."""
 
-    def __init__(self, actor: Actor, index: Index, wait: float = PATIENT, deadline: float | None = None) -> None:
+    def __init__(self, actor: Actor, index: Index, wait: float = LONG_WAIT, deadline: float | None = None) -> None:
         self.actor, self.index, self.catalog = actor, index, index.catalog
         self.workspace, self.viewer, self.project = actor.workspace, actor.viewer, actor.project
-        self._outdated = index.healing(lambda: index.refresh(wait, deadline=deadline))
+        self._outdated = index.with_repair(lambda: index.refresh(wait, deadline=deadline))
         if deadline is not None and time.monotonic() > deadline:
             self.index_soon()
 
@@ -110,7 +108,7 @@ class View:
         The rest are not loaded; `count` says how many there are.
         """
         condition, parameters = self.select(scope, selected).as_sql()
-        sorting, sort_parameters = _order_by(order)
+        sorting, sort_parameters = order_by(order)
         query = f"SELECT id FROM files WHERE {condition} ORDER BY {sorting} LIMIT ?"
         return self._load_in_order(
             self.catalog.column(query, *parameters, *sort_parameters, -1 if limit is None else limit)
@@ -119,7 +117,7 @@ class View:
     def first_of_each_group(self, scope: Scope, limit: int, order: Sequence[SortKey]) -> list[tuple[list[Asset], int]]:
         """As `first`, for each access group apart, with how many assets the group has in the scope."""
         condition, parameters = self.select(scope).as_sql()
-        sorting, sort_parameters = _order_by([*order, "path"])
+        sorting, sort_parameters = order_by(order)
         counts = self.catalog.rows(
             f"SELECT access_group, count(*) FROM files WHERE {condition} GROUP BY 1", *parameters
         )
@@ -378,7 +376,9 @@ class View:
                 " CROSS JOIN files new ON new.id = links.file WHERE label = ?",
                 selector,
             )
-            found += {new for new, old in rows if layout.team_of(new)[0] == layout.team_of(old)[0]}.difference(found)
+            for new, old in rows:
+                if layout.team_of(new)[0] == layout.team_of(old)[0] and new not in found:
+                    found.append(new)
         return found
 
     def equipped_by(self, equipment: list[str]) -> set[int]:
@@ -433,20 +433,3 @@ class View:
         return {
             file: Asset(text=body, **json.loads(fields)) for file, fields, body in self.catalog.rows(query, each(files))
         }
-
-
-def _order_by(order: Sequence[SortKey]) -> tuple[str, list[str]]:
-    """An ORDER BY list for the `files` table, with its parameters."""
-    terms, parameters = [], []
-    for key in order:
-        name, values = (key, ()) if isinstance(key, str) else key
-        term = name.removeprefix("-")
-        if term not in _SORTABLE_COLUMNS:  # any other key of the frontmatter, which is slower
-            parameters.append(f'$.fields."{term}"')
-            term = "(SELECT json_extract(fields, ?) FROM assets WHERE file = id)"
-        if values:
-            cases = " ".join(f"WHEN ? THEN {rank}" for rank in range(len(values)))
-            term = f"CASE {term} {cases} ELSE {len(values)} END"
-            parameters += values
-        terms.append(f"{term} DESC" if name.startswith("-") else term)
-    return ", ".join(terms), parameters

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from agentmem_cli import clients
 from agentmem_cli.errors import AgentmemError, UsageError
-from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
+from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
 from agentmem_cli.live import conversations
 from agentmem_cli.loadout.repeats import fingerprints
 from agentmem_cli.recall import unasked
@@ -63,7 +63,7 @@ class Live:
         from agentmem_cli.live.start_text import start_text
 
         self._sync_teams_soon()
-        return self._agents_handle.read(lambda view: start_text(view, budget, conversation), HURRIED)
+        return self._agents_handle.read(lambda view: start_text(view, budget, conversation), SHORT_WAIT)
 
     def started(self, conversation: str, text: str) -> None:
         """In place of `wake`, for a conversation that has begun with a text from elsewhere, such as a loadout."""

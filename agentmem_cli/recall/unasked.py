@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentmem_cli.capture.cleanup import clean
 from agentmem_cli.clients.messages import Message
-from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
+from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
 from agentmem_cli.index.view import Scope
 from agentmem_cli.loadout.repeats import fingerprints
 from agentmem_cli.recall.labels import label
@@ -54,7 +54,7 @@ def for_files(handle: WorkspaceHandle, files: Sequence[Path]) -> list[Hit]:
     hits = {asset.path: _as_hit(asset) for file in files for asset in Code(handle).attached(file)}
     if not hits:
         return []
-    return handle.read(lambda view: with_stale_notes(view, list(hits.values())), HURRIED)
+    return handle.read(lambda view: with_stale_notes(view, list(hits.values())), SHORT_WAIT)
 
 
 def render(hits: Iterable[Hit], given: Set[str], budget: int, heading: str = "") -> tuple[str, set[str]]:

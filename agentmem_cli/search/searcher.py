@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index import semantic
 from agentmem_cli.index.engines import DamagedIndexError
-from agentmem_cli.index.handle import HURRIED, WorkspaceHandle
+from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
 from agentmem_cli.index.stored_passages import PassageReader
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.search import query as queries
@@ -59,13 +59,13 @@ def search_each(handle: WorkspaceHandle, options: Options, texts: Iterable[str])
         current, searcher = searcher, None  # if this attempt meets a damaged index, the next one starts afresh
         if current is None or not current.is_current():
             deadline = None if options.timeout is None else time.monotonic() + options.timeout / 2
-            current = Searcher(View(handle.actor(), handle.index, HURRIED, deadline), options)
+            current = Searcher(View(handle.actor(), handle.index, SHORT_WAIT, deadline), options)
         hits = current.search(text)
         searcher = current
         return current.view, hits
 
     for text in texts:
-        yield handle.index.healing(partial(search, text))
+        yield handle.index.with_repair(partial(search, text))
 
 
 class Searcher:
@@ -78,7 +78,7 @@ class Searcher:
         self.view, self._options = view, options
         self._started = time.monotonic()
         self._selection = view.select(scope)
-        self._engine = view.index.engine(HURRIED)
+        self._engine = view.index.engine(SHORT_WAIT)
         self._passages = PassageReader(view, self._selection)
         self._position, self._statistics = view.catalog.position(), view.catalog.statistics()
         self._lineage = Lineage(view, options.as_of)
