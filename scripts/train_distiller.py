@@ -15,6 +15,7 @@ from pathlib import Path
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from agentmem_cli.capture import prompt_templates
 from agentmem_cli.distill.builtin import classifier, extractor, verdicts, wording
 from agentmem_cli.distill.builtin.habits import Habits
 from agentmem_cli.distill.pending import sources_in
@@ -23,6 +24,7 @@ from benchmarks import real_sessions
 SENTENCES = Path(__file__).with_name("sentences")
 ROLES = ("user", "assistant")
 CUE_SCALE = 2  # a cue stands for many words, so it is held back less
+WORDING_FREEDOM, CONTEXT_FREEDOM = 0.3, 0.5  # scikit-learn's C: the less, the nearer to zero each weight is held
 CREDIT = "Trained in part on conversations in entireio/cli, ClusterCockpit/cc-backend and obsessiondb/chkit (MIT)."
 
 
@@ -58,28 +60,26 @@ def wording_model():
         found = [classifier.features(text, vocabulary) for text, _ in examples[role]]
         seen = Counter(feature for features in found for feature in features)
         rows = [{feature: scale(feature) for feature in features if seen[feature] > 1} for features in found]
-        fitted = fit(rows, [keep for _, keep in examples[role]], 0.3)
+        fitted = fit(rows, [keep for _, keep in examples[role]], WORDING_FREEDOM)
         weights[role] = rounded({feature: weight * scale(feature) for feature, weight in fitted.items()})
     return classifier.Classifier(vocabulary, weights, {})
 
 
 def labelled_statements(engineer, memory):
     """Each statement that the classifier would be asked about, and whether it states a labelled fact."""
-    sources = [source for session in memory.list(kinds="session") for source in sources_in(session, lambda _: True)]
+    templates = prompt_templates.find(memory.workspace)
+    sessions = memory.list(kinds="session")
+    sources = [source for session in sessions for source in sources_in(session, lambda _: True, templates)]
     habits = Habits()
     for source in sorted(sources, key=lambda source: source.time_of(source.turns[0])):
         for statement in extractor.statements_in(source, habits):
-            if not statement.is_announced and not verdicts.is_errand(statement):
+            if statement.role == "user" and not statement.is_announced and not verdicts.is_errand(statement):
                 yield statement, bool(engineer.labels_of(statement.text, statement.evidence))
 
 
 def with_context(model, statements):
-    weights = {}
-    for role in ROLES:
-        own = [(statement, keep) for statement, keep in statements if statement.role == role]
-        rows = [model.context_features(statement) for statement, _ in own]
-        weights[role] = rounded(fit(rows, [keep for _, keep in own], 1.0))
-    return replace(model, context=weights)
+    rows = [model.context_features(statement) for statement, _ in statements]
+    return replace(model, context=rounded(fit(rows, [keep for _, keep in statements], CONTEXT_FREEDOM)))
 
 
 def save(model):

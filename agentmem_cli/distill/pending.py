@@ -1,9 +1,9 @@
 """Which conversations and log entries have turns that are still to be distilled, by the marks in the ledger."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from enum import StrEnum
 
-from agentmem_cli.capture import authorship, sessions
+from agentmem_cli.capture import authorship, prompt_templates, sessions
 from agentmem_cli.distill.log_entries import entries_of
 from agentmem_cli.distill.sources import Source, Turn
 from agentmem_cli.index.view import Scope, View
@@ -40,13 +40,14 @@ def pending(view: View, unread: Unread) -> list[Source]:
     finished = read_state(cache)
     before = dict(finished)
     found: list[Source] = []
+    templates = prompt_templates.find(view.workspace)
     for file in view.files(Scope(["session", "daily"], all_projects=True)):
         state = f"{file.stamp}:{_ledger_stamp(view, file.path)}"
         if finished.get(file.path) == state:
             continue
         asset = view.load([file.id]).get(file.id)
         if asset and _is_own(view, asset):
-            sources = _unread_in(view, asset, unread)
+            sources = _unread_in(view, asset, unread, templates)
             found += sources
             if not sources:
                 finished[file.path] = state
@@ -55,24 +56,29 @@ def pending(view: View, unread: Unread) -> list[Source]:
     return sorted(found, key=lambda source: source.time_of(source.new_turns[0]))
 
 
-def sources_in(asset: Asset, is_new: Callable[[str], bool]) -> Iterator[Source]:
+def sources_in(asset: Asset, is_new: Callable[[str], bool], templates: Container[str] = ()) -> Iterator[Source]:
     """A session is one source, and a daily log one for each entry. `is_new` is asked about each turn's mark."""
     if asset.kind != "session":
         yield from entries_of(asset, is_new)
         return
-    turns = []
+    turns, abandoned = [], set()
     for stored in sessions.parse(asset.text, asset.line):
+        if stored.message.abandoned:
+            abandoned.add(stored.anchor)
+            continue
         mark = digest(stored.anchor, stored.written)
-        # The first release stored each message whole, whoever wrote its parts.
-        for message in authorship.attribute(stored.message):
-            if not message.abandoned:
-                turns.append(Turn(stored.anchor, message, mark, is_new(mark)))
-    yield Source(asset, asset.project, asset.task, turns)
+        # The first release stored each message whole, whoever wrote its parts. No release marks templates.
+        for message in authorship.attribute(stored.message, templates):
+            turns.append(Turn(stored.anchor, message, mark, is_new(mark)))
+    if all(turn.message.moment for turn in turns):  # words that a later import recovered stand at the end of the file
+        turns.sort(key=lambda turn: turn.message.moment or 0)
+    yield Source(asset, asset.project, asset.task, turns, abandoned=frozenset(abandoned))
 
 
-def _unread_in(view: View, asset: Asset, unread: Unread) -> list[Source]:
+def _unread_in(view: View, asset: Asset, unread: Unread, templates: Container[str]) -> list[Source]:
     done = ledger.distilled(view.workspace.root, asset.path)
-    return [source for source in sources_in(asset, lambda mark: unread.includes(mark, done)) if source.new_turns]
+    sources = sources_in(asset, lambda mark: unread.includes(mark, done), templates)
+    return [source for source in sources if source.new_turns]
 
 
 def _ledger_stamp(view: View, source: str) -> str:

@@ -20,6 +20,7 @@ from agentmem_cli.distill.report import Report
 from agentmem_cli.distill.save import save
 from agentmem_cli.distill.sources import Source
 from agentmem_cli.distill.undo import Journal
+from agentmem_cli.distill.withdrawn import archive_withdrawn
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index import refresh
 from agentmem_cli.index.handle import WorkspaceHandle
@@ -127,6 +128,7 @@ def _run_builtin(handle: WorkspaceHandle, sources: list[Source], dry_run: bool, 
         view = handle.read(lambda view: view)
         sources = [source for source in sources if _is_still_pending(view, source)]
         reconciler = Reconciler(view)
+        archive_withdrawn(view, reconciler, sources)
         for candidate in sorted((one for source in sources for one in candidates[source]), key=lambda one: one.time):
             reconciler.take(candidate)
         found = [procedure for source in sources for procedure in procedures_in(source)]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentmem_cli.capture import prompt_templates
 from agentmem_cli.clients.messages import Message
 from agentmem_cli.distill.builtin import extractor
 from agentmem_cli.distill.builtin.habits import Habits
@@ -115,9 +116,9 @@ def _distill_again(view: View, assets: list[Asset]) -> tuple[dict[str, list[Cand
     files = sorted(filter(None, map(view.find, paths)), key=lambda file: (file.date, file.path))
     candidates: dict[str, list[Candidate]] = defaultdict(list)
     titles: dict[str, str] = {}
-    habits = Habits()
+    habits, templates = Habits(), prompt_templates.find(view.workspace)
     for file in files:
-        for source in sources_in(file, lambda _: True):
+        for source in sources_in(file, lambda _: True, templates):
             candidates[file.path] += extractor.extract(source, habits)
             titles |= {procedure.id: procedure.title for procedure in procedures_in(source)}
     return dict(candidates), titles

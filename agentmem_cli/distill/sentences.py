@@ -10,7 +10,7 @@ from agentmem_cli.workspace import ledger, markdown
 
 CODE = re.compile(r"`[^`\n]{1,400}`")
 LONGEST_LINE = 4000
-LONGEST_LEAD_IN = 120
+LONGEST_LEAD_IN = 70
 
 _BOLD_LINE = re.compile(r"\*\*(?P<title>[^*]{1,60})\*\*:?$")
 _ITEM = re.compile(r"\s*+(?:[-*+•]|\(?\d{1,2}[.)、])\s++")

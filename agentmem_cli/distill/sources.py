@@ -32,6 +32,7 @@ class Source:
     turns: list[Turn]
     title: str = ""  # of a log entry
     tags: tuple[str, ...] = ()
+    abandoned: frozenset[str] = frozenset()  # the anchors of the messages that a rewind left behind
 
     @property
     def audience(self) -> str:
@@ -60,7 +61,4 @@ class Source:
         return talk[-CONTEXT_MESSAGES:]
 
     def _moment_of(self, turn: Turn) -> datetime:
-        try:
-            return datetime.fromisoformat(turn.message.timestamp).astimezone()
-        except (ValueError, OverflowError, OSError):
-            return datetime.fromisoformat(self.asset.date or today())
+        return turn.message.moment or datetime.fromisoformat(self.asset.date or today())

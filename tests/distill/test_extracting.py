@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from agentmem_cli.workspace import fence
@@ -181,3 +183,29 @@ def test_an_order_that_recurs_is_offered_as_a_habit_and_never_made_current(at_wo
 def test_the_cause_of_an_ordinary_bug_is_no_atom(memory, at_work):
     at_work("the total is off", "The root cause was that `total()` in `cart.py` rounded each line instead of the sum.")
     assert memory.list(kinds="atom", all=True) == []
+
+
+def test_an_atom_is_archived_once_its_words_show_themselves_to_be_a_template(tell, atoms):
+    template = "We always squash commits when merging.\n" + "This workspace is opened by the launcher for you. " * 5
+    tell(template, "Done.", "fix the footer")
+    assert "We always squash commits when merging." in atoms()
+    for number, request in enumerate(["fix the header", "fix the menu"], 3):
+        tell(template, "Done.", request, date=f"2026-02-0{number}")
+    assert atoms() == []
+
+
+def test_an_atom_is_archived_when_the_person_rewinds_past_its_turn(memory, tmp_path, atoms):
+    def line(name, parent, role, text):
+        record = {"type": role, "sessionId": "s1", "uuid": name, "parentUuid": parent}
+        return json.dumps(record | {"message": {"role": role, "content": text}}) + "\n"
+
+    transcript = tmp_path / "s1.jsonl"
+    lines = line("u1", None, "user", "fix the footer") + line("a1", "u1", "assistant", "Done.")
+    lines += line("u2", "a1", "user", "We must never use Redis.") + line("a2", "u2", "assistant", "Noted.")
+    transcript.write_text(lines)
+    memory.import_(transcript)
+    assert len(memory.distill().atoms) == 1
+    transcript.write_text(lines + line("u3", "a1", "user", "fix the header") + line("a3", "u3", "assistant", "Done."))
+    memory.import_(transcript)
+    memory.distill()
+    assert atoms() == []

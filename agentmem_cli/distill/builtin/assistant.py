@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agentmem_cli.distill import cues, names, vouching
-from agentmem_cli.distill.builtin import signs, wording
+from agentmem_cli.distill.builtin import wording
 from agentmem_cli.distill.builtin.statements import Statement
 from agentmem_cli.distill.candidates import LONGEST_ATOM
 from agentmem_cli.distill.exchanges import Exchange
@@ -20,14 +20,16 @@ _LIMIT = cues.anywhere(
     r"only (?:pass|work|accept|support|allow)\w*"
 )
 _NARRATION = re.compile(r"(?i)(?:now |then |so )?(?:i|i'\w+|let|let's|here|here's|done|\w+[^e]ed)\b(?! by\b)")
-_NO_SUBJECT = re.compile(r"(?i)(?:both|\d|the \d|requires|\w+s (?:that|the|an?)\b)")  # a line of a change list
-_STATUS = re.compile(r"(?i)pre-?existing|unrelated|\b\d+ (?:\w+ )?(?:tests?|errors?|failures?)\b")
+_NO_SUBJECT = re.compile(
+    r"(?i)(?:both|\d|the \d|requires|consider|your?\b|currently|\w+s (?:that|the|an?)\b)"
+)  # a line of a change list
+_STATUS = re.compile(r"(?i)pre-?existing|\bnow\b|\bcurrent|unrelated|\b\d+ (?:\w+ )?(?:tests?|errors?|failures?)\b")
 _LABEL = re.compile(r"^(?:[A-Z][\w-]*+(?: [\w,-]++){0,3}(?:: | [-–—] ))++")
 _PREAMBLE = re.compile(
     r"(?i)^.{0,30}?\b(?:root cause|issue|problem|bug|reason|catch|docs show)(?: here)?(?: was| is)?(?: that|:) "
 )
 _PROPOSAL = re.compile(r"(?i)i(?:'d| would)? (?:suggest|recommend|propose)(?: that)? ")
-_CAUSE = re.compile(r"(?i)\b(?:cause|problem|issue|gotcha|note|caveat)\b")
+_SUPPOSITION = re.compile(r"(?i)\b(?:could|would|should|if|will)\b")
 
 
 def in_exchange(exchange: Exchange, following: Exchange | None) -> Iterator[Statement]:
@@ -36,10 +38,11 @@ def in_exchange(exchange: Exchange, following: Exchange | None) -> Iterator[Stat
     if report is None or not (report.new or (answer and answer.new)):
         return
     is_agreed = answer is not None and vouching.agrees(answer.message.text)
-    is_praised = answer is not None and vouching.praises(answer.message.text)
+    is_short = len(report.message.text) < SHORT_REPLY
+    # In a long report there is no telling which part was praised.
+    is_praised = is_short and answer is not None and vouching.praises(answer.message.text)
     turns = (report, answer) if answer and is_agreed else (report,)
-    tests = {"praised": is_praised, "after a failure": exchange.has_failure}
-    tests["short reply"] = len(report.message.text) < SHORT_REPLY
+    signs = frozenset(["praised"] if is_praised else [])
     for sentence in sentences(report.message.text, _asked_for_lessons(exchange)):
         text = _PROPOSAL.sub("", wording.tidy(sentence.text), count=1)
         is_announced = sentence.is_announced and is_agreed and "lesson" in sentence.lead_in.lower()
@@ -47,16 +50,7 @@ def in_exchange(exchange: Exchange, following: Exchange | None) -> Iterator[Stat
             text = _without_preamble(text)
         if not wording.is_statement(text) or not (is_announced or _is_finding(text, is_praised)):
             continue
-        tests["cause"] = bool(_CAUSE.search(f"{sentence.lead_in[:60]} {sentence.text[:30]}"))
-        tests["item"] = sentence.is_item
-        yield Statement(
-            wording.finish(text),
-            sentence.evidence,
-            turns,
-            frozenset(sign for sign, holds in tests.items() if holds) | signs.in_wording("assistant", text),
-            sentence.lead_in,
-            is_announced,
-        )
+        yield Statement(wording.finish(text), sentence.evidence, turns, signs, sentence.lead_in, is_announced)
 
 
 def _asked_for_lessons(exchange: Exchange) -> str:
@@ -75,8 +69,14 @@ def _is_finding(text: str, is_praised: bool) -> bool:
     prose = mask_code(text)
     if not SHORTEST_FINDING < len(text) < LONGEST_ATOM or not (is_praised or _LIMIT.search(prose)):
         return False
-    if _NARRATION.match(prose) or _STATUS.search(prose) or cues.HEDGE.search(prose) or cues.is_passing(prose):
+    if (
+        _NARRATION.match(prose)
+        or _STATUS.search(prose)
+        or _SUPPOSITION.search(prose)
+        or cues.HEDGE.search(prose)
+        or cues.is_passing(prose)
+    ):
         return False
-    if wording.leans(text) or wording.points_elsewhere(text) or _NO_SUBJECT.match(prose):
+    if wording.is_order(text) or wording.leans(text) or wording.points_elsewhere(text) or _NO_SUBJECT.match(prose):
         return False
     return bool(names.names_in(text)) or "`" in text

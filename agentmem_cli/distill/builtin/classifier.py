@@ -18,7 +18,7 @@ from agentmem_cli.distill.sentences import CODE
 from agentmem_cli.index import analysis
 
 WEIGHTS = Path(__file__).with_name("weights.json")
-MOST_ODDS = 3.0  # long technical prose runs up a score that says little
+MOST_ODDS = 5.0  # long technical prose runs up a score that says little
 
 _SHAPES = (
     ("<command>", re.compile(r"COMMANDSPAN")),
@@ -45,11 +45,11 @@ _CUES = {
 
 @dataclass(frozen=True)
 class Classifier:
-    """Each table of weights is by role, then by feature. The feature "" is the intercept."""
+    """Weights are by feature, and the feature "" is the intercept."""
 
     vocabulary: frozenset[str]
-    wording: dict[str, dict[str, float]]  # over words and pairs of words
-    context: dict[str, dict[str, float]]  # over signs, and the wording's own score
+    wording: dict[str, dict[str, float]]  # for each role, over words and pairs of words
+    context: dict[str, float]  # for a person's statements, over signs and the wording's own score
 
     def wording_odds(self, role: str, text: str) -> float:
         """The log odds that a sentence will last, judged by its words alone."""
@@ -57,12 +57,12 @@ class Classifier:
         return math.fsum([weights[""], *(weights.get(name, 0) for name in features(text, self.vocabulary))])
 
     def context_features(self, statement: Statement) -> dict[str, float]:
-        odds = self.wording_odds(statement.role, statement.text)
+        odds = self.wording_odds("user", statement.text)
         return dict.fromkeys(statement.signs, 1.0) | {"wording": max(-MOST_ODDS, min(odds, MOST_ODDS)) / 2}
 
     def probability(self, statement: Statement) -> float:
         """That it is worth keeping, judged by its words and by where it was said."""
-        weights = self.context[statement.role]
+        weights = self.context
         terms = [weights.get(name, 0) * value for name, value in self.context_features(statement).items()]
         return 1 / (1 + math.exp(-math.fsum([weights[""], *terms])))
 

@@ -65,7 +65,7 @@ def _lead_in_from(previous: Exchange | None, turn: Turn) -> str:
     """A list of lessons may be told a turn at a time, or in reply to "Any lessons?"."""
     if previous is None:
         return ""
-    if previous.question and (cue := cues.LEAD_IN.search(previous.question.message.text[-60:])):
+    if previous.question and (cue := cues.LESSON.search(previous.question.message.text[-60:])):
         return cue[0]
     if cues.ORDINAL.match(turn.message.text) or cues.GOING_ON.match(turn.message.text):
         before = " ".join(said.message.text for said in previous.said)
@@ -94,7 +94,7 @@ def _statements(turn: Turn, said: list[Sentence], context: set[str], question: T
         if whole:
             # A sentence that was joined to the next is in that one now.
             found = [other for other in found if not whole.text.startswith(other.text)]
-            found.append(replace(whole, signs=whole.signs | signs.in_wording("user", whole.text)))
+            found.append(replace(whole, signs=whole.signs | signs.in_wording(whole.text)))
         before = sentence
     yield from found
 
@@ -130,7 +130,7 @@ def _standing_alone(statement: Statement, before: Sentence | None, question: Tur
                 text, turns = f"{subject}: {statement.text}", (*turns, question)
             else:
                 return None
-    if not wording.is_statement(text) or len(text) > LONGEST_ATOM:
+    if not wording.is_statement(text) or wording.is_fragment(text) or len(text) > LONGEST_ATOM:
         return None
     doubt = "it was said with doubt" if cues.HEDGE.search(prose) else ""
     return replace(statement, text=text, turns=turns, doubt=doubt)

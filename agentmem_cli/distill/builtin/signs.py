@@ -1,4 +1,4 @@
-"""What the wording of a statement shows, for and against keeping it. The classifier has a weight for each sign."""
+"""What the wording of a person's statement shows, for and against keeping it. The classifier weighs each sign."""
 
 import re
 
@@ -9,7 +9,7 @@ _QUOTED = re.compile(r'`[^`]*+`|"[^"]*+"')
 # A function, a line or a source file: talk at this level is about the change at hand.
 _DETAIL = re.compile(r"\w\(\)|:\d|[a-z][A-Z][a-z0-9]*+[A-Z]|@\S*/| — |→|\w\.(?:go|tsx?|py|js|rs|java|rb|cs|cpp|php)\b")
 
-_OF_A_PERSON = {
+_SIGNS = {
     "team practice": anywhere(r"we (?:\w+ly |also |just )?(?:do ?n'?o?t|never|only|always|use|keep|want|prefer|must)"),
     "wish": anywhere(r"(?:i|we)(?:'d| would)? (?:\w+ )?(?:want|like|prefer|rather)"),
     "names a command": re.compile(r"(?i)\b(?:run|running|use|using|with|via) QUOTED"),
@@ -26,24 +26,15 @@ _OF_A_PERSON = {
     ),
     "story": anywhere(
         r"was|were|did(?:n'?t)?|came|went|got|broke|yesterday|ago|last (?:night|week|time)|"
-        r"i(?:'m| (?:just |also )?(?:\w+ed|ran|see|saw|am|do|run))"
+        r"i(?:'m| (?:just |also )?(?:\w+ed|ran|put|made|see|saw|am|do|run))"
     ),
-    "supposition": anywhere(r"could|would(?! like)|let'?s say|if"),
-}
-_OF_THE_ASSISTANT = {
-    "environment": anywhere(
-        r"ci|locally|environment|sandbox\w*|interactive|global(?:ly)?|cloud|windows|macos|linux|versions?|installed"
-    ),
-    "story": anywhere(r"was|were|now|added|fixed"),
-    "supposition": anywhere(r"could|would|should|if|will|won'?t"),
-    "names a command": re.compile("QUOTED COMMAND"),
+    "supposition": anywhere(r"could|would(?! like)|may|let'?s say|if|\w+'d(?! like)"),
 }
 
 
-def in_wording(role: str, text: str) -> set[str]:
-    prose = _QUOTED.sub(lambda quoted: "QUOTED COMMAND" if " " in quoted[0] else "QUOTED", text)
-    patterns = _OF_A_PERSON if role == "user" else _OF_THE_ASSISTANT
-    found = {sign for sign, pattern in patterns.items() if pattern.search(prose)}
+def in_wording(text: str) -> set[str]:
+    prose = _QUOTED.sub("QUOTED", text)
+    found = {sign for sign, pattern in _SIGNS.items() if pattern.search(prose)}
     if _DETAIL.search(text):
         found.add("detail")
     if text.isascii() and len(text.split()) < 6:

@@ -11,6 +11,7 @@ from agentmem_cli.distill.candidates import MAY_NOT_LAST
 KEEP, DRAFT = 0.45, 0.38
 # The wording's log odds from which a plain statement is kept, by how much else speaks for it.
 LOW_BAR, MIDDLE_BAR, HIGH_BAR = -1.0, 0.5, 1.5
+TRAP_BAR = 4.0
 LONGEST_PLAIN = 16  # words, amid work
 HABIT = "you have asked for this in several conversations"
 
@@ -27,11 +28,15 @@ def doubt_about(statement: Statement, kept_before: bool) -> str | None:
     """
     if statement.is_announced:
         return statement.doubt
-    if statement.said_before > 1 and wording.is_order_for_an_occasion(statement.text):
+    if statement.said_before > 1 and wording.is_order(statement.text) and wording.names_an_occasion(statement.text):
         return HABIT  # as a standing order it might do harm, so a person decides
+    if statement.role == "assistant":
+        return statement.doubt if _is_a_trap(statement) else None
     if is_errand(statement):
         return None
     probability = classifier.shipped().probability(statement)
+    if "supposition" in statement.signs and not statement.signs & {"names a command", "said to last"}:
+        return None  # "if ..., we should ..." specifies a feature
     if probability >= KEEP or _is_plainly_stated(statement, kept_before):
         return statement.doubt
     return MAY_NOT_LAST if probability >= DRAFT and not statement.doubt else None
@@ -39,29 +44,34 @@ def doubt_about(statement: Statement, kept_before: bool) -> str | None:
 
 def is_errand(statement: Statement) -> bool:
     """Whether it asks for a piece of work or a feature, or reports a fault, and says nothing beyond that."""
-    if statement.role != "user":
+    text, signs = statement.text, statement.signs
+    if signs & {"said to last", "settled"} or cues.RULE.search(text):
         return False
-    is_request = bool(statement.signs & {"wish", "trouble"}) or statement.text.startswith("We need to")
-    return wording.is_errand(statement.text) or (is_request and not _reaches_beyond_the_task(statement))
-
-
-def _reaches_beyond_the_task(statement: Statement) -> bool:
-    if statement.signs & {"general", "contrast", "said to last", "settled"}:
+    if "contrast" in signs and not signs & {"trouble", "wish"}:
+        return False
+    if wording.is_order(text):
+        return not (
+            "names a command" in signs
+            and (wording.names_an_occasion(text) or "contrast" in signs or " running " in text)
+        )
+    if "trouble" in signs:
         return True
-    if "trouble" in statement.signs:
-        return bool(cues.RULE.search(statement.text))
-    is_taste = cues.PREFERENCE.search(statement.text) or cues.PROHIBITION.search(statement.text.replace("I ", ""))
-    return (
-        bool(is_taste) or "names a command" in statement.signs or bool(re.search(r"(?i)\bbefore\b|`", statement.text))
-    )
+    if "wish" in signs or text.startswith("We need to"):
+        is_taste = cues.PREFERENCE.search(text) or re.search(r"(?i)\bdo ?n'?o?t (?:want|like)", text)
+        return not (is_taste or "`" in text or signs & {"general"} or wording.names_an_occasion(text))
+    return False
+
+
+def _is_a_trap(statement: Statement) -> bool:
+    """Real conversations have too few findings that last to learn from, so only their wording is judged."""
+    odds = classifier.shipped().wording_odds("assistant", statement.text)
+    return odds >= (LOW_BAR if "praised" in statement.signs else TRAP_BAR)
 
 
 def _is_plainly_stated(statement: Statement, kept_before: bool) -> bool:
     """Real conversations hold too few sentences such as "The gateway listens on port 8443" to learn them from."""
     text, signs = statement.text, statement.signs
-    odds = classifier.shipped().wording_odds(statement.role, text)
-    if statement.role == "assistant":
-        return "praised" in signs and odds >= LOW_BAR
+    odds = classifier.shipped().wording_odds("user", text)
     if kept_before and "goes on" in signs and statement.is_only_talk:  # "And run the linter."
         return True
     if "said to last" in signs:

@@ -5,6 +5,7 @@ import re
 from agentmem_cli.distill import cues, names
 from agentmem_cli.distill.sentences import mask_code, split
 from agentmem_cli.index import analysis
+from agentmem_cli.index.stopwords import STOPWORDS
 
 _BOLD = re.compile(r"(?<![\w/*)])\*\*[^*\n]{1,200}\*\*")
 # Words that only tie a sentence to the conversation.
@@ -29,22 +30,28 @@ _POINTING = re.compile(
     r"(?i)\b(?:this|these|those)\b(?! (?:repo\w*|project|codebase|team|app|environment|days)\b)"
     r"|\bthat(?:'?s| is| was| one)\b(?! why)|\b(?:like|do|did|for|with|of|about|change|fix) that\b|\bthat\W*$"
     r"|(?<!is )(?<!so )\bthat (?:\w+ ){0,2}(?:flag|logic|field|file|method|function|part|test)s?\b"
-    r"|\b(?:above|below|earlier|option \w|the (?:latter|former|same|other|rest|following))\b"
+    r"|\b(?:the (?:one|two|current)|above|below|earlier|option \w|the (?:latter|former|same|other|rest|following))\b"
     r"|\bthe (?:first|second|third|last|new|old) (?:ones?|part|point)\b"
     r"|#\d|\blines? \d|\.\w+:\d|/(?:Users|home|tmp)/|\[Image"
 )
 _OWN_CLAUSE = re.compile(
     r"(?i)(?:[,:]|\b(?:but|because|since|so|that'?s why)) (?=(?:we|i (?:also )?do ?n'?o?t) \w+ \w)"
 )
-_ERRAND = re.compile(
-    r"(?i)(?:please |just |now,? |then )?(?:let'?s |i(?:'d| would)? (?:do )?(?:want|like|need) to )?"
-    r"(?:add|address|change|check|commit|create|delete|explain|find|fix|give|go|implement|increase|investigate|look|"
-    r"make(?! sure)|mark|merge|move|open|push|read|rebase|refactor|remove|rename|replace|revert|review|run|see|set|"
-    r"setup|show|start|take|tell|try|update|verify|write)\b|let'?s (?!keep|use|stay|stick|not|always|never)"
+_POLITENESS = re.compile(
+    r"(?i)(?:please,? |just |now,? |then |let'?s |i(?:'d| would)? (?:do )?(?:want|like|need) to )*+"
+)
+_OBJECT = re.compile(r"(?i)(?:the|an?|all|any|my|our|your|me|us|it|them|that|which|what|if|whether|both|up|out|to)\b")
+# Orders of these kinds say how to work, where others say what to work on.
+_MANNER = re.compile(r"(?i)(?:always|never|use|keep|prefer|avoid|stay|stick|remember|do ?n'?o?t)\b")
+_OPENS_A_CLAUSE = re.compile(r"(?i)(?:when|if|once|while|to|for|before|after|in|on|as|\w+ing)\b")
+_HAS_A_VERB = re.compile(
+    r"(?i)\b(?:is|are|was|were|be|has|have|does|do|can|will|should|must|need|want|we|you|i|\w+n'?t|\w+[^s\W](?:s|ed))\b"
 )
 _RECURRING_OCCASION = re.compile(r"(?i)\b(?:before|after|when|every)\b")
 # Code, a screen's text, a note in shorthand, or a question without its mark.
-_SCRAP = re.compile(r"(?i)[{}]|\S{60}|->|→|…| \* |^(?:is|was|are|here) |\b(?:can|could) you\b|\bwhy (?:you|we)\b")
+_SCRAP = re.compile(
+    r"(?i)[{}]|\S{60}|->|→|…|\.\.\.$| \* |^(?:is|was|are|here) |\b(?:can|could) you\b|\bwhy (?:you|we)\b"
+)
 _PRONOUN = re.compile(r"(?i)\b(?:it|its|it's|them|they|there(?!'?s| is| are))\b")
 _NOUN = re.compile(r"(?i)\b(?:the|an?|our|my|your|every|each|all|any) \w|`|\w[-_./]\w|\b(?-i:[a-z]{3,}[^s\W]s)\b")
 
@@ -108,15 +115,37 @@ def points_elsewhere(text: str) -> bool:
     return bool(_POINTING.search(prose))
 
 
-def is_errand(text: str) -> bool:
-    """Whether it orders a piece of work, and gives no occasion, contrast or reason that would outlast it."""
-    prose = mask_code(text)
-    lasting = (cues.RULE, cues.STANDING, cues.CONTRAST, _RECURRING_OCCASION)
-    return bool(_ERRAND.match(prose)) and not any(cue.search(prose) for cue in lasting)
+def is_order(text: str) -> bool:
+    """Whether it asks for a piece of work. No list holds every verb, so a first word before an object counts too."""
+    rest = _POLITENESS.sub("", mask_code(text), count=1)
+    if _MANNER.match(rest):
+        return False
+    first, _, following = rest.partition(" ")
+    is_verb = first.isalpha() and first.lower() not in STOPWORDS["english"] and not first.endswith(("s", "ly", "ing"))
+    return len(rest) < len(text) or bool(cues.VERB.match(rest)) or (is_verb and bool(_OBJECT.match(following)))
 
 
-def is_order_for_an_occasion(text: str) -> bool:
-    return bool(_ERRAND.match(text) and _RECURRING_OCCASION.search(mask_code(text)))
+def names_an_occasion(text: str) -> bool:
+    return bool(_RECURRING_OCCASION.search(mask_code(text)))
+
+
+def is_fragment(text: str) -> bool:
+    """Whether an English sentence lacks a main clause, as "When running the tests" and a line of a list do."""
+    prose = re.sub("`x+`", "code", mask_code(text))
+    if (
+        not prose.isascii()
+        or analysis.language_of(prose.split()) != "english"
+        or _MANNER.match(prose)
+        or is_order(text)
+    ):
+        return False
+    if re.search(r"\d", prose):  # "going with 20 for the batch size"
+        return False
+    if not _OPENS_A_CLAUSE.match(prose):
+        return not _HAS_A_VERB.search(prose.partition(" ")[2]) and not re.match(r"(?i)(?:we|i|you)\b", prose)
+    return not re.search(
+        r"(?i)[,:]|\w+ \w+ (?:we|you|i|use|run|always|never|is|are|has|have|must|should|\w+s)\b", prose
+    )
 
 
 def is_statement(text: str) -> bool:

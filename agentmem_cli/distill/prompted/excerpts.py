@@ -18,9 +18,11 @@ from agentmem_cli.workspace.text import one_line
 
 # In characters.
 LONGEST_WORDS = 1200  # of one message of the person's
-LONGEST_FINDINGS = 450  # of one reply
+LONGEST_FINDINGS = 1200  # of one reply
 LONGEST_QUESTION = 160
 LONGEST_COMMAND = 120
+
+LEAST_PROMISE = -2.5  # in log odds: only what is plainly a report of work is left out
 
 _EXPLAINS = re.compile(
     r"(?i)n't\b|\b(?:not|cannot|never|only|must|requires?|because|since|by default|silently|ignores?|instead of|"
@@ -98,9 +100,6 @@ def _of_report(exchange: Exchange) -> Iterator[Excerpt]:
 
 def _may_be_a_finding(sentence: Sentence) -> bool:
     return len(sentence.text) > 40 and not cues.is_question(sentence.text) and not _STATUS.search(sentence.text)
-
-
-LEAST_PROMISE = 0.0
 
 
 def _promise(sentence: Sentence) -> float:

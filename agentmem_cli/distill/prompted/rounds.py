@@ -15,6 +15,7 @@ from agentmem_cli.distill.report import Report
 from agentmem_cli.distill.save import save
 from agentmem_cli.distill.sources import Source
 from agentmem_cli.distill.undo import Journal
+from agentmem_cli.distill.withdrawn import archive_withdrawn
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import View
 from agentmem_cli.workspace.progress import Progress
@@ -95,6 +96,7 @@ def finish_round(
             if _exists(view, source):
                 marks[source.asset.path] += [turn.mark, model_mark(turn.mark)]
         sources = [source for source in dict.fromkeys(source for source, _ in read) if source.asset.path in marks]
+        archive_withdrawn(view, reconciler, sources)
         found = [procedure for source in sources for procedure in procedures_in(source)]
         edits = [*reconciler.edits.values(), *drafts.edits_for(view, found, dry_run=False)]
         saved = save(view, change, edits, marks, journal)
