@@ -18,9 +18,9 @@ def _at_start(words: str, unspaced: str = "") -> Cue:
 
 
 RULE = anywhere(
-    r"always|never|must|mustn'?t|(?<!we )(?<!i )ha(?:s|ve) to|whenever|every time|not allowed|forbidden|mandatory|siempre|nunca|"
-    r"deben?|hay que|toujours|jamais|doi(?:t|vent)|il faut|immer|nie(?:mals)?|m[uü]ss(?:en)?|darf|dürfen|sempre|"
-    r"devem?|altijd|nooit|moet|всегда|никогда|долж\w+|нельзя",
+    r"always|never|must|mustn'?t|(?<!we )(?<!i )ha(?:s|ve) to|whenever|every time|not allowed|forbidden|mandatory|"
+    r"siempre|nunca|deben?|hay que|toujours|jamais|doi(?:t|vent)|il faut|immer|nie(?:mals)?|m[uü]ss(?:en)?|darf|"
+    r"dürfen|sempre|devem?|altijd|nooit|moet|всегда|никогда|долж\w+|нельзя",
     "必须|一律|永远|禁止|只能|务必|统一|必ず|常に|しないこと|すること|반드시|항상",
 )
 # The speaker says outright that it is to last.
@@ -48,8 +48,8 @@ PASSING = anywhere(
     "今天|这次|暂时|今回|今日|とりあえず|이번만|오늘",
 )
 HEDGE = anywhere(
-    r"maybe|perhaps|might|probably|possibly|likely|i (?:guess|figure|feel|wonder|suspect)|wondering|not sure|what if|iirc|"
-    r"thinking (?:of|about)|considering|suppose|quizás?|tal vez|peut-être|vielleicht|talvez|forse|может быть|"
+    r"maybe|perhaps|might|probably|possibly|likely|i (?:guess|figure|feel|wonder|suspect)|wondering|not sure|what if|"
+    r"iirc|thinking (?:of|about)|considering|suppose|quizás?|tal vez|peut-être|vielleicht|talvez|forse|может быть|"
     r"наверное|возможно",
     "也许|可能|或许|かも|たぶん",
 )

@@ -130,7 +130,9 @@ def _standing_alone(statement: Statement, before: Sentence | None, question: Tur
                 text, turns = f"{subject}: {statement.text}", (*turns, question)
             else:
                 return None
-    if not wording.is_statement(text) or wording.is_fragment(text) or len(text) > LONGEST_ATOM:
+        if wording.is_fragment(text):
+            return None
+    if not wording.is_statement(text) or len(text) > LONGEST_ATOM:
         return None
     doubt = "it was said with doubt" if cues.HEDGE.search(prose) else ""
     return replace(statement, text=text, turns=turns, doubt=doubt)
