@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -5,6 +6,9 @@ from typer import Argument, Option
 from agentmem_cli import clients
 from agentmem_cli.cli import context, output
 from agentmem_cli.connections.connect import Connection
+from agentmem_cli.errors import UsageError
+from agentmem_cli.memory import Memory
+from agentmem_cli.workspace import registry
 
 ClientName = Annotated[str, Argument(metavar="CLIENT", help=f"One of {', '.join(clients.NAMES)}.")]
 Global = Annotated[bool, Option("--global", help="In your own settings, not this project's untracked ones.")]
@@ -16,13 +20,27 @@ def command(
 ) -> None:
     """Give a client's agent memory in this project: hooks and the MCP server. With `--agent`, as that agent.
 
+    If you have no workspace yet, it creates ~/agentmem.
+
     Example: `agentmem connect claude-code`
     """
+    title = clients.named(client).title
+    _ensure_workspace(dry_run)
     connection = context.memory().live.clients.connect(client, is_global=is_global, dry_run=dry_run)
-    done = f"{clients.named(client).title} is connected to {connection.workspace}."
+    done = f"{title} is connected to {connection.workspace}."
     report(connection, done, dry_run, as_json)
     if connection.diffs and not dry_run:
         output.note(f"`agentmem import --from {connection.client}` brings in this project's past conversations.")
+
+
+def _ensure_workspace(dry_run: bool) -> None:
+    """Only the personal one is made: a workspace that was named and is missing is more likely a typing mistake."""
+    if registry.find_workspace(Path.cwd(), context.chosen.get("workspace")):
+        return
+    if dry_run:
+        raise UsageError("there is no workspace yet, and --dry-run makes none: run `agentmem init` first")
+    memory = Memory.init(user=context.chosen.get("user"))
+    output.note(f"Created {memory.root}, {memory.workspace.owner}'s workspace.", "green")
 
 
 def report(connection: Connection, done: str, dry_run: bool, as_json: bool) -> None:

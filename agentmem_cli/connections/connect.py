@@ -126,7 +126,7 @@ def _apply(connection: Connection, client: Client, folder: Path | None, commands
         data = file.read_bytes() if file.exists() else None
         before = Encoding.of(data or b"").decode(data or b"")
         try:
-            after = _edited(settings, before, commands)
+            after = _edited(settings, before, commands, _backup(file, folder))
         except ValueError as error:
             raise AgentmemError(f"{file} was left as it is ({error}): mend it, and try again") from None
         if after != (before if data is not None else None):
@@ -137,18 +137,18 @@ def _apply(connection: Connection, client: Client, folder: Path | None, commands
     if dry_run:
         return
     for file, (data, after) in planned.items():
-        _save(file, data, after, is_connecting=bool(commands.hook))
+        _save(file, data, after, _backup(file, folder), is_connecting=bool(commands.hook))
     if folder and projects.checkout_of(folder):
         inside = [file.path.relative_to(folder).as_posix() for file in files if file.path.is_relative_to(folder)]
         _exclude(folder, inside, is_wanted=bool(commands.hook))
 
 
-def _edited(file: SettingsFile, before: str, commands: Commands) -> str | None:
+def _edited(file: SettingsFile, before: str, commands: Commands, backup: Path) -> str | None:
     """The file's next text, or None for no file. One that only we have changed goes back to its very bytes."""
     text = file.edit(unix_lines(before), commands)
     if text == unix_lines(before):
         return before if file.path.exists() else None
-    original = read_state(_backup(file.path))
+    original = read_state(backup)
     if not commands.hook and original.get("written") == digest(before):
         kept: str | None = original["text"]
         if file.edit(unix_lines(kept or ""), commands) == unix_lines(kept or ""):
@@ -156,8 +156,8 @@ def _edited(file: SettingsFile, before: str, commands: Commands) -> str | None:
     return text.replace("\n", line_end_of(before)) or None
 
 
-def _save(file: Path, data: bytes | None, after: str | None, is_connecting: bool) -> None:
-    encoding, backup = Encoding.of(data or b""), _backup(file)
+def _save(file: Path, data: bytes | None, after: str | None, backup: Path, is_connecting: bool) -> None:
+    encoding = Encoding.of(data or b"")
     before = None if data is None else encoding.decode(data)
     if not is_connecting:
         backup.unlink(missing_ok=True)
@@ -175,8 +175,11 @@ def _save(file: Path, data: bytes | None, after: str | None, is_connecting: bool
             file.parent.parent.rmdir()
 
 
-def _backup(file: Path) -> Path:
-    return user.state_folder() / "connections" / f"{digest(str(file))}.json"
+def _backup(file: Path, folder: Path | None) -> Path:
+    """A file that several connections share has a backup for each, or restoring one would undo the others too."""
+    is_shared = folder is not None and not file.is_relative_to(folder)
+    key = digest(str(file), str(folder)) if is_shared else digest(str(file))
+    return user.state_folder() / "connections" / f"{key}.json"
 
 
 def _require_own(file: Path, folder: Path, client: Client) -> None:

@@ -164,3 +164,31 @@ def test_codexs_server_gets_the_variable_that_moves_agentmems_folders(shop, cli)
     cli("connect", "codex")
     server = tomllib.loads((shop / ".codex/config.toml").read_text())["mcp_servers"]["agentmem"]
     assert "AGENTMEM_HOME" in server["env_vars"]
+
+
+def test_connecting_creates_the_workspace_if_there_is_none(cli, project, home, monkeypatch):
+    monkeypatch.chdir(project())
+    assert cli("connect", "emacs").code == cli("connect", "claude-code", "--dry-run").code == 2
+    assert cli("connect", "claude-code", "-w", home / "typo").code == 1
+    assert not (home / "agentmem").exists()
+    assert "Created" in cli("connect", "claude-code", "--user", "ravi").err
+    status = cli("status", "--json").json
+    assert (status["workspace"], status["owner"]) == (str(home / "agentmem"), "ravi")
+    assert "Created" not in cli("connect", "codex").err
+
+
+@pytest.mark.parametrize("client", NAMES)
+def test_connecting_globally_after_a_project_keeps_the_server(shop, cli, client):
+    cli("connect", client)
+    cli("connect", client, "--global")
+    [finding] = [finding for finding in cli("doctor", "--json").json if finding["check"] == client]
+    assert "MCP" not in finding["message"]
+    assert cli("connect", client, "--global", "--json").json["diffs"] == {}
+
+
+def test_disconnecting_one_project_keeps_the_server_of_another(shop, home, cli, project, monkeypatch):
+    cli("connect", "claude-code")
+    monkeypatch.chdir(project("billing"))
+    cli("connect", "claude-code")
+    cli("disconnect", "claude-code")
+    assert list(json.loads((home / ".claude.json").read_text())["projects"]) == [str(shop)]
