@@ -6,21 +6,11 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
+from agentmem_cli.clients.tools import Tool as Tool
+
 Role = Literal["user", "assistant", "tool"]
 
 LONGEST_TARGET = 1500
-
-
-class Tool(StrEnum):
-    """What a tool call did, whatever the client calls it. Any other tool keeps its own name."""
-
-    RUN = "run"
-    READ = "read"
-    EDIT = "edit"
-    SEARCH = "search"
-    FETCH = "fetch"
-    PLAN = "plan"
-    SUBAGENT = "subagent"
 
 
 class Origin(StrEnum):

@@ -1,6 +1,7 @@
 """What agentmem needs to know of a client. Most clients follow Claude Code's hooks, so those are the defaults.
 
 Every hook loads this module and its client's, so both import what else they need inside the method that needs it.
+A client's names for its tools go into the table in `tools.py`.
 """
 
 from __future__ import annotations
@@ -8,6 +9,8 @@ from __future__ import annotations
 import os
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING, Any, Protocol
+
+from agentmem_cli.clients.records import mapping, string
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -23,8 +26,9 @@ class Stage(StrEnum):
 
     START = auto()
     PROMPT = auto()
-    CALL = auto()  # before our own snapshot tool
+    CALL = auto()  # before a tool
     TOOL = auto()  # after a tool
+    FAILURE = auto()  # after a tool that failed, for a client that sends no TOOL then
     STOP = auto()
     SUBAGENT_STOP = auto()
     COMPACT = auto()
@@ -37,6 +41,7 @@ DEADLINES = {
     Stage.PROMPT: 5,
     Stage.CALL: 3,
     Stage.TOOL: 3,
+    Stage.FAILURE: 3,
     Stage.STOP: 10,
     Stage.SUBAGENT_STOP: 10,
     Stage.COMPACT: 20,
@@ -48,6 +53,7 @@ STANDARD_EVENTS = {
     "UserPromptSubmit": Stage.PROMPT,
     "PreToolUse": Stage.CALL,
     "PostToolUse": Stage.TOOL,
+    "PostToolUseFailure": Stage.FAILURE,
     "Stop": Stage.STOP,
     "SubagentStop": Stage.SUBAGENT_STOP,
     "PreCompact": Stage.COMPACT,
@@ -89,6 +95,9 @@ class Client(Protocol):
     events: Mapping[str, Stage] = STANDARD_EVENTS
     largest_context: int  # bytes that one hook can add, and have them arrive whole
     can_hold_stop: bool = True  # whether a hook can make the agent take one more turn
+    can_ask: bool = True  # whether a hook can have the user asked about a call; if not, a guard that asks denies
+    takes_context_before_tool: bool = True  # if not, what bears on a call is given right after it
+    escapes_angle_brackets: bool = False  # whether `<` and `>` in a hook's text reach the agent as `&lt;` and `&gt;`
     reports_compaction: bool = True  # whether an event follows a compaction; if not, see `was_compacted`
     conversation_variable: str = ""  # tells a command that the agent runs which conversation it is in
     shell_variables: tuple[str, ...] = ()  # any others that it sets only for its agent's commands
@@ -105,6 +114,20 @@ class Client(Protocol):
         if self.events[event_name] == Stage.STOP:
             return {"decision": "block", "reason": text}
         return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
+
+    def guard_reply(self, event_name: str, decision: str, reason: str, text: str = "") -> Record:
+        """What a hook prints to `deny` a call, or to `ask` the user. With a question, the agent is given `text`."""
+        output = {"hookEventName": event_name, "permissionDecision": decision, "permissionDecisionReason": reason}
+        if text:
+            output["additionalContext"] = text
+        return {"hookSpecificOutput": output}
+
+    def command_result(self, stage: Stage, payload: Record) -> tuple[str, bool | None]:
+        """After a shell command: what it printed, and whether it failed, or None if the client does not say."""
+        if stage == Stage.FAILURE:
+            return "" if payload.get("is_interrupt") else string(payload.get("error")), True
+        response = mapping(payload.get("tool_response"))
+        return f"{string(response.get('stdout'))}\n{string(response.get('stderr'))}", False
 
     def window_limit(self) -> int:
         """The size of the context window in tokens, if the user has set one below the model's; else 0."""

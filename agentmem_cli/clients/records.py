@@ -1,4 +1,7 @@
-"""JSON Lines, read one record at a time from any offset, so that a transcript is never held whole."""
+"""JSON Lines, read one record at a time from any offset, so that a transcript is never held whole.
+
+Every hook loads this module for its last few functions, so those that read files import the decoders themselves.
+"""
 
 import io
 import json
@@ -6,10 +9,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agentmem_cli.workspace import limits
-from agentmem_cli.workspace.text import Encoding, decode_text
+
+if TYPE_CHECKING:
+    from agentmem_cli.workspace.text import Encoding
 
 Record = dict[str, Any]
 
@@ -21,6 +26,8 @@ class Records:
 
     def __init__(self, path: Path, offset: int = 0, by_hand: bool = False) -> None:
         """A client writes Unicode, as JSON's standard asks. A file made `by_hand` may be in an older encoding."""
+        from agentmem_cli.workspace.text import Encoding, decode_text
+
         self.path, self.offset, self.skipped = path, offset, 0
         self._decode = decode_text if by_hand else Encoding().read
 
@@ -43,8 +50,10 @@ class Records:
                     self.skipped += 1
 
 
-def json_encoding(data: bytes) -> Encoding:
+def json_encoding(data: bytes) -> "Encoding":
     """JSON's first four bytes tell which form of Unicode it is in."""
+    from agentmem_cli.workspace.text import Encoding
+
     codec = json.detect_encoding(data)
     has_bom = codec in ("utf-8-sig", "utf-16", "utf-32")
     return Encoding.of(data[:4]) if has_bom else Encoding(codec)
@@ -52,6 +61,8 @@ def json_encoding(data: bytes) -> Encoding:
 
 def document(path: Path) -> list[Record]:
     """The records of a file that is one JSON value over many lines; none if it is not that."""
+    from agentmem_cli.workspace.text import decode_text
+
     if path.stat().st_size > limits.SESSION_BYTES:
         return []
     try:

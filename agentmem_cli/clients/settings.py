@@ -52,7 +52,10 @@ class Hooks:
     """The `hooks` object in Claude Code's shape: by event, a list of groups, each with a matcher and its hooks."""
 
     events: Mapping[str, Stage]
-    file_tools: str = ""  # a matcher for the tools that read or change files; "" is every tool
+    # The client's names for the tools that run commands, change files and read files. With none, hooks get every tool.
+    shell_tools: str = ""
+    edit_tools: str = ""
+    read_tools: str = ""
     units_per_second: int = 1  # of a time-out
 
     def apply(self, settings: Record, commands: Commands) -> None:
@@ -68,11 +71,19 @@ class Hooks:
 
     def _group(self, event: str, hook: list[str]) -> Record:
         stage = self.events[event]
-        matcher = {Stage.TOOL: self.file_tools, Stage.CALL: f".*{SERVER}.*snapshot"}.get(stage)
+        matcher = self._matcher(stage)
         timeout = (DEADLINES[stage] + GRACE_SECONDS) * self.units_per_second
         command = subprocess.list2cmdline(hook) if os.name == "nt" else shlex.join(hook)
         entry = {"type": "command", "command": command, "timeout": timeout}
         return {"matcher": matcher, "hooks": [entry]} if matcher else {"hooks": [entry]}
+
+    def _matcher(self, stage: Stage) -> str:
+        tools = {
+            Stage.CALL: f"{self.shell_tools} {self.edit_tools} .*{SERVER}.*snapshot",
+            Stage.TOOL: f"{self.shell_tools} {self.edit_tools} {self.read_tools}",
+            Stage.FAILURE: self.shell_tools,
+        }
+        return f"^({'|'.join(tools[stage].split())})$" if self.shell_tools and stage in tools else ""
 
 
 class Server:

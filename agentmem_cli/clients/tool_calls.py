@@ -2,27 +2,14 @@
 
 import json
 import re
-import shlex
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
 from agentmem_cli.clients.messages import Message, Tool
 from agentmem_cli.clients.records import Record, mappings, string
+from agentmem_cli.clients.tools import identify, input_of
 from agentmem_cli.workspace.text import one_line
 
-# What a tool does, the clients' names for it, and their names for the input that says to what.
-_TOOLS = {
-    Tool.RUN: ("Bash PowerShell bash run_shell_command exec_command shell shell_command container.exec", "command cmd"),
-    Tool.READ: ("Read read read_file", "file_path filePath"),
-    Tool.EDIT: ("Edit MultiEdit Write NotebookEdit edit write write_file replace", "file_path filePath notebook_path"),
-    Tool.SEARCH: ("Grep Glob grep glob grep_search search_file_content", "pattern"),
-    Tool.FETCH: ("WebFetch WebSearch webfetch websearch web_fetch google_web_search", "url query prompt"),
-    Tool.SUBAGENT: ("Task Agent task invoke_agent spawn_agent", "description prompt message"),
-    Tool.PLAN: ("TodoWrite TaskCreate TaskUpdate todowrite write_todos update_plan", ""),
-}
-_BY_NAME = {name: (str(tool), keys.split()) for tool, (names, keys) in _TOOLS.items() for name in names.split()}
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.M)
 _JS_CALL = re.compile(r"\btools\.(exec_command|update_plan|apply_patch)\(")
 _JS_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`"""
 _JS_FIELD = re.compile(rf"""\b(cmd|step|status)["']?\s*+:\s*+({_JS_STRING})""")
@@ -40,28 +27,15 @@ class Call(NamedTuple):
 
 
 def call(name: str, arguments: object) -> Call:
-    """`arguments` is a mapping, its JSON, or the free text that a patch or a script comes as."""
-    if isinstance(arguments, str):
-        with suppress(ValueError, RecursionError):
-            arguments = json.loads(arguments)
-    given: Record = arguments if isinstance(arguments, dict) else {"input": string(arguments)}
-    if name == "apply_patch":
-        return Call(str(Tool.EDIT), "\n".join(_PATCHED_FILE.findall("\n".join(map(string, given.values())))))
+    given = input_of(arguments)
     if name == "exec" and (scripted := _scripted(string(given.get("input"))[:_LONGEST_SCRIPT])):
         return scripted
-    if name not in _BY_NAME:
+    known = identify(name, given)
+    if known is None:
         return Call(name, json.dumps(given, ensure_ascii=False))
-    tool, keys = _BY_NAME[name]
-    target = command_line(next((given[key] for key in keys if given.get(key)), ""))
+    tool, target = known
     gist = string(given.get("new_string") or given.get("newString"))
     return Call(tool, target, gist or checklist(mappings(given.get("todos") or given.get("plan"))))
-
-
-def command_line(argv: object) -> str:
-    if not isinstance(argv, list):
-        return string(argv)
-    words = [string(word) for word in argv]
-    return words[-1] if len(words) >= 3 and words[-2] in ("-lc", "-c", "-Command") else shlex.join(words)
 
 
 def checklist(todos: Iterable[Record]) -> str:

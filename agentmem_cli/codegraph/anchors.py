@@ -9,10 +9,10 @@ from agentmem_cli.codegraph.answers import Symbol
 from agentmem_cli.codegraph.checkouts import MOST_PARSED, Anchor, Checkout
 from agentmem_cli.codegraph.graph import CodeGraph
 from agentmem_cli.codegraph.loader import GraphLoader
-from agentmem_cli.codegraph.mentions import Mentions, mentions_in
 from agentmem_cli.codegraph.registrations import repository_of
 from agentmem_cli.codegraph.syntax import last_name
 from agentmem_cli.index.view import Scope, View
+from agentmem_cli.triggers.mentions import Mentions, mentions_in
 from agentmem_cli.workspace import kinds, projects
 from agentmem_cli.workspace.assets import Asset
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agentmem_cli.codegraph.answers import Reason
 from agentmem_cli.codegraph.checkouts import Checkout, fingerprint
-from agentmem_cli.codegraph.mentions import Mentions
+from agentmem_cli.triggers.mentions import Mentions
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.root import Workspace

@@ -14,9 +14,9 @@ from agentmem_cli.codegraph import languages, source_files
 from agentmem_cli.codegraph.answers import is_test_path
 from agentmem_cli.codegraph.graph import CodeGraph, is_named, module_name
 from agentmem_cli.codegraph.languages import UnusableError
-from agentmem_cli.codegraph.mentions import Mentions
 from agentmem_cli.codegraph.syntax import last_name
 from agentmem_cli.errors import MissingExtraError
+from agentmem_cli.triggers.mentions import Mentions
 from agentmem_cli.workspace.git import Git, literal
 from agentmem_cli.workspace.text import digest
 from agentmem_cli.workspace.walking import files_under

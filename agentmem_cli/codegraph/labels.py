@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from agentmem_cli.codegraph.mentions import mentions_in
 from agentmem_cli.index.view import View
 from agentmem_cli.search.hits import Hit
+from agentmem_cli.triggers.mentions import mentions_in
 from agentmem_cli.workspace import kinds
 
 MOST_REASONS = 3

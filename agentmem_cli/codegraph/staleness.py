@@ -12,9 +12,9 @@ from agentmem_cli.codegraph.answers import Reason, Stale
 from agentmem_cli.codegraph.baselines import Baselines, changes_since
 from agentmem_cli.codegraph.checkouts import Checkout
 from agentmem_cli.codegraph.loader import GraphLoader, run_quickly
-from agentmem_cli.codegraph.mentions import Mentions, mentions_in
 from agentmem_cli.codegraph.registrations import repository_of
 from agentmem_cli.index.view import Scope, Use, View
+from agentmem_cli.triggers.mentions import Mentions, mentions_in
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change

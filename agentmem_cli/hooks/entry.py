@@ -1,18 +1,20 @@
 """The hook's process. Whatever it is given and whatever fails, it exits 0 in time, and writes down why."""
 
 import json
-import logging
 import os
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from agentmem_cli import clients
 from agentmem_cli.clients.protocol import DEADLINES
-from agentmem_cli.connections import hook_failures
 from agentmem_cli.errors import UsageError
+
+if TYPE_CHECKING:
+    from agentmem_cli.hooks.events import Event
+    from agentmem_cli.hooks.shortcut import Shortcut
 
 INPUT_SECONDS = 5.0
 LARGEST_INPUT = 256 * 1024 * 1024
@@ -24,7 +26,7 @@ def main(arguments: list[str]) -> NoReturn:
     try:
         client, options = _parsed(arguments)
     except UsageError as error:
-        hook_failures.record("hook", error)
+        _record_failure("hook", error)
         sys.stderr.write(f"agentmem: {error}\n")
         _leave()  # to a client, the usual 2 would mean "block the agent"
     serve(client, options)
@@ -32,7 +34,6 @@ def main(arguments: list[str]) -> NoReturn:
 
 def serve(client: str, options: dict[str, str]) -> NoReturn:
     deadline = _Deadline(client)
-    logging.getLogger("agentmem").handlers = [hook_failures.Recorder(client)]
     try:
         deadline.set(INPUT_SECONDS)
         if sys.stdin.isatty():
@@ -45,7 +46,7 @@ def serve(client: str, options: dict[str, str]) -> NoReturn:
             deadline.cancel()
             sys.stdout.write(json.dumps(reply) + "\n")
     except BaseException as error:
-        hook_failures.record(deadline.where, error)
+        _record_failure(deadline.where, error)
     _leave()
 
 
@@ -71,16 +72,38 @@ def _reply(client: str, payload: bytes, options: dict[str, str], deadline: "_Dea
     deadline.where += f" {event.name}"
     deadline.set(DEADLINES[event.stage])
 
+    if event.stage not in events.TOOL_STAGES:
+        return _handle(event, options, deadline, None)
+
+    from agentmem_cli.hooks.shortcut import Shortcut
+
+    shortcut = Shortcut(event, options)
+    return {} if shortcut.has_nothing_to_do() else _handle(event, options, deadline, shortcut)
+
+
+def _handle(
+    event: "Event", options: dict[str, str], deadline: "_Deadline", shortcut: "Shortcut | None"
+) -> dict[str, object]:
+    import logging
+
+    from agentmem_cli.connections import hook_failures
     from agentmem_cli.workspace import registry
 
-    if (root := registry.find_workspace(event.folder, options.get("workspace"), registered_only=True)) is None:
-        return {}
+    logging.getLogger("agentmem").handlers = [hook_failures.Recorder(event.client.name)]
+    root = registry.find_workspace(event.folder, options.get("workspace"), registered_only=True)
+    memory = None
+    if root:
+        from agentmem_cli.hooks import handlers
 
-    from agentmem_cli.hooks import handlers
-
-    memory = handlers.memory_for(event, root, options)
-    deadline.hand_over = lambda: handlers.finish_in_background(memory, event)
-    return handlers.handle(memory, event)
+        opened = memory = handlers.memory_for(event, root, options)
+        deadline.hand_over = lambda: handlers.finish_in_background(opened, event)
+        deadline.reply = handlers.handle(memory, event)
+    if shortcut and not shortcut.has_table:
+        try:
+            shortcut.save_table(memory)
+        except Exception as error:  # a guard's verdict must not be lost over a cache
+            hook_failures.record(deadline.where, error)
+    return deadline.reply
 
 
 class _Deadline:
@@ -89,6 +112,7 @@ class _Deadline:
     def __init__(self, where: str) -> None:
         self.where = where
         self.hand_over: Callable[[], None] | None = None
+        self.reply: dict[str, object] = {}  # once it is known, it is sent even if the time then runs out
         self._timer: threading.Timer | None = None
 
     def set(self, seconds: float) -> None:
@@ -102,7 +126,9 @@ class _Deadline:
 
     def _expire(self, seconds: float) -> None:
         try:
-            hook_failures.record(self.where, f"gave up after {seconds:.0f} s")
+            if self.reply:
+                print(json.dumps(self.reply), flush=True)
+            _record_failure(self.where, f"gave up after {seconds:.0f} s")
             if self.hand_over:
                 self.hand_over()
         finally:
@@ -121,6 +147,12 @@ def _parsed(arguments: list[str]) -> tuple[str, dict[str, str]]:
     if len(names) != 1:
         raise UsageError(f"usage: agentmem hook {'|'.join(clients.NAMES)} [--agent NAME]")
     return names[0], options
+
+
+def _record_failure(where: str, error: BaseException | str) -> None:
+    from agentmem_cli.connections import hook_failures
+
+    hook_failures.record(where, error)
 
 
 def _leave() -> NoReturn:

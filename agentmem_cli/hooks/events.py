@@ -2,32 +2,30 @@
 
 import json
 import os
-import re
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agentmem_cli.clients import tools
 from agentmem_cli.clients.protocol import Client, Stage
 from agentmem_cli.clients.records import Record, count, mapping, string
 from agentmem_cli.errors import UsageError
 
-# The hooks of a prompt and of a start need none of the modules that are imported further down.
+# Each hook pays for what it imports, so the rest is imported where it is used.
 if TYPE_CHECKING:
     from agentmem_cli.clients.messages import Conversation
+    from agentmem_cli.triggers.action import Action
 
 MOST_FILES = 10
+TOOL_STAGES = (Stage.CALL, Stage.TOOL, Stage.FAILURE)
 
-_READS_FILES = re.compile(r"(?:^|[;&|\n] *)(?:cat|sed|head|tail|nl|less|bat|type|Get-Content) ([^;&|\n]*)")
 
-
-@dataclass(frozen=True)
 class Event:
-    client: Client
-    name: str
-    stage: Stage
-    conversation: str
-    folder: Path
-    payload: Record
+    def __init__(self, client: Client, name: str, payload: Record) -> None:
+        self.client, self.name, self.payload = client, name, payload
+        self.stage = client.events[name]
+        self.conversation = self.text("session_id")
+        self.folder = Path(self.text("cwd")).absolute()
 
     def text(self, key: str) -> str:
         return string(self.payload.get(key))
@@ -54,24 +52,36 @@ class Event:
             from agentmem_cli.capture.transcripts import conversation_in
 
             return conversation_in(self.client.transcript_format(), [self.payload])
+        return self.transcript_file
+
+    @property
+    def transcript_file(self) -> Path | None:
         path = self.text("transcript_path")
         return Path(path) if os.path.isfile(path) and os.path.getsize(path) else None
 
     @property
+    def is_snapshot_call(self) -> bool:
+        """The plugin of an earlier release names no tool, and sends this event for no other."""
+        tool = self.text("tool_name")
+        return self.stage == Stage.CALL and (not tool or ("agentmem" in tool and "snapshot" in tool))
+
+    @cached_property
+    def action(self) -> "Action":
+        return tools.action_of(self.text("tool_name"), self.payload.get("tool_input"), self.folder)
+
+    @property
     def files(self) -> list[Path]:
         """The files that a tool has just read or changed."""
-        from agentmem_cli.clients import tool_calls
-        from agentmem_cli.clients.messages import Tool
+        return [Path(file) for file in self.action.files if os.path.isfile(file)][:MOST_FILES]
 
-        used = tool_calls.call(self.text("tool_name"), self.payload.get("tool_input"))
-        names = []
-        if used.tool in (Tool.READ, Tool.EDIT):
-            names = used.target.split("\n")
-        elif used.tool == Tool.RUN:
-            arguments = " ".join(_READS_FILES.findall(used.target[:4000]))
-            names = [word.strip("'\"") for word in arguments.split()]
-        paths = [self.folder / name for name in dict.fromkeys(names)]
-        return [path for path in paths if os.path.isfile(path)][:MOST_FILES]
+    @cached_property
+    def errors(self) -> list[str]:
+        """What a command that has just failed said about it."""
+        from agentmem_cli.triggers.failures import errors_of
+
+        if self.stage == Stage.CALL or not self.action.commands:
+            return []
+        return errors_of(self.action, *self.client.command_result(self.stage, self.payload))
 
 
 def parse(client: Client, data: bytes) -> Event | None:
@@ -84,11 +94,4 @@ def parse(client: Client, data: bytes) -> Event | None:
         raise UsageError("the event on stdin is not a JSON object")
     payload = client.standard_payload(payload)
     name = string(payload.get("hook_event_name"))
-    if name not in client.events:
-        return None
-    folder = Path(string(payload.get("cwd"))).absolute()
-    event = Event(client, name, client.events[name], string(payload.get("session_id")), folder, payload)
-    # A tool that touched no file matters only where it may be the first sign of a compaction.
-    if event.stage == Stage.TOOL and client.reports_compaction and not event.files:
-        return None
-    return event
+    return Event(client, name, payload) if name in client.events else None

@@ -8,6 +8,7 @@ from agentmem_cli.hooks.events import Event
 from agentmem_cli.live.api import AFTER_COMPACTION, AT_THE_END, BEFORE_COMPACTION
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.access import DEFAULT_AGENT
+from agentmem_cli.workspace.fence import without_angle_brackets
 
 
 def memory_for(event: Event, root: Path, options: dict[str, str]) -> Memory:
@@ -21,8 +22,9 @@ def memory_for(event: Event, root: Path, options: dict[str, str]) -> Memory:
 def handle(memory: Memory, event: Event) -> dict[str, object]:
     if not event.subagent:
         memory.live.serve(event.conversation, event.text("transcript_path"), event.window)
-    text = _HANDLERS[event.stage](memory, event)
-    return event.client.reply(event.name, text) if text else {}
+    if event.stage == Stage.CALL:
+        return _before_tool(memory, event)
+    return _reply(event, _HANDLERS[event.stage](memory, event))
 
 
 def finish_in_background(memory: Memory, event: Event) -> None:
@@ -34,6 +36,12 @@ def finish_in_background(memory: Memory, event: Event) -> None:
         memory.live.in_background("import", "--", transcript)
     else:
         memory.live.in_background("index")
+
+
+def _reply(event: Event, text: str) -> dict[str, object]:
+    if event.client.escapes_angle_brackets and event.stage != Stage.STOP:
+        text = without_angle_brackets(text)
+    return event.client.reply(event.name, text) if text else {}
 
 
 def _start(memory: Memory, event: Event) -> str:
@@ -52,10 +60,29 @@ def _prompt(memory: Memory, event: Event) -> str:
     return "\n".join(filter(None, (woken, recalled)))
 
 
-def _tool(memory: Memory, event: Event) -> str:
-    woken = _wake_after_compaction(memory, event)
-    attached = memory.live.attached(event.files, event.listener, largest=event.client.largest_context)
-    return "\n".join(filter(None, (woken, attached)))
+def _before_tool(memory: Memory, event: Event) -> dict[str, object]:
+    """It never allows a call: without a guard, the client decides as it would have."""
+    if not event.action:
+        return {}  # our snapshot tool, which needed only to know the conversation that calls it
+    client, actions = event.client, memory.live.actions
+    stop = actions.guard(event.action, event.listener, can_ask=client.can_ask)
+    text = ""
+    if client.takes_context_before_tool and (stop is None or stop.decision == "ask"):
+        text = actions.recall(event.action, event.listener, largest=client.largest_context)
+    if stop:
+        return client.guard_reply(event.name, stop.decision, stop.reason, text)
+    return _reply(event, text)
+
+
+def _after_tool(memory: Memory, event: Event) -> str:
+    texts = [_wake_after_compaction(memory, event)]
+    live, share = memory.live, event.client.largest_context // 4
+    if event.errors:
+        texts.append(live.actions.recall_for_error(event.errors, event.listener, largest=share))
+    if event.action:
+        texts.append(live.actions.recall(event.action, event.listener, largest=2 * share))
+        texts.append(live.attached(event.files, event.listener, largest=share))
+    return "\n".join(filter(None, texts))
 
 
 def _stop(memory: Memory, event: Event) -> str:
@@ -111,8 +138,8 @@ def _was_compacted(memory: Memory, event: Event) -> bool:
 _HANDLERS = {
     Stage.START: _start,
     Stage.PROMPT: _prompt,
-    Stage.CALL: lambda memory, event: "",  # being served marks the conversation as the one that a tool call is from
-    Stage.TOOL: _tool,
+    Stage.TOOL: _after_tool,
+    Stage.FAILURE: _after_tool,
     Stage.STOP: _stop,
     Stage.SUBAGENT_STOP: _subagent_stop,
     Stage.COMPACT: _compact,

@@ -127,6 +127,10 @@ class Index:
                 owner=self.workspace.owner,
                 build=build,
             )
+        if self.catalog.meta().get("triggers") != meta.get("triggers"):
+            from agentmem_cli.triggers import table
+
+            table.discard_all()
         if is_whole:
             self._stored(listing, build)
         if meta and meta["forgotten"] != listing.forgotten and deadline is None:  # perhaps in a clone that was pulled

@@ -1,6 +1,7 @@
 """Reading changed files into the catalog."""
 
 import json
+import os
 import time
 from collections.abc import Iterator
 from functools import lru_cache
@@ -13,12 +14,14 @@ from agentmem_cli.index.chunks import LONGEST
 from agentmem_cli.index.listing import Listing
 from agentmem_cli.index.passages import passages_of
 from agentmem_cli.index.vocabulary import Tally
-from agentmem_cli.workspace import layout, ledger, merged, selectors
+from agentmem_cli.workspace import kinds, layout, ledger, merged, selectors
 from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
 from agentmem_cli.workspace.importance import importance
 from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import well_formed
+
+_NO_TRIGGERS = (*kinds.in_layer("L0"), "scenario", "profile", "code")
 
 
 def update(
@@ -40,6 +43,8 @@ def update(
     writer = _Writer(catalog)
     writer.remove(outdated)
     unread = sorted(path for path in stamps if (path in outdated or path not in known) and path == well_formed(path))
+    if any(layout.kind_of(path) not in _NO_TRIGGERS for path in (*outdated, *unread)):
+        catalog.set_meta(triggers=os.urandom(8).hex())
     done = 0
     for done, path in enumerate(unread, 1):
         if layout.is_memory(path) and merged.holds(workspace.root, path):
@@ -135,6 +140,10 @@ def _links(asset: Asset) -> Iterator[tuple[str, str, str, str]]:
         yield "supersedes", older.removeprefix(f"{asset.team}/"), "", ""
     if not asset.team:
         yield from (("shared", f"{team}/{asset.id}", "", "") for team in asset.list_field("shared"))
+    if asset.kind not in _NO_TRIGGERS:
+        from agentmem_cli.index import triggers  # most updates are of a session, and are spared the import
+
+        yield from triggers.links(asset)
     if asset.kind == "daily" and "**Used" in asset.text:
         for labels in (entry.labels for entry in daily.entries(asset.text)):
             verdict = labels.get("outcome", "").partition(":")[0]

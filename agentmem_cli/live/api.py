@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.connections.api import Clients
+    from agentmem_cli.live.actions import Actions
     from agentmem_cli.live.context_window import WindowUsage
     from agentmem_cli.live.flush import Flushed
 
@@ -45,6 +46,13 @@ class Live:
         from agentmem_cli.connections.api import Clients
 
         return Clients(self._handle)
+
+    @property
+    def actions(self) -> Actions:
+        """Guards, and the memories that bear on a tool call."""
+        from agentmem_cli.live.actions import Actions
+
+        return Actions(self._agents_handle)
 
     # What goes into the context
 
@@ -91,7 +99,7 @@ class Live:
 
     def compacted(self, conversation: str, *, is_done: bool = True) -> None:
         """The conversation has lost what it was given, or is about to, so that may be recalled again."""
-        conversations.update(conversation, given=[], files=[], nudged=False, compacting=not is_done)
+        conversations.update(conversation, given=[], files=[], triggered=[], nudged=False, compacting=not is_done)
 
     def is_compacting(self, conversation: str) -> bool:
         """True once after a compaction has begun, unless it has been reported done."""

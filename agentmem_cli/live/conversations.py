@@ -45,13 +45,17 @@ def prune() -> None:
             file.unlink(missing_ok=True)
 
 
+def folder() -> Path:
+    return user.state_folder() / "conversations"
+
+
 def _by_age() -> list[tuple[float, Path]]:
     found = []
-    for file in _file("").parent.glob("*.json"):
+    for file in folder().glob("*.json"):
         with suppress(FileNotFoundError):
             found.append((time.time() - file.stat().st_mtime, file))
     return sorted(found)
 
 
 def _file(conversation: str) -> Path:
-    return user.state_folder() / "conversations" / f"{digest(conversation)}.json"
+    return folder() / f"{digest(conversation)}.json"

@@ -121,6 +121,7 @@ def parse(path: str, text: str, workspace_owner: str) -> Asset:
         agent = _stem(path)
     version = value("version") or "1"
     is_deprecated = kind == "procedure" and _KIT_DEPRECATED.search(prose)
+    fault = access_fault or _date_fault(fields) or _trigger_fault(kind, fields)
 
     return Asset(
         path=path,
@@ -147,7 +148,7 @@ def parse(path: str, text: str, workspace_owner: str) -> Asset:
         supersedes=as_list(fields.get("supersedes")) or [],
         fields=fields,
         line=reading.body_line,
-        problem=str(reading.problem or _problem(path, text, access_fault or _date_fault(fields))),
+        problem=str(reading.problem or _problem(path, text, fault)),
         sealed=sealed,
     )
 
@@ -245,6 +246,17 @@ def _date_fault(fields: dict[str, Any]) -> _Fault | None:
     if expires.lower() not in ("", "never") and not find_date(expires):
         return _Fault("expires", "expires is unclear: write it as YYYY-MM-DD")
     return None
+
+
+def _trigger_fault(kind: str, fields: dict[str, Any]) -> _Fault | None:
+    """Outside an atom, `when` and `guard` may be a person's own fields, with other meanings."""
+    has_patterns = not lower_keys(fields.get("when")).keys().isdisjoint(("commands", "paths"))
+    if not has_patterns and not (kind == "atom" and ("when" in fields or "guard" in fields)):
+        return None
+    from agentmem_cli.triggers.fields import fault_in  # a search that reads no such file is spared the import
+
+    fault = fault_in(fields)
+    return _Fault(*fault) if fault else None
 
 
 def _problem(path: str, text: str, fault: _Fault | None) -> str:

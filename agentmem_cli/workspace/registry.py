@@ -82,8 +82,12 @@ def _nearest(folder: Path) -> Path | None:
     return None
 
 
+def path() -> Path:
+    return user.state_folder() / "registry.json"
+
+
 def _read() -> dict[str, Any]:
-    return read_state(user.state_folder() / "registry.json")
+    return read_state(path())
 
 
 @contextmanager
@@ -91,4 +95,4 @@ def _editing() -> Iterator[dict[str, Any]]:
     with locked(user.state_folder() / "registry.lock"):
         registry = _read()
         yield registry
-        write_state(user.state_folder() / "registry.json", registry)
+        write_state(path(), registry)

@@ -1,12 +1,13 @@
 """Bytes to text and back, for files as people save them; and small measures of text."""
 
 import codecs
-import hashlib
 import logging
 import math
 import re
 import unicodedata
 from dataclasses import dataclass
+
+from agentmem_cli.workspace.digests import digest as digest
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -109,10 +110,6 @@ def slug(text: str, length: int = 48) -> str:
         return name
     whole_words = name[: length + 1].rpartition("-")[0]
     return whole_words or name[:length]
-
-
-def digest(*parts: str, length: int = 16) -> str:
-    return hashlib.blake2b("\0".join(parts).encode("utf-8", "replace"), digest_size=length // 2).hexdigest()
 
 
 def count_tokens(text: str) -> int:

@@ -40,7 +40,7 @@ class ClaudeCode(Client):
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
         from agentmem_cli.clients.settings import Hooks, JsonFile, Server
 
-        hooks = Hooks(self.events, file_tools="Read|Edit|MultiEdit|Write|NotebookEdit")
+        hooks = Hooks(self.events, "Bash PowerShell", "Edit MultiEdit Write NotebookEdit", "Read")
         users_file = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
         if project is None:
             return [JsonFile(_home() / "settings.json", hooks), JsonFile(users_file, Server("mcpServers"))]

@@ -7,14 +7,15 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentmem_cli.clients.protocol import Client, TranscriptFormat
-from agentmem_cli.clients.records import first_value
-from agentmem_cli.workspace.text import decode_text
+from agentmem_cli.clients.protocol import STANDARD_EVENTS, Client, Stage, TranscriptFormat
+from agentmem_cli.clients.records import Record, first_value, string
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from agentmem_cli.clients.settings import SettingsFile
+
+EVENTS = {name: stage for name, stage in STANDARD_EVENTS.items() if stage != Stage.FAILURE}
 
 
 class Codex(Client):
@@ -22,21 +23,28 @@ class Codex(Client):
     title = "Codex"
     instructions = "AGENTS.md"
     skills = ".agents/skills"
+    events = EVENTS
     largest_context = 10_000
+    can_ask = False  # it takes `ask` for a broken hook, and runs the tool
     conversation_variable = "CODEX_THREAD_ID"
     request_header = "x-codex-turn-metadata"
     shell_variables = ("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED")
     next_step = "Codex skips hooks until you approve them: start it, trust this folder, and review them with /hooks."
+
+    def command_result(self, stage: Stage, payload: Record) -> tuple[str, bool | None]:
+        return string(payload.get("tool_response")), None
 
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
         from agentmem_cli.clients.codex.config import ConfigFile
         from agentmem_cli.clients.settings import Hooks, JsonFile
 
         folder = project / ".codex" if project else _home()
-        hooks = Hooks(self.events, file_tools="Bash|apply_patch")
+        hooks = Hooks(self.events, shell_tools="Bash", edit_tools="apply_patch")
         return [JsonFile(folder / "hooks.json", hooks), ConfigFile(folder / "config.toml")]
 
     def connection_problem(self, hooks_file: Path) -> tuple[str, str] | None:
+        from agentmem_cli.workspace.text import decode_text
+
         # Codex keeps a hash for each approved hook, under a key that starts with the path of the hook's file.
         config = _home() / "config.toml"
         if config.is_file() and f"{hooks_file}:" in decode_text(config.read_bytes()).replace("\\\\", "\\"):

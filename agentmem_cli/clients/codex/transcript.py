@@ -8,7 +8,8 @@ from typing import Any
 
 from agentmem_cli.clients.messages import Conversation, Message, Rewind, Role, Tool
 from agentmem_cli.clients.records import Record, count, is_failure, mapping, string, text_of
-from agentmem_cli.clients.tool_calls import Call, call, command_line
+from agentmem_cli.clients.tool_calls import Call, call
+from agentmem_cli.clients.tools import command_line
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import one_line
 

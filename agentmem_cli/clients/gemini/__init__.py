@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentmem_cli.clients.protocol import Client, Stage, TranscriptFormat
-from agentmem_cli.clients.records import Record, Records, first_value, text_of
-from agentmem_cli.workspace.text import decode_text
+from agentmem_cli.clients.records import Record, Records, first_value, mapping, string, text_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -38,16 +37,32 @@ class Gemini(Client):
     skills = ".gemini/skills"
     events = EVENTS
     largest_context = 50_000
+    can_ask = False  # a hook's `ask` overrides its policy, so a call that the user has forbidden would be offered
+    takes_context_before_tool = False
+    escapes_angle_brackets = True
     reports_compaction = False
     conversation_variable = "GEMINI_SESSION_ID"
     shell_variables = ("GEMINI_CLI",)
     next_step = "Start Gemini CLI and trust this folder: it loads no hooks or servers in an untrusted one."
+
+    def guard_reply(self, event_name: str, decision: str, reason: str, text: str = "") -> Record:
+        return {"decision": decision, "reason": reason}
+
+    def command_result(self, stage: Stage, payload: Record) -> tuple[str, bool | None]:
+        response = mapping(payload.get("tool_response"))
+        content = string(response.get("llmContent"))
+        has_failed = bool(response.get("error") or re.search(r"(?m)^Exit Code: -?[1-9]", content))
+        return re.sub(r"(?m)^(?:Output: |</?untrusted_context>|Process Group PGID.*)", "", content), has_failed
 
     def compacts_at(self, payload: Record) -> float:
         # It sends PreCompress before every call of the model, whether or not it will compress.
         return 0 if payload.get("trigger") == "manual" else COMPRESSES_AT
 
     def was_compacted(self, transcript: Path, offset: int) -> bool:
+        with transcript.open("rb") as stream:  # this runs after every tool, and parsing takes far longer
+            stream.seek(offset)
+            if AFTER_SUMMARY.encode() not in stream.read():
+                return False
         replies = (record for record in Records(transcript, offset) if record.get("type") == "gemini")
         return any(text_of(reply.get("content")) == AFTER_SUMMARY for reply in replies)
 
@@ -63,6 +78,8 @@ class Gemini(Client):
         return transcript
 
     def history(self, project: Path, is_ours: Callable[[str], bool], scratch: Path) -> Iterator[Path]:
+        import hashlib
+
         hashed = hashlib.sha256(str(project).encode()).hexdigest()
         for folder in sorted(_home().glob("tmp/*/")):
             is_projects = folder.name == hashed or is_ours(project_root(folder))
@@ -73,6 +90,8 @@ class Gemini(Client):
 
 def project_root(folder: Path) -> str:
     """A chat does not say where it took place, but the folder that holds a project's chats does."""
+    from agentmem_cli.workspace.text import decode_text
+
     marker = folder / ".project_root"
     return decode_text(marker.read_bytes()).strip() if marker.is_file() else ""
 

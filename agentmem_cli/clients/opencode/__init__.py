@@ -21,6 +21,8 @@ class Opencode(Client):
     skills = ".opencode/skills"
     largest_context = 50_000
     can_hold_stop = False
+    can_ask = False
+    takes_context_before_tool = False
     request_header = "x-opencode-session-id"
     shell_variables = ("OPENCODE",)
     next_step = "Restart opencode."

@@ -4,14 +4,14 @@ import { spawn, spawnSync } from "node:child_process"
 const HOOK = __HOOK__
 const MCP = __MCP__
 const TIMEOUT_MS = 25000
-const FILE_TOOLS = new Set(["read", "edit", "write", "apply_patch"])
+const CHANGING_TOOLS = new Set(["bash", "edit", "write", "apply_patch"])
 
-// Memory never breaks the agent: whatever fails here gives no context, and nothing more.
-function contextIn(output) {
+// Memory never breaks the agent: whatever fails here gives an empty reply, and nothing more.
+function replyIn(output) {
   try {
-    return JSON.parse(output).hookSpecificOutput.additionalContext
+    return JSON.parse(output).hookSpecificOutput ?? {}
   } catch {
-    return ""
+    return {}
   }
 }
 
@@ -20,16 +20,18 @@ export const Agentmem = async ({ client, directory }) => {
   const input = (name, session, more) =>
     JSON.stringify({ hook_event_name: name, session_id: session, cwd: directory, ...more })
 
-  const ask = (name, session, more) =>
+  const send = (name, session, more) =>
     new Promise((resolve) => {
       const hook = spawn(HOOK[0], HOOK.slice(1), { timeout: TIMEOUT_MS, stdio: ["pipe", "pipe", "ignore"] })
       let output = ""
       hook.stdout.on("data", (chunk) => (output += chunk))
-      hook.on("close", () => resolve(contextIn(output)))
-      hook.on("error", () => resolve(""))
+      hook.on("close", () => resolve(replyIn(output)))
+      hook.on("error", () => resolve({}))
       hook.stdin.on("error", () => {})
       hook.stdin.end(input(name, session, more))
-    }).catch(() => "")
+    }).catch(() => ({}))
+
+  const ask = async (name, session, more) => (await send(name, session, more)).additionalContext ?? ""
 
   const wake = (session, source = "startup") => {
     if (source === "compact" || !woken.has(session)) woken.set(session, ask("SessionStart", session, { source }))
@@ -63,11 +65,18 @@ export const Agentmem = async ({ client, directory }) => {
       const text = sessionID && (await wake(sessionID))
       if (text) system.push(text)
     },
-    "tool.execute.before": async ({ tool, sessionID }) => {
-      if (tool === "agentmem_snapshot") await ask("PreToolUse", sessionID)
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      if (!CHANGING_TOOLS.has(tool) && tool !== "agentmem_snapshot") return
+      const reply = await send("PreToolUse", sessionID, { tool_name: tool, tool_input: args })
+      // Throwing is how a plugin stops a call, and the agent reads the message.
+      if (reply.permissionDecision === "deny") throw new Error(reply.permissionDecisionReason)
     },
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
-      const text = FILE_TOOLS.has(tool) && (await ask("PostToolUse", sessionID, { tool_name: tool, tool_input: args }))
+      if (!CHANGING_TOOLS.has(tool) && tool !== "read") return
+      const call = { tool_name: tool, tool_input: args }
+      const text = result.metadata?.exit
+        ? await ask("PostToolUseFailure", sessionID, { ...call, error: result.output })
+        : await ask("PostToolUse", sessionID, { ...call, tool_response: { stdout: tool === "bash" ? result.output : "" } })
       if (text) result.output += `\n\n${text}`
     },
     "experimental.session.compacting": ({ sessionID }) => handOver("PreCompact", sessionID),

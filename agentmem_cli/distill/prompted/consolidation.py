@@ -12,6 +12,7 @@ from agentmem_cli.distill.prompted.requests import Request
 from agentmem_cli.distill.report import Report
 from agentmem_cli.distill.sources import Source
 from agentmem_cli.index.view import Scope, View
+from agentmem_cli.triggers import fields as trigger_fields
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.importance import RATINGS
 from agentmem_cli.workspace.text import one_line
@@ -142,8 +143,9 @@ def _fields_in(entry: dict[str, Any]) -> dict[str, object]:
     if str(entry.get("importance")) in RATINGS:
         fields["importance"] = int(entry["importance"])
     when = {name: patterns for name in ("commands", "paths") if (patterns := _patterns(entry.get(name)))}
-    if when:
-        fields["when"] = when
+    usable, _ = trigger_fields.read(when)
+    if usable:
+        fields["when"] = usable.as_field()
     return fields
 
 

@@ -1,0 +1,87 @@
+"""What each client's tools do. A hook loads this before every tool call, so it imports nothing slow."""
+
+import json
+import re
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentmem_cli.clients.records import Record, string
+
+if TYPE_CHECKING:
+    from agentmem_cli.triggers.action import Action
+
+
+class Tool(StrEnum):
+    """What a tool call did, whatever the client calls it. Any other tool keeps its own name."""
+
+    RUN = "run"
+    READ = "read"
+    EDIT = "edit"
+    SEARCH = "search"
+    FETCH = "fetch"
+    PLAN = "plan"
+    SUBAGENT = "subagent"
+
+
+PATCH_TOOL = "apply_patch"
+
+# What a tool does, the clients' names for it, and their names for the input that says to what.
+_TOOLS = {
+    Tool.RUN: ("Bash PowerShell bash run_shell_command exec_command shell shell_command container.exec", "command cmd"),
+    Tool.READ: ("Read read read_file", "file_path filePath"),
+    Tool.EDIT: ("Edit MultiEdit Write NotebookEdit edit write write_file replace", "file_path filePath notebook_path"),
+    Tool.SEARCH: ("Grep Glob grep glob grep_search search_file_content", "pattern"),
+    Tool.FETCH: ("WebFetch WebSearch webfetch websearch web_fetch google_web_search", "url query prompt"),
+    Tool.SUBAGENT: ("Task Agent task invoke_agent spawn_agent", "description prompt message"),
+    Tool.PLAN: ("TodoWrite TaskCreate TaskUpdate todowrite write_todos update_plan", ""),
+}
+_BY_NAME = {name: (str(tool), keys.split()) for tool, (names, keys) in _TOOLS.items() for name in names.split()}
+
+
+def input_of(arguments: object) -> Record:
+    """`arguments` is a mapping, its JSON, or the free text that a patch or a script comes as."""
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(arguments)
+    return arguments if isinstance(arguments, dict) else {"input": string(arguments)}
+
+
+def action_of(name: str, arguments: object, folder: Path) -> "Action":
+    """What a call does, for a conversation in this folder. It is empty unless it runs a command or opens a file."""
+    from agentmem_cli.triggers.action import Action  # only the hooks around a tool need it
+
+    given = input_of(arguments)
+    tool, target = identify(name, given) or ("", "")
+    if tool == Tool.RUN:
+        start = string(given.get("workdir") or given.get("dir_path"))
+        patched = patched_files(target) if PATCH_TOOL in target else []
+        return Action(folder, target, changed=patched, start=start)
+    files = target.split("\n")
+    return Action(folder, changed=files if tool == Tool.EDIT else (), read=files if tool == Tool.READ else ())
+
+
+def identify(name: str, given: Record) -> tuple[str, str] | None:
+    """What a known tool does, and to what: a command, a query, or files, one on each line."""
+    if name == PATCH_TOOL:
+        return str(Tool.EDIT), "\n".join(patched_files("\n".join(map(string, given.values()))))
+    if name not in _BY_NAME:
+        return None
+    tool, keys = _BY_NAME[name]
+    return tool, command_line(next((given[key] for key in keys if given.get(key)), ""))
+
+
+def patched_files(patch: str) -> list[str]:
+    return re.findall(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", patch, re.M)
+
+
+def command_line(argv: object) -> str:
+    if not isinstance(argv, list):
+        return string(argv)
+    words = [string(word) for word in argv]
+    if len(words) >= 3 and words[-2] in ("-lc", "-c", "-Command"):
+        return words[-1]
+    import shlex
+
+    return shlex.join(words)

@@ -1,0 +1,101 @@
+"""What a tool call is about to do: the commands that it runs, and the files that it changes or reads."""
+
+import os
+from collections.abc import Iterable
+
+from agentmem_cli.triggers import shell
+
+ANY_FILE = "*"
+MOST_READ = 10
+
+_READERS = ("cat", "sed", "head", "tail", "nl", "less", "bat", "type", "Get-Content")
+_WRITERS = ("rm", "mv", "tee", "touch", "truncate", "unlink")
+_EDITORS = ("sed", "perl")  # with `-i`
+
+
+class Action:
+    def __init__(
+        self,
+        folder: os.PathLike[str] | str,
+        line: str = "",
+        *,
+        changed: Iterable[str] = (),
+        read: Iterable[str] = (),
+        start: str = "",
+    ) -> None:
+        """`folder` is the conversation's, and `start` where the call runs if that is elsewhere.
+
+        `line` is a command line. The files that it plainly changes or reads are added to those that are named.
+        """
+        self.folder = os.path.abspath(folder)
+        here = os.path.join(self.folder, start)
+        self.steps = shell.split(line)
+        self.commands = [words for command in self.steps for words in command.forms()]
+        self.changed = _absolute(here, changed)
+        self.read = _absolute(here, read)
+        for command in self.steps:
+            program, *arguments = command.core or [""]
+            if program == "cd" and arguments:
+                here = os.path.join(here, os.path.expanduser(arguments[-1]))
+            self.changed += _absolute(here, command.outputs + _written_by(shell.program_name(program), arguments))
+            if program in _READERS:
+                self.read += filter(os.path.isfile, _absolute(here, arguments))
+        self.changed = [file for file in dict.fromkeys(self.changed) if not file.startswith("/dev/")]
+        self.read = list(dict.fromkeys(self.read))[:MOST_READ]
+
+    def __bool__(self) -> bool:
+        return bool(self.commands or self.changed or self.read)
+
+    @property
+    def files(self) -> list[str]:
+        return list(dict.fromkeys(self.changed + self.read))
+
+    def names_of(self, file: str) -> list[str]:
+        """What a glob may know a file as: its path from the top of the project, or of a checkout that is nearer."""
+        names = []
+        for path in dict.fromkeys((file, os.path.realpath(file))):
+            tops = [top for top in (self.top, top_of(os.path.dirname(path))) if top and _is_in(path, top)]
+            names += [os.path.relpath(path, top) for top in tops]
+        if not names:
+            home = os.path.expanduser("~")
+            names.append(os.path.join("~", os.path.relpath(file, home)) if _is_in(file, home) else file.lstrip("/"))
+        ending = "/" if os.path.isdir(file) else ""
+        return [name.replace(os.sep, "/") + ending for name in dict.fromkeys(names)]
+
+    def is_in_project(self, file: str) -> bool:
+        return _is_in(file, self.top) or _is_in(os.path.realpath(file), os.path.realpath(self.top))
+
+    @property
+    def top(self) -> str:
+        return top_of(self.folder) or self.folder
+
+
+def top_of(folder: str) -> str:
+    """The nearest checkout or workspace at or above a folder, or ""."""
+    while not any(os.path.exists(os.path.join(folder, mark)) for mark in (".git", "agentmem.yaml")):
+        if folder == os.path.dirname(folder):
+            return ""
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def _written_by(program: str, arguments: list[str]) -> list[str]:
+    operands = [word for word in arguments if not word.startswith("-")]
+    if program in _WRITERS:
+        return operands
+    if program == "cp":
+        return operands[-1:]
+    if program == "git" and operands[:1] in (["rm"], ["mv"]):
+        return operands[1:]
+    if program in _EDITORS and any(word.startswith(("-i", "-pi", "-Ei", "--in-place")) for word in arguments):
+        return list(filter(None, operands))[1:]  # the first is the script
+    return []
+
+
+def _absolute(folder: str, paths: Iterable[str]) -> list[str]:
+    usable = [path for path in paths if path and "\0" not in path]
+    return [os.path.normpath(os.path.join(folder, os.path.expanduser(path))) for path in usable]
+
+
+def _is_in(path: str, folder: str) -> bool:
+    return path.startswith(os.path.join(folder, ""))
