@@ -98,13 +98,14 @@ class Memory:
         folder = Path(cwd or Path.cwd())
         workspace = Workspace.find(path, folder)
         project = _argument_or_variable(project, "AGENTMEM_PROJECT")
-        return cls(
+        memory = cls(
             Index(workspace),
             user=_argument_or_variable(user, "AGENTMEM_USER") or "",
             agent=_argument_or_variable(agent, "AGENTMEM_AGENT") or "",
             project=workspace.project_at(folder) if project is None else project,
             task=_argument_or_variable(task, "AGENTMEM_TASK") or "",
         )
+        return memory.at(folder)
 
     @classmethod
     def init(cls, path: str | Path | None = None, user: str | None = None, *, commit: bool | None = None) -> Memory:
@@ -120,7 +121,13 @@ class Memory:
         """The same workspace with another `user`, `agent`, `project` or `task`. The two share their caches."""
         identity = {"user": self.user, "agent": self.agent, "project": self.project, "task": self.task}
         other = Memory(self._handle.index, **identity | changes)
-        return other.in_agent_shell(self._handle.in_agent_shell)
+        return other.in_agent_shell(self._handle.in_agent_shell).at(self._handle.folder)
+
+    def at(self, folder: Path | None) -> Memory:
+        """The same memory for work in this folder, whose branch decides which snapshot is carried on from."""
+        other = copy(self)
+        other._handle = replace(self._handle, folder=folder)
+        return other
 
     def in_agent_shell(self, is_so: bool = True) -> Memory:
         """The same memory for a command that an agent runs: what it writes is a note, and it cannot approve."""
@@ -383,9 +390,7 @@ class Memory:
 
     def loadout(self, agent: str | None = None, *, budget: int | None = None, guide: str | None = None) -> Loadout:
         """What an agent is given: by default the acting one, else the default agent."""
-        from agentmem_cli.loadout.render import render
-
-        return self._as_agent(agent)._handle.read(lambda view: render(view, budget, guide))
+        return self._as_agent(agent).live.loadout(budget, guide)
 
     def equip(self, agent: str, *selectors: str, budget: int | None = None) -> Loadout:
         from agentmem_cli.loadout.equipment import equip
@@ -400,7 +405,7 @@ class Memory:
         return self.loadout(agent)
 
     def wake(self, *, budget: int | None = None, conversation: str = "") -> str:
-        """The snapshot, the loadout, and the logs of yesterday and today."""
+        """The loadout, the snapshot, and the logs of yesterday and today."""
         return self.live.start_text(conversation, budget)
 
     # Curate

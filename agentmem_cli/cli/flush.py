@@ -41,6 +41,8 @@ def command(
         else:
             spent = f"{usage.share:.0%} of the window is spent ({usage.tokens:,} of {usage.window:,} tokens)"
             output.out(f"{'due' if usage.due else 'ok'}: {spent}")
+            if usage.is_guessed:
+                output.note("The window's size is a guess: give the real one with --window.")
         return
     lists = {"next_actions": next_actions, "decisions": decisions, "blockers": blockers, "wins": wins}
     lists |= {"subagents": subagents, "files": files, "notes": notes}

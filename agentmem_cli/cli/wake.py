@@ -3,7 +3,7 @@ from agentmem_cli.workspace.text import count_tokens
 
 
 def command(budget: context.Budget = None, as_json: context.Json = False) -> None:
-    """Print what an agent should start with: the snapshot, its loadout, and the last two days' logs."""
+    """Print what an agent should start with: its rules and notes, the snapshot, and the last two days' logs."""
     text = context.memory().wake(budget=budget)
     if as_json:
         output.as_json({"text": text, "tokens": count_tokens(text)})

@@ -89,6 +89,11 @@ class Client(Protocol):
     instructions: str  # the file that it reads at the start
     other_instructions: tuple[str, ...] = ()  # further files and folders of that kind
     skills: str  # the folder where it looks for skills
+    includes_files: bool = False  # whether `@path` in its instructions loads that file too
+
+    def users_folder(self) -> Path | None:
+        """Where it finds the user's own instructions and `skills`, for all projects."""
+        return None
 
     # Hooks
 

@@ -12,6 +12,7 @@ from agentmem_cli.search.query import folded
 from agentmem_cli.workspace import assets, ledger, walking
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
+from agentmem_cli.workspace.standing import WRITTEN_BY
 from agentmem_cli.workspace.text import one_line
 
 
@@ -180,7 +181,7 @@ def _remove_references(view: View, change: Change, forgotten: list[Asset]) -> No
         if sources != other.sources:
             changes["sources"] = sources
             if any(quotes.quoted_sentences(asset.text, other.evidence) for asset in forgotten):
-                changes["evidence"] = None
+                changes |= {"evidence": None, WRITTEN_BY: "agent"}  # without either, it would pass for a person's
         change.edit(other.path, changes)
 
 

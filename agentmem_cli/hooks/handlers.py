@@ -21,7 +21,7 @@ def memory_for(event: Event, root: Path, options: dict[str, str]) -> Memory:
 
 def handle(memory: Memory, event: Event) -> dict[str, object]:
     if not event.subagent:
-        memory.live.serve(event.conversation, event.text("transcript_path"), event.window)
+        memory.live.serve(event.conversation, event.text("transcript_path"), event.window, event.client.name)
     if event.stage == Stage.CALL:
         return _before_tool(memory, event)
     return _reply(event, _HANDLERS[event.stage](memory, event))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from agentmem_cli.index.caches import LONG_WAIT, Index
@@ -23,6 +24,7 @@ class WorkspaceHandle:
     project: str = ""
     task: str = ""
     in_agent_shell: bool = False
+    folder: Path | None = None  # where the work is done
 
     @property
     def workspace(self) -> Workspace:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,22 +12,26 @@ from agentmem_cli import clients
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
 from agentmem_cli.live import conversations
-from agentmem_cli.loadout.repeats import fingerprints
-from agentmem_cli.recall import unasked
-from agentmem_cli.search.hits import Hit
+from agentmem_cli.live.giving import Context
+from agentmem_cli.recall import unasked, usage_log
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.text import BYTES_PER_TOKEN, digest
 
 # A prompt hook pays for every import, so the rest are made where they are used.
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
 
     from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.connections.api import Clients
+    from agentmem_cli.index.view import View
     from agentmem_cli.live.actions import Actions
     from agentmem_cli.live.context_window import WindowUsage
     from agentmem_cli.live.flush import Flushed
+    from agentmem_cli.live.start_text import StartText
+    from agentmem_cli.loadout.candidates import Circumstances
+    from agentmem_cli.loadout.render import Loadout
+    from agentmem_cli.workspace.worktrees import Worktree
 
 # Why a flush was made, as the daily log says it.
 BEFORE_COMPACTION = "before compaction"
@@ -59,28 +64,43 @@ class Live:
     def wake(self, conversation: str = "", *, largest: int | None = None, listener: str | None = None) -> str:
         """The start text in at most `largest` bytes. What it holds is not recalled again.
 
-        `listener` is who gets it, if not the conversation itself: a subagent has a context of its own.
+        `listener` is who gets it, if not the conversation itself: a subagent has a context of its own. It has its
+        task from its parent, and so gets the loadout alone.
         """
-        text = self.start_text(conversation, self._budget("wake", largest))
-        self.note_given(listener or conversation, text)
+        context = self._context(listener or conversation)
+        budget = self._budget("wake", largest)
+        if listener and listener != conversation:
+            loadout = self._loadout(context, most=budget)
+            text, reasons = loadout.text, loadout.reasons
+        else:
+            text, reasons = self._start_text(context, conversation, budget)
+        context.gave(text, usage_log.START, reasons)
         conversations.prune()
         return text
 
     def start_text(self, conversation: str = "", budget: int | None = None) -> str:
-        """The snapshot, the loadout and the last two days, with no record of who was given them."""
-        from agentmem_cli.live.start_text import start_text
+        """The loadout, the snapshot and the last two days, with no record of who was given them."""
+        if budget is None:
+            budget = self._budget("wake", None)
+        return self._start_text(self._context(conversation), conversation, budget).text
 
-        self._sync_teams_soon()
-        return self._agents_handle.read(lambda view: start_text(view, budget, conversation), SHORT_WAIT)
+    def loadout(self, budget: int | None = None, guide: str | None = None, *, client: str = "") -> Loadout:
+        """With `client`, it leaves out what that client loads by itself."""
+        return self._loadout(self._context("", client), budget, guide)
 
-    def started(self, conversation: str, text: str) -> None:
+    def started(self, conversation: str, text: str, reasons: Mapping[str, str] | None = None, client: str = "") -> None:
         """In place of `wake`, for a conversation that has begun with a text from elsewhere, such as a loadout."""
-        self.note_given(conversation, text)
+        conversations.update(conversation, client=client)
+        self._context(conversation).gave(text, usage_log.START, reasons or {})
         self._sync_teams_soon()
 
     def recall(self, prompt: str, conversation: str = "", *, largest: int | None = None) -> str:
         """The few memories that matter to a prompt, fenced; "" if there are none that the conversation lacks."""
-        return self._give(unasked.for_prompt(self._agents_handle, prompt, conversation), conversation, largest)
+        said = unasked.own_words(prompt)
+        if not said:
+            return ""
+        context, budget, handle = self._context(conversation), self._budget("recall", largest), self._agents_handle
+        return handle.index.with_repair(lambda: context.for_prompt(unasked.view_for_prompt(handle), said, budget))
 
     def attached(self, files: Sequence[Path], conversation: str = "", *, largest: int | None = None) -> str:
         """The memories that name these files, the first time that the conversation touches each."""
@@ -89,17 +109,22 @@ class Live:
         if not new:
             return ""
         conversations.update(conversation, files=touched + [digest(str(file)) for file in new])
-        heading = f"About {', '.join(file.name for file in new)}:"
-        return self._give(unasked.for_files(self._agents_handle, new), conversation, largest, heading)
+        found = unasked.for_files(self._agents_handle, new)
+        if not found:
+            return ""
+        context, budget = self._context(conversation), self._budget("recall", largest)
+        names = ", ".join(file.name for file in new)
+        return self._agents_handle.read(lambda view: context.for_files(view, found, names, budget), SHORT_WAIT)
 
     def note_given(self, conversation: str, text: str) -> None:
         """The conversation has this text in its context, so `recall` leaves it out."""
-        given = conversations.state_of(conversation).get("given", [])
-        conversations.update(conversation, given=sorted(fingerprints(text).union(given)))
+        self._context(conversation).has_now(text)
 
     def compacted(self, conversation: str, *, is_done: bool = True) -> None:
         """The conversation has lost what it was given, or is about to, so that may be recalled again."""
-        conversations.update(conversation, given=[], files=[], triggered=[], nudged=False, compacting=not is_done)
+        conversations.update(
+            conversation, given=[], files=[], triggered=[], pointed=[], nudged=False, compacting=not is_done
+        )
 
     def is_compacting(self, conversation: str) -> bool:
         """True once after a compaction has begun, unless it has been reported done."""
@@ -168,7 +193,7 @@ class Live:
         if source is None and not conversation and not own_words.filled():
             raise UsageError("no conversation is under way here: give --transcript, or say where you are with --focus")
         stored = Conversation(conversation) if source is None else self.write_back(source)
-        flushed = flush.flush(self._handle.actor(), stored, own_words, reason, if_worked)
+        flushed = flush.flush(self._handle.actor(), stored, own_words, reason, self._worktree(), if_worked)
         self.distill_soon()
         return flushed
 
@@ -192,7 +217,7 @@ class Live:
 
         state = conversations.state_of(conversation.id)
         spent = context_window.WindowUsage.of(conversation.tokens, state.get("window") or conversation.window)
-        if not spent.due or state.get("nudged") or not context_window.is_nudge_on():
+        if spent.is_guessed or not spent.due or state.get("nudged") or not context_window.is_nudge_on():
             return ""
         conversations.update(conversation.id, nudged=True)
         agent = self._handle.actor().viewer.named_agent
@@ -212,9 +237,10 @@ class Live:
 
     # Which conversations there are
 
-    def serve(self, conversation: str, transcript: str = "", window: int = 0) -> None:
+    def serve(self, conversation: str, transcript: str = "", window: int = 0, client: str = "") -> None:
         """Note that hooks serve this conversation, and where its transcript is."""
-        known = {name: value for name, value in (("transcript", transcript), ("window", window)) if value}
+        told = {"transcript": transcript, "window": window, "client": client}
+        known = {name: value for name, value in told.items() if value}
         place = conversations.place_of(self._handle.actor())
         conversations.update(conversation, id=conversation, place=place, ended=False, **known)
 
@@ -237,12 +263,43 @@ class Live:
 
             status.sync_soon(self._handle)
 
-    def _give(self, hits: list[Hit], conversation: str, largest: int | None, heading: str = "") -> str:
-        given = set(conversations.state_of(conversation).get("given", []))
-        text, given = unasked.render(hits, given, self._budget("recall", largest), heading)
-        if text:
-            conversations.update(conversation, given=sorted(given))
-        return text
+    def _context(self, name: str, client: str = "") -> Context:
+        return Context(self._agents_handle, name, client)
+
+    def _circumstances(self, context: Context) -> Circumstances:
+        from agentmem_cli.loadout.candidates import Circumstances
+        from agentmem_cli.recall.usage_history import track_records
+
+        return Circumstances(context.preloaded, track_records(self._handle.workspace.root))
+
+    def _start_text(self, context: Context, conversation: str, budget: int) -> StartText:
+        from agentmem_cli.live.recent_work import recent_work
+        from agentmem_cli.live.start_text import start_text
+
+        self._sync_teams_soon()
+        circumstances, here = self._circumstances(context), self._worktree()
+        return self._agents_handle.read(
+            lambda view: start_text(view, budget, circumstances, recent_work(view, conversation, here)), SHORT_WAIT
+        )
+
+    def _loadout(
+        self, context: Context, budget: int | None = None, guide: str | None = None, most: int = sys.maxsize
+    ) -> Loadout:
+        from agentmem_cli.loadout.render import budget_of, render
+
+        def within_budget(view: View) -> Loadout:
+            wanted = budget_of(view) if budget is None else budget
+            return render(view, min(wanted, most), guide, self._circumstances(context))
+
+        return self._agents_handle.read(within_budget)
+
+    def _worktree(self) -> Worktree:
+        """Empty if the project that was asked for is not the one in the folder."""
+        from agentmem_cli.workspace.worktrees import worktree_at
+
+        folder, project = self._handle.folder, self._handle.project
+        is_in_project = folder and project and self._handle.workspace.project_at(folder) == project
+        return worktree_at(folder if is_in_project else None)
 
     def _budget(self, name: str, largest: int | None) -> int:
         budget = self._handle.workspace.config.budgets[name]

@@ -20,11 +20,14 @@ NUDGE = (
 class WindowUsage:
     tokens: int
     window: int
+    is_guessed: bool = False
 
     @classmethod
     def of(cls, tokens: int, window: int = 0) -> "WindowUsage":
         """Where nothing gives the window, it is the smallest usual one that holds the tokens."""
-        return cls(tokens, window or next((size for size in USUAL_WINDOWS if tokens <= size), tokens))
+        if window:
+            return cls(tokens, window)
+        return cls(tokens, next((size for size in USUAL_WINDOWS if tokens <= size), tokens), is_guessed=True)
 
     @property
     def share(self) -> float:
@@ -35,7 +38,8 @@ class WindowUsage:
         return self.share >= DUE_SHARE
 
     def to_json(self) -> dict[str, object]:
-        return {"tokens": self.tokens, "window": self.window, "share": round(self.share, 3), "due": self.due}
+        figures = {"tokens": self.tokens, "window": self.window, "share": round(self.share, 3), "due": self.due}
+        return figures | {"guessed": self.is_guessed}
 
 
 def is_nudge_on() -> bool:

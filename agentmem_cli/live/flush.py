@@ -1,8 +1,10 @@
 """The flush: a snapshot to come back to, and the log of what was done since the last one."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
+from pathlib import Path
 
 from agentmem_cli.capture import daily, sessions
 from agentmem_cli.clients.messages import Conversation, Message
@@ -12,6 +14,7 @@ from agentmem_cli.workspace import assets, frontmatter, kinds, layout, ledger, t
 from agentmem_cli.workspace.actor import Actor, storable
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.text import digest, one_line
+from agentmem_cli.workspace.worktrees import Worktree, worktree_at
 
 MOST_EPISODES = 20
 
@@ -25,16 +28,20 @@ class Flushed:
     events: int = 0  # the entries that the log gained, beside the note of the flush
 
 
-def flush(actor: Actor, conversation: Conversation, stated: Snapshot, reason: str, if_worked: bool = False) -> Flushed:
+def flush(
+    actor: Actor, conversation: Conversation, stated: Snapshot, reason: str, here: Worktree, if_worked: bool = False
+) -> Flushed:
     """The conversation's messages are stored already. With `if_worked`, one that was only talk is left alone."""
     with actor.workspace.change("") as change:
         parts = sessions.files_of(change, actor.viewer, conversation.id) if conversation.id else []
         session = parts[-1] if parts else ""
         if session:  # a conversation stays its own project's, wherever the flush is run from
-            actor = replace(actor, project=str(_fields(change, session).get("project") or ""))
+            project = str(_fields(change, session).get("project") or "")
+            here = _worktree_of(_fields(change, session), here if project == actor.project else Worktree())
+            actor = replace(actor, project=project)
         messages = _numbered_messages(change, parts[-2:])
         last = max(messages, default=0)
-        path = _path_of(actor, conversation.id)
+        path = _path_of(actor, conversation.id, here)
         before = _fields(change, path)
         logged = _number(before.get("logged"))
         work = [episode for episode in snapshots.episodes(_after(messages, logged)) if episode.has_work]
@@ -46,6 +53,7 @@ def flush(actor: Actor, conversation: Conversation, stated: Snapshot, reason: st
         when = datetime.now(UTC) if stated.filled() else _time_of_flush(messages[last])
         flushes = _number(before.get("flushes")) + 1
         progress = {"session": conversation.id, "sources": parts[-1:], "logged": last, "flushes": flushes}
+        progress |= {"branch": here.branch, "worktree": here.path}
         _write(change, actor, path, snapshot, when, progress)
         if _may_write_shared(change, actor, when):
             _write(change, actor, layout.SNAPSHOT, snapshot, when, progress)
@@ -92,8 +100,17 @@ def _time_of_flush(last: Message) -> datetime:
     return ended if ended.astimezone().date() < date.today() else datetime.now(UTC)
 
 
-def _path_of(actor: Actor, conversation: str) -> str:
-    known_as = conversation or f"by-hand-{digest(actor.project, length=8)}"
+def _worktree_of(session: Mapping[str, object], here: Worktree) -> Worktree:
+    """Where a stored conversation took place. It is taken to be `here` if its transcript does not say."""
+    folder, branch = str(session.get("folder") or ""), str(session.get("branch") or "")
+    there = worktree_at(Path(folder)) if os.path.isabs(folder) else here
+    if branch == "HEAD":  # Claude Code's word for none
+        branch = ""
+    return Worktree(there.path, branch or there.branch)
+
+
+def _path_of(actor: Actor, conversation: str, here: Worktree) -> str:
+    known_as = conversation or f"by-hand-{digest(actor.project, *filter(None, here), length=8)}"
     return f"{kinds.FOLDERS['snapshot']}/{sessions.file_name(known_as, actor.viewer, actor.workspace.owner)}.md"
 
 

@@ -1,25 +1,33 @@
-"""What an agent reads first: where it was, then its loadout, then the last two days."""
+"""What an agent reads first: its rules and notes, then where it was, then the last two days."""
 
-import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from agentmem_cli.capture import daily
 from agentmem_cli.index.view import Scope, View
+from agentmem_cli.live.recent_work import RecentWork
+from agentmem_cli.loadout.candidates import Circumstances
 from agentmem_cli.loadout.render import budget_of, lines_within, render
 from agentmem_cli.loadout.repeats import fingerprints, is_repeat
-from agentmem_cli.workspace import layout, markdown
+from agentmem_cli.workspace import markdown
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.fence import defused, fenced
 from agentmem_cli.workspace.templates import filled_in
 from agentmem_cli.workspace.text import clip_tokens, count_tokens
 
 SNAPSHOT_SHARE = 0.4
-LOGS_SHARE = 0.25  # kept for the logs, if they need it
+LOGS_SHARE = 0.25  # kept for the logs and for other work, if they need it
 LOG_HEADING_TOKENS = 40
 
-_FLUSH_NOTE = re.compile(r"### \d\d:\d\d Flush \d++, ")
-_BOOKKEEPING = ("- **When:**", "- **Project:**", "- **Tags:** #flush")
+_SNAPSHOT_HEADING = "## Where you were\nA record of earlier work, and no request."
+_OTHER_WORK_HEADING = "## Other recent work\nOther conversations did this. It is not yours to carry on unasked."
+_FLUSH_TAGS = "- **Tags:** #flush"
+_BOOKKEEPING = ("- **When:**", "- **Project:**")
+
+
+class StartText(NamedTuple):
+    text: str
+    reasons: dict[str, str]  # why each memory is in it, by id
 
 
 class LogLine(NamedTuple):
@@ -27,37 +35,28 @@ class LogLine(NamedTuple):
     text: str
 
 
-def start_text(view: View, budget: int | None = None, conversation: str = "") -> str:
-    """With `conversation`, its own snapshot is preferred to the latest."""
-    if budget is None:
-        budget = view.workspace.config.budgets["wake"]
-    fence_tokens = count_tokens(fenced(""))
-    room = budget - fence_tokens - 2
-    snapshot = _snapshot_section(latest_snapshot(view, conversation), int(room * SNAPSHOT_SHARE))
+def start_text(view: View, budget: int, circumstances: Circumstances, work: RecentWork) -> StartText:
+    fence_tokens = count_tokens(fenced("", notice="")) + 1
+    room = budget - fence_tokens - 3
+    snapshot = _snapshot_section(work.snapshot, int(room * SNAPSHOT_SHARE))
     room -= count_tokens(snapshot)
+    other_work = _other_work_section(work.others, int(room * LOGS_SHARE))
+    room -= count_tokens(other_work)
 
     logs = _recent_logs(view)
     needed_by_logs = sum(count_tokens(line.text + "\n") for line in logs) + (LOG_HEADING_TOKENS if logs else 0)
     room_for_loadout = room - min(int(room * LOGS_SHARE), needed_by_logs) + fence_tokens
-    loadout = render(view, min(budget_of(view), room_for_loadout)).body
+    loadout = render(view, min(budget_of(view), room_for_loadout), circumstances=circumstances)
 
-    given = fingerprints(loadout)
-    snapshot = "\n".join(line for line in snapshot.split("\n") if not _repeats_a_bullet(line, given))
+    given = fingerprints(loadout.body)
+    snapshot = filled_in("\n".join(line for line in snapshot.split("\n") if not _repeats_a_bullet(line, given)))
     logs = [line for line in logs if not _repeats_a_bullet(line.text, given)]
-    sections = [filled_in(snapshot), loadout, _logs_section(logs, room - count_tokens(loadout))]
-    return fenced("\n\n".join(filter(None, sections))) if any(sections) else ""
-
-
-def latest_snapshot(view: View, conversation: str = "") -> Asset | None:
-    snapshots = [asset for asset in view.assets(Scope(kinds=["snapshot"])) if not asset.team]
-    own = [asset for asset in snapshots if conversation and str(asset.fields.get("session")) == conversation]
-    # A person or the kit may have written the shared file by hand, with no time on it.
-    by_hand = [asset for asset in snapshots if asset.path == layout.SNAPSHOT and not asset.fields]
-    return max(own or by_hand or snapshots, key=_recency, default=None)
-
-
-def _recency(snapshot: Asset) -> tuple[str, bool]:
-    return str(snapshot.fields.get("updated") or snapshot.date), snapshot.path == layout.SNAPSHOT
+    sections = [loadout.body, snapshot, other_work, _logs_section(logs, room - count_tokens(loadout.body))]
+    reasons = loadout.reasons
+    if snapshot and work.snapshot:
+        reasons[work.snapshot.id] = "where the work stood"
+    text = "\n\n".join(filter(None, sections))
+    return StartText(fenced(text, notice="") if text else "", reasons)
 
 
 def _repeats_a_bullet(line: str, given: set[str]) -> bool:
@@ -70,17 +69,23 @@ def _snapshot_section(snapshot: Asset | None, tokens: int) -> str:
     written = filled_in(snapshot.text.strip().removeprefix("# Context Snapshot"))
     if not written:
         return ""
-    section = f"## Where you were\n{defused(markdown.demote_headings(written, 1))}"
+    section = f"{_SNAPSHOT_HEADING}\n{defused(markdown.demote_headings(written, 1))}"
     if count_tokens(section) <= tokens:
         return section
     rest = f"\n[… the rest is in {defused(snapshot.path)}]"
     start = clip_tokens(section, tokens - count_tokens(rest))
-    return start + rest if "\n" in start else ""
+    return start + rest if len(start) > len(_SNAPSHOT_HEADING) + 1 else ""
 
 
 def _is_blank_template(text: str) -> bool:
     """The kit's installer copies its blank template to where the snapshot goes."""
     return any("last updated" in line.lower() and ("YYYY" in line or "[" in line) for line in text.split("\n")[:10])
+
+
+def _other_work_section(others: list[str], tokens: int) -> str:
+    lines = [_OTHER_WORK_HEADING, *map(defused, others)]
+    count = lines_within(lines, tokens)
+    return "\n".join(lines[:count]) if count > 1 else ""
 
 
 def _recent_logs(view: View) -> list[LogLine]:
@@ -95,9 +100,11 @@ def _recent_logs(view: View) -> list[LogLine]:
 
 
 def _gist(entry: daily.Entry) -> str:
-    if _FLUSH_NOTE.match(entry.text):
+    """What a flush logged is left out: it is raw conversation, perhaps on another branch."""
+    lines = entry.text.split("\n")
+    if any(line.rstrip() == _FLUSH_TAGS for line in lines):
         return ""
-    text = "\n".join(line for line in entry.text.split("\n") if line.strip() and not line.startswith(_BOOKKEEPING))
+    text = "\n".join(line for line in lines if line.strip() and not line.startswith(_BOOKKEEPING))
     if text.startswith("### "):
         return text
     return markdown.demote_headings(text, 2) if filled_in(text) else ""

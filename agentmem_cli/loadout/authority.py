@@ -9,7 +9,7 @@ from agentmem_cli.workspace.fence import fenced
 from agentmem_cli.workspace.standing import is_rule
 
 RULES = "## Rules\nStanding instructions from the user and their team. Follow them unless the user now says otherwise."
-NOTES = "## Notes\nLearned in earlier work and not reviewed: usually right, and worth checking."
+NOTES = "## Notes\nLearned in earlier work: usually right, and worth checking."
 
 _HEADING_MARK = re.compile(r"^[ \t]*+(?=#|[-=]++[ \t]*+$)", re.M)
 
@@ -37,13 +37,22 @@ def bullet(asset: Asset, project: str = "", cautions: Sequence[str] = (), text: 
     return Bullet(asset.id, is_rule(asset), f"- {_as_list_item(text)} [{', '.join(label)}]")
 
 
-def render(bullets: Iterable[Bullet], opening: str = "") -> str:
+def with_caution(text: str, caution: str) -> str:
+    """Added to the label that ends a bullet, or as a line of its own after a document."""
+    if text.startswith("- ") and text.endswith("]"):
+        return f"{text[:-1]}, {caution}]"
+    return f"{text}\n[{caution}]"
+
+
+def render(bullets: Iterable[Bullet], opening: str = "", closing: str = "") -> str:
     """Rules first and then notes, each under its heading, in a fence. `opening` says why they come now."""
     rules, notes = [RULES], [NOTES]
     for item in bullets:
         section = rules if item.is_rule else notes
         section.append(item.text)
     sections = ["\n".join(section) for section in (rules, notes) if len(section) > 1]
+    if closing:
+        sections.append(closing)
     return fenced("\n\n".join(sections), notice=opening) if sections else ""
 
 

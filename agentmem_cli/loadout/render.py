@@ -7,7 +7,7 @@ from typing import Any
 
 from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.index.view import View
-from agentmem_cli.loadout.candidates import SECTIONS, Candidate, Candidates, candidates_for
+from agentmem_cli.loadout.candidates import HEADINGS, Candidate, Candidates, Circumstances, candidates_for
 from agentmem_cli.loadout.repeats import fingerprints, is_repeat
 from agentmem_cli.workspace.fence import defused, fenced
 from agentmem_cli.workspace.templates import filled_in
@@ -20,7 +20,7 @@ LARGEST_SHARE = 0.5  # of the budget, for an item that has a shorter form
 ATOMS_SHARE = 0.75  # of what the chosen items leave: pointers cannot take this from the atoms
 MOST_NAMED = 40
 
-_LISTED_ATOM = re.compile(r"^- .*\[(atom-\w++)\]$", re.M)
+_LISTED_ATOM = re.compile(r"^- .*\[(atom-\w++)(?:, .*)?\]$", re.M)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,11 +45,16 @@ class Loadout:
     @property
     def text(self) -> str:
         """What the agent gets."""
-        return fenced(self.body) if self.body else ""
+        return _fenced(self.body) if self.body else ""
 
     @property
     def tokens(self) -> int:
         return count_tokens(self.text)
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Why each memory is in the text, by id."""
+        return {item.id: item.reason for item in self.items if item.included}
 
     def to_json(self) -> dict[str, Any]:
         fields = ("id", "section", "reason", "tokens", "included")
@@ -57,15 +62,17 @@ class Loadout:
         return {"agent": self.agent, "budget": self.budget, "tokens": self.tokens, "text": self.text, "items": items}
 
 
-def render(view: View, budget: int | None = None, guide: str | None = None) -> Loadout:
+def render(
+    view: View, budget: int | None = None, guide: str | None = None, circumstances: Circumstances | None = None
+) -> Loadout:
     """`guide` replaces the lines on how to search, for an agent that has no shell."""
     if budget is None:
         budget = budget_of(view)
     if guide is None:
         guide = search_guide(view)
     guide = f"## Finding more\n{defused(guide)}"
-    room = budget - count_tokens(fenced(guide)) - 1
-    candidates = candidates_for(view, budget)
+    room = budget - count_tokens(_fenced(guide)) - 1
+    candidates = candidates_for(view, budget, circumstances or Circumstances())
 
     page = _Page(room - LEFT_OUT_TOKENS)
     page.add_all(candidates.chosen)
@@ -76,8 +83,8 @@ def render(view: View, budget: int | None = None, guide: str | None = None) -> L
         return Loadout(view.viewer.agent, budget, "", page.placed)
 
     body = "\n\n".join([*page.sections(), guide])
-    body += _count_left_out(candidates.atom_count - page.atom_count, budget - count_tokens(fenced(body)))
-    body += _name_left_out(not_fitting, budget - count_tokens(fenced(body)))
+    body += _count_left_out(candidates.atom_count - page.atom_count, budget - count_tokens(_fenced(body)))
+    body += _name_left_out(not_fitting, budget - count_tokens(_fenced(body)))
     return Loadout(view.viewer.agent, budget, body, page.placed)
 
 
@@ -106,7 +113,7 @@ class _Page:
         self.placed: list[Placed] = []
         self.atom_count = 0
         self._largest = int(room * LARGEST_SHARE)
-        self._texts: dict[str, list[str]] = {section: [] for section in SECTIONS}
+        self._texts: dict[str, list[str]] = {heading: [] for heading in HEADINGS}
         self._atom_ids: set[str] = set()
         self._fingerprints: set[str] = set()
 
@@ -119,14 +126,19 @@ class _Page:
                 self.atom_count += 1
 
     def sections(self) -> list[str]:
-        return ["\n".join([f"## {section}", *texts]) for section, texts in self._texts.items() if texts]
+        """Bullets come first under a heading, or they would seem part of a document that has headings of its own."""
+        return [
+            "\n".join([heading, *sorted(texts, key=lambda text: not _is_bullet(text))])
+            for heading, texts in self._texts.items()
+            if texts
+        ]
 
     def _add(self, candidate: Candidate, room: int) -> Placed:
         asset, section = candidate.asset, candidate.section
         forms = self._without_repeats(candidate)
         if not forms[0]:
             return Placed(asset.id, section, candidate.reason, 0, True, "")
-        heading = 0 if self._texts[section] else count_tokens(f"## {section}\n\n")
+        heading = 0 if self._texts[candidate.heading] else count_tokens(f"{candidate.heading}\n\n")
         room -= heading
         forms = [form for form in forms[:-1] if count_tokens(form) <= self._largest] + forms[-1:]
         if candidate.may_be_abridged:
@@ -134,7 +146,7 @@ class _Page:
         for form in forms:
             if _cost(form) <= room:
                 self.room -= _cost(form) + heading
-                self._texts[section].append(form)
+                self._texts[candidate.heading].append(form)
                 self._atom_ids.update(_LISTED_ATOM.findall(form))
                 self._fingerprints |= fingerprints(form)
                 return Placed(asset.id, section, candidate.reason, _cost(form), True, form)
@@ -154,12 +166,20 @@ class _Page:
         return text if kept == lines else filled_in("\n".join(kept))
 
 
+def _fenced(body: str) -> str:
+    return fenced(body, notice="")
+
+
+def _is_bullet(text: str) -> bool:
+    return text.startswith("- ") and text.endswith("]")
+
+
 def _cost(text: str) -> int:
     return count_tokens(text + "\n")
 
 
 def _room_for_atoms(candidates: Candidates, room: int) -> int:
-    headings = {f"## {atom.section}\n" for atom in candidates.atoms}
+    headings = {f"{atom.heading}\n" for atom in candidates.atoms}
     needed = sum(map(_cost, headings)) + sum(_cost(defused(atom.forms[0])) for atom in candidates.atoms)
     return min(needed, int(room * ATOMS_SHARE))
 

@@ -14,11 +14,20 @@ def fingerprints(text: str) -> set[str]:
     """A hash of each line's words, which is the same in a file, a loadout and a recalled bullet."""
     found = set()
     for line in text.split("\n"):
-        bare = _CITATION.sub("", _LABEL.sub("", line))
-        words = _WORD_OR_OPERATOR.findall(bare.casefold())
+        words = plain_words(_CITATION.sub("", _LABEL.sub("", line)))
         if words and not line.startswith("#"):
-            found.add(digest(" ".join(words), length=12))
+            found.add(digest(words, length=12))
     return found
+
+
+def marks_of(text: str) -> set[str]:
+    """Its fingerprints, and a hash of each line that has a label: a warning there is news, if the words are not."""
+    labelled = [line for line in text.split("\n") if _CITATION.search(line)]
+    return fingerprints(text) | {digest(line, length=12) for line in labelled}
+
+
+def plain_words(text: str) -> str:
+    return " ".join(_WORD_OR_OPERATOR.findall(text.casefold()))
 
 
 def is_repeat(text: str, given: Set[str]) -> bool:

@@ -1,5 +1,6 @@
 """The tools. Their docstrings are what a model reads. None of them shares, approves or changes access."""
 
+import secrets
 from collections.abc import Callable, Iterable
 from typing import Annotated, Literal
 
@@ -9,6 +10,7 @@ from agentmem_cli.recall.labels import label
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.fence import fenced
 from agentmem_cli.workspace.selectors import split_line
+from agentmem_cli.workspace.standing import is_rule
 from agentmem_cli.workspace.text import clip_tokens, count_tokens
 
 with needs_extra("mcp"):
@@ -25,6 +27,7 @@ Texts = tuple[str, ...]
 class Tools:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
+        self._conversation = f"mcp-{secrets.token_hex(4)}"  # stands for one that no hook has named
 
     def reading(self) -> list[Callable[..., str]]:
         return [self.search, self.read, self.why, self.wake, self.code]
@@ -77,10 +80,11 @@ class Tools:
         return _reply(lines)
 
     def wake(self) -> str:
-        """Get your bearings: where you left off, your standing memory, and the last two days. Call it at the start
+        """Get your bearings: your rules and notes, where you left off, and the last two days. Call it at the start
         and after a compaction, unless your context already holds an <agentmem-memory> block.
         """
-        return self._memory.wake(conversation=self._memory.live.current()) or "Memory is empty."
+        live = self._memory.live
+        return live.wake(live.current() or self._conversation) or "Memory is empty."
 
     def code(
         self,
@@ -160,7 +164,8 @@ class Tools:
 
 
 def _about(asset: Asset) -> str:
-    return ", ".join(filter(None, (asset.id, asset.type or asset.kind, asset.status, asset.date, asset.team)))
+    rule = "rule" if asset.kind == "atom" and asset.status == "active" and is_rule(asset) else ""
+    return ", ".join(filter(None, (asset.id, rule, asset.type or asset.kind, asset.status, asset.date, asset.team)))
 
 
 def _reply(lines: Iterable[str]) -> str:

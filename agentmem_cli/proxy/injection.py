@@ -114,7 +114,7 @@ class Injector:
         # A loadout can be compared with today's. What was recalled cannot, so it is replayed only to a true retry.
         retried = fingerprints.key_to_retry(self._store, opening, even_if_answered=not self._recalls_for(request))
         earlier = self._store.load(retried)
-        if earlier and self._with_loadout(request, peer, earlier) == replace(earlier, recalls={}):
+        if earlier and self._with_loadout(request, peer, earlier, is_retry=True) == replace(earlier, recalls={}):
             return earlier
         key = secrets.token_hex(search_routes.KEY_LENGTH // 2)
         examples = max((at + 1 for at, part in enumerate(request.parts) if part.is_from_model), default=0)
@@ -125,7 +125,9 @@ class Injector:
             fingerprints.note_branch(self._store, opening, key, [])
         return conversation
 
-    def _with_loadout(self, request: ModelRequest, peer: Peer, named: ProxiedConversation) -> ProxiedConversation:
+    def _with_loadout(
+        self, request: ModelRequest, peer: Peer, named: ProxiedConversation, is_retry: bool = False
+    ) -> ProxiedConversation:
         """Whatever goes wrong, the outcome stands for the whole conversation."""
         forked_from = self._store.load(fingerprints.key_by_signature(self._store, self._scope(request), request.parts))
         if forked_from:
@@ -142,8 +144,10 @@ class Injector:
             is_under_way = any(part.kind == "thinking" for part in request.parts)
             conversation.untouched = is_under_way or memory.live.served_by_hooks(request.parent or named.session)
             if not conversation.untouched:
-                conversation.loadout = self._reader.loadout(memory, conversation, request.has_tools)
-                memory.live.started(named.session if self._recalls_for(request) else "", conversation.loadout)
+                loadout = self._reader.loadout(memory, conversation, request)
+                conversation.loadout = loadout.text
+                if not is_retry:
+                    memory.live.started(named.session, loadout.text, loadout.reasons, request.client)
         except Exception as error:
             log.warning("a conversation goes without memory: %s", reason(error))
             conversation.untouched = True

@@ -3,11 +3,15 @@
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeVar
 
+from agentmem_cli.loadout.render import Loadout
 from agentmem_cli.memory import Memory
 from agentmem_cli.proxy import search_routes
 from agentmem_cli.proxy.conversations import ProxiedConversation
+from agentmem_cli.proxy.model_requests import ModelRequest
 
+T = TypeVar("T")
 LOADOUT_WAIT, RECALL_WAIT = 20.0, 3.0  # seconds
 NO_TOOLS_GUIDE = "You cannot search this memory yourself. The user can, with `agentmem search`."
 
@@ -15,33 +19,36 @@ NO_TOOLS_GUIDE = "You cannot search this memory yourself. The user can, with `ag
 class MemoryReader:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "agentmem-reader")
-        self._queued: dict[tuple[str, ...], Future[str]] = {}
+        self._queued: dict[tuple[str, ...], Future[Loadout]] = {}
         self._lock = threading.Lock()
 
-    def loadout(self, memory: Memory, conversation: ProxiedConversation, has_tools: bool) -> str:
+    def loadout(self, memory: Memory, conversation: ProxiedConversation, request: ModelRequest) -> Loadout:
         """Conversations that start together share one rendering, in which each then gets its own token."""
         blank = replace(conversation, key="", secret="x" * len(conversation.token))
-        guide = search_routes.guide(blank) if has_tools else NO_TOOLS_GUIDE
+        guide = search_routes.guide(blank) if request.has_tools else NO_TOOLS_GUIDE
         identity = (
             conversation.workspace,
             conversation.user,
             conversation.agent,
             conversation.project,
             conversation.task,
+            request.client,
+            request.folder,
             guide,
         )
 
-        def render() -> str:
+        def render() -> Loadout:
             with self._lock:
                 del self._queued[identity]  # whoever comes now may have written something since
-            loadout = memory.loadout(guide=guide)
-            return loadout.text if has_tools or loadout.items else ""
+            loadout = memory.live.loadout(guide=guide, client=request.client)
+            return loadout if request.has_tools or loadout.items else replace(loadout, body="")
 
         with self._lock:
             if identity not in self._queued:
                 self._queued[identity] = self._thread.submit(render)
             rendering = self._queued[identity]
-        return _within(LOADOUT_WAIT, rendering).replace(search_routes.guide(blank), search_routes.guide(conversation))
+        shared = _within(LOADOUT_WAIT, rendering)
+        return replace(shared, body=shared.body.replace(search_routes.guide(blank), search_routes.guide(conversation)))
 
     def recall(self, memory: Memory, prompt: str, session: str) -> str:
         recalling = self._thread.submit(memory.live.recall, prompt, session)
@@ -54,7 +61,7 @@ class MemoryReader:
         self._thread.shutdown(wait=False, cancel_futures=True)
 
 
-def _within(seconds: float, work: Future[str]) -> str:
+def _within(seconds: float, work: Future[T]) -> T:
     try:
         return work.result(seconds)
     except TimeoutError:

@@ -48,13 +48,13 @@ class Workspaces:
             agent=self.agent(options),
             project=project or memory.workspace.project_at(folder),
             task=options.task or default["task"],
-        )
+        ).at(folder)
 
     def of(self, conversation: ProxiedConversation) -> Memory:
         memory = self._open(Path(conversation.workspace))
         return memory.as_(
             user=conversation.user, agent=conversation.agent, project=conversation.project, task=conversation.task
-        )
+        ).at(None)
 
     def _open(self, root: Path) -> Memory:
         if not registry.is_registered(root):

@@ -10,7 +10,8 @@ def label(hit: Hit) -> str:
 
 
 def cautions(hit: Hit) -> list[str]:
-    """Who said it and when, and whether it may no longer hold."""
+    """Whether it is a rule, who said it and when, and whether it may no longer hold."""
+    is_rule = hit.kind == "atom" and hit.standing == "rule" and hit.status == "active"
     speaker = f"said by the {hit.role}" if hit.role else ""
     status = "" if hit.status == "active" else hit.status
-    return list(filter(None, (speaker, hit.date, status, *hit.notes)))
+    return list(filter(None, ("rule" if is_rule else "", speaker, hit.date, status, *hit.notes)))

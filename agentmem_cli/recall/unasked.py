@@ -1,107 +1,121 @@
-"""Recall that nobody asked for: only what is very likely to matter, and nothing that the agent has already."""
+"""Recall that nobody asked for: only what is very likely to matter, and never raw conversation."""
 
-from collections.abc import Iterable, Sequence, Set
+import re
+import time
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from agentmem_cli.capture.cleanup import clean
 from agentmem_cli.clients.messages import Message
+from agentmem_cli.index import analysis
 from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
-from agentmem_cli.index.view import Scope
-from agentmem_cli.loadout.repeats import fingerprints
-from agentmem_cli.recall.labels import label
-from agentmem_cli.recall.search import find_each, with_stale_notes
+from agentmem_cli.index.view import Scope, View
+from agentmem_cli.loadout import authority
+from agentmem_cli.loadout.authority import Bullet
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.search.searcher import Options
+from agentmem_cli.search.searcher import Options, Searcher
 from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.fence import fenced
-from agentmem_cli.workspace.text import clip_tokens, count_tokens, shortened
+from agentmem_cli.workspace.text import clip_tokens, count_tokens, one_line, shortened
 
-MOST_GIVEN = 5
-CANDIDATES = 20
+CANDIDATES = 8
 LONGEST_QUERY = 16_000
 SEARCH_SECONDS = 2.0
-SHORTEST_CLIP = 40  # tokens: a passage cut shorter than this says nothing
+PASSAGE_TOKENS = 120
 
-_KINDS = kinds.lacking(kinds.Trait.NOT_RECALLED)
+# A past conversation is clearly about the same work if it matches this well, and the next one much less well.
+POINTER_RELEVANCE = 0.85
+POINTER_LEAD = 0.75
+POINTER_TERMS = 4  # "create a PR" is said in all kinds of work
+
+_RECORDS = ("session", "daily")
+_MEMORIES = tuple(kind for kind in kinds.lacking(kinds.Trait.NOT_RECALLED) if kind not in _RECORDS)
+_LISTED_ATOM = re.compile(r"^.*\[\[atom-\w++\]\].*+\n?", re.M)
 
 
-def for_prompt(handle: WorkspaceHandle, prompt: str, conversation: str) -> list[Hit]:
+class Found(NamedTuple):
+    asset: Asset
+    text: str  # an atom, or a passage of a document
+    cautions: tuple[str, ...] = ()
+
+    def bullet(self, project: str, tokens: int) -> Bullet:
+        """A passage is never a rule: out of its document, it may say what nobody meant as an instruction."""
+        is_passage = self.asset.kind not in ("atom", "profile")
+        tokens = min(tokens, PASSAGE_TOKENS) if is_passage else tokens
+        text = self.text if count_tokens(self.text) <= tokens else clip_tokens(self.text, tokens - 1) + "…"
+        bullet = authority.bullet(self.asset, project, self.cautions, text)
+        return bullet._replace(is_rule=False) if is_passage else bullet
+
+
+class Pointer(NamedTuple):
+    id: str
+    line: str
+
+
+def own_words(prompt: str) -> str:
+    """Without what the client and agentmem itself have put into it."""
     message = clean(Message("user", prompt))
-    if not message:
-        return []
-    query = shortened(message.text, LONGEST_QUERY)
-    asked = fingerprints(message.text)
-
-    def is_useful(hit: Hit) -> bool:
-        if hit.role == "tool":  # what a tool printed may be anyone's words
-            return False
-        if conversation and hit.session == conversation:  # it is in the agent's context already
-            return False
-        return fingerprints(hit.text) != asked
-
-    hits = _search(handle, query, _KINDS)
-    if hits and hits[0].kind == "session" and not is_useful(hits[0]):
-        # Scores are relative to the best hit, so search again without sessions.
-        hits = _search(handle, query, [kind for kind in _KINDS if kind != "session"]) + hits
-    return [hit for hit in hits if is_useful(hit)]
+    return shortened(message.text, LONGEST_QUERY) if message else ""
 
 
-def for_files(handle: WorkspaceHandle, files: Sequence[Path]) -> list[Hit]:
+def view_for_prompt(handle: WorkspaceHandle) -> View:
+    return View(handle.actor(), handle.index, SHORT_WAIT, time.monotonic() + SEARCH_SECONDS / 2)
+
+
+def for_prompt(view: View, prompt: str) -> list[Found]:
+    found = []
+    for hit in _search(view, prompt, _MEMORIES):
+        asset = view.get(hit.path)
+        # A profile or scenario lists atoms, which are found as themselves.
+        text = asset.text if asset.kind == "atom" else _LISTED_ATOM.sub("", hit.text)
+        if text.strip():
+            found.append(Found(asset, text.strip(), hit.notes))
+    return found
+
+
+def for_files(handle: WorkspaceHandle, files: Sequence[Path]) -> list[Found]:
     """The memories that name one of these files, its folder or a symbol in it."""
     from agentmem_cli.codegraph.api import Code  # the prompt hook does not pay for the import
 
-    hits = {asset.path: _as_hit(asset) for file in files for asset in Code(handle).attached(file)}
-    if not hits:
+    attached = {asset.path: asset for file in files for asset in Code(handle).attached(file)}
+    return [Found(asset, asset.text.strip() if asset.kind == "atom" else asset.summary) for asset in attached.values()]
+
+
+def with_stale_notes(view: View, found: Iterable[Found]) -> list[Found]:
+    from agentmem_cli.codegraph.labels import stale_notes  # most prompts bring nothing, and spare the import
+
+    found = list(found)
+    notes = stale_notes(view, [item.asset for item in found])
+    return [
+        item._replace(cautions=(*item.cautions, notes[item.asset.path])) if item.asset.path in notes else item
+        for item in found
+    ]
+
+
+def past_conversation(view: View, prompt: str, conversation: str) -> Pointer | None:
+    """A line that says where the same work was done before, with none of the words that were said there."""
+    if len(set(analysis.terms(prompt))) < POINTER_TERMS:
+        return None
+    best_of: dict[str, Hit] = {}
+    for hit in _search(view, prompt, _RECORDS):
+        is_in_context = bool(conversation) and hit.session == conversation.partition("/")[0]
+        if hit.role != "tool" and not is_in_context and "#flush" not in hit.text:
+            best_of.setdefault(hit.session or hit.path, hit)
+    if not best_of:
+        return None
+    best, *others = best_of.values()
+    if best.signals["relevance"] < POINTER_RELEVANCE or any(hit.score > POINTER_LEAD * best.score for hit in others):
+        return None
+    title = one_line(str(view.get(best.path).fields.get("title") or ""), 60) if best.kind == "session" else ""
+    what = "A conversation" if best.kind == "session" else "The log"
+    about = f" ({title})" if title else ""
+    line = f"{what} of {best.date or 'an earlier day'}{about} looks related: `agentmem show {best.path}:{best.line}`"
+    return Pointer(best.id, line)
+
+
+def _search(view: View, query: str, wanted_kinds: Sequence[str]) -> list[Hit]:
+    if not any(group.kind in wanted_kinds for group in view.groups.values()):
         return []
-    return handle.read(lambda view: with_stale_notes(view, list(hits.values())), SHORT_WAIT)
-
-
-def render(hits: Iterable[Hit], given: Set[str], budget: int, heading: str = "") -> tuple[str, set[str]]:
-    """The first few hits that are new, fenced and within the budget, and `given` with their fingerprints added.
-
-    A memory that was given without its warning counts as new.
-    """
-    now_given = set(given)
-    room = budget - count_tokens(fenced(heading)) - 1
-    bullets: list[str] = []
-    for hit in hits:
-        own = fingerprints("\n".join([hit.text, *(f"{hit.id} {note}" for note in hit.notes)]))
-        bullet = "" if own <= now_given else _bullet(hit, min(room, budget // 2))
-        if bullet and len(bullets) < MOST_GIVEN:
-            bullets.append(bullet)
-            room -= count_tokens(bullet + "\n")
-            now_given |= own
-    return fenced("\n".join([heading, *bullets])) if bullets else "", now_given
-
-
-def _bullet(hit: Hit, tokens: int) -> str:
-    source = label(hit)
-    tokens -= count_tokens(source) + 4
-    body = hit.text.strip().replace("\n", "\n  ")
-    if count_tokens(body) > tokens:
-        if tokens < SHORTEST_CLIP:
-            return ""
-        body = clip_tokens(body, tokens - 1) + "…"
-    return f"- {body}\n  [{source}]" if "\n" in body else f"- {body} [{source}]"
-
-
-def _search(handle: WorkspaceHandle, query: str, wanted_kinds: Sequence[str]) -> list[Hit]:
     options = Options(Scope(kinds=wanted_kinds), CANDIDATES, strict=True, timeout=SEARCH_SECONDS)
-    return next(find_each(handle, options, [query]))
-
-
-def _as_hit(asset: Asset) -> Hit:
-    return Hit(
-        id=asset.id,
-        kind=asset.kind,
-        path=asset.path,
-        line=asset.line,
-        end_line=asset.line,
-        text=asset.text if asset.kind == "atom" else asset.summary,
-        score=1,
-        status=asset.status,
-        date=asset.date,
-        owner=asset.owner,
-        visibility=asset.visibility,
-    )
+    return Searcher(view, options).search(query)

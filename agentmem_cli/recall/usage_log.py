@@ -20,6 +20,10 @@ GUARD = "guard"  # a call was stopped, or the user was asked about it
 MATCH = "match"  # a memory bore on a prompt or an action, and the agent had it already
 REPEAT = "repeat"  # the user said what a memory already held
 
+# What a REPEAT says of its memory.
+WAS_GIVEN = "the agent had it"
+WAS_NOT_GIVEN = "the agent did not have it"
+
 
 def path_for(root: os.PathLike[str] | str) -> str:
     """Where a workspace's record is. A hook that has this path in a cache is spared the imports."""

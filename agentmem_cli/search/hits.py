@@ -25,10 +25,11 @@ class Hit:
     superseded_by: str = ""
     notes: tuple[str, ...] = ()  # what a reader should know before trusting the text
     signals: dict[str, float] = field(default_factory=dict)
+    standing: str = ""  # rule, note, draft or record
 
     def to_json(self, explain: bool = False) -> dict[str, Any]:
         always = ("id", "kind", "path", "line", "end_line", "text", "score", "status", "date", "owner", "visibility")
-        if_any = ["team", "project", "session", "message", "role", "superseded_by", "notes"]
+        if_any = ["team", "project", "session", "message", "role", "superseded_by", "notes", "standing"]
         if explain:
             if_any.append("signals")
         found = {name: getattr(self, name) for name in always} | {"date": self.date or None}

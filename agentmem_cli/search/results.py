@@ -7,6 +7,7 @@ from agentmem_cli.search.candidates import Candidate
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.lineage import Lineage
 from agentmem_cli.workspace.assets import RETIRED, Asset
+from agentmem_cli.workspace.standing import standing_of
 from agentmem_cli.workspace.text import clip_tokens, count_tokens
 
 OUTCOME = 0.25  # the most that a record of use moves a score, up or down
@@ -61,6 +62,7 @@ class Presenter:
             session=str(asset.fields.get("session") or asset.name) if asset.kind == "session" else "",
             message=candidate.message,
             role=candidate.role,
+            standing=standing_of(asset).value,
             signals={name: round(value, 4) for name, value in candidate.signals.items()}
             | {"relevance": round(candidate.relevance, 4)},
         )

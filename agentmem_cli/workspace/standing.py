@@ -38,7 +38,8 @@ def is_rule(asset: Asset) -> bool:
 def _was_derived(asset: Asset) -> bool:
     if asset.kind == "atom":
         return bool(asset.evidence)  # a person's own atom gains sources too, when they say it again
-    return bool(asset.sources) or asset.kind in _DERIVED_KINDS
+    # An imported file may be another agent's memory, or have come with a stranger's clone.
+    return bool(asset.sources or asset.fields.get("imported_from")) or asset.kind in _DERIVED_KINDS
 
 
 def _was_written_by_agent(asset: Asset) -> bool:

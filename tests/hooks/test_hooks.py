@@ -58,7 +58,7 @@ def test_a_conversation_from_start_to_after_a_compaction(hook, shop, memory, tmp
     if client == "codex":
         assert hook("SessionStart", client=client, source="resume") == {}
     woken = hook("SessionStart", client=client, source="compact")
-    assert woken.index("Document the fix") < woken.index("Fridays")
+    assert woken.index("Fridays") < woken.index("Document the fix")
     assert LESSON in woken
     assert hook("UserPromptSubmit", client=client, prompt=PROMPT) == {}
     assert hook_failures.recent(1, 5) == []
@@ -102,6 +102,7 @@ def test_a_file_brings_its_memories_the_first_time(hook, shop, memory):
 
 def test_a_nearly_full_agent_is_asked_once_unless_that_is_off(hook, tmp_path, monkeypatch):
     transcript = Claude(tmp_path / "talk.jsonl").assistant("Done.", 170_000)
+    assert hook("Stop", transcript) == {}  # nothing has said how large the window is
     large, usual = ({"context_window": {"context_window_size": size}} for size in (1_000_000, 200_000))
     assert hook("Stop", transcript, **large) == hook("Stop", transcript, stop_hook_active=True, **usual) == {}
     asked = hook("Stop", transcript)

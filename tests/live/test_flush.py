@@ -84,9 +84,10 @@ def test_each_event_is_logged_once_in_one_commit(memory, talk, git):
 def test_parallel_conversations_each_wake_to_their_own(memory):
     for name in ("refunds", "invoices"):
         memory.live.flush(Conversation(name, messages=[Message("user", f"Rewrite the {name} worker.")]))
-    places = {name: memory.live.wake(name).partition("## More")[0] for name in ("refunds", "invoices", "new")}
+    places = {
+        name: memory.live.wake(name).partition("## Other recent work")[0] for name in ("refunds", "invoices", "new")
+    }
     assert [("refunds" in text, "invoices" in text) for text in places.values()] == [(1, 0), (0, 1), (0, 1)]
-    assert places["new"].split("\n")[3] == "## Where you were"
 
 
 def test_a_snapshot_reaches_no_other_agent_or_project(memory):

@@ -97,14 +97,14 @@ def test_explain_gives_each_items_reason_and_cost(memory, cli):
     ]
 
 
-def test_wake_is_the_snapshot_then_the_loadout_then_two_days_of_logs(memory, write):
+def test_wake_is_the_loadout_then_the_snapshot_then_two_days_of_logs(memory, write):
     write("memory/context-snapshot.md", "# Context Snapshot\n\n## Current Focus\nRotating the key.\n")
     write("MEMORY.md", "Small pull requests.\n")
     for days, text in ((1, "Yesterday's work."), (2, "Old work.")):
         write(f"memory/{date.today() - timedelta(days)}.md", text)
     memory.log("Today's work.", how="make it")
     text = Memory.open().wake()
-    places = [text.index(part) for part in ("Rotating", "Small pull", "Yesterday's", "Today's", "`make it`")]
+    places = [text.index(part) for part in ("Small pull", "Rotating", "Yesterday's", "Today's", "`make it`")]
     assert (places, "Old work" in text) == (sorted(places), False)
 
 

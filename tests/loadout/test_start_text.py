@@ -53,7 +53,7 @@ def test_atoms_come_in_order_of_importance(memory, atom, write):
     atom("older", **DISTILLED)
     atom("minor", importance=2, type="constraint", **twice)
     memory.approve("atom-approved")
-    expected = "pinned merged approved written rated repeated constraint newer older minor"
+    expected = "merged approved written pinned rated repeated constraint newer older minor"
     assert given(memory.wake()) == expected.split()
 
 
@@ -62,7 +62,7 @@ def test_a_change_by_hand_shows_without_a_distill_and_a_persons_own_text_still_c
         atom(name)
         atom(f"{name}here", project=PROJECT)
     memory.distill()
-    [scenario] = memory.list(kinds="scenario")
+    [scenario] = [found for found in memory.list(kinds="scenario") if found.project]
     for path, words in (("MEMORY.md", "I like small pull requests."), (scenario.path, "Payments is our oldest code.")):
         with (memory.root / path).open("a") as file:
             file.write(f"\n{words}\n")

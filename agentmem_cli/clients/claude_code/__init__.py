@@ -24,6 +24,7 @@ class ClaudeCode(Client):
     instructions = "CLAUDE.md"
     other_instructions = ("CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules")
     skills = ".claude/skills"
+    includes_files = True
     largest_context = 10_000
     conversation_variable = "CLAUDE_CODE_SESSION_ID"
     request_header = "x-claude-code-session-id"
@@ -36,6 +37,9 @@ class ClaudeCode(Client):
 
     def window_limit(self) -> int:
         return count(os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW"))
+
+    def users_folder(self) -> Path:
+        return _home()
 
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
         from agentmem_cli.clients.settings import Hooks, JsonFile, Server

@@ -34,6 +34,9 @@ class Codex(Client):
     def command_result(self, stage: Stage, payload: Record) -> tuple[str, bool | None]:
         return string(payload.get("tool_response")), None
 
+    def users_folder(self) -> Path:
+        return _home()
+
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
         from agentmem_cli.clients.codex.config import ConfigFile
         from agentmem_cli.clients.settings import Hooks, JsonFile

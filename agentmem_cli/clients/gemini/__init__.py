@@ -35,6 +35,7 @@ class Gemini(Client):
     aliases = ("gemini-cli",)
     instructions = "GEMINI.md"
     skills = ".gemini/skills"
+    includes_files = True
     events = EVENTS
     largest_context = 50_000
     can_ask = False  # a hook's `ask` overrides its policy, so a call that the user has forbidden would be offered
@@ -65,6 +66,9 @@ class Gemini(Client):
                 return False
         replies = (record for record in Records(transcript, offset) if record.get("type") == "gemini")
         return any(text_of(reply.get("content")) == AFTER_SUMMARY for reply in replies)
+
+    def users_folder(self) -> Path:
+        return _home()
 
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
         from agentmem_cli.clients.settings import Hooks, JsonFile, Server

@@ -27,11 +27,13 @@ class Opencode(Client):
     shell_variables = ("OPENCODE",)
     next_step = "Restart opencode."
 
+    def users_folder(self) -> Path:
+        return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
         from agentmem_cli.clients.settings import PluginFile
 
-        home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
-        folder = project / ".opencode" if project else home
+        folder = project / ".opencode" if project else self.users_folder()
         return [PluginFile(folder / "plugins/agentmem.js", template=Path(__file__).with_name("plugin.js"))]
 
     def transcript_format(self) -> TranscriptFormat:

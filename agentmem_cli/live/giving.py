@@ -1,0 +1,111 @@
+"""Putting memory into one context: nothing that it has already, and each time with a line in the usage record."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from agentmem_cli import clients
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.index.view import View
+from agentmem_cli.live import conversations
+from agentmem_cli.loadout import authority
+from agentmem_cli.loadout.authority import Bullet
+from agentmem_cli.loadout.preloaded import Preloaded, preloaded_by
+from agentmem_cli.loadout.repeats import fingerprints, marks_of
+from agentmem_cli.recall import unasked, usage_log
+from agentmem_cli.recall.repeated import repeated_atoms
+from agentmem_cli.recall.unasked import Found
+from agentmem_cli.workspace.text import count_tokens, digest
+
+MOST_GIVEN = 3
+MOST_POINTERS = 2  # between compactions
+
+
+class Context:
+    """A conversation's context window, or a subagent's, which is known as `CONVERSATION/SUBAGENT`."""
+
+    def __init__(self, handle: WorkspaceHandle, name: str, client: str = "") -> None:
+        self._handle, self._name, self._client = handle, name, client
+        self._given = set(conversations.state_of(name).get("given", []))
+
+    @cached_property
+    def preloaded(self) -> Preloaded:
+        client = self._client or conversations.state_of(self._name.partition("/")[0]).get("client")
+        return preloaded_by(clients.find(client) if client else None, self._handle.folder)
+
+    def has_now(self, text: str) -> None:
+        self._given |= marks_of(text)
+        conversations.update(self._name, given=sorted(self._given))
+
+    def gave(self, text: str, moment: str, reasons: Mapping[str, str]) -> None:
+        if text:
+            self.has_now(text)
+            self._record(moment, reasons, count_tokens(text))
+
+    def for_prompt(self, view: View, prompt: str, budget: int) -> str:
+        found = unasked.for_prompt(view, prompt)
+        repeated = {atom.id: self._how_it_came(atom.text) for atom in repeated_atoms(view, prompt)}
+        pointer = self._new_pointer(view, prompt)
+        bullets = self._new_bullets(view, found, budget, pointer.line if pointer else "")
+        reasons = {bullet.id: "matches the prompt" for bullet in bullets}
+        if pointer:
+            reasons[pointer.id] = "pointed to, as the same work"
+        text = authority.render(bullets, closing=pointer.line if pointer else "")
+        self.gave(text, usage_log.PROMPT, reasons)
+        self._record(usage_log.REPEAT, repeated)
+        had = {item.asset.id: "matches the prompt" for item in found if item.asset.id not in reasons}
+        self._record(usage_log.MATCH, had)
+        return text
+
+    def for_files(self, view: View, found: list[Found], names: str, budget: int) -> str:
+        opening = f"About {names}:"
+        bullets = self._new_bullets(view, found, budget, opening)
+        text = authority.render(bullets, opening)
+        self.gave(text, usage_log.ACTION, {bullet.id: "names the file" for bullet in bullets})
+        return text
+
+    def _new_bullets(self, view: View, found: list[Found], budget: int, beside: str) -> list[Bullet]:
+        """The first few that fit the budget, with the line `beside` them. One with a new warning counts as new."""
+        if not found:
+            return []
+        found = [item for item in found if not self._is_preloaded(item)]
+        bullets: list[Bullet] = []
+        known = set(self._given)
+        for item in unasked.with_stale_notes(view, found):
+            bullet = item.bullet(view.project, budget // 2)
+            marks = marks_of(bullet.text) if item.cautions else fingerprints(bullet.text)
+            fits = count_tokens(authority.render([*bullets, bullet], beside)) <= budget
+            if fits and not marks <= known and len(bullets) < MOST_GIVEN:
+                bullets.append(bullet)
+                known |= marks
+        return bullets
+
+    def _is_preloaded(self, item: Found) -> bool:
+        return self.preloaded.has(item.asset, self._handle.workspace.root) or self.preloaded.says(item.text)
+
+    def _new_pointer(self, view: View, prompt: str) -> unasked.Pointer | None:
+        pointed = conversations.state_of(self._name).get("pointed", [])
+        pointer = unasked.past_conversation(view, prompt, self._name) if len(pointed) < MOST_POINTERS else None
+        if pointer is None or digest(pointer.id) in pointed:
+            return None
+        conversations.update(self._name, pointed=[*pointed, digest(pointer.id)])
+        return pointer
+
+    def _how_it_came(self, text: str) -> str:
+        """Whether the agent had a memory decides what would keep the user from saying it again."""
+        had = fingerprints(text) <= self._given or self.preloaded.says(text)
+        return usage_log.WAS_GIVEN if had else usage_log.WAS_NOT_GIVEN
+
+    def _record(self, moment: str, reasons: Mapping[str, str], tokens: int = 0) -> None:
+        if not self._name or not (reasons or tokens):
+            return
+        handle = self._handle
+        usage_log.record(
+            usage_log.path_for(handle.workspace.root),
+            moment,
+            reasons,
+            conversation=self._name,
+            user=handle.user,
+            agent=handle.agent,
+            project=handle.project,
+            tokens=tokens,
+        )
