@@ -15,6 +15,8 @@ class Reply:
     tool: str = ""
     input: dict = field(default_factory=dict)
     tokens: int = 1000  # the input tokens that it reports
+    status: int = 200  # any other makes `text` an error's message
+    is_cut_off: bool = False
 
 
 @dataclass
@@ -74,14 +76,17 @@ class _Handler(BaseHTTPRequestHandler):
         path = self.path.partition("?")[0]
         reply = self.server.model.reply_to(Request(path, {k.lower(): v for k, v in self.headers.items()}, body))
         api = next((api for ending, api in _APIS.items() if path.endswith(ending)), None)
-        if api:
+        if reply.status != 200:
+            error = {"type": "error", "code": reply.status, "message": reply.text}
+            self._send("application/json", json.dumps({"type": "error", "error": error}), reply.status)
+        elif api:
             named = "".join(f"{_event_line(event)}data: {json.dumps(event)}\n\n" for event in api(reply))
             self._send("text/event-stream", named)
         else:
             self._send("application/json", json.dumps({"input_tokens": 10, "totalTokens": 10, **next(_gemini(reply))}))
 
-    def _send(self, content_type, text):
-        self.send_response(200)
+    def _send(self, content_type, text, status=200):
+        self.send_response(status)
         self.send_header("content-type", content_type)
         self.send_header("content-length", str(len(text.encode())))
         self.end_headers()
@@ -107,7 +112,8 @@ def _anthropic(reply):
         yield {"type": "content_block_start", "index": index, "content_block": block}
         yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
-    yield {"type": "message_delta", "delta": {"stop_reason": "tool_use" if reply.tool else "end_turn"}, "usage": usage}
+    reason = "max_tokens" if reply.is_cut_off else "end_turn"
+    yield {"type": "message_delta", "delta": {"stop_reason": "tool_use" if reply.tool else reason}, "usage": usage}
     yield {"type": "message_stop"}
 
 
@@ -124,7 +130,9 @@ def _responses(reply):
         yield {"type": "response.output_item.done", "output_index": index, "item": item}
     usage = {"input_tokens": reply.tokens, "output_tokens": 20, "total_tokens": reply.tokens + 20}
     response = {"id": f"resp_{number}", "status": "completed", "output": items, "usage": usage}
-    yield {"type": "response.completed", "response": response}
+    if reply.is_cut_off:
+        response |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+    yield {"type": f"response.{response['status']}", "response": response}
 
 
 def _chat(reply):
@@ -134,7 +142,8 @@ def _chat(reply):
         delta["tool_calls"] = [{"index": 0, "id": f"call_{next(_ids)}", "type": "function", "function": function}]
     yield {"id": "chat", "choices": [{"index": 0, "delta": delta}]}
     usage = {"prompt_tokens": reply.tokens, "completion_tokens": 20, "total_tokens": reply.tokens + 20}
-    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if reply.tool else "stop"}
+    reason = "length" if reply.is_cut_off else "stop"
+    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if reply.tool else reason}
     yield {"id": "chat", "choices": [end], "usage": usage}
 
 
@@ -142,8 +151,9 @@ def _gemini(reply):
     parts = [{"text": reply.text}] if reply.text else []
     parts += [{"functionCall": {"name": reply.tool, "args": reply.input}}] if reply.tool else []
     usage = {"promptTokenCount": reply.tokens, "candidatesTokenCount": 20, "totalTokenCount": reply.tokens + 20}
+    reason = "MAX_TOKENS" if reply.is_cut_off else "STOP"
     yield {
-        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": reason}],
         "usageMetadata": usage,
     }
 
