@@ -273,14 +273,17 @@ class Memory:
         extractor: str | None = None,
         progress: Progress | None = None,
         history: bool = False,
+        client: str | None = None,
+        model: str | None = None,
     ) -> Report:
         """Turn what is new in sessions and daily logs into atoms and procedures.
 
-        With `history`, a model also reads what only the built-in extractor has read.
+        With `history`, a model also reads what only the built-in extractor has read. With `client`, the user's
+        own coding agent is the model for this run, and `model` is the one that it uses.
         """
         from agentmem_cli.distill.pipeline import run
 
-        report = run(self._handle, dry_run, extractor, progress, history)
+        report = run(self._handle, dry_run, extractor, progress, history, client, model)
         self._embed_new_atoms()
         return report
 

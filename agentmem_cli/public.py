@@ -21,6 +21,7 @@ from agentmem_cli.curate.skills import Skills
 from agentmem_cli.curate.stored_messages import Period, StoredMessage
 from agentmem_cli.curate.why import CitedText, Provenance
 from agentmem_cli.distill.api import Distilling
+from agentmem_cli.distill.offer import DistillOffer
 from agentmem_cli.distill.prompted.handover import DistillStep
 from agentmem_cli.distill.report import Report as DistillReport
 from agentmem_cli.distill.report import Usage as ModelUsage
@@ -78,6 +79,7 @@ __all__ = [
     "Connection",
     "Conversation",
     "DeniedError",
+    "DistillOffer",
     "DistillReport",
     "DistillStep",
     "Distilling",

@@ -5,6 +5,7 @@ from typer import Argument, Option
 
 from agentmem_cli import clients
 from agentmem_cli.cli import context, output
+from agentmem_cli.cli.distill_with import offer_client, use_client
 from agentmem_cli.connections.connect import Connection
 from agentmem_cli.errors import UsageError
 from agentmem_cli.memory import Memory
@@ -16,7 +17,16 @@ DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, and make no
 
 
 def command(
-    client: ClientName, is_global: Global = False, dry_run: DryRun = False, as_json: context.Json = False
+    client: ClientName,
+    is_global: Global = False,
+    distill_with: Annotated[
+        str | None, Option(metavar="CLIENT", help="From now on have this client distill, on your account; or `off`.")
+    ] = None,
+    distill_model: Annotated[
+        str | None, Option(metavar="NAME", help="The model that it distills with. By default a cheap one.")
+    ] = None,
+    dry_run: DryRun = False,
+    as_json: context.Json = False,
 ) -> None:
     """Give a client's agent memory in this project: hooks and the MCP server. With `--agent`, as that agent.
 
@@ -26,11 +36,21 @@ def command(
     """
     title = clients.named(client).title
     _ensure_workspace(dry_run)
-    connection = context.memory().live.clients.connect(client, is_global=is_global, dry_run=dry_run)
+    if distill_model and not distill_with:
+        raise UsageError("--distill-model needs --distill-with")
+    memory = context.memory()
+    person = memory.as_(agent="")  # here `--agent` says whom the hooks act for, not who is asking
+    if distill_with:
+        person.distilling.check_client(distill_with)
+    connection = memory.live.clients.connect(client, is_global=is_global, dry_run=dry_run)
     done = f"{title} is connected to {connection.workspace}."
     report(connection, done, dry_run, as_json)
     if connection.diffs and not dry_run:
         output.note(f"`agentmem import --from {connection.client}` brings in this project's past conversations.")
+    if distill_with:
+        use_client(person, distill_with, distill_model, dry_run)
+    elif not dry_run and not as_json:
+        offer_client(person, connection.client)
 
 
 def _ensure_workspace(dry_run: bool) -> None:

@@ -4,6 +4,8 @@ from typing import Annotated
 from typer import Exit, Option
 
 from agentmem_cli.cli import context, output
+from agentmem_cli.cli.distill_with import stop_using_client
+from agentmem_cli.distill.llm import choice
 from agentmem_cli.distill.prompted.handover import DistillStep
 from agentmem_cli.distill.report import Report
 from agentmem_cli.errors import UsageError
@@ -28,6 +30,11 @@ def command(
     extractor: Annotated[
         str | None, Option(metavar="NAME", help="builtin or llm. By default llm, if you have set one up.")
     ] = None,
+    client: Annotated[
+        str | None,
+        Option("--with", metavar="CLIENT", help="Have your own client be the model, once. `off` ends a kept choice."),
+    ] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="That client's model. By default a cheap one.")] = None,
     history: Annotated[
         bool, Option("--history", help="Have the model also read what only the built-in extractor has read.")
     ] = False,
@@ -48,8 +55,12 @@ def command(
     jobs |= {"--recheck": recheck} if recheck else {"--dry-run": dry_run, "--history": history and not dry_run}
     if len(chosen := [flag for flag, value in jobs.items() if value]) > 1:
         raise UsageError(f"choose one of {' and '.join(chosen)}")
+    if (client or model) and set(chosen) - {"--dry-run", "--history"}:
+        raise UsageError(f"choose one of {'--with' if client else '--model'} and {chosen[0]}")
     memory = context.memory()
-    if background:
+    if client and choice.is_off(client):
+        stop_using_client(memory, dry_run)
+    elif background:
         memory.distill_in_background(extractor=extractor)
     elif mode:
         memory.distilling.set_mode(mode)
@@ -65,11 +76,15 @@ def command(
         _show_recheck(memory.distilling.recheck(dry_run=dry_run), dry_run, as_json)
     else:
         with output.progress("Distilling") as progress:
-            report = memory.distill(dry_run=dry_run, extractor=extractor, history=history, progress=progress)
+            report = memory.distill(
+                dry_run=dry_run, extractor=extractor, history=history, progress=progress, client=client, model=model
+            )
         if as_json:
             output.as_json(report)
         else:
             _show_run(report, dry_run)
+        if client and not report.sources and not history:
+            output.note("Add --history to have it read what only the built-in extractor has read.")
         if memory.distilling.is_recheck_due():
             output.note("An earlier release distilled atoms that nobody has checked: run `agentmem distill --recheck`.")
         _show_problems(report)

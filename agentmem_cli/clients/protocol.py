@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from agentmem_cli.clients.messages import Conversation, Message, Rewind
+    from agentmem_cli.clients.oneshot import OneShot
     from agentmem_cli.clients.records import Record
     from agentmem_cli.clients.settings import SettingsFile
 
@@ -164,6 +165,12 @@ class Client(Protocol):
     def proxy_arguments(self, base_url: str) -> list[str]:
         """Arguments that point it at the proxy, if it reads neither ANTHROPIC_BASE_URL nor OPENAI_BASE_URL."""
         return []
+
+    # As a model for distilling
+
+    def one_shot(self) -> OneShot | None:
+        """None if its program cannot be made to answer one prompt and do nothing else."""
+        return None
 
     # Past conversations
 

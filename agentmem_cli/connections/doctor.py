@@ -13,7 +13,7 @@ from agentmem_cli import clients
 from agentmem_cli.clients.protocol import Client
 from agentmem_cli.connections import connect, hook_failures
 from agentmem_cli.distill import recheck
-from agentmem_cli.distill.llm import allowance
+from agentmem_cli.distill.llm import allowance, choice
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index import semantic
 from agentmem_cli.index.handle import WorkspaceHandle
@@ -66,8 +66,21 @@ def of_workspace(handle: WorkspaceHandle) -> Iterator[Finding]:
     if not handle.agent and (unchecked := handle.read(recheck.unchecked)):
         message = f"an earlier release distilled {len(unchecked):,} atoms and procedures that nobody has checked"
         yield Finding("distilling", "warning", message, "agentmem distill --recheck")
-    if failure := allowance.last_failure():
+    yield from _of_model(handle)
+
+
+def _of_model(handle: WorkspaceHandle) -> Iterator[Finding]:
+    try:
+        kept = choice.kept(handle.actor())
+    except AgentmemError as error:
+        yield Finding("distilling", "error", str(error), "agentmem distill --with off")
+        return
+    if kept and not kept.program():
+        yield Finding("distilling", "warning", kept.not_installed, "install it, or run `agentmem distill --with off`")
+    elif failure := allowance.last_failure():
         yield Finding("distilling", "warning", failure.reason, "once it is mended, run `agentmem distill`")
+    elif kept:
+        yield Finding("distilling", "ok", f"with {kept.client.title}; {allowance.spent_today():,} tokens today")
 
 
 def of_machine(cwd: Path) -> Iterator[Finding]:

@@ -1,6 +1,8 @@
 """`memory.distilling`: what there is to distilling beyond a run."""
 
-from agentmem_cli.distill import recheck
+from agentmem_cli.distill import llm, recheck
+from agentmem_cli.distill.llm import choice
+from agentmem_cli.distill.offer import DistillOffer, offer_of
 from agentmem_cli.distill.prompted import handover
 from agentmem_cli.distill.prompted.handover import DistillStep
 from agentmem_cli.distill.report import Report
@@ -21,6 +23,27 @@ class Distilling:
         with self._handle.workspace.change(f"Set distilling to {mode}") as change:
             settings = yamledit.set_keys(change.source(layout.CONFIG), {"distill": mode}, layout.CONFIG)
             change.rewrite(layout.CONFIG, settings)
+
+    def offer(self, client: str, *, model: str | None = None) -> DistillOffer:
+        """What distilling with this client would send, to whom, and about how much of it a day."""
+        chosen = choice.named(client, model)
+        return self._handle.read(lambda view: offer_of(view, chosen))
+
+    def is_undecided(self) -> bool:
+        """Whether the user has neither set up a model, nor said yes or no to distilling with a client."""
+        return not choice.has_answered() and not llm.is_configured() and self._handle.workspace.config.distill != "off"
+
+    def check_client(self, client: str) -> None:
+        """Raise what `use_client` would, and change nothing."""
+        if not choice.is_off(client):
+            choice.require_keepable(self._handle.actor(), choice.named(client, None))
+
+    def use_client(self, client: str, *, model: str | None = None) -> None:
+        """From now on distill with this client, in every workspace and in the background too; with `off`, stop."""
+        if choice.is_off(client):
+            choice.turn_off()
+        else:
+            choice.keep(self._handle.actor(), choice.named(client, model))
 
     def recheck(self, *, dry_run: bool = False) -> Report:
         """Judge again what the first release distilled and no person has touched, and archive the junk."""

@@ -10,7 +10,8 @@ from agentmem_cli.distill import llm, schedule
 from agentmem_cli.distill.builtin.extractor import extract
 from agentmem_cli.distill.builtin.habits import Habits
 from agentmem_cli.distill.candidates import Candidate
-from agentmem_cli.distill.llm import allowance
+from agentmem_cli.distill.llm import allowance, choice
+from agentmem_cli.distill.llm.agents import AgentModel
 from agentmem_cli.distill.pending import Unread, pending
 from agentmem_cli.distill.procedures import drafts
 from agentmem_cli.distill.procedures.find import procedures_in
@@ -42,9 +43,14 @@ def run(
     extractor: str | None = None,
     progress: Progress | None = None,
     history: bool = False,
+    client: str | None = None,
+    model_name: str | None = None,
 ) -> Report:
     """With `history`, a model also reads what only the built-in extractor has read."""
-    model = _model(extractor or ("llm" if history else None))
+    agent = choice.for_a_run(handle.actor(), client, model_name)
+    if client and extractor == "builtin":
+        raise UsageError("choose one of --with and --extractor builtin")
+    model = _model(extractor or ("llm" if history else None), agent)
     if history and model is None:
         raise UsageError("--history needs a model: the built-in extractor has read it all already")
     sources = handle.read(lambda view: pending(view, Unread.BY_A_MODEL if history else Unread.NEW))
@@ -76,7 +82,7 @@ def run_unattended(handle: WorkspaceHandle, extractor: str | None, has_ended: Ca
     """A run that no person asked for. `has_ended` is asked about a conversation's id."""
     if handle.workspace.config.distill == "off":
         return Report()
-    model = _model(extractor)
+    model = _model(extractor, choice.kept(handle.actor()))
     if model and allowance.is_paused():
         return Report()
     sources = handle.read(lambda view: pending(view, Unread.NEW_AND_NOT_UNDONE))
@@ -93,12 +99,16 @@ def _is_under_way(handle: WorkspaceHandle, source: Source, has_ended: Callable[[
     return time.time() - (handle.workspace.root / source.asset.path).stat().st_mtime < QUIET_SECONDS
 
 
-def _model(extractor: str | None) -> llm.LLM | None:
+def _model(extractor: str | None, agent: AgentModel | None) -> llm.LLM | None:
     if extractor not in (None, *EXTRACTORS):
         raise UsageError(f"{extractor!r} is not an extractor: choose from {', '.join(EXTRACTORS)}")
-    model = None if extractor == "builtin" else llm.configured()
+    if extractor == "builtin":
+        return None
+    model = choice.as_llm(agent) if agent else llm.configured()
     if extractor == "llm" and model is None:
-        raise AgentmemError(f"no model is set up: add llm.url and llm.model, or llm.command, to {user.config_path()}")
+        raise AgentmemError(
+            f"no model is set up: use --with CLIENT, or add llm.url and llm.model to {user.config_path()}"
+        )
     return model
 
 

@@ -85,6 +85,9 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send("application/json", json.dumps({"input_tokens": 10, "totalTokens": 10, **next(_gemini(reply))}))
 
+    def do_GET(self):
+        self._send("text/plain", "", 426)  # on this status Codex gives up its websocket at once
+
     def _send(self, content_type, text, status=200):
         self.send_response(status)
         self.send_header("content-type", content_type)

@@ -14,6 +14,7 @@ from agentmem_cli.clients.records import count, first_value
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
+    from agentmem_cli.clients.oneshot import OneShot
     from agentmem_cli.clients.settings import SettingsFile
 
 
@@ -51,6 +52,11 @@ class ClaudeCode(Client):
         # A project's .mcp.json is meant to be committed, so its private servers are kept in the user's file.
         server = Server("projects", project.as_posix(), "mcpServers")
         return [JsonFile(project / ".claude/settings.local.json", hooks), JsonFile(users_file, server)]
+
+    def one_shot(self) -> OneShot:
+        from agentmem_cli.clients.claude_code import oneshot
+
+        return oneshot
 
     def transcript_format(self) -> TranscriptFormat:
         from agentmem_cli.clients.claude_code import transcript

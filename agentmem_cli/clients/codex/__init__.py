@@ -13,6 +13,7 @@ from agentmem_cli.clients.records import Record, first_value, string
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from agentmem_cli.clients.oneshot import OneShot
     from agentmem_cli.clients.settings import SettingsFile
 
 EVENTS = {name: stage for name, stage in STANDARD_EVENTS.items() if stage != Stage.FAILURE}
@@ -35,13 +36,13 @@ class Codex(Client):
         return string(payload.get("tool_response")), None
 
     def users_folder(self) -> Path:
-        return _home()
+        return home()
 
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
         from agentmem_cli.clients.codex.config import ConfigFile
         from agentmem_cli.clients.settings import Hooks, JsonFile
 
-        folder = project / ".codex" if project else _home()
+        folder = project / ".codex" if project else home()
         hooks = Hooks(self.events, shell_tools="Bash", edit_tools="apply_patch")
         return [JsonFile(folder / "hooks.json", hooks), ConfigFile(folder / "config.toml")]
 
@@ -49,7 +50,7 @@ class Codex(Client):
         from agentmem_cli.workspace.text import decode_text
 
         # Codex keeps a hash for each approved hook, under a key that starts with the path of the hook's file.
-        config = _home() / "config.toml"
+        config = home() / "config.toml"
         if config.is_file() and f"{hooks_file}:" in decode_text(config.read_bytes()).replace("\\\\", "\\"):
             return None
         return "its hooks are not approved yet", "start Codex, and review them with /hooks"
@@ -57,17 +58,22 @@ class Codex(Client):
     def proxy_arguments(self, base_url: str) -> list[str]:
         return ["-c", f"openai_base_url={json.dumps(base_url)}"]
 
+    def one_shot(self) -> OneShot:
+        from agentmem_cli.clients.codex import oneshot
+
+        return oneshot
+
     def transcript_format(self) -> TranscriptFormat:
         from agentmem_cli.clients.codex import transcript
 
         return transcript
 
     def history(self, project: Path, is_ours: Callable[[str], bool], scratch: Path) -> list[Path]:
-        rollouts = [*_home().glob("sessions/**/*.jsonl"), *_home().glob("archived_sessions/**/*.jsonl")]
+        rollouts = [*home().glob("sessions/**/*.jsonl"), *home().glob("archived_sessions/**/*.jsonl")]
         return [file for file in sorted(rollouts) if is_ours(first_value(file, "payload", "cwd"))]
 
 
-def _home() -> Path:
+def home() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 

@@ -13,6 +13,7 @@ from agentmem_cli.clients.records import Record, Records, first_value, mapping, 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
+    from agentmem_cli.clients.oneshot import OneShot
     from agentmem_cli.clients.settings import SettingsFile
 
 # A compression adds a summary in the user's name, and then this reply.
@@ -68,13 +69,18 @@ class Gemini(Client):
         return any(text_of(reply.get("content")) == AFTER_SUMMARY for reply in replies)
 
     def users_folder(self) -> Path:
-        return _home()
+        return home()
 
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
         from agentmem_cli.clients.settings import Hooks, JsonFile, Server
 
-        folder = project / ".gemini" if project else _home()
+        folder = project / ".gemini" if project else home()
         return [JsonFile(folder / "settings.json", Hooks(self.events, units_per_second=1000), Server("mcpServers"))]
+
+    def one_shot(self) -> OneShot:
+        from agentmem_cli.clients.gemini import oneshot
+
+        return oneshot
 
     def transcript_format(self) -> TranscriptFormat:
         from agentmem_cli.clients.gemini import transcript
@@ -85,7 +91,7 @@ class Gemini(Client):
         import hashlib
 
         hashed = hashlib.sha256(str(project).encode()).hexdigest()
-        for folder in sorted(_home().glob("tmp/*/")):
+        for folder in sorted(home().glob("tmp/*/")):
             is_projects = folder.name == hashed or is_ours(project_root(folder))
             for file in sorted(folder.glob("chats/**/*.json*")):
                 if is_projects or first_value(file, "projectHash") == hashed:
@@ -100,7 +106,7 @@ def project_root(folder: Path) -> str:
     return decode_text(marker.read_bytes()).strip() if marker.is_file() else ""
 
 
-def _home() -> Path:
+def home() -> Path:
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
 
 

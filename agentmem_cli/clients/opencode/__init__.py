@@ -11,6 +11,7 @@ from agentmem_cli.clients.protocol import Client, TranscriptFormat
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
+    from agentmem_cli.clients.oneshot import OneShot
     from agentmem_cli.clients.settings import SettingsFile
 
 
@@ -35,6 +36,11 @@ class Opencode(Client):
 
         folder = project / ".opencode" if project else self.users_folder()
         return [PluginFile(folder / "plugins/agentmem.js", template=Path(__file__).with_name("plugin.js"))]
+
+    def one_shot(self) -> OneShot:
+        from agentmem_cli.clients.opencode import oneshot
+
+        return oneshot
 
     def transcript_format(self) -> TranscriptFormat:
         from agentmem_cli.clients.opencode import transcript

@@ -1,4 +1,7 @@
-"""The user's own language model: an OpenAI-compatible server, Anthropic, or a command. There is no default."""
+"""The user's own language model: an OpenAI-compatible server, Anthropic, or a command. There is no default.
+
+For distilling it may also be their own coding agent: see `choice` and `agents`.
+"""
 
 import time
 from collections.abc import Callable
@@ -61,11 +64,16 @@ class LLM:
         return reply.answer()
 
 
+def is_configured() -> bool:
+    settings = user.settings("llm")
+    return any(settings.get(name) for name in ("provider", "url", "command", "model"))
+
+
 def configured() -> LLM | None:
     """The model that the user's own settings name, or None if they name none."""
-    settings = {name: value for name, value in user.settings("llm").items() if value}
-    if not settings.keys() & {"provider", "url", "command", "model"}:
+    if not is_configured():
         return None
+    settings = {name: value for name, value in user.settings("llm").items() if value}
     provider = str(settings.get("provider", "command" if "command" in settings else "openai")).lower()
     if provider not in _REQUIRED:
         raise AgentmemError(f"llm.provider must be one of {', '.join(_REQUIRED)}: change it in {user.config_path()}")
