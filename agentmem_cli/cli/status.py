@@ -1,5 +1,6 @@
 from agentmem_cli.cli import context, output
 from agentmem_cli.proxy import token_totals
+from agentmem_cli.workspace import renames
 
 
 def command(as_json: context.Json = False) -> None:
@@ -20,6 +21,8 @@ def command(as_json: context.Json = False) -> None:
         "search": f"{status.engine}, " + (f"with {status.embeddings}" if status.embeddings else "keywords only"),
         "memory": ", ".join(f"{kind} {count:,}" for kind, count in status.counts.items()) or "nothing yet",
     }
+    if former := [old for old, new in renames.read(memory.root).items() if new == status.project]:
+        rows["project"] += f", formerly {' and '.join(sorted(former))}"
     if obstacles:
         rows["commits"] = "stopped, because " + "; and ".join(obstacles)
     rows |= {f"team {team.name}": team.summary for team in teams}

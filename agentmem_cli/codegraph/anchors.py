@@ -13,7 +13,7 @@ from agentmem_cli.codegraph.registrations import repository_of
 from agentmem_cli.codegraph.syntax import last_name
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.triggers.mentions import Mentions, mentions_in
-from agentmem_cli.workspace import kinds, projects
+from agentmem_cli.workspace import kinds, projects, renames
 from agentmem_cli.workspace.assets import Asset
 
 KINDS = kinds.having(kinds.Trait.ADVICE)
@@ -32,7 +32,7 @@ def checkouts(loader: GraphLoader) -> dict[str, Checkout]:
                 found[repository] = Checkout(top, repository, partial(loader.open, asset))
             found.setdefault(repository, Checkout(top, repository))
     project = loader.view.project
-    if project and project not in found and projects.project_of(loader.here) == project:
+    if project and project not in found and renames.name_of(loader.view.workspace, loader.here) == project:
         found[project] = Checkout(projects.checkout_of(loader.here.resolve()) or loader.here, project)
     return found
 
@@ -52,7 +52,7 @@ def attached_to_symbols(loader: GraphLoader, graph: CodeGraph, symbols: list[Sym
     """Those that name one of the symbols, its class or its file. The order of the symbols is kept."""
     top = projects.checkout_of(graph.root) or graph.root
     known = (checkout for checkout in checkouts(loader).values() if checkout.root == top)
-    checkout = next(known, None) or Checkout(top, projects.project_of(top))
+    checkout = next(known, None) or Checkout(top, renames.name_of(loader.view.workspace, top))
     start = "".join(f"{part}/" for part in graph.root.relative_to(top).parts)
 
     def is_about(anchor: Anchor, symbol: Symbol) -> bool:

@@ -12,7 +12,7 @@ from agentmem_cli.codegraph.registrations import added_checkouts, folder_of, key
 from agentmem_cli.codegraph.store import Store
 from agentmem_cli.errors import AgentmemError, MissingExtraError, NotFoundError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import background, projects
+from agentmem_cli.workspace import background, projects, renames
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import BusyError
 from agentmem_cli.workspace.progress import Progress
@@ -76,7 +76,7 @@ class GraphLoader:
         if added is None:
             return None
         here = projects.checkout_of(self.here)
-        if here and projects.project_of(here) == repository_of(asset):
+        if here and renames.name_of(self.view.workspace, here) == repository_of(asset):
             inner = (here / folder_of(asset)).resolve()
             if inner.is_dir() and inner.is_relative_to(here.resolve()):
                 return inner

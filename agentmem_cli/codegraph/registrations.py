@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import assets, frontmatter, git_locks, layout, projects
+from agentmem_cli.workspace import assets, frontmatter, git_locks, layout, projects, renames
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import locked, read_state, write_state
 from agentmem_cli.workspace.history import guarded_git
@@ -33,7 +33,7 @@ class Location(NamedTuple):
 def locate(workspace: Workspace, source: str) -> Location:
     """`source` is a folder, or a URL, which is cloned."""
     if _URL.fullmatch(source):
-        repository = projects.normal_remote(source)
+        repository = workspace.present_name(projects.normal_remote(source))
         root = workspace.cache.resolve() / "code" / "clones" / digest(repository)
         update_clone(source, root)
         return Location(root, repository, url=source)
@@ -42,7 +42,7 @@ def locate(workspace: Workspace, source: str) -> Location:
     root = Path(source).expanduser().resolve()
     top = projects.checkout_of(root) or root
     folder = "/".join(root.relative_to(top).parts)
-    return Location(root, projects.project_of(root) or root.as_posix(), folder)
+    return Location(root, renames.name_of(workspace, root) or root.as_posix(), folder)
 
 
 def register(view: View, found: Location, name: str | None) -> str:
@@ -97,7 +97,11 @@ def key_of(asset: Asset) -> str:
 
 def added_checkouts(workspace: Workspace) -> dict[str, dict[str, str]]:
     """By key: the `root` that the user added, and any `url` that it is fetched from."""
-    return read_state(workspace.state / "code.json")
+    added = {}
+    for key, checkout in read_state(workspace.state / "code.json").items():
+        repository, _, folder = key.partition("#")
+        added[f"{workspace.present_name(repository)}#{folder}"] = checkout
+    return added
 
 
 def update_clone(url: str, root: Path) -> None:

@@ -108,4 +108,5 @@ def is_unreviewed(atom: Asset) -> bool:
         return False
     if any(atom.fields.get(name) for name in ("approved", "verified", "guard", "shared", "keep_private", "expires")):
         return False
-    return atom.id == atom_id(atom.sources[0], atom.project, atom.text)  # the id is a hash of the original text
+    project = str(atom.fields.get("project") or "").strip()  # as it was called then
+    return atom.id == atom_id(atom.sources[0], project, atom.text)  # the id is a hash of the original text

@@ -1,6 +1,7 @@
 """Which conversations and log entries have turns that are still to be distilled, by the marks in the ledger."""
 
 from collections.abc import Callable, Container, Iterator
+from dataclasses import replace
 from enum import StrEnum
 
 from agentmem_cli.capture import authorship, prompt_templates, sessions
@@ -48,7 +49,7 @@ def pending(view: View, unread: Unread) -> list[Source]:
         asset = view.load([file.id]).get(file.id)
         if asset and _is_own(view, asset):
             sources = _unread_in(view, asset, unread, templates)
-            found += sources
+            found += [replace(one, project=view.workspace.present_name(one.project)) for one in sources]
             if not sources:
                 finished[file.path] = state
     if finished != before:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from agentmem_cli.distill import blocks, names
 from agentmem_cli.errors import UsageError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import assets, frontmatter, kinds, layout, ledger
+from agentmem_cli.workspace import assets, frontmatter, kinds, layout, ledger, renames
 from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.importance import importance
@@ -93,7 +93,8 @@ def _wanted(view: View, change: Change) -> Iterator[_Summary]:
 def _changed_atoms(view: View, change: Change) -> list[Asset]:
     texts = {path: change.read(path) for path in change.paths if path.endswith(".md")}
     parsed = [assets.parse(path, text, view.workspace.owner) for path, text in texts.items() if text is not None]
-    return [asset for asset in parsed if asset.kind == "atom" and _is_own(view, asset)]
+    former_names = renames.read(view.workspace.root)
+    return [renames.applied(asset, former_names) for asset in parsed if asset.kind == "atom" and _is_own(view, asset)]
 
 
 def _belongs_in_a_summary(atom: Asset) -> bool:

@@ -1,5 +1,6 @@
 """A workspace's caches, kept in step with its files."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -14,6 +15,7 @@ from agentmem_cli.index.catalog import Catalog
 from agentmem_cli.index.engines import DamagedIndexError
 from agentmem_cli.index.keywords import KeywordIndex
 from agentmem_cli.index.listing import Lister, Listing
+from agentmem_cli.workspace import renames
 from agentmem_cli.workspace.files import BusyError, locked, read_state, write_state
 from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.root import Workspace
@@ -90,9 +92,13 @@ class Index:
             self._look.written = set()
 
     def _meta(self) -> dict[str, Any]:
-        """Empty if the catalog has to start over: every file without an owner of its own is the workspace owner's."""
+        """Empty if the catalog has to start over."""
         meta = self.catalog.meta() if self.catalog.exists() else {}
-        return meta if meta.get("owner") == self.workspace.owner else {}
+        return meta if meta.get("basis") == self._basis() else {}
+
+    def _basis(self) -> str:
+        """What the reading of any file may depend on: the workspace's owner, and the projects' former names."""
+        return json.dumps([self.workspace.owner, renames.read(self.workspace.root)])
 
     def _list(self, meta: dict[str, Any]) -> Listing:
         if not meta.get("listing"):
@@ -107,7 +113,7 @@ class Index:
     def _update(self, listing: Listing, progress: Progress | None, deadline: float | None) -> None:
         from agentmem_cli.index.catalog_update import update  # the parsers, which an unchanged workspace never needs
 
-        meta = self._meta()
+        basis, meta = self._basis(), self._meta()
         if listing.only is not None and not meta.get("listing"):  # the catalog was deleted a moment ago
             listing = self._lister.list()
         if self._is_stored(listing, meta):
@@ -124,7 +130,7 @@ class Index:
             self.catalog.set_meta(
                 listing=signature if is_whole else "",
                 forgotten=listing.forgotten,
-                owner=self.workspace.owner,
+                basis=basis,
                 build=build,
             )
         if self.catalog.meta().get("triggers") != meta.get("triggers"):

@@ -14,7 +14,7 @@ from agentmem_cli.index.chunks import LONGEST
 from agentmem_cli.index.listing import Listing
 from agentmem_cli.index.passages import passages_of
 from agentmem_cli.index.vocabulary import Tally
-from agentmem_cli.workspace import kinds, layout, ledger, merged, selectors
+from agentmem_cli.workspace import kinds, layout, ledger, merged, renames, selectors
 from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
 from agentmem_cli.workspace.importance import importance
 from agentmem_cli.workspace.progress import Progress
@@ -40,7 +40,7 @@ def update(
         catalog.db.execute("DELETE FROM forgotten")
         catalog.db.execute("INSERT INTO forgotten SELECT value FROM json_each(?)", (each(forgotten),))
 
-    writer = _Writer(catalog)
+    writer = _Writer(catalog, workspace)
     writer.remove(outdated)
     unread = sorted(path for path in stamps if (path in outdated or path not in known) and path == well_formed(path))
     if any(layout.kind_of(path) not in _NO_TRIGGERS for path in (*outdated, *unread)):
@@ -75,8 +75,9 @@ def _masked_differently(catalog: Catalog, workspace: Workspace, forgotten: set[s
 
 
 class _Writer:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, workspace: Workspace) -> None:
         self._catalog, self._db = catalog, catalog.db
+        self._former_names = renames.read(workspace.root)
         self._groups: dict[AccessGroup, int] = {}
         self._added, self._removed = Tally(), Tally()
 
@@ -91,6 +92,7 @@ class _Writer:
         self._db.execute(f"DELETE FROM files WHERE id IN {EACH}", files)
 
     def add(self, asset: Asset, stamp: int) -> None:
+        asset = renames.applied(asset, self._former_names)
         group = self._group(asset, asset.project)
         row = (asset.path, stamp, group, asset.id, asset.name, asset.date, asset.expires, asset.problem)
         sort_keys = (asset.type, asset.pinned, importance(asset))
@@ -115,7 +117,7 @@ class _Writer:
 
     def _group(self, asset: Asset, project: str) -> int:
         status = asset.status if asset.status in NOT_CURRENT else "active"
-        group = AccessGroup(asset.audience, asset.kind, status, project)
+        group = AccessGroup(asset.audience, asset.kind, status, self._former_names.get(project, project))
         if group not in self._groups:
             self._db.execute("INSERT OR IGNORE INTO access_groups (key) VALUES (?)", (group.key(),))
             [self._groups[group]] = self._catalog.column("SELECT id FROM access_groups WHERE key = ?", group.key())

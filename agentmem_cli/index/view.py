@@ -77,7 +77,8 @@ class View:
 
     def __init__(self, actor: Actor, index: Index, wait: float = LONG_WAIT, deadline: float | None = None) -> None:
         self.actor, self.index, self.catalog = actor, index, index.catalog
-        self.workspace, self.viewer, self.project = actor.workspace, actor.viewer, actor.project
+        self.workspace, self.viewer = actor.workspace, actor.viewer
+        self.project = self.workspace.present_name(actor.project)
         self._outdated = index.with_repair(lambda: index.refresh(wait, deadline=deadline))
         if deadline is not None and time.monotonic() > deadline:
             self.index_soon()

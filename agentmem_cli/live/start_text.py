@@ -94,7 +94,7 @@ def _recent_logs(view: View) -> list[LogLine]:
     lines = []
     for log in sorted(view.assets(scope), key=lambda log: (log.date, log.path)):
         for entry in daily.entries(log.text):
-            if not view.project or entry.project in ("", view.project):
+            if not view.project or view.workspace.present_name(entry.project) in ("", view.project):
                 lines += [LogLine(log.date, line) for line in defused(_gist(entry)).splitlines()]
     return lines
 

@@ -51,9 +51,11 @@ class Builder:
             if not known_ids and not os.path.lexists(path):
                 raise NotFoundError(f"{path} does not exist")
             self._gone |= known_ids
+            id_by_file = {self._locations.file_of(record): record.id for record in self._documents_under(path)}
             for source in source_files.documents_at(self._view, path):
                 if os.path.lexists(source.file):
-                    found[source.id] = (source, project)
+                    source_id = id_by_file.get(source.file, source.id)  # it keeps its id if its project is renamed
+                    found[source_id] = (source._replace(id=source_id), project)
             if path.is_dir() and not self._view.viewer.named_agent:
                 self._locations.folders.setdefault(str(path), project)
         self._gone -= found.keys()
@@ -124,10 +126,16 @@ class Builder:
                 added[file] = ""
         return added
 
+    def _as_recorded(self, project: str) -> str:
+        """A project's pages stay one group, under the name that it had when the first was added."""
+        present_name = self._workspace.present_name
+        recorded = sorted({record.project for record in self._records.values()})
+        return next((name for name in recorded if present_name(name) == present_name(project)), project)
+
     def _read_source(self, found: SourceFile, project: str) -> None:
         viewer = self._view.viewer
         record = self._records.get(found.id) or SourceRecord(
-            found.id, viewer.user, viewer.named_agent, project, found.name
+            found.id, viewer.user, viewer.named_agent, self._as_recorded(project), found.name
         )
         try:
             content_hash, data = source_files.read(self._view, found.file)

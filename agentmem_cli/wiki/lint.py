@@ -34,7 +34,7 @@ def documents(view: View) -> list[tuple[SourceRecord, list[str]]]:
     found = []
     for record in sorted(records.readable_records(view).values(), key=lambda record: record.name):
         # A page that was shared is out of scope, because the team's copy replaces it, but can still be read.
-        is_in_project = not view.project or record.project in ("", view.project)
+        is_in_project = not view.project or view.workspace.present_name(record.project) in ("", view.project)
         paths = map(records.page_path, record.pages.values())
         pages = [path for path in paths if path in in_scope or (is_in_project and view.find(path))]
         if record.name and pages:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from agentmem_cli.workspace import layout, projects, user
+from agentmem_cli.workspace import clones, layout, projects, user
 from agentmem_cli.workspace.files import locked, read_state, write_state
 
 
@@ -22,7 +22,7 @@ def find_workspace(
     folder = folder.resolve()
     root = _nearest(folder)
     if root is None or (registered_only and not is_registered(root)):
-        root = _workspace_of(project_key(folder))
+        root = _workspace_of(project_key(folder)) or _workspace_by_last_name(folder)
     if root is None and registered_only:
         return None  # choosing a workspace registers no folder
     if chosen:
@@ -59,6 +59,17 @@ def register(root: Path, project: str = "") -> None:
             registry.setdefault("projects", {})[project] = str(root)
 
 
+def inherit(old: str, new: str) -> None:
+    """A project that was connected under one name is connected under its next. Other clones may keep the old one."""
+    if is_connected(old):
+        with _editing() as registry:
+            registry["projects"].setdefault(new, registry["projects"][old])
+
+
+def is_connected(project: str) -> bool:
+    return _workspace_of(project) is not None
+
+
 def unregister(project: str) -> None:
     with _editing() as registry:
         registry.get("projects", {}).pop(project, None)
@@ -71,6 +82,23 @@ def is_registered(root: Path) -> bool:
 def _workspace_of(project: str) -> Path | None:
     root = _read().get("projects", {}).get(project) if project else None
     return Path(root) if root else None
+
+
+def _workspace_by_last_name(folder: Path) -> Path | None:
+    """For a clone whose remote or folder has changed since it was last used."""
+    checkout = projects.checkout_of(folder)
+    if checkout is None:
+        return None
+    for root, seen in clones.last_seen(checkout).items():
+        if _workspace_of(seen.name) == Path(root):
+            return Path(root)
+    return _workspace_of(connected_as_folder(checkout))
+
+
+def connected_as_folder(checkout: Path) -> str:
+    """Its folder, if that was connected before it was a repository, or by a release that kept no record of clones."""
+    folder = clones.folder_name(checkout)
+    return folder if is_connected(folder) and not clones.was_seen(folder) else ""
 
 
 def _nearest(folder: Path) -> Path | None:

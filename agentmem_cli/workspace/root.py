@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.workspace import config, kinds, layout, projects, registry, user
+from agentmem_cli.workspace import config, kinds, layout, projects, registry, renames, user
 from agentmem_cli.workspace.files import BusyError, locked
 from agentmem_cli.workspace.text import digest, slug
 
@@ -43,28 +43,40 @@ class Workspace:
         name = f"{slug(self.root.name, 24)}-{digest(str(self.root))}"
         self.cache = user.cache_folder() / name  # safe to delete at any time
         self.state = user.state_folder() / name
+        self.checkout: Path | None = None  # of the project that it was found from
 
     @classmethod
     def find(cls, path: str | Path | None = None, cwd: Path | None = None, project: str = "") -> "Workspace":
         """The workspace that a command uses, with no operation left half done in it."""
-        root = registry.find_workspace(cwd or Path.cwd(), path, project)
+        folder = (cwd or Path.cwd()).resolve()
+        root = registry.find_workspace(folder, path, project)
         if root is None:
             raise AgentmemError("there is no workspace yet: run `agentmem init`")
         workspace = cls(root)
-        if not workspace.journal_path.exists():
-            return workspace
-        workspace.recover()
-        return cls(root)  # the operation may have been one that wrote agentmem.yaml
+        if workspace.journal_path.exists():
+            workspace.recover()
+            workspace = cls(root)  # the operation may have been one that wrote agentmem.yaml
+        workspace.checkout = workspace._checkout_at(folder)
+        if workspace.checkout:
+            renames.follow(workspace, workspace.checkout)
+        return workspace
 
     def project_at(self, folder: Path) -> str:
         """The project that a folder is in. The workspace's own folder, with its teams' clones, is none."""
-        folder = folder.resolve()
+        checkout = self._checkout_at(folder.resolve())
+        return renames.name_of(self, checkout) if checkout else ""
+
+    def present_name(self, project: str) -> str:
+        """What a project is called now, given any name that it has had."""
+        return renames.read(self.root).get(project, project) if project else ""
+
+    def _checkout_at(self, folder: Path) -> Path | None:
         checkout = projects.checkout_of(folder)
         if checkout is None or folder.is_relative_to(self.root / layout.TEAMS):
-            return ""
+            return None
         if folder.is_relative_to(self.root) and self.root.is_relative_to(checkout):
-            return ""
-        return projects.project_of(checkout)
+            return None
+        return checkout
 
     @property
     def commits(self) -> bool:
