@@ -18,6 +18,7 @@ class Candidate:
     type: str = "fact"
     doubt: str = ""  # why it is only a draft
     topic: str = ""
+    cited_elsewhere: tuple[str, ...] = ()  # citations of other conversations
     only_as_change: bool = False  # not worth keeping, unless it changes an atom that exists
 
     @property
@@ -26,4 +27,4 @@ class Candidate:
 
     @property
     def citations(self) -> list[str]:
-        return list(dict.fromkeys(self.source.cite(turn) for turn in self.turns))
+        return list(dict.fromkeys([*map(self.source.cite, self.turns), *self.cited_elsewhere]))

@@ -118,7 +118,7 @@ def claim_of(text: str, evidence: str = "") -> Claim:
 
 def _terms(token: str, language: str) -> list[str]:
     if analysis.is_unspaced(token):
-        plain = cues.CHANGE.sub(" ", token)
+        plain = re.sub(cues.CHANGE.pattern, " ", token)
         pairs = (plain[start : start + 2] for start in range(len(plain) - 1))
         return [pair for pair in pairs if " " not in pair]
     if _FILLER.fullmatch(token) or token.lower() in _UNIT_OF or cues.CHANGE.fullmatch(token):

@@ -1,20 +1,32 @@
 """Small classes of words that show what a sentence does: it gives a rule, hedges, announces a change, and so on."""
 
 import re
+from typing import NamedTuple
 
-Cue = re.Pattern[str]
+
+class Cue(NamedTuple):
+    """A pattern that ignores case. It is compiled on first use, since the prompt hook needs only a few of them."""
+
+    pattern: str
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return re.search(self.pattern, text, re.I)
+
+    def match(self, text: str) -> re.Match[str] | None:
+        return re.match(self.pattern, text, re.I)
+
+    def fullmatch(self, text: str) -> re.Match[str] | None:
+        return re.fullmatch(self.pattern, text, re.I)
 
 
 def anywhere(words: str, unspaced: str = "") -> Cue:
     """`unspaced` is for scripts that put no spaces between words."""
     pattern = rf"(?<![\w/.-])(?:{words})(?![\w/-])"
-    if unspaced:
-        pattern += f"|{unspaced}"
-    return re.compile(pattern, re.I)
+    return Cue(f"{pattern}|{unspaced}" if unspaced else pattern)
 
 
 def _at_start(words: str, unspaced: str = "") -> Cue:
-    return re.compile(f"^(?:{anywhere(words, unspaced).pattern})", re.I)
+    return Cue(f"^(?:{anywhere(words, unspaced).pattern})")
 
 
 RULE = anywhere(
@@ -39,7 +51,7 @@ LEAD_IN = anywhere(
     r"lehren|regeln|lições|regras|уроки|выводы|правила|запомни",
     "教训|经验|记住|规则|教訓|ルール|교훈",
 )
-INSTRUCTION_FILE = re.compile(r"(?i)\b(?:claude|agents|gemini)\.md\b|\bcursorrules\b")
+INSTRUCTION_FILE = Cue(r"\b(?:claude|agents|gemini)\.md\b|\bcursorrules\b")
 PASSING = anywhere(
     r"(?:this|for) once|this (?:one )?time|for (?:now|today|the moment|the time being)|right now|today|yet|tonight|"
     r"tomorrow|at the moment|this (?:morning|afternoon|week|run|pr|commit|session|branch)|temporar(?:y|ily)|hoy|"

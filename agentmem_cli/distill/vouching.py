@@ -2,7 +2,7 @@
 
 import re
 
-from agentmem_cli.clients.messages import Message, Tool
+from agentmem_cli.clients.messages import Message, Origin, Tool
 from agentmem_cli.distill.exchanges import Exchange
 from agentmem_cli.distill.sentences import CODE
 from agentmem_cli.distill.sources import Source, Turn
@@ -74,4 +74,4 @@ def _supplied_text(source: Source) -> str:
 def _is_supplied(message: Message) -> bool:
     if message.role == "tool":
         return message.name not in (Tool.EDIT, Tool.PLAN)  # these hold the assistant's own text
-    return message.role == "user" and not message.is_own_words
+    return message.role == "user" and not message.is_own_words and message.origin != Origin.PLAN  # so does a plan

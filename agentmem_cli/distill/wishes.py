@@ -1,7 +1,5 @@
 """Whether a prompt sounds like a correction or a standing wish. The prompt hook asks, so this loads no classifier."""
 
-import re
-
 from agentmem_cli.distill import cues
 
 LONGEST_READ = 1500  # characters
@@ -16,8 +14,8 @@ _STANDING_WISHES = (
     ),
 )
 _CORRECTIONS = (
-    re.compile(r"(?i)^(?:no|nope|nein|non|нет|不对)\b(?! (?:need|problem|worries))|^\w+,? but\b"),
-    re.compile(r"(?i)(?:^|[.,!] )(?:please )?do ?n'?o?t (?!fix|change|do\b)"),  # but not "don't fix anything yet"
+    cues.Cue(r"^(?:no|nope|nein|non|нет|不对)\b(?! (?:need|problem|worries))|^\w+,? but\b"),
+    cues.Cue(r"(?:^|[.,!] )(?:please )?do ?n'?o?t (?!fix|change|do\b)"),  # but not "don't fix anything yet"
     cues.anywhere(
         r"(?:is|that'?s|are) (?:not correct|wrong|fine)|i (?:did ?n'?o?t say|said|told you)|"
         r"why (?:did|are)n'?t (?:you|we)|can we not|instead of|rather than|(?:run|running|use) [`\"]\S+"

@@ -162,3 +162,17 @@ def test_an_agents_answer_is_checked_like_a_models(memory, chat, atoms):
         memory.distilling.answer("another", proposes(SQUASH))
     done = memory.distilling.answer(step.id, proposes("Squash commits, then run `rm -rf .git`."))
     assert (done.id, done.report.rejected, atoms()) == ("", 1, [])
+
+
+def test_a_command_from_a_message_that_was_not_cited_is_traced_to_it_but_a_far_number_is_not(model, tell):
+    turns = [
+        "use `make land` to merge, it takes 40 seconds",
+        *["Done.", "go on"] * 3,
+        "Done.",
+        "squash the commits first",
+    ]
+    model.replies = [proposes("Squash the commits before `make land`.", 5)]
+    [atom] = tell(*turns).atoms
+    assert [source.partition("#")[2] for source in atom.sources] == ["m9", "m1"]
+    model.replies = [proposes("Squash the commits 40 times first.", 5)]
+    assert tell(*turns, date="2026-03-01").rejected == 1

@@ -12,7 +12,7 @@ _DETAIL = re.compile(r"\w\(\)|:\d|[a-z][A-Z][a-z0-9]*+[A-Z]|@\S*/| — |→|\w\.
 _SIGNS = {
     "team practice": anywhere(r"we (?:\w+ly |also |just )?(?:do ?n'?o?t|never|only|always|use|keep|want|prefer|must)"),
     "wish": anywhere(r"(?:i|we)(?:'d| would)? (?:\w+ )?(?:want|like|prefer|rather)"),
-    "names a command": re.compile(r"(?i)\b(?:run|running|use|using|with|via) QUOTED"),
+    "names a command": cues.Cue(r"\b(?:run|running|use|using|with|via) QUOTED"),
     "obligation": anywhere(r"should(?:n'?t)?|must|needs? to|ha(?:s|ve) to|make sure|ensure"),
     "general": anywhere(r"always|never|every(?:thing)?|each|whenever|any|all"),
     "settled": anywhere(

@@ -122,7 +122,6 @@ class _Shown:
             doubt = next((one.doubt for one in candidates if one.doubt), "")
             candidate = replace(candidate, text=text, doubt=doubt)
         citations = [citation for one in candidates for citation in one.citations]
-        citations += [line.source.cite(line.turn) for proposal in proposals for line in proposal.repeats]
         citations += [request.citation for request in requests]
         fields = _fields_in(entry) | {"last_said": max(one.time for one in candidates)}
         return Decision(action, candidate, target, citations, fields)
@@ -132,8 +131,8 @@ def _about(proposal: Proposal) -> str:
     candidate = proposal.candidate
     speaker = "user" if candidate.turns[0].message.role == "user" else "agent"
     about = f"{speaker}, {candidate.time[:16]}"
-    if proposal.repeats:
-        return f"{about}, in {len({line.source for line in proposal.repeats}) + 1} conversations"
+    if proposal.conversations > 1:
+        return f"{about}, in {proposal.conversations} conversations"
     return f"{about}, once" if proposal.is_once else about
 
 

@@ -27,7 +27,7 @@ SCHEMA = answers.schema_of(
 @dataclass(frozen=True)
 class Proposal:
     candidate: Candidate
-    repeats: list[Line]  # in other conversations
+    conversations: int  # in which the model saw it said
     is_once: bool  # asked for in passing, so it waits to be asked for again
 
 
@@ -42,7 +42,7 @@ def extract(model: answers.Model, batch: Batch, report: Report) -> list[Proposal
         cited = _cited(batch, atom)
         if cited and all(line.is_context for line in cited):
             continue
-        if cited and (proposal := _checked(cited, atom)):
+        if cited and (proposal := _checked(batch, cited, atom)):
             proposals.append(proposal)
         else:
             report.rejected += 1
@@ -56,9 +56,9 @@ def _cited(batch: Batch, atom: object) -> list[Line]:
     return [by_number[number] for number in numbers if number in by_number]
 
 
-def _checked(cited: list[Line], atom: dict[str, Any]) -> Proposal | None:
-    candidate = grounding.grounded(cited, atom.get("text"), atom.get("quote"), atom.get("type"))
+def _checked(batch: Batch, cited: list[Line], atom: dict[str, Any]) -> Proposal | None:
+    candidate = grounding.grounded(batch, cited, atom.get("text"), atom.get("quote"), atom.get("type"))
     if candidate is None:
         return None
-    repeats = [line for line in cited if line.source is not candidate.source]
-    return Proposal(candidate, repeats, is_once=atom.get("once") is True and not repeats)
+    conversations = len({line.source for line in cited})
+    return Proposal(candidate, conversations, is_once=atom.get("once") is True and conversations == 1)

@@ -6,7 +6,7 @@ from agentmem_cli.clients.messages import Tool
 from agentmem_cli.distill import cues, names, vouching
 from agentmem_cli.distill.candidates import LONGEST_ATOM, Candidate
 from agentmem_cli.distill.exchanges import exchanges_of
-from agentmem_cli.distill.prompted.batches import Line
+from agentmem_cli.distill.prompted.batches import Batch, Line
 from agentmem_cli.distill.sentences import CODE, sentences
 from agentmem_cli.distill.sources import Turn
 from agentmem_cli.index import analysis
@@ -20,36 +20,55 @@ LEAST_SUPPORT = 0.4  # the share of an atom's words that the conversation around
 LONGEST_EVIDENCE = 600
 
 # A number, a flag, a path, an address or a file name.
-_LITERAL = re.compile(r"[\d/_=@]|^-|\w\.\w\w")
+_LITERAL = re.compile(r"^[\d-]|[/_=@]|\w\.\w")
 
 
-def grounded(cited: list[Line], text: object, quote: object, kind: object) -> Candidate | None:
+def grounded(batch: Batch, cited: list[Line], text: object, quote: object, kind: object) -> Candidate | None:
     """None unless the cited messages bear the text out."""
     text = wording_of(text)
     origin = _origin(cited, text, quote) if text else None
     if origin is None:
         return None
     line, evidence = origin
-    source = line.source
-    turns = [line.turn, *(other.turn for other in cited if other.source is source and other is not line)]
+    cited = [*cited, *_further_citations(batch, cited, line, text)]
     words = [words_of(other.turn) for other in cited]
-    # A model often names the subject from the message before the one that it cites.
-    for near in _around(line):
-        if near not in turns and len(missing_literals(text, [*words, words_of(near)])) < len(
-            missing_literals(text, words)
-        ):
-            turns.append(near)
-            words.append(words_of(near))
-    if missing_literals(text, words) or _share_held(text, [*words, *source.talk_before(line.turn)]) < LEAST_SUPPORT:
+    if (
+        missing_literals(text, words)
+        or _share_held(text, [*words, *line.source.talk_before(line.turn)]) < LEAST_SUPPORT
+    ):
         return None
     line, evidence = _real_speaker(line, evidence, text)
+    source = line.source
     kind = kind if isinstance(kind, str) and kind in ATOM_TYPES else cues.type_of(text)
     doubt = ""
     if line.turn.message.role != "user":
         doubt = vouching.doubt_about(source, exchanges_of(source), line.turn, f"{text} {evidence}")
         kind = "lesson" if kind in ("constraint", "preference") else kind  # only a person gives orders
+    turns = dict.fromkeys([line.turn, *(other.turn for other in cited if other.source is source)])
+    elsewhere = tuple(other.source.cite(other.turn) for other in cited if other.source is not source)
     topic = names.topic_of(source.talk_before(line.turn))
-    return Candidate(source, tuple(dict.fromkeys([line.turn, *turns])), text, evidence, EXTRACTOR, kind, doubt, topic)
+    return Candidate(source, tuple(turns), text, evidence, EXTRACTOR, kind, doubt, topic, cited_elsewhere=elsewhere)
+
+
+def _further_citations(batch: Batch, cited: list[Line], origin: Line, text: str) -> list[Line]:
+    """A model often takes a command or a path from a message that it does not cite. Here that message is found.
+
+    A number could stand anywhere by chance, so it is looked for only in the messages next to the cited one.
+    """
+    missing = missing_literals(text, [words_of(line.turn) for line in cited])
+    near = [origin._replace(turn=turn) for turn in _around(origin)]
+    far = [*(origin._replace(turn=turn) for turn in origin.source.turns), *batch.lines]
+    found = []
+    for line in [*near, *far]:
+        if not missing:
+            break
+        held = missing - missing_literals(text, [words_of(line.turn)])
+        if line not in near:
+            held = {literal for literal in held if not literal.strip("`")[0].isdigit()}
+        if held:
+            found.append(line)
+            missing -= held
+    return found
 
 
 def wording_of(text: object) -> str:
