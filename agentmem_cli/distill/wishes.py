@@ -10,15 +10,17 @@ _STANDING_WISHES = (
     cues.INSTRUCTION_FILE,
     cues.anywhere(
         r"we (?:\w+ly |also |just )?(?:do ?n'?o?t|only|use|want|prefer)|i (?:also |really )?do ?n'?o?t (?:want|like)|"
-        r"i(?:'d| would)? (?:rather|prefer)|i'?d like (?:us|to see)|should (?:not|only|be)|shouldn'?t|make sure"
+        r"i(?:'d| would)? (?:rather|prefer)|i'?d like (?:us|to see)|should (?:not|only|be)|shouldn'?t|make sure|"
+        r"stick (?:to|with)|let'?s not|note (?:this|that)|intentional|acceptable|keep (?:it|our|them)|for all \w+s"
     ),
 )
 _CORRECTIONS = (
     cues.Cue(r"^(?:no|nope|nein|non|нет|不对)\b(?! (?:need|problem|worries))|^\w+,? but\b"),
-    cues.Cue(r"(?:^|[.,!] )(?:please )?do ?n'?o?t (?!fix|change|do\b)"),  # but not "don't fix anything yet"
+    cues.Cue(r"(?:^|[.,!] | and )(?:please )?do ?n'?o?t (?!fix|change|do\b)"),  # but not "don't fix anything yet"
     cues.anywhere(
         r"(?:is|that'?s|are) (?:not correct|wrong|fine)|i (?:did ?n'?o?t say|said|told you)|"
-        r"why (?:did|are)n'?t (?:you|we)|can we not|instead of|rather than|(?:run|running|use) [`\"]\S+"
+        r"why (?:did|are)n'?t (?:you|we)|can we not|does ?n'?o?t make sense|happened again|"
+        r"instead of|rather than|(?:run|running|use) [`\"]\S+"
     ),
 )
 
