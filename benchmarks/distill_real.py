@@ -11,11 +11,14 @@ import json
 import random
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from unittest import mock
 
+from agentmem_cli.capture import prompt_templates
+from agentmem_cli.distill import wishes
 from agentmem_cli.distill.builtin import classifier
+from agentmem_cli.distill.pending import sources_in
 from benchmarks import real_sessions
 from scripts import train_distiller
 
@@ -39,6 +42,24 @@ def counts_for(engineer, memory):
     )
 
 
+def reminders_for(engineer, memory):
+    """How many prompts get the line that asks the agent to remember, and how many facts to keep that a person said."""
+    templates = prompt_templates.find(memory.workspace)
+    prompts = defaultdict(str)
+    for session in memory.list(kinds="session"):
+        [source] = sources_in(session, lambda _: True, templates)
+        for turn in source.turns:
+            if turn.message.is_own_words:
+                prompts[str(session.fields["session"])[:8], turn.message.id[:8]] += turn.message.text + "\n"
+    reminded = {place for place, text in prompts.items() if wishes.sounds_lasting(text)}
+    places = defaultdict(set)
+    for label in engineer.labels:
+        if label["grade"] == "keep" and (label["session"], label["message"]) in prompts:
+            places[label["fact"]].add((label["session"], label["message"]))
+    heard = sum(bool(said & reminded) for said in places.values())
+    return Counter(prompts=len(prompts), reminded=len(reminded), said=len(places), heard=heard)
+
+
 def figures(counts):
     return {
         "atoms": counts["atoms"],
@@ -46,6 +67,8 @@ def figures(counts):
         "kept": round(counts["kept"] / counts["facts"], 2),
         "drafts_per_10": round(10 * counts["drafts"] / counts["conversations"], 1),
         "start_precision": round(counts["good_at_start"] / max(1, counts["at_start"]), 2),
+        "facts_reminded": round(counts["heard"] / max(1, counts["said"]), 2),
+        "prompts_reminded": round(counts["reminded"] / counts["prompts"], 2),
         "cpu_s": round(counts["cpu"], 1),
     }
 
@@ -84,6 +107,7 @@ def main():
             with mock.patch.object(classifier, "shipped", lambda chosen=classifiers[engineer.project]: chosen):
                 report = memory.distill(extractor="llm" if options.model else "builtin")
             counts = Counter(cpu=time.process_time() - started) + counts_for(engineer, memory)
+            counts += reminders_for(engineer, memory)
             print(engineer.name, json.dumps(figures(counts)))
             total += counts
             atoms += report.atoms

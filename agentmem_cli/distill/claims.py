@@ -38,6 +38,7 @@ _FILLER = re.compile(
     r"weve|make|set|gets?|got|go|goes|going|under|over|here|still|remember|again|out|up|down|lives?|took|take[ns]|"
     r"happens?|runs?|stays?|these|also|off|prefer|rather|want|like|should"
 )
+_REASON_FIRST = re.compile(r"[^,\d`]{10,60}, so ")  # "finance asked for it, so ..."
 _ASIDE = re.compile(
     r"(?i),? (?:because|since|so that|otherwise|or else)\b|, (?:so|after that|wh\w+|the|we|it|its|any\w*)\b| \(| [-–—] "
 )
@@ -76,7 +77,9 @@ def claim_of(text: str, evidence: str = "") -> Claim:
     text = re.sub(r"(?<=\d),(?=\d{3})|['’]s\b|['’]", "", text[:1000])
     tokens = analysis.tokens(text)
     language = analysis.language_of(tokens)
-    aside = _ASIDE.search(text, 20)
+    reason = _REASON_FIRST.match(text)
+    gist_start = reason.end() if reason else 0
+    aside = _ASIDE.search(text, gist_start + 20)
     gist_end = aside.start() if aside else len(text)
     in_code = {token for span in CODE.findall(text) for token in analysis.tokens(span)}
     words: list[str] = []
@@ -97,7 +100,7 @@ def claim_of(text: str, evidence: str = "") -> Claim:
             former.add(value)
         if _PASSED_OVER.search(before):
             passed_over.update([value] if kind else terms)
-        if position < gist_end:
+        if gist_start <= position < gist_end:
             gist.update(terms)
             if _QUALIFYING.search(before):
                 qualifiers.update(terms)
@@ -109,7 +112,7 @@ def claim_of(text: str, evidence: str = "") -> Claim:
         values=values,
         former=frozenset(former),
         passed_over=frozenset(passed_over),
-        is_negated=bool(cues.NEGATION.search(text[:gist_end].partition(",")[0])),
+        is_negated=bool(cues.NEGATION.search(text[gist_start:gist_end].partition(",")[0])),
         is_choice=bool(_CHOOSING.search(text[:gist_end])),
         announces_change=bool(cues.CHANGE.search(f"{text}\n{evidence[:1000]}")),
         adds=bool(_ADDING.search(text)),

@@ -8,7 +8,7 @@ from agentmem_cli.distill.claims import CHOICES, NAME, Claim
 from agentmem_cli.index import analysis
 
 MOST_SWAPPED = 3  # statements that differ in more values than this are about different things
-LEAST_LIKENESS = 0.25  # below this share of words in common, nothing is sure enough to retire an atom
+LEAST_SHARED = 0.4  # of the shorter statement's words; with less, the two are about different things
 
 # Roles that one person has at a time, and verbs that take any number of objects.
 _SOLE_ROLES = frozenset(analysis.terms("owns owner responsible leads maintains maintainer charge contact"))
@@ -58,7 +58,8 @@ def relate(old: Claim, new: Claim) -> Relation:
     relation = _relate(old, new)
     if relation is Relation.APART:
         return _of_choices(old, new)
-    if relation is not Relation.SAME and _likeness(old, new) < LEAST_LIKENESS and len(old.terms | new.terms) > 7:
+    shorter = min(len(old.gist), len(new.gist))
+    if relation is not Relation.SAME and shorter > 3 and len(old.gist & new.gist) < LEAST_SHARED * shorter:
         return Relation.APART  # long sentences share a word or two by chance
     return relation
 

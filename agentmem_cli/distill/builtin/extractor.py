@@ -1,5 +1,6 @@
 """From a source to candidates: find its statements, score each, and keep the few that clear the bar."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -51,7 +52,10 @@ def _may_change_a_fact(statement: Statement) -> bool:
     """An order such as "Set the batch size to 500" is only an errand, unless memory holds another batch size."""
     if statement.role != "user" or statement.doubt or "long message" in statement.signs:
         return False
-    return bool(cues.CHANGE.search(statement.evidence)) or statement.text.startswith(("Set ", "Make ", "Use "))
+    if statement.signs & {"trouble", "story", "supposition"}:
+        return False
+    sets_a_value = statement.is_only_talk and bool(re.search(r"\d|#\w", statement.text))
+    return sets_a_value or bool(cues.CHANGE.search(statement.evidence)) or statement.text.startswith(("Set ", "Use "))
 
 
 def _candidate(source: Source, statement: Statement, doubt: str) -> Candidate:

@@ -22,11 +22,11 @@ _SIGNS = {
     "contrast": cues.CONTRAST,
     "reason": cues.REASON,
     "trouble": anywhere(
-        r"fail\w*|errors?|bugs?|broken?|breaking|issues?|problems?|wrong|missing|still|properly|working"
+        r"fail\w*|errors?|bugs?|broken?|breaking|issues?|problems?|wrong|missing|still|properly|working|correctly|enough"
     ),
     "story": anywhere(
         r"was|were|did(?:n'?t)?|came|went|got|broke|yesterday|ago|last (?:night|week|time)|"
-        r"i(?:'m| (?:just |also )?(?:\w+ed|ran|put|made|see|saw|am|do|run))"
+        r"i(?:'m|'ve| (?:just |also )?(?:\w+ed|ran|put|made|see|saw|am|do|run))"
     ),
     "supposition": anywhere(r"could|would(?! like)|may|let'?s say|if|\w+'d(?! like)"),
 }

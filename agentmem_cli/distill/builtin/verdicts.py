@@ -15,6 +15,10 @@ TRAP_BAR = 4.0
 LONGEST_PLAIN = 16  # words, amid work
 HABIT = "you have asked for this in several conversations"
 
+_SAYS_SOMETHING = re.compile(
+    r"(?i)[\d`]|^(?:use|keep|prefer|avoid)\b|\b(?:is|are|has|have|needs?|must|should|always|never|only|not|\w+n't|we|you|i)\b"
+    r"|[^\x00-\x7f]"
+)
 _PERSONAL = re.compile(r"(?i)\b(?:i|i'?m|my|me|you|your)\b")
 _CHOICE_OR_FIGURE = re.compile(
     r"(?i)^(?:we (?:\w+ly |only )?(?:use|keep)|use [\w`]|i prefer)|\b(?:is|are|for|on|in|to|of)(?: port)? \d"
@@ -27,7 +31,12 @@ def doubt_about(statement: Statement, kept_before: bool) -> str | None:
     `kept_before` says whether the person's statement before this one became a current atom.
     """
     if statement.is_announced:
-        return statement.doubt
+        # Amid work, a list under "learnings" is as often their headings as the learnings themselves.
+        return (
+            statement.doubt
+            if statement.is_only_talk or _SAYS_SOMETHING.search(statement.text) or wording.is_order(statement.text)
+            else None
+        )
     if statement.said_before > 1 and wording.is_order(statement.text) and wording.names_an_occasion(statement.text):
         return HABIT  # as a standing order it might do harm, so a person decides
     if statement.role == "assistant":
@@ -47,6 +56,8 @@ def is_errand(statement: Statement) -> bool:
     text, signs = statement.text, statement.signs
     if signs & {"said to last", "settled"} or cues.RULE.search(text):
         return False
+    if wording.proposes_work(text) and not signs & {"general", "names a command"}:
+        return True
     if "contrast" in signs and not signs & {"trouble", "wish"}:
         return False
     if wording.is_order(text):
@@ -56,7 +67,7 @@ def is_errand(statement: Statement) -> bool:
         )
     if "trouble" in signs:
         return True
-    if "wish" in signs or text.startswith("We need to"):
+    if "wish" in signs:
         is_taste = cues.PREFERENCE.search(text) or re.search(r"(?i)\bdo ?n'?o?t (?:want|like)", text)
         return not (is_taste or "`" in text or signs & {"general"} or wording.names_an_occasion(text))
     return False
@@ -80,7 +91,9 @@ def _is_plainly_stated(statement: Statement, kept_before: bool) -> bool:
         return False
     is_rule, is_definite = cues.RULE.search(text), _CHOICE_OR_FIGURE.search(text)
     if statement.is_only_talk:
-        names_a_thing = names.names_in(text) and not _PERSONAL.search(text)
+        # A file or a branch in a chat is mostly the one at hand.
+        lasting_names = [name for name in names.names_in(text) if name[0] == "`" or not re.search(r"[./]", name)]
+        names_a_thing = lasting_names and not _PERSONAL.search(text)
         return odds >= (LOW_BAR if is_rule or is_definite or names_a_thing else MIDDLE_BAR)
     # Amid work, most that sounds like a fact describes the code or the feature being built.
     if "short message" not in signs or "detail" in signs or len(text.split()) > LONGEST_PLAIN:

@@ -19,7 +19,9 @@ _OPENER = re.compile(
 )
 # "Add to CLAUDE.md that ...": what follows is the rule.
 _DICTATION = re.compile(r"(?i)\.md\b[^.]{0,40}?\b(?:that|saying|mention(?: that)?),? (?=\S++ \S++ \S++ \S)")
-_ERRAND_CLAUSE = re.compile(r"(?i)(?:,| -| so)? (?=(?:can|could|would) (?:you|we)\b)|, (?=please\b|let me know\b)")
+_ERRAND_CLAUSE = re.compile(
+    r"(?i)(?:,| -| so)? (?=(?:can|could|would) (?:you|we)\b)|, (?=please\b|pls\b|let me know\b)"
+)
 # It starts with a word that needs the sentence before it.
 _LEANING = re.compile(
     r"(?i)(?:it'?s?|they(?:'?re)?|s?he|that'?s?|which|because|since|otherwise|instead|like|or|then|however|"
@@ -36,6 +38,9 @@ _POINTING = re.compile(
 )
 _OWN_CLAUSE = re.compile(
     r"(?i)(?:[,:]|\b(?:but|because|since|so|that'?s why)) (?=(?:we|i (?:also )?do ?n'?o?t) \w+ \w)"
+)
+_WE_SHOULD = re.compile(
+    r"(?i)(?:^|, )(?:we (?:should|need to)|let'?s) (?:also |just |at least )?(?!keep|use|always|never)"
 )
 _POLITENESS = re.compile(
     r"(?i)(?:please,? |just |now,? |then |let'?s |i(?:'d| would)? (?:do )?(?:want|like|need) to )*+"
@@ -123,6 +128,14 @@ def is_order(text: str) -> bool:
     first, _, following = rest.partition(" ")
     is_verb = first.isalpha() and first.lower() not in STOPWORDS["english"] and not first.endswith(("s", "ly", "ing"))
     return len(rest) < len(text) or bool(cues.VERB.match(rest)) or (is_verb and bool(_OBJECT.match(following)))
+
+
+def proposes_work(text: str) -> bool:
+    """As "..., we should add a test" and "we don't need to commit" do."""
+    prose = mask_code(text)
+    proposal = _WE_SHOULD.search(prose)
+    is_task = proposal is not None and bool(cues.VERB.match(prose[proposal.end() :]))
+    return is_task or bool(re.search(r"(?i)\bwe (?:do ?n'?o?t )?need\b", prose))
 
 
 def names_an_occasion(text: str) -> bool:

@@ -10,7 +10,7 @@ _EXPLORING = re.compile(
     r"df|ps|env|printenv|diff|sed|awk|sort|uniq|cut|jq|xargs|tee|test|\[|true|sleep|date|whoami|uname|man|mkdir|rm|cp|"
     r"mv|touch|od|xxd|nl|tr|for|do|done|if|then|else|fi|dir|Get-\w++|git|gh|agentmem|"
     r"(?:\S++ -m )?(?:pip3?|npm|pnpm|brew|conda|docker|kubectl|helm) (?:list|ls|show|info|view|freeze|ps|images|get|"
-    r"describe|logs|env list)|.* (?:--version|--help|-V|-h)$)(?:\s|$)"
+    r"describe|logs|env list)|\S++ version|.* (?:--version|--help|-V|-h)$)(?:\s|$)"
 )
 _INLINE_SCRIPT = re.compile(r"<<|\b(?:python[\d.]*+|node|ruby|perl|bash|sh) -[ce]\b|\n|\[… |\[forgotten\]")
 _SCRATCH_SCRIPT = re.compile(r"(?:python[\d.]*+|node|bash|sh) (?:\S*/)?(?:test_|repro|debug|verify|check_|tmp)|/tmp/")

@@ -40,9 +40,10 @@ class Procedure:
 
     @property
     def id(self) -> str:
-        """The same for the same steps, whichever tests or files they were given."""
+        """The same for the same steps, whichever tests or files they were given. One fix is one procedure."""
         asset = self.source.asset
-        shapes = map(commands.shape, self.steps)
+        fixes = [command for issue in self.issues for command in issue.fix]
+        shapes = map(commands.shape, dict.fromkeys(fixes) or self.steps)
         return assets.new_id("procedure", asset.owner, asset.agent, self.source.project, *shapes)
 
     @property
