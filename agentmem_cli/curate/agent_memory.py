@@ -14,6 +14,7 @@ from agentmem_cli.curate.stored_messages import ALWAYS, Period, StoredMessage
 from agentmem_cli.errors import ConflictError, DeniedError, NotFoundError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
+from agentmem_cli.loadout import equipment
 from agentmem_cli.recall.search import find
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.searcher import Options
@@ -183,6 +184,10 @@ class AgentMemory:
             return "sees the team's memory" if asset.team else "sees what no named agent captured"
 
         return self._handle.read(why)
+
+    def why_idle(self, selector: str) -> str:
+        """Why an agent gains nothing from being equipped with this, or "" if it gains something."""
+        return self._handle.read(lambda view: equipment.why_idle(view, selector))
 
     def derived_from(self, reference: str) -> list[Asset]:
         """What would be forgotten along with this."""

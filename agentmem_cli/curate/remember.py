@@ -1,5 +1,6 @@
 """Saving one fact as an atom, unless an atom says it already."""
 
+import logging
 from collections.abc import Sequence
 
 from agentmem_cli.curate import edit
@@ -11,8 +12,11 @@ from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.dates import parse_day
+from agentmem_cli.workspace.redaction import warn_of_removals
 from agentmem_cli.workspace.standing import is_rule
 from agentmem_cli.workspace.text import one_line
+
+log = logging.getLogger("agentmem")
 
 MOST_COMPARED = 20
 _ARTICLES = ("the", "a", "an")
@@ -28,7 +32,7 @@ def remember(
     expires: str = "",
 ) -> str:
     """Give the path of the atom that now holds the fact."""
-    text = storable(text)
+    typed, text = text, storable(text)
     if not text:
         raise UsageError("there is nothing to remember")
     if atom_type not in assets.ATOM_TYPES:
@@ -48,6 +52,7 @@ def remember(
         for asset in older:
             if not asset.team:  # A team's asset retires when its successor is shared and merged.
                 change.edit(asset.path, {"status": "superseded"})
+    warn_of_removals(typed, text)
     return path
 
 
@@ -75,6 +80,7 @@ def _update_known(view: View, change: Change, text: str, options: dict[str, obje
         if not changes or is_editable:
             if changes:
                 change.edit(known.path, changes)
+            log.warning("%s says this already, so no second atom was made", known.id)
             return known.path
     return ""
 

@@ -1,11 +1,14 @@
 """Changing what an agent is equipped with."""
 
+import logging
 from collections.abc import Sequence
 
 from agentmem_cli.errors import NotFoundError, UsageError
-from agentmem_cli.index.view import View
+from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, layout, selectors, templates
-from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
+
+log = logging.getLogger("agentmem")
 
 
 def equip(view: View, agent: str, selected: Sequence[str], budget: int | None = None) -> None:
@@ -13,6 +16,9 @@ def equip(view: View, agent: str, selected: Sequence[str], budget: int | None = 
     if budget is not None and budget < 1:
         raise UsageError("a budget is a positive number of tokens")
     added = [_stored_form(view, selector) for selector in selected]
+    for selector in added:
+        if caution := why_idle(view, selector):
+            log.warning("%s %s", selector, caution)
     with view.workspace.change(f"Equip {agent}") as change:
         path, current = _own_loadout(view, agent)
         equipped = current.list_field("equip") if current else [selectors.EVERY_TEAM]
@@ -45,6 +51,18 @@ def unequip(view: View, agent: str, selected: Sequence[str]) -> None:
                 )
             equipment = kept
         change.edit(path, {"equip": equipment})
+
+
+def why_idle(view: View, selector: str) -> str:
+    """Why this equipment gives an agent nothing for now, or "" if it gives something."""
+    matching = view.assets(Scope.everything(), view.with_successors([selector]))
+    if any(asset.status not in NOT_RECALLED for asset in matching):
+        return ""
+    if not matching:
+        return "matches nothing"
+    if selectors.is_group(selector):
+        return "matches only drafts and what is retired"
+    return f"is not recalled while its status is {matching[0].status}"
 
 
 def new_loadout(view: View, agent: str, fields: dict[str, object]) -> str:
