@@ -28,7 +28,6 @@ class Server:
     host: str = "127.0.0.1"
     allowed_hosts: frozenset[str] = frozenset()
     sign_in_key: str = field(default_factory=lambda: secrets.token_urlsafe(24))
-    signing_key: bytes = field(default_factory=secrets.token_bytes)
     started: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:

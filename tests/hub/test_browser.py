@@ -24,10 +24,11 @@ def sign_in(browser, serve):
     """Serve a workspace and follow its link. The test fails if a page breaks its policy or asks another host."""
     complaints, asked, contexts = [], [], []
 
-    def sign_in(memory):
+    def sign_in(memory, **browser_options):
         server, client = serve(memory)
-        contexts.append(browser.new_context(base_url=str(client.base_url)))
+        contexts.append(browser.new_context(base_url=str(client.base_url), **browser_options))
         page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: complaints.append(str(error)))
         page.on("console", lambda message: complaints.append(message.text))
         page.on("request", lambda request: asked.append(request.url))
         page.goto(f"/sign-in?key={server.sign_in_key}")
@@ -122,7 +123,7 @@ def test_sharing_shows_what_leaves_and_the_inbox_accepts_it(sign_in, memory, sho
     expect(page.locator("pre").first).to_contain_text("visibility: restricted")
     assert not memory.teams.proposals()
     press(page, "Propose to shop")
-    follow(page, "Inbox")
+    page.get_by_role("link", name="Inbox").click()
     press(page, "Accept")
     expect(page.get_by_role("status")).to_contain_text("Accepted")
     shop.ravi.teams.sync()
@@ -159,7 +160,7 @@ def test_a_text_corrected_after_the_preview_is_the_one_proposed(sign_in, memory,
     press(page, "Preview")
     text.fill("")
     press(page, "Propose to shop")
-    expect(page.get_by_role("alert")).to_contain_text("the new text is empty")
+    expect(page.get_by_role("alert")).to_contain_text("The new text is empty")
     text.fill('The "batch" is\n700 rows.')
     press(page, "Preview")
     text.fill('The "batch" is\n750 rows.')
@@ -210,10 +211,10 @@ def test_hostile_memory_is_shown_as_text_on_every_page(sign_in, memory, write):
     write("wiki/bad.md", f"# {text}\n\n{text}\n")
     page = sign_in(memory)
     tabs = [f"/{tab}/{name}" for tab in ("show", "history", "edit") for name in (atom.id, "wiki/bad.md")]
-    for address in ("/", "/search?q=script", "/browse/atoms", "/agents/default", "/graph", *tabs):
+    for address in ("/", "/search?q=script", "/browse/atoms", "/agents/default", "/start", "/graph", *tabs):
         page.goto(address)
         assert "</textarea>" in page.locator("main").text_content(), address
-        assert page.locator("main img, script, a[href^=javascript]").count() == 0, address
+        assert page.locator("main img, body script, a[href^=javascript]").count() == 0, address
 
 
 def test_it_follows_the_dark_setting_and_fits_a_phone(sign_in, example):
@@ -236,9 +237,10 @@ def test_drafts_conflicts_and_stale_memories_are_each_settled_in_a_click(sign_in
     write("memory/atoms/fees.md", "---\nstatus: draft\n---\nThe fee table may be partitioned.\n")
     write("memory/procedures/rotate.md", "---\ndate: 2020-01-06\n---\n# Rotate the key\n\nAsk Mei.\n")
     page = sign_in(memory)
-    follow(page, "Inbox")
+    page.get_by_role("link", name="Inbox").click()
     expect(page.locator(".rival")).to_contain_text("We test with Cypress.")
-    for action in ("Use the new one", "Retire", "Approve"):
+    for waiting, action in [(3, "Use the new one"), (2, "Retire"), (1, "Approve")]:
+        expect(page.locator("nav .badge")).to_have_text(str(waiting))
         press(page, action)
     expect(page.locator(".empty")).to_have_text("Nothing is waiting.")
     current = sorted(atom.summary for atom in memory.list(kinds=["atom", "procedure"]))

@@ -28,9 +28,10 @@ def test_a_form_sent_from_another_site_is_refused(hub, memory):
     assert memory.list(kinds="atom") == []
 
 
-def test_pages_forbid_scripts_and_framing(hub):
+def test_pages_forbid_inline_and_foreign_scripts_and_framing(hub):
     policy = hub.get("/").headers["content-security-policy"]
-    assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "script" not in policy
+    assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy
+    assert re.findall(r"script-src[^;]*", policy) == ["script-src 'self'"]
 
 
 def test_no_link_in_the_example_workspace_is_dead(visit, example):
@@ -39,7 +40,7 @@ def test_no_link_in_the_example_workspace_is_dead(visit, example):
         response = hub.get(address)
         assert response.status_code == 200, address
         links = {link.replace("&amp;", "&") for link in re.findall(r'(?:href|src)="(/[^"#]*)', response.text)}
-        new = {link for link in links - seen if not link.startswith(("/share/", "/access/", "/history/"))}
+        new = {link for link in links - seen if not link.startswith(("/share/", "/access/", "/history/", "/edit/"))}
         seen |= new
         queue += new
     assert {f"/show/{asset.path}" for asset in example.list(kinds=["atom", "wiki", "session"], all=True)} <= seen
@@ -85,7 +86,7 @@ def test_a_refused_edit_gives_the_text_back(hub, write, meanwhile):
 
 @pytest.mark.parametrize(
     "address",
-    ["/show/..%2F..%2Fagentmem.yaml", "/edit/.git/config", "/show/%00", "/browse/none", "/agents/a%20b", "/impact"],
+    ["/show/..%2F..%2Fagentmem.yaml", "/edit/.git/config", "/show/%00", "/browse/none", "/agents/a%20b"],
 )
 def test_a_bad_address_is_an_error_page(hub, address):
     response = hub.get(address)

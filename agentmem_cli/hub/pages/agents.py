@@ -1,8 +1,11 @@
 """Agents: what each is equipped with, what that costs, and the exact text that it gets."""
 
+from difflib import get_close_matches
+from typing import NamedTuple
+
 from starlette.responses import Response
 
-from agentmem_cli.errors import AgentmemError, UsageError
+from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
 from agentmem_cli.hub.pages.filters import address
 from agentmem_cli.hub.pages.page_requests import PageRequest
 from agentmem_cli.loadout.render import Loadout
@@ -12,6 +15,12 @@ from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.assets import Asset
 
 SUGGESTED = ("kind:procedure", "kind:skill", "kind:wiki", "kind:code", selectors.EVERY_TEAM)
+
+
+class Equipment(NamedTuple):
+    selector: str
+    asset: Asset | None  # the one that it names, unless it is a group
+    caution: str
 
 
 def agent_names(memory: Memory) -> list[str]:
@@ -40,7 +49,7 @@ def show(request: PageRequest) -> Response:
         here="agents",
         loadout=loadout,
         file=file,
-        equipment=file.list_field("equip") if file else [],
+        equipment=[_equipment(memory, selector) for selector in file.list_field("equip")] if file else [],
         summaries={asset.id: asset.summary for asset in named},
         suggested=[*SUGGESTED, *tags[:200]],
     )
@@ -52,7 +61,10 @@ def equip(request: PageRequest) -> Response:
     if request.text("budget") and budget is None:
         raise UsageError("a budget is a positive number of tokens")
     equipment = [selector] if selector else []
-    loadout = request.memory.equip(agent, *equipment, budget=budget)
+    try:
+        loadout = request.memory.equip(agent, *equipment, budget=budget)
+    except NotFoundError:
+        raise NotFoundError(_nothing_called(request.memory, selector)) from None
     done = f"Equipped {loadout.agent} with {selector}." if selector else f"Saved the loadout of {loadout.agent}."
     return request.redirect(address("agents", loadout.agent), done)
 
@@ -60,6 +72,23 @@ def equip(request: PageRequest) -> Response:
 def unequip(request: PageRequest) -> Response:
     loadout = request.memory.unequip(request.text("agent"), request.text("selector"))
     return request.redirect(address("agents", loadout.agent), f"Unequipped {request.text('selector')}.")
+
+
+def _equipment(memory: Memory, selector: str) -> Equipment:
+    named = [] if selectors.is_group(selector) else memory.list(selector, all=True, all_projects=True)
+    if selector == selectors.EVERY_TEAM:  # Every loadout starts with it, in a team or not.
+        return Equipment(selector, None, "")
+    return Equipment(selector, next(iter(named), None), memory.layers.why_idle(selector))
+
+
+def _nothing_called(memory: Memory, selector: str) -> str:
+    assets = memory.list()
+    names = {asset.id for asset in assets} | {f"tag:{tag}" for asset in assets for tag in asset.tags} | {*SUGGESTED}
+    close = " or ".join(f"`{name}`" for name in get_close_matches(selector, names))
+    advice = (
+        f"Did you mean {close}?" if close else "Pick a group from the list, or open a memory and press Equip there."
+    )
+    return f"Nothing is called “{selector}”. {advice}"
 
 
 def _loadout_files(memory: Memory) -> dict[str, Asset]:

@@ -1,8 +1,9 @@
-"""Reading: the overview, search, each layer's list, one asset, and its history."""
+"""Reading: the overview, each layer's list, one asset, and its history."""
 
 from starlette.responses import Response
 
 from agentmem_cli.capture import sessions
+from agentmem_cli.curate.edit import can_be_approved
 from agentmem_cli.errors import NotFoundError
 from agentmem_cli.hub.pages import filters
 from agentmem_cli.hub.pages.agents import agent_names
@@ -10,7 +11,6 @@ from agentmem_cli.hub.pages.page_requests import PageRequest
 from agentmem_cli.hub.pages.sections import LAYERS, SECTIONS, section_of
 from agentmem_cli.workspace.assets import ATOM_TYPES, Asset
 
-MAX_HITS = 30
 ROWS_PER_PAGE = 50
 TURNS_PER_PAGE = 200
 
@@ -20,31 +20,31 @@ def overview(request: PageRequest) -> Response:
     status = memory.status()
     counts = {name: sum(status.counts.get(kind, 0) for kind in section.kinds) for name, section in SECTIONS.items()}
     latest = {layer.name: memory.list(kinds=layer.kinds, limit=3) for layer in LAYERS}
-    return request.page("overview", here="overview", counts=counts, latest=latest, problems=status.problems)
-
-
-def search(request: PageRequest) -> Response:
-    query, section = request.text("q").strip(), SECTIONS.get(request.text("in"))
-    everything, kinds = bool(request.text("all")), section.kinds if section else ()
-    hits = request.memory.search(query, kinds=kinds, limit=MAX_HITS, all=everything) if query else []
-    suggestion = request.memory.suggest(query) if query and not hits else ""
-    return request.page("search", query=query, section=section, everything=everything, hits=hits, suggestion=suggestion)
+    is_empty = not any(counts[name] for name in ("records", "atoms", "skills", "wiki"))
+    return request.page(
+        "overview", here="overview", counts=counts, latest=latest, problems=status.problems, is_empty=is_empty
+    )
 
 
 def browse(request: PageRequest) -> Response:
     section = SECTIONS.get(request.name)
     if section is None:
         raise NotFoundError("there is no such layer")
-    tag, everything, start = request.text("tag"), bool(request.text("all")), request.number("from")
-    found = request.memory.list(kinds=section.kinds, tags=[tag] if tag else (), all=everything)
+    chosen = {name: request.text(name) for name in ("tag", "project", "all", "unreviewed")}
+    tags = [chosen["tag"]] if chosen["tag"] else []
+    found = request.memory.list(kinds=section.kinds, tags=tags, all=bool(chosen["all"]))
+    projects = sorted({chosen["project"], *(asset.project for asset in found)} - {""})
+    if chosen["project"]:
+        found = [asset for asset in found if asset.project == chosen["project"]]
+    if chosen["unreviewed"]:
+        found = list(filter(can_be_approved, found))
     return request.page(
         "browse",
         here=section.name,
         section=section,
-        assets=found[start : start + ROWS_PER_PAGE],
-        paging=(start, ROWS_PER_PAGE, len(found)),
-        tag=tag,
-        everything=everything,
+        assets=request.paged(found, ROWS_PER_PAGE),
+        chosen=chosen,
+        projects=projects,
         types=ATOM_TYPES,
     )
 
@@ -62,7 +62,7 @@ def show(request: PageRequest) -> Response:
         backlinks = links.backlinks
     # A search hit names a line: mark the turn that holds it, and open on that turn's page.
     found = max((at for at, turn in enumerate(turns) if turn.line <= line), default=None)
-    start = request.number("from", (found or 0) // TURNS_PER_PAGE * TURNS_PER_PAGE)
+    start = (found or 0) // TURNS_PER_PAGE * TURNS_PER_PAGE
     return asset_page(
         request,
         "show",
@@ -70,9 +70,9 @@ def show(request: PageRequest) -> Response:
         why=why,
         trail=memory.layers.trail(asset.path),
         body=body,
-        turns=turns[start : start + TURNS_PER_PAGE],
+        turns=request.paged(turns, TURNS_PER_PAGE, default=start),
         found=None if found is None else turns[found],
-        paging=(start, TURNS_PER_PAGE, len(turns)),
+        access=memory.teams.access(asset.path) if asset.list_field("shared") else None,
         backlinks=backlinks,
         agents=agent_names(memory),
     )

@@ -1,83 +1,77 @@
-"""Changing one asset. Each page calls `Memory`, so it makes the same commit as the command does."""
+"""Writing a new atom, and editing an asset. Each page calls `Memory`, so it makes the commit that the command would."""
 
 import difflib
 
 from starlette.responses import Response
 
-from agentmem_cli.errors import ConflictError, UsageError
+from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
 from agentmem_cli.hub.pages.browse import asset_page
 from agentmem_cli.hub.pages.filters import address
+from agentmem_cli.hub.pages.notices import Notice, sentence
 from agentmem_cli.hub.pages.page_requests import PageRequest
 from agentmem_cli.hub.server import status_of
-from agentmem_cli.workspace import frontmatter
+from agentmem_cli.workspace import frontmatter, versions
 from agentmem_cli.workspace.text import digest
 
 
 def remember(request: PageRequest) -> Response:
-    atom = request.memory.remember(request.text("text"), type=request.text("type") or "fact")
-    return request.redirect(address("show", atom.path), "Remembered.")
+    memory = request.memory.as_(project=request.text("project")) if request.text("project") else request.memory
+    atom = memory.remember(request.text("text"), type=request.text("type") or "fact")
+    notices = [Notice("Remembered.")]
+    if conflicts := memory.conflicts(atom.path):
+        notices.append(Notice("It may contradict what follows. If that no longer holds, retire it.", "warn", conflicts))
+    return request.redirect(address("show", atom.path), *notices)
+
+
+def editor(request: PageRequest) -> Response:
+    source, whole = request.memory.source(request.name), bool(request.text("whole"))
+    return _form(request, source if whole else frontmatter.split(source).body, whole, _base(request, source))
 
 
 def save(request: PageRequest) -> Response:
-    memory, text = request.memory, request.text("text")
+    memory, text, whole = request.memory, request.text("text"), bool(request.text("whole"))
     before = memory.source(request.name)
+    after = text if whole else frontmatter.set_body(before, text)
     try:
-        if digest(before) != request.text("base"):
+        if _base(request, before) != request.text("base"):
             raise ConflictError("it changed while you were editing it")
+        if request.text("widen"):
+            return _form(request, after, True, request.text("base"))
         if not text.strip():
             raise UsageError("the text is empty: retire it or forget it instead")
-        after = text if request.text("whole") else frontmatter.set_body(before, text)
         asset = memory.replace_source(request.name, before, after)
-    except (ConflictError, UsageError) as error:
-        return editor(request, text, error)
-    return request.redirect(address("show", asset.path), "Saved." if after != before else "Nothing was changed.")
+    except AgentmemError as error:
+        return _refused(request, text, whole, error)
+    notices = [Notice("Nothing was changed." if memory.source(asset.path) == before else "Saved.")]
+    if copies := memory.teams.access(asset.path).copies:
+        notices.append(Notice("Agents recall the team's copy, and not this. Share proposes this text.", "warn", copies))
+    return request.redirect(_return_address(request) or address("show", asset.path), *notices)
 
 
-def editor(
-    request: PageRequest, unsaved: str | None = None, error: ConflictError | UsageError | None = None
-) -> Response:
-    source, whole = request.memory.source(request.name), bool(request.text("whole"))
-    stored = source if whole else frontmatter.split(source).body
-    text = stored if unsaved is None else unsaved
-    theirs, diff = None, []
-    if isinstance(error, ConflictError):
-        theirs, diff = stored, list(difflib.unified_diff(stored.splitlines(), text.splitlines(), lineterm=""))[2:]
-    return asset_page(
-        request,
-        "edit",
-        request.memory.show(request.name),
-        status_of(error, 409) if error else 200,
-        text=text,
-        base=digest(source),
-        whole=whole,
-        error=f"Not saved: {str(error).removeprefix('not saved: ')}." if error else "",
-        theirs=theirs,
-        changes="\n".join(diff),
-    )
+def _refused(request: PageRequest, text: str, whole: bool, error: AgentmemError) -> Response:
+    """After a conflict the form shows both texts, and its next Save goes over what is stored now."""
+    source = request.memory.source(request.name)
+    problem = f"Not saved. {sentence(str(error).removeprefix('not saved: '))}"
+    if not isinstance(error, ConflictError):
+        return _form(request, text, whole, request.text("base"), status_of(error, 409), problem=problem)
+    theirs = source if whole else frontmatter.split(source).body
+    changes = "\n".join(list(difflib.unified_diff(theirs.splitlines(), text.splitlines(), lineterm=""))[2:])
+    return _form(request, text, whole, _base(request, source), 409, problem=problem, theirs=theirs, changes=changes)
 
 
-def approve(request: PageRequest) -> Response:
-    return request.redirect(
-        address("show", request.memory.approve(request.name).path), "Approved. Agents can now recall it."
-    )
-
-
-def retire(request: PageRequest) -> Response:
-    return request.redirect(
-        address("show", request.memory.retire(request.name).path), "Retired. Agents no longer recall it."
-    )
-
-
-def restore(request: PageRequest) -> Response:
-    return request.redirect(address("show", request.memory.restore(request.name).path), "Restored.")
-
-
-def ask_to_forget(request: PageRequest) -> Response:
+def _form(request: PageRequest, text: str, whole: bool, base: str, status: int = 200, **trouble: str) -> Response:
+    values = {"problem": "", "theirs": None, "changes": ""} | trouble
     asset = request.memory.show(request.name)
-    return asset_page(request, "forget", asset, derived=request.memory.layers.derived_from(asset.path))
+    return asset_page(
+        request, "edit", asset, status, text=text, base=base, whole=whole, then=_return_address(request), **values
+    )
 
 
-def forget(request: PageRequest) -> Response:
-    forgotten = request.memory.forget(request.name)
-    copies = "".join(f" The team {team} still has its copy." for team in forgotten.shared_with)
-    return request.redirect("/", f"Forgot {', '.join(asset.id for asset in forgotten.assets)}.{copies}")
+def _return_address(request: PageRequest) -> str:
+    """Not `back`: an error must show the editor again, with its text."""
+    return request.address_in("then")
+
+
+def _base(request: PageRequest, source: str) -> str:
+    """Tells whether the file has changed since the form was made."""
+    return digest(versions.unversioned(request.name, source))

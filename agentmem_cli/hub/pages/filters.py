@@ -11,12 +11,15 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from agentmem_cli.curate import quotes
 from agentmem_cli.distill import blocks
 from agentmem_cli.index import analysis
 from agentmem_cli.workspace import markdown
 from agentmem_cli.workspace.text import printable
 
 LONGEST_RENDERED = 300_000  # characters; beyond it a file is shown as it is written
+CONTEXT = 280  # characters on each side of a quote
+LONGEST_QUOTED = 1200
 
 _WEB = re.compile(r"https?://|mailto:", re.I)
 _DECORATION = re.compile(r"^#{2,6} |^```\w*+\n?|\*\*([^*\n]++)\*\*", re.M)
@@ -58,6 +61,44 @@ def excerpt(text: str, query: str = "") -> Markup:
         pieces.append(Markup("<code>{}</code>").format(_marked(span["code"], wanted)))
         position = span.end()
     return Markup().join([*pieces, _marked(_DECORATION.sub(r"\1", text[position:]), wanted)])
+
+
+def around(text: str, query: str) -> str:
+    """A long passage, from shortly before the first of the query's words."""
+    wanted = set(analysis.terms(query))
+    matching = (word for word in analysis.tokens(text) if not wanted.isdisjoint(analysis.terms_of(word)))
+    start = text.find(next(matching, ""))
+    if start > CONTEXT:
+        text = "…" + _end_of(text[:start], CONTEXT // 3) + text[start:]
+    return _start_of(text, CONTEXT + CONTEXT // 3)
+
+
+def quoted(text: str, evidence: str) -> Markup:
+    """The part of a long message that holds the evidence, with the sentences of the evidence marked."""
+    text = printable(text)
+    spans, position = [], 0
+    for sentence in quotes.quoted_sentences(text, evidence):
+        start = text.index(sentence, position)
+        position = start + len(sentence)
+        spans.append((start, position))
+    if not spans:
+        return escape(_start_of(text, LONGEST_QUOTED))
+    pieces, position = [], 0
+    for start, end in spans:
+        gap = text[position:start]
+        if len(gap) > 2 * CONTEXT:
+            gap = (_start_of(gap, CONTEXT) if position else "…") + _end_of(gap, CONTEXT)
+        pieces += [escape(gap), Markup("<mark>{}</mark>").format(text[start:end])]
+        position = end
+    return Markup().join([*pieces, _start_of(text[position:], CONTEXT)])
+
+
+def _start_of(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + " …"
+
+
+def _end_of(text: str, length: int) -> str:
+    return " " + text[-length:].split(" ", 1)[-1]
 
 
 def breakable(path: object) -> Markup:

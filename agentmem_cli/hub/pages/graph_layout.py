@@ -9,7 +9,9 @@ from typing import TypeVar
 
 N = TypeVar("N", bound=Hashable)
 Point = tuple[int, int]
+Box = tuple[float, float, float, float]  # left, top, right, bottom
 
+LETTER_WIDTH, LINE_HEIGHT = 8, 18  # of a label, at most
 _STEPS = 150
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
@@ -34,6 +36,34 @@ def force_directed(nodes: Sequence[N], edges: Sequence[tuple[N, N]], width: int,
     across = _scaled({node: place.real for node, place in at.items()}, width)
     down = _scaled({node: place.imag for node, place in at.items()}, height)
     return {node: (across[node], down[node]) for node in nodes}
+
+
+def label_places(labels: Mapping[N, str], at: Mapping[N, Point], radii: Mapping[N, float]) -> dict[N, Box]:
+    """A box below, above or beside each dot that covers no dot and no other label.
+
+    The first labels choose first, and one that finds no room is left out.
+    """
+    taken = [(x - radii[node], y - radii[node], x + radii[node], y + radii[node]) for node, (x, y) in at.items()]
+    places = {}
+    for node, label in labels.items():
+        (x, y), gap, width = at[node], radii[node] + 2, LETTER_WIDTH * len(label)
+        corners = [
+            (x - width / 2, y + gap),
+            (x - width / 2, y - gap - LINE_HEIGHT),
+            (x + gap, y - LINE_HEIGHT / 2),
+            (x - gap - width, y - LINE_HEIGHT / 2),
+        ]
+        for left, top in corners:
+            box = (left, top, left + width, top + LINE_HEIGHT)
+            if not any(_overlap(box, other) for other in taken):
+                places[node] = box
+                taken.append(box)
+                break
+    return places
+
+
+def _overlap(one: Box, other: Box) -> bool:
+    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
 
 
 def in_columns(depths: Mapping[N, int], edges: Sequence[tuple[N, N]]) -> dict[N, tuple[int, float]]:

@@ -1,21 +1,33 @@
 """One request from a signed-in person, and the two ways to answer it: a page or a redirect."""
 
-from collections.abc import Mapping
+import secrets
+import time
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from urllib.parse import quote, unquote
+from typing import Generic, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.datastructures import URL, ImmutableMultiDict
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from agentmem_cli.hub.pages import filters, sections, sign_ins
-from agentmem_cli.hub.pages.sign_ins import SignIn
-from agentmem_cli.hub.server import Server
+from agentmem_cli.curate import batches, edit
+from agentmem_cli.errors import AgentmemError
+from agentmem_cli.hub.pages import filters, notices, sections
+from agentmem_cli.hub.pages.notices import Notice
+from agentmem_cli.hub.pages.sign_ins import SignIn, SignIns
 from agentmem_cli.memory import Memory
-from agentmem_cli.workspace.text import one_line, printable
+from agentmem_cli.workspace.assets import NOT_RECALLED
+from agentmem_cli.workspace.standing import standing_of
+from agentmem_cli.workspace.text import counted, printable
 
-_NOTICE_COOKIE = "agentmem-notice"
+T = TypeVar("T")
+Fields = ImmutableMultiDict[str, str]
+
+# Counting the inbox checks code and proposals, which is too slow for every page. Any form resets the count.
+INBOX_COUNT_SECONDS = 30
 
 _templates = Environment(
     loader=PackageLoader("agentmem_cli.hub"),
@@ -25,9 +37,27 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters |= {"markdown": filters.rendered, "excerpt": filters.excerpt, "printable": printable}
-_templates.filters |= {"breakable": filters.breakable, "layer": sections.layer_of, "number": "{:,}".format}
-_templates.globals |= {"url": filters.address, "LAYERS": sections.LAYERS, "OTHER_SECTIONS": sections.OTHER_SECTIONS}
+_templates.filters |= {
+    "around": filters.around,
+    "breakable": filters.breakable,
+    "counted": counted,
+    "excerpt": filters.excerpt,
+    "layer": sections.layer_of,
+    "markdown": filters.rendered,
+    "number": "{:,}".format,
+    "printable": printable,
+    "quoted": filters.quoted,
+    "sentence": notices.sentence,
+    "stamp": batches.stamp,
+    "standing": standing_of,
+}
+_templates.tests |= {"approvable": edit.can_be_approved}
+_templates.globals |= {
+    "url": filters.address,
+    "LAYERS": sections.LAYERS,
+    "OTHER_SECTIONS": sections.OTHER_SECTIONS,
+    "NOT_RECALLED": NOT_RECALLED,
+}
 
 
 def render(template: str, status: int = 200, **values: object) -> Response:
@@ -36,20 +66,42 @@ def render(template: str, status: int = 200, **values: object) -> Response:
 
 
 @dataclass(frozen=True)
+class Paged(Generic[T]):
+    """One page of a list."""
+
+    items: Sequence[T]
+    start: int
+    total: int
+    previous: str  # the addresses of its neighbours, or ""
+    next: str
+
+
+@dataclass(frozen=True)
 class PageRequest:
-    server: Server
+    sign_ins: SignIns
     http: Request
     sign_in: SignIn
-    fields: Mapping[str, str]  # the form of a POST, or else the query
+    fields: Fields  # the form of a POST, or else the query
 
     @cached_property
     def memory(self) -> Memory:
-        return self.server.tenants.memory(self.sign_in.tenant, create=self.http.method == "POST")
+        return self.sign_ins.server.tenants.memory(self.sign_in.tenant, create=self.http.method == "POST")
 
     @property
     def name(self) -> str:
         """The asset or agent that the address names."""
         return str(self.http.path_params["name"])
+
+    @property
+    def back(self) -> str:
+        """The page of the Hub that a form asks to return to, or ""."""
+        return self.address_in("back")
+
+    def address_in(self, field: str) -> str:
+        """A field that holds the address of a page. Another site's address counts as none."""
+        address = self.text(field)
+        is_local = address.startswith("/") and not address.startswith(("//", "/\\"))
+        return address if is_local and address.isprintable() else ""
 
     def text(self, field: str) -> str:
         return self.fields.get(field, "")
@@ -58,20 +110,47 @@ class PageRequest:
         text = self.text(field)
         return int(text) if text.isdecimal() and len(text) < 10 else default
 
-    def page(self, template: str, status: int = 200, **values: object) -> Response:
-        notice = unquote(self.http.cookies.get(_NOTICE_COOKIE, ""))
-        common = {
-            "csrf": sign_ins.csrf_token(self.server, self.sign_in),
-            "tenant": self.sign_in.tenant,
-            "notice": notice,
-        }
-        response = render(template, status, **{"here": "", "query": "", "error": "", **common, **values})
-        if notice:
-            response.delete_cookie(_NOTICE_COOKIE)
-        return response
+    def paged(self, items: Sequence[T], size: int, field: str = "from", default: int = 0) -> Paged[T]:
+        """The query's `field` says where it starts. If the list has shrunk below that, it is the last page."""
+        start = self.number(field, default)
+        if start >= len(items):
+            start = max(len(items) - 1, 0) // size * size
+        previous = str(self._address.include_query_params(**{field: max(start - size, 0)})) if start else ""
+        has_more = start + size < len(items)
+        following = str(self._address.include_query_params(**{field: start + size})) if has_more else ""
+        return Paged(items[start : start + size], start, len(items), previous, following)
 
-    def redirect(self, address: str, notice: str = "") -> Response:
-        response = RedirectResponse(address, 303)
-        if notice:
-            response.set_cookie(_NOTICE_COOKIE, quote(one_line(notice, 300), safe=""), max_age=60, httponly=True)
-        return response
+    def page(self, template: str, status: int = 200, **values: object) -> Response:
+        sign_in = self.sign_in
+        common = {
+            "csrf": sign_in.csrf,
+            "once": secrets.token_urlsafe(12),
+            "this_page": str(self._address),
+            "tenant": sign_in.tenant,
+            "notices": sign_in.notices,
+            "refused": sign_in.refused,
+            "waiting": self._inbox_count(),
+        }
+        sign_in.notices, sign_in.refused = [], None
+        return render(template, status, **{"here": "", "query": "", "error": "", **common, **values})
+
+    def redirect(self, address: str, *said: Notice | str) -> Response:
+        self.sign_in.notices = [Notice(notice) if isinstance(notice, str) else notice for notice in said]
+        return RedirectResponse(address, 303)
+
+    def set_inbox_count(self, count: int) -> None:
+        self.sign_in.inbox_count = (time.monotonic(), count)
+
+    def _inbox_count(self) -> int:
+        counted_at, count = self.sign_in.inbox_count or (float("-inf"), 0)
+        if time.monotonic() - counted_at > INBOX_COUNT_SECONDS:
+            with suppress(AgentmemError, OSError):  # An error page has the navigation too.
+                count = len(self.memory.inbox.items())
+                self.set_inbox_count(count)
+        return count
+
+    @property
+    def _address(self) -> URL:
+        """Without the host, and escaped as the browser sent it."""
+        path, query = (self.http.scope[part].decode("latin-1") for part in ("raw_path", "query_string"))
+        return URL(path).replace(query=query)

@@ -1,6 +1,5 @@
-"""The table of pages, and what they all go through: signing in, the CSRF check and the error page."""
+"""The table of pages, and what they all go through: signing in, reading the form, and the error page."""
 
-from collections.abc import Callable
 from functools import partial
 from urllib.parse import parse_qsl
 
@@ -11,37 +10,39 @@ from starlette.staticfiles import StaticFiles
 
 from agentmem_cli.errors import AgentmemError, NotFoundError
 from agentmem_cli.hub.guards import read_body
-from agentmem_cli.hub.pages import accounts, agents, browse, edit, graphs, inbox, share, sign_ins
-from agentmem_cli.hub.pages.page_requests import PageRequest, render
+from agentmem_cli.hub.pages import accounts, agents, browse, decisions, edit, graphs, inbox, search, share, start
+from agentmem_cli.hub.pages.page_requests import Fields, PageRequest, render
+from agentmem_cli.hub.pages.sign_ins import SignIns
+from agentmem_cli.hub.pages.submissions import Page, submit
 from agentmem_cli.hub.server import HttpError, Server, log_exception, status_of
-from agentmem_cli.network import same_secret
 from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.text import unix_lines
 
 FORM_BYTES = 4 * limits.FILE_BYTES  # URL encoding turns most bytes into three.
-
-
-Page = Callable[[PageRequest], Response]
+FORM_FIELDS = 5000  # A list has two for each row.
 
 PAGES: dict[str, Page] = {
     "GET /": browse.overview,
-    "GET /search": browse.search,
+    "GET /search": search.show,
     "GET /browse/{name}": browse.browse,
     "GET /show/{name:path}": browse.show,
     "GET /history/{name:path}": browse.history,
     "POST /remember": edit.remember,
     "GET /edit/{name:path}": edit.editor,
     "POST /edit/{name:path}": edit.save,
-    "POST /approve/{name:path}": edit.approve,
-    "POST /retire/{name:path}": edit.retire,
-    "POST /restore/{name:path}": edit.restore,
-    "GET /forget/{name:path}": edit.ask_to_forget,
-    "POST /forget/{name:path}": edit.forget,
+    "POST /approve/{name:path}": decisions.approve,
+    "POST /retire/{name:path}": decisions.retire,
+    "POST /restore/{name:path}": decisions.restore,
+    "GET /forget/{name:path}": decisions.ask_to_forget,
+    "POST /forget/{name:path}": decisions.forget,
+    "POST /ticked": decisions.decide_ticked,
+    "POST /undo": decisions.undo,
+    "GET /start": start.show,
     "GET /access/{name:path}": share.access,
     "GET /share/{name:path}": share.share,
     "POST /share/{name:path}": share.share,
     "GET /inbox": inbox.show,
-    "POST /settle/{name:path}": inbox.settle,
+    "POST /settle/{name:path}": decisions.settle,
     "POST /review/{name}": inbox.review,
     "POST /sync": inbox.sync,
     "GET /agents": agents.overview,
@@ -58,65 +59,82 @@ PAGES: dict[str, Page] = {
 
 
 def routes(server: Server) -> list[BaseRoute]:
-    pages = []
+    sign_ins, pages = SignIns(server), []
     for line, page in PAGES.items():
         method, path = line.split()
-        pages.append(Route(path, partial(_respond, server, page), methods=[method]))
+        pages.append(Route(path, partial(_respond, sign_ins, page), methods=[method]))
     return [
         Mount("/static", StaticFiles(packages=[("agentmem_cli.hub", "static")])),
-        Route("/sign-in", partial(_sign_in, server), methods=["GET", "POST"]),
+        Route("/sign-in", partial(_sign_in, sign_ins), methods=["GET", "POST"]),
         *pages,
-        Route("/{name:path}", partial(_unknown, server), methods=["GET", "POST"]),
+        Route("/{name:path}", partial(_unknown, sign_ins), methods=["GET", "POST"]),
     ]
 
 
-async def _sign_in(server: Server, request: Request) -> Response:
+async def _sign_in(sign_ins: SignIns, http: Request) -> Response:
     try:
-        fields = await _fields(request, limits.MIB)
+        fields = await _fields(http, limits.MIB)
         key = fields.get("key", "").strip()
-        sign_in = await server.in_thread(lambda: sign_ins.from_secret(server, key)) if key else None
+        sign_in = await sign_ins.server.in_thread(lambda: sign_ins.for_secret(key)) if key else None
     except AgentmemError as error:
-        return render("sign-in", status_of(error, 503), error=str(error))
+        return _sign_in_page(status_of(error, 503), str(error))
     if sign_in:
-        return sign_ins.set_cookie(server, request, RedirectResponse("/", 303), sign_in)
+        return sign_ins.start(sign_in, http, RedirectResponse("/", 303))
     refusal = "That link or token is not valid here. A link ends with its server."
-    return render("sign-in", 401, error=refusal if key else "")
+    return _sign_in_page(401, refusal if key else "")
 
 
-async def _unknown(server: Server, request: Request) -> Response:
+def _sign_in_page(status: int, error: str, unsaved: str = "") -> Response:
+    return render("sign-in", status, error=error, unsaved=unsaved)
+
+
+async def _signed_out(http: Request) -> Response:
+    """A restart signs people out while they type, and their text must not go with it."""
+    if http.method != "POST":
+        return _sign_in_page(401, "")
+    try:
+        unsaved = (await _fields(http, limits.MIB)).get("text", "")
+    except HttpError:
+        unsaved = ""
+    return _sign_in_page(401, "You were signed out, so nothing was changed.", unsaved)
+
+
+async def _unknown(sign_ins: SignIns, http: Request) -> Response:
     def missing(_: PageRequest) -> Response:
         raise NotFoundError("there is no such page")
 
-    if "text/html" in request.headers.get("accept", ""):
-        return await _respond(server, missing, request)
-    return JSONResponse({"error": f"Not found: {request.method} {request.url.path}"}, 404)
+    if "text/html" in http.headers.get("accept", ""):
+        return await _respond(sign_ins, missing, http)
+    return JSONResponse({"error": f"Not found: {http.method} {http.url.path}"}, 404)
 
 
-async def _respond(server: Server, page: Page, http: Request) -> Response:
+async def _respond(sign_ins: SignIns, page: Page, http: Request) -> Response:
+    server = sign_ins.server
     try:
-        sign_in = await server.in_thread(lambda: sign_ins.from_cookie(server, http))
+        sign_in = await server.in_thread(lambda: sign_ins.of_request(http))
     except AgentmemError as error:
-        return render("sign-in", 503, error=str(error))
+        return _sign_in_page(503, str(error))
     if sign_in is None:
-        return render("sign-in", 401, error="")
-    request = PageRequest(server, http, sign_in, {})
+        return await _signed_out(http)
+    request = PageRequest(sign_ins, http, sign_in, Fields())
     try:
-        request = PageRequest(server, http, sign_in, await _fields(http, FORM_BYTES))
-        if http.method == "POST" and not same_secret(request.text("csrf"), sign_ins.csrf_token(server, sign_in)):
-            raise HttpError(403, "this form is from an earlier sign-in or another workspace: load its page again")
+        request = PageRequest(sign_ins, http, sign_in, await _fields(http, FORM_BYTES))
+        if http.method == "POST":
+            return await submit(page, request)
         return await server.in_thread(lambda: page(request))
     except AgentmemError as error:
-        return request.page("error", status_of(error, 409), problem=str(error), unsaved=request.text("text"))
+        status, problem = status_of(error, 409), str(error)
     except Exception:
         log_exception(http.url.path)
-        return request.page("error", 500, problem="the server's log has the details", unsaved=request.text("text"))
+        status, problem = 500, "the server's log has the details"
+    return await server.in_thread(lambda: request.page("error", status, problem=problem, unsaved=request.text("text")))
 
 
-async def _fields(http: Request, limit: int) -> dict[str, str]:
+async def _fields(http: Request, limit: int) -> Fields:
     if http.method != "POST":
-        return dict(http.query_params)
+        return http.query_params
     try:
-        form = parse_qsl((await read_body(http, limit)).decode(), keep_blank_values=True, max_num_fields=100)
+        form = parse_qsl((await read_body(http, limit)).decode(), keep_blank_values=True, max_num_fields=FORM_FIELDS)
     except (ValueError, ClientDisconnect):
         raise HttpError(400, "the form could not be read") from None
-    return {name: unix_lines(value) for name, value in form}
+    return Fields([(name, unix_lines(value)) for name, value in form])

@@ -10,19 +10,53 @@ class Section(NamedTuple):
     title: str
     kinds: tuple[str, ...]
     about: str
+    first_step: str  # for while it is empty
     layer: str = ""
 
 
+_DISTILLED = "`agentmem distill` writes them from your atoms."
 LAYERS = (
-    Section("profiles", "Profiles", in_layer("L3"), "Who you are and how you work. Always sent.", "L3"),
-    Section("scenarios", "Scenarios", in_layer("L2"), "What is current in one project or topic.", "L2"),
-    Section("atoms", "Atoms", in_layer("L1"), "One fact each, with the words it came from.", "L1"),
-    Section("records", "Records", in_layer("L0"), "Conversations and logs, as they happened.", "L0"),
+    Section("profiles", "Profiles", in_layer("L3"), "Who you are and how you work. Always sent.", _DISTILLED, "L3"),
+    Section("scenarios", "Scenarios", in_layer("L2"), "What is current in one project or topic.", _DISTILLED, "L2"),
+    Section(
+        "atoms",
+        "Atoms",
+        in_layer("L1"),
+        "One fact each, with the words it came from.",
+        "`agentmem distill` finds them in your conversations.",
+        "L1",
+    ),
+    Section(
+        "records",
+        "Records",
+        in_layer("L0"),
+        "Conversations and logs, as they happened.",
+        "`agentmem connect CLIENT` starts capturing.",
+        "L0",
+    ),
 )
 OTHER_SECTIONS = (
-    Section("skills", "Skills", having(Trait.STEPS), "How to do things: skills and procedures."),
-    Section("wiki", "Wiki", ("wiki",), "Documents, as pages that link to each other."),
-    Section("notes", "Notes", ("note",), "Every other markdown file in the workspace."),
+    Section(
+        "skills",
+        "Skills",
+        having(Trait.STEPS),
+        "How to do things: skills and procedures.",
+        "`agentmem new procedure NAME` starts one.",
+    ),
+    Section(
+        "wiki",
+        "Wiki",
+        ("wiki",),
+        "Documents, as pages that link to each other.",
+        "`agentmem wiki add PATH` makes pages of your documents.",
+    ),
+    Section(
+        "notes",
+        "Notes",
+        ("note",),
+        "Every other markdown file in the workspace.",
+        "Save a markdown file in the workspace's folder.",
+    ),
 )
 SECTIONS = {section.name: section for section in (*LAYERS, *OTHER_SECTIONS)}
 

@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from agentmem_cli.errors import AgentmemError, ConflictError, NotFoundError, UsageError
+from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
 from agentmem_cli.hub.pages.agents import agent_names
 from agentmem_cli.hub.pages.browse import asset_page
 from agentmem_cli.hub.pages.filters import address
+from agentmem_cli.hub.pages.notices import sentence
 from agentmem_cli.hub.pages.page_requests import PageRequest
 from agentmem_cli.hub.server import status_of
 from agentmem_cli.memory import Memory
 from agentmem_cli.team.propose import Preview
-from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
+from agentmem_cli.workspace.assets import Asset
 
 
 class ShareForm(NamedTuple):
@@ -29,14 +30,16 @@ class ShareForm(NamedTuple):
 def access(request: PageRequest) -> Response:
     memory = request.memory
     asset = memory.show(request.name)
-    agents = {agent: memory.as_(agent=agent).layers.why_visible(asset.path) for agent in agent_names(memory)}
+    access = memory.teams.access(asset.path)
+    recalled = next(iter(access.copies), asset)
+    agents = {agent: memory.as_(agent=agent).layers.why_visible(recalled.path) for agent in agent_names(memory)}
     return asset_page(
         request,
         "access",
         asset,
-        access=memory.teams.access(asset.path),
+        access=access,
+        recalled=recalled,
         agents=agents,
-        not_current=NOT_RECALLED,
     )
 
 
@@ -55,9 +58,9 @@ def share(request: PageRequest) -> Response:
             notice = f"Proposed to {proposed.team}. {proposed.url or 'It awaits review.'}"
             return request.redirect(address("show", request.name), notice)
     except AgentmemError as error:
-        problem, status = str(error), status_of(error, 409)
+        problem, status = sentence(error), status_of(error, 409)
     teams = memory.teams.list()
-    return asset_page(request, "share", asset, status, preview=preview, teams=teams, form=form, error=problem)
+    return asset_page(request, "share", asset, status, preview=preview, teams=teams, form=form, problem=problem)
 
 
 def _form(request: PageRequest, asset: Asset) -> ShareForm:
@@ -69,6 +72,9 @@ def _form(request: PageRequest, asset: Asset) -> ShareForm:
     has_named_readers = present.visibility in ("restricted", "agent") and present.acl
     if has_named_readers and "visibility" not in request.fields and "acl" not in request.fields:
         visibility, acl = present.visibility, ", ".join(present.acl)
+    if added := request.text("add"):  # a member's button below the Names
+        acl = ", ".join(filter(None, (acl.strip(" ,"), added)))
+        visibility = "" if visibility == "team" else visibility
     unquoted = request.text("unquoted")
     if request.http.method == "GET" and asset.evidence and not present.evidence:
         unquoted = "on"  # The quote was held back when this was last shared.
@@ -77,12 +83,7 @@ def _form(request: PageRequest, asset: Asset) -> ShareForm:
 
 
 def _team_copy(memory: Memory, asset: Asset, team: str) -> Asset | None:
-    if team not in asset.list_field("shared"):
-        return None
-    try:
-        return memory.show(f"{team}/{asset.id}")
-    except NotFoundError:  # It has not been merged yet.
-        return None
+    return next((copy for copy in memory.teams.access(asset.path).copies if copy.team == team), None)
 
 
 def _preview(memory: Memory, asset: Asset, form: ShareForm) -> Preview | None:

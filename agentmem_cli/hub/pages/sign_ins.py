@@ -1,74 +1,94 @@
-"""Who is signed in. It is all in a signed cookie, and a restart signs everyone out by changing the key."""
+"""Who is signed in, and what the Hub holds for each of them between two pages. A restart signs everyone out."""
 
-import base64
-import hashlib
-import hmac
-import json
-from typing import NamedTuple
+import asyncio
+import secrets
+import threading
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 from starlette.requests import Request
 from starlette.responses import Response
 
+from agentmem_cli.curate.batches import Batch
+from agentmem_cli.hub.pages.notices import Notice, RefusedForm
 from agentmem_cli.hub.server import Server
 from agentmem_cli.hub.tenants import Tenant, safe_name
 from agentmem_cli.network import same_secret
 
+T = TypeVar("T")
+MOST_SIGN_INS = 100  # for one token; the oldest then ends
 
-class SignIn(NamedTuple):
+
+@dataclass
+class SignIn:
     token: str  # The id of the token that they signed in with, or "" for the link that `serve` printed.
     tenant: Tenant
+    cookie: str = field(default_factory=secrets.token_urlsafe)
+    csrf: str = field(default_factory=secrets.token_urlsafe)
+
+    notices: list[Notice] = field(default_factory=list)  # for the next page
+    refused: RefusedForm | None = None  # for the next page
+    submissions: dict[str, "asyncio.Future[Response]"] = field(default_factory=dict)  # the latest, by their digest
+    undoable: dict[str, Batch] = field(default_factory=dict)  # the latest, by the key in their Undo button
+    inbox_count: tuple[float, int] | None = None  # when it was counted, and the count
 
 
-def from_secret(server: Server, secret: str) -> SignIn | None:
-    """For the start-up link's key, or a user's token."""
-    if same_secret(secret, server.sign_in_key):
-        return SignIn("", server.tenants.home)
-    if token := server.tokens.find(secret):
-        user = safe_name(token.user)
-        own = [tenant for tenant in server.tenants.all() if tenant.user == user]
-        return SignIn(token.id, own[0] if own else Tenant(server.tenants.home.team, user))
-    return None
+class SignIns:
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self._by_cookie: dict[str, SignIn] = {}
+        self._lock = threading.Lock()
 
-
-def allowed_tenants(server: Server, sign_in: SignIn) -> list[Tenant]:
-    """The user's own workspaces. Without tokens anybody may act as any user, so then it is all of them."""
-    user = sign_in.tenant.user if sign_in.token else server.tenants.home.user
-    return [tenant for tenant in server.tenants.all() if tenant.user == user or not server.needs_tokens()]
-
-
-def from_cookie(server: Server, request: Request) -> SignIn | None:
-    payload, _, signature = request.cookies.get(_cookie_name(request), "").partition(".")
-    if not same_secret(signature, _signature(server, "sign-in", payload)):
+    def for_secret(self, secret: str) -> SignIn | None:
+        """For the start-up link's key, or a user's token."""
+        tenants = self.server.tenants
+        if same_secret(secret, self.server.sign_in_key):
+            return SignIn("", tenants.home)
+        if token := self.server.tokens.find(secret):
+            user = safe_name(token.user)
+            own = [tenant for tenant in tenants.all() if tenant.user == user]
+            return SignIn(token.id, own[0] if own else Tenant(tenants.home.team, user))
         return None
-    token, tenant = json.loads(base64.urlsafe_b64decode(payload + "=="))
-    sign_in = SignIn(token, Tenant(*tenant))
-    if token:
-        is_valid = any(known.id == token for known in server.tokens.all())
-    else:
-        is_valid = sign_in.tenant == server.tenants.home or sign_in.tenant in allowed_tenants(server, sign_in)
-    return sign_in if is_valid else None
+
+    def of_request(self, request: Request) -> SignIn | None:
+        sign_in = self._by_cookie.get(request.cookies.get(_cookie_name(request), ""))
+        if sign_in is None:
+            return None
+        if sign_in.token:
+            is_valid = any(known.id == sign_in.token for known in self.server.tokens.all())
+        else:
+            is_valid = sign_in.tenant == self.server.tenants.home or sign_in.tenant in self.allowed_tenants(sign_in)
+        return sign_in if is_valid else None
+
+    def allowed_tenants(self, sign_in: SignIn) -> list[Tenant]:
+        """The user's own workspaces. Without tokens anybody may act as any user, so then it is all of them."""
+        tenants = self.server.tenants
+        user = sign_in.tenant.user if sign_in.token else tenants.home.user
+        return [tenant for tenant in tenants.all() if tenant.user == user or not self.server.needs_tokens()]
+
+    def start(self, sign_in: SignIn, request: Request, response: Response) -> Response:
+        """It takes the place of the browser's earlier sign-in, whose cookie and open forms stop working."""
+        name = _cookie_name(request)
+        with self._lock:
+            self._by_cookie.pop(request.cookies.get(name, ""), None)
+            self._by_cookie[sign_in.cookie] = sign_in
+            with_same_token = [other for other in self._by_cookie.values() if other.token == sign_in.token]
+            for old in with_same_token[:-MOST_SIGN_INS]:
+                del self._by_cookie[old.cookie]
+        response.set_cookie(name, sign_in.cookie, httponly=True, secure=request.url.scheme == "https")
+        return response
+
+    def end(self, sign_in: SignIn, request: Request, response: Response) -> Response:
+        with self._lock:
+            self._by_cookie.pop(sign_in.cookie, None)
+        response.delete_cookie(_cookie_name(request))
+        return response
 
 
-def set_cookie(server: Server, request: Request, response: Response, sign_in: SignIn) -> Response:
-    payload = base64.urlsafe_b64encode(json.dumps(sign_in).encode()).decode().rstrip("=")
-    value = f"{payload}.{_signature(server, 'sign-in', payload)}"
-    response.set_cookie(_cookie_name(request), value, httponly=True, secure=request.url.scheme == "https")
-    return response
-
-
-def delete_cookie(request: Request, response: Response) -> Response:
-    response.delete_cookie(_cookie_name(request))
-    return response
-
-
-def csrf_token(server: Server, sign_in: SignIn) -> str:
-    """It names the workspace too, so a form left open in one is never applied to another."""
-    return _signature(server, "csrf", json.dumps(sign_in))
+def keep_latest(entries: dict[str, T], most: int) -> None:
+    for key in list(entries)[:-most]:
+        entries.pop(key, None)
 
 
 def _cookie_name(request: Request) -> str:
     return f"agentmem-{request.url.port or 80}"  # a browser shares cookies among a host's ports
-
-
-def _signature(server: Server, purpose: str, text: str) -> str:
-    return hmac.new(server.signing_key, f"{purpose} {text}".encode("utf-8", "replace"), hashlib.sha256).hexdigest()
