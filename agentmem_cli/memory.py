@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from agentmem_cli.curate.inbox import Inbox
     from agentmem_cli.curate.purge import Purge
     from agentmem_cli.curate.skills import Skills
+    from agentmem_cli.curate.usage import Usage
     from agentmem_cli.curate.why import Provenance
     from agentmem_cli.distill.api import Distilling
     from agentmem_cli.distill.report import Report
@@ -411,6 +412,18 @@ class Memory:
         """The loadout, the snapshot, and the logs of yesterday and today."""
         return self.live.start_text(conversation, budget)
 
+    def usage(self, *, since: Day = None, all_projects: bool = False) -> Usage:
+        """What conversations were given, what guards stopped, and where the user had to repeat something."""
+        from agentmem_cli.curate.usage import usage
+
+        return self._handle.read(lambda view: usage(view, parse_day(since), all_projects))
+
+    def clear_usage(self) -> None:
+        from agentmem_cli.recall import usage_history
+
+        self._handle.actor().require_person("clear the usage record")
+        usage_history.clear(self.root)
+
     # Curate
 
     def edit(
@@ -503,8 +516,10 @@ class Memory:
         return self._handle.index.one_look()
 
     def _after_forgetting(self, forgotten: Forgotten) -> None:
+        from agentmem_cli.curate import usage
         from agentmem_cli.index.refresh import erase_removed
 
+        usage.erase(self.root, forgotten.assets)
         if any(asset.kind == "wiki" for asset in forgotten.assets):
             self.wiki.tidy()  # other pages quote its first sentence
         erase_removed(self._handle.index)

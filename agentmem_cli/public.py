@@ -17,8 +17,10 @@ from agentmem_cli.curate.inbox import Inbox
 from agentmem_cli.curate.inbox import Item as InboxItem
 from agentmem_cli.curate.purge import Purge
 from agentmem_cli.curate.related import Related
+from agentmem_cli.curate.repeats import Repeat
 from agentmem_cli.curate.skills import Skills
 from agentmem_cli.curate.stored_messages import Period, StoredMessage
+from agentmem_cli.curate.usage import Usage
 from agentmem_cli.curate.why import CitedText, Provenance
 from agentmem_cli.distill.api import Distilling
 from agentmem_cli.distill.offer import DistillOffer
@@ -118,6 +120,7 @@ __all__ = [
     "Reached",
     "Reader",
     "Related",
+    "Repeat",
     "Revision",
     "Skills",
     "Skipped",
@@ -132,6 +135,7 @@ __all__ = [
     "Team",
     "TeamFile",
     "Teams",
+    "Usage",
     "UsageError",
     "Wiki",
     "WikiFinding",

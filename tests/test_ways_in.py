@@ -90,8 +90,7 @@ def test_every_way_in_agrees_on_access_status_and_labels(memory, shop, cli, spaw
     assert answers == dict.fromkeys(answers, expected)
 
 
-def test_a_memory_from_the_start_text_comes_again_once_with_its_warning(memory, shop):
+def test_the_start_text_warns_of_a_stale_memory_and_a_prompt_does_not_repeat_it(memory, shop):
     live = memory.as_(agent="scout").live
-    assert "as guests" in live.wake("one")
-    assert in_text(live.recall(QUESTION, "one")) == {"atom-stale": True}
+    assert in_text(live.wake("one"))["atom-stale"]
     assert live.recall(QUESTION, "one") == ""

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agentmem_cli.curate import forget, quotes, scrub, traces
+from agentmem_cli.curate import forget, quotes, scrub, traces, usage
 from agentmem_cli.curate.edit import keeping_summaries
 from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
 from agentmem_cli.index.caches import Index
@@ -89,6 +89,8 @@ def purge(handle: WorkspaceHandle, reference: str, also: Sequence[str], dry_run:
             rewrites_history=is_ours,
         )
         edited = _carry_out(handle, view, change, plan)
+    if not dry_run:
+        usage.erase(workspace.root, gone)
     left = [] if dry_run else traces.find(workspace, words) + _still_in_history(workspace, deleted)
     remotes = (Git(workspace.root).attempt("remote") or "").split() if is_ours else []
     shown_suspects = sorted(suspects) if dry_run else []
