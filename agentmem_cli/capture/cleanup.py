@@ -43,7 +43,9 @@ _QUEUED = re.compile(
     re.S | re.M,
 )
 _SHELL_TAG = re.compile(r"</?bash-std(?:out|err)>")
-_RECALLS = re.compile(r"\bagentmem\b[^\n|;&]{0,200}?\b(?:search|show|why|wake|list|equip|history|inbox)\b")
+_RECALLS = re.compile(r"\bagentmem\b[^\n|;&]{0,200}?\b(?:search|show|why|wake|list|equip|history|inbox|distill)\b")
+_DISTILLING_COMMAND = re.compile(r"\bagentmem\b[^\n|;&]{0,200}?\bdistill\b[^\n|;&]{0,200}?--(?:next|answer)\b")
+_DISTILLING_TOOL = re.compile(r"(?:^|agentmem[_./]{1,2})distill_(?:next|answer)\b")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|\x00")
 
 
@@ -51,8 +53,18 @@ def storable_messages(message: Message, previous: Message | None = None) -> list
     """The message, and any words of the person that the harness has wrapped inside it, each cleaned."""
     if _SHELL_TAG.match(message.text) and previous and _RECALLS.search(previous.text):
         return []  # the person ran `! agentmem search`, and what came from memory must not come back as new
+    if message.role == "tool" and _is_distilling(message):
+        return []
     cleaned = map(clean, _unwrapped(message))
     return [message for message in cleaned if message]
+
+
+def _is_distilling(call: Message) -> bool:
+    """An agent's own distilling quotes other conversations. Storing it would also give it more to distill."""
+    if call.name == Tool.RUN:
+        return bool(_DISTILLING_COMMAND.search(call.target))
+    is_script = call.name == "exec"  # in Codex's code mode, a tool is called from JavaScript
+    return bool(_DISTILLING_TOOL.search(call.target if is_script else call.name))
 
 
 def _unwrapped(message: Message) -> Iterator[Message]:

@@ -42,6 +42,9 @@ def command(
     answer: Annotated[
         str | None, Option(metavar="STEP", help="For an agent that distills: read its answer to that step on stdin.")
     ] = None,
+    install_skill: Annotated[
+        str | None, Option(metavar="CLIENT", help="Give a client the skill by which its agent distills when asked.")
+    ] = None,
     background: Annotated[
         bool, Option("--background", help="For hooks: quiet, one at a time, until nothing is pending.")
     ] = False,
@@ -52,6 +55,7 @@ def command(
     Example: `agentmem distill --dry-run`
     """
     jobs = {"--undo": undo, "--mode": mode, "--next": next_step, "--answer": answer, "--background": background}
+    jobs["--install-skill"] = install_skill
     jobs |= {"--recheck": recheck} if recheck else {"--dry-run": dry_run, "--history": history and not dry_run}
     if len(chosen := [flag for flag, value in jobs.items() if value]) > 1:
         raise UsageError(f"choose one of {' and '.join(chosen)}")
@@ -65,6 +69,9 @@ def command(
     elif mode:
         memory.distilling.set_mode(mode)
         output.note(f"Distilling is set to {mode}.")
+    elif install_skill:
+        output.out(str(memory.distilling.install_skill(install_skill)))
+        output.note("In a new conversation, ask the agent to distill. To remove the skill, delete its folder.")
     elif next_step:
         _show_step(memory.distilling.next_step(), as_json)
     elif answer:
@@ -103,7 +110,7 @@ def _show_run(report: Report, dry_run: bool) -> None:
         output.note(f"Would send about {report.estimated_tokens:,} tokens, from {counted(report.sources, 'source')}.")
     else:
         verb = "Would distill" if dry_run else "Distilled"
-        output.note(f"{verb} {counted(report.sources - report.pending, 'source')}: {_totals(report)}.")
+        output.note(f"{verb} {counted(report.sources - report.pending, 'source')}: {report.totals()}.")
     usage = report.usage
     if usage.calls:
         calls = counted(usage.calls, "call")
@@ -127,15 +134,6 @@ def _show_assets(report: Report) -> None:
     output.table(rows[:MOST_SHOWN], ("cyan", "dim"))
     if len(rows) > MOST_SHOWN:
         output.note(f"… and {len(rows) - MOST_SHOWN:,} more")
-
-
-def _totals(report: Report) -> str:
-    nouns = {"draft": len(report.drafts), "procedure": len(report.procedures), "repeat": report.repeats}
-    outcomes = {"superseded": len(report.superseded), "archived": len(report.archived), "rejected": report.rejected}
-    parts = [counted(len(report.atoms), "atom")]
-    parts += [counted(count, noun) for noun, count in nouns.items() if count]
-    parts += [f"{count:,} {outcome}" for outcome, count in outcomes.items() if count]
-    return ", ".join(parts)
 
 
 def _show_undo(report: Report, as_json: bool) -> None:
@@ -168,12 +166,8 @@ def _show_step(step: DistillStep, as_json: bool) -> None:
         output.as_json(step)
         return
     if step.report.sources:
-        output.note(f"Saved: {_totals(step.report)}.")
-    if step.id:
-        output.out(step.prompt)
-        output.out(f"\nHand your answer to `agentmem distill --answer {step.id}`, on stdin.")
-    else:
-        output.out("Nothing is left to distill.")
+        output.note(f"Saved: {step.report.totals()}.")
+    output.out(step.for_an_agent(f"Hand your answer to `agentmem distill --answer {step.id}`, on stdin."))
 
 
 def _show_problems(report: Report) -> None:

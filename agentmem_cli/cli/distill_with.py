@@ -45,6 +45,7 @@ def offer_client(memory: Memory, client: str) -> None:
     else:
         memory.distilling.use_client(choice.OFF)
         output.note(f"Nothing is sent, and you will not be asked again. {how_to_start} turns it on.")
+        output.note(f"With `agentmem distill --install-skill {client}`, its agent can distill when you ask it to.")
 
 
 def _terms(offer: DistillOffer) -> str:

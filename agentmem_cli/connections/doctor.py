@@ -81,6 +81,9 @@ def _of_model(handle: WorkspaceHandle) -> Iterator[Finding]:
         yield Finding("distilling", "warning", failure.reason, "once it is mended, run `agentmem distill`")
     elif kept:
         yield Finding("distilling", "ok", f"with {kept.client.title}; {allowance.spent_today():,} tokens today")
+    elif choice.chosen_by():
+        message = f"a client distills for {choice.chosen_by()}, but here you are {handle.user}"
+        yield Finding("distilling", "warning", message, "agentmem connect CLIENT --distill-with CLIENT")
 
 
 def of_machine(cwd: Path) -> Iterator[Finding]:

@@ -1,6 +1,9 @@
 """`memory.distilling`: what there is to distilling beyond a run."""
 
-from agentmem_cli.distill import llm, recheck
+from pathlib import Path
+
+from agentmem_cli import clients
+from agentmem_cli.distill import llm, recheck, skill
 from agentmem_cli.distill.llm import choice
 from agentmem_cli.distill.offer import DistillOffer, offer_of
 from agentmem_cli.distill.prompted import handover
@@ -51,6 +54,10 @@ class Distilling:
 
     def is_recheck_due(self) -> bool:
         return recheck.is_due(self._handle)
+
+    def install_skill(self, client: str) -> Path:
+        """Give a client the skill by which its agent distills by itself. Returns the file."""
+        return skill.install(clients.named(client))
 
     def next_step(self) -> DistillStep:
         """For an agent that distills by itself: the next prompt to answer."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.text import counted
 
 
 @dataclass
@@ -32,6 +33,14 @@ class Report:
     archived: list[Asset] = field(default_factory=list)  # by a recheck, or replaced by a model's reading
     stopped: str = ""  # the cap that ended a run with a model early
     estimated_tokens: int = 0  # that a dry run would send to a model
+
+    def totals(self) -> str:
+        nouns = {"draft": len(self.drafts), "procedure": len(self.procedures), "repeat": self.repeats}
+        outcomes = {"superseded": len(self.superseded), "archived": len(self.archived), "rejected": self.rejected}
+        parts = [counted(len(self.atoms), "atom")]
+        parts += [counted(count, noun) for noun, count in nouns.items() if count]
+        parts += [f"{count:,} {outcome}" for outcome, count in outcomes.items() if count]
+        return ", ".join(parts)
 
     def include(self, part: "Report") -> None:
         """Add what one commit of the run did."""

@@ -1,9 +1,11 @@
 """The tools. Their docstrings are what a model reads. None of them shares, approves or changes access."""
 
+import json
 import secrets
 from collections.abc import Callable, Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
+from agentmem_cli.distill.prompted.handover import DistillStep
 from agentmem_cli.errors import needs_extra
 from agentmem_cli.memory import Memory
 from agentmem_cli.recall.labels import label
@@ -33,7 +35,7 @@ class Tools:
         return [self.search, self.read, self.why, self.wake, self.code]
 
     def writing(self) -> list[Callable[..., str]]:
-        return [self.remember, self.log, self.snapshot]
+        return [self.remember, self.log, self.snapshot, self.distill_next, self.distill_answer]
 
     def search(
         self,
@@ -155,12 +157,29 @@ class Tools:
         )
         return f"Saved in {flushed.snapshot}." if flushed.snapshot else "There was nothing to save."
 
+    def distill_next(self) -> str:
+        """Only when the user asks you to distill: get the next prompt, with excerpts of their past conversations."""
+        return _distill_reply(self._memory.distilling.next_step())
+
+    def distill_answer(
+        self,
+        step: Annotated[str, Field(description="The step's id, which came with the prompt.")],
+        answer: Annotated[dict[str, Any], Field(description="The JSON object that the prompt asks for.")],
+    ) -> str:
+        """Hand back your answer to a prompt from distill_next. It is checked and saved, and you get the next one."""
+        return _distill_reply(self._memory.distilling.answer(step, json.dumps(answer, ensure_ascii=False)))
+
     def _links(self, asset: Asset) -> list[str]:
         if asset.kind != "wiki":
             return []
         found = self._memory.wiki.links(asset.path)
         sides = (("Links to", found.links), ("Linked from", found.backlinks))
         return [f"{side}: {', '.join(page.path for page in pages[:20])}" for side, pages in sides if pages]
+
+
+def _distill_reply(step: DistillStep) -> str:
+    saved = f"Saved: {step.report.totals()}.\n" if step.report.sources else ""
+    return saved + step.for_an_agent(f'Hand your answer to distill_answer, with the step "{step.id}".')
 
 
 def _about(asset: Asset) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agentmem_cli import clients
+from agentmem_cli.clients.oneshot import PREAMBLE
 from agentmem_cli.clients.records import Record, mapping, string
 from agentmem_cli.proxy.json_body import JsonBody
 from agentmem_cli.proxy.protocols import Api
@@ -89,6 +90,8 @@ def parse_request(api: Api, body: JsonBody, options: RequestOptions, path: str, 
     session, parent = _sessions(fields, headers)
     purpose = "compaction" if "/responses/compact" in path else _declared_purpose(headers)
     purpose = purpose or _apparent_purpose(parts, client != "proxy" and not has_tools)
+    if any(part.kind == "system" and part.text.startswith(PREAMBLE) for part in parts):
+        purpose = "side"  # agentmem itself is asking, through a client that may declare it a turn
     session = one_line(options.conversation or session, 200)
     return ModelRequest(api, body, options, parts, client, session, parent, purpose, has_tools)
 

@@ -4,12 +4,14 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
 from tests.clients.conftest import IS_ISOLATED, KEY, program
 from tests.clients.model import Reply
+from tests.proxy.driving import Proxy, proxy_command
 
 pytestmark = [pytest.mark.clients, pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode"])]
 
@@ -140,10 +142,15 @@ def assert_nothing_is_saved(name, tmp_path):
         assert subprocess.check_output(query, text=True).split()[-1] == "0"
 
 
+def converse(name, folder):
+    trusting = os.environ | {"GEMINI_CLI_TRUST_WORKSPACE": "true", "PWD": str(folder)}
+    plain = [name, *PLAIN_RUN[name].split()]
+    subprocess.run(plain, cwd=folder, env=trusting, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+
+
 def assert_one_line_and_pending(result, words, cli):
     assert result.code == 1
     (line,) = [line for line in result.err.splitlines() if "the model failed" in line]
-    print(line)
     assert words in line
     assert "Still pending: 1 source" in result.err
     assert words in cli("doctor", "--json").out
@@ -172,9 +179,7 @@ def test_it_distills_and_nothing_else_happens(name, distill, memory, model, ran,
     assert_nothing_is_saved(name, tmp_path)
 
     # The same settings do run the hook and the server in an ordinary conversation.
-    trusting = os.environ | {"GEMINI_CLI_TRUST_WORKSPACE": "true", "PWD": str(ran)}
-    plain = [name, *PLAIN_RUN[name].split()]
-    subprocess.run(plain, cwd=ran, env=trusting, stdin=subprocess.DEVNULL, check=True, timeout=200)
+    converse(name, ran)
     assert {file.name for file in ran.iterdir()} == {"hook", "server"}
 
 
@@ -221,3 +226,47 @@ def test_an_option_that_it_does_not_know_is_one_line(name, distill, install, mod
     install("--from-a-later-release")
     assert_one_line_and_pending(distill(), "does not know an option", cli)
     assert model.requests == []
+
+
+def test_the_proxy_neither_equips_nor_records_the_call(name, distill, memory, model, home, ran, tmp_path, monkeypatch):
+    if name == "gemini":
+        pytest.skip("the proxy does not speak Google's API")
+    memory.remember("Refunds never skip the ledger.", type="constraint", pinned=True)
+    proxy = Proxy(proxy_command(model.url, model.url), tmp_path / "proxy.log")
+    for variable, value in SET_UP[name](home, proxy.url, ran).items():
+        monkeypatch.setenv(variable, value)
+    answer_with(model, Reply('{"atoms": []}'))
+    try:
+        assert distill().code == 0
+    finally:
+        proxy.process.terminate()
+        proxy.process.wait()
+    assert "Refunds never" not in model.requests[0].text
+    assert len(memory.list(kinds="session", all_projects=True)) == 1
+
+
+def test_it_finds_the_skill(name, distill, cli, model, ran):
+    assert cli("distill", "--install-skill", name).code == 0
+    converse(name, ran)
+    assert any("agentmem-distill" in request.text for request in model.requests)
+
+
+def test_its_own_hook_starts_one_distill_and_no_more(name, distill, memory, cli, model, project, monkeypatch):
+    monkeypatch.chdir(shop := project())
+    assert cli("connect", name, "--global", "--distill-with", name).code == 0
+    monkeypatch.delenv("AGENTMEM_BACKGROUND")
+
+    def answer(request):
+        if "new candidates" in request.text:
+            return CONSOLIDATION
+        if "The input:" not in request.text:
+            return Reply("OK.")
+        return extraction(request) if "Never publish" in request.text else Reply('{"atoms": []}')
+
+    answer_with(model, answer)
+    converse(name, shop)
+    deadline = time.monotonic() + 200
+    while not memory.list(kinds="atom") and time.monotonic() < deadline:
+        time.sleep(1)
+    assert [atom.text.strip() for atom in memory.list(kinds="atom")] == [RULE]
+    assert len(memory.list(kinds="session", all_projects=True)) == 2  # the imported one, and the one just held

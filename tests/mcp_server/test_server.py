@@ -14,6 +14,7 @@ from agentmem_cli.mcp.tools import Tools
 
 LESSON = "Duplicate webhooks get HTTP 200, never 409."
 READING = ["search", "read", "why", "wake", "code"]
+DISTILLING = ["distill_next", "distill_answer"]
 
 
 def converse(options, *calls):
@@ -45,8 +46,8 @@ def test_an_agent_records_and_recalls(memory):
         ("read", {"id": "../../etc/passwd"}),
         ("search", {"query": "x", "limit": 0}),
     )
-    assert [tool["name"] for tool in offered] == [*READING, "remember", "log", "snapshot"]
-    assert [tool["annotations"]["readOnlyHint"] for tool in offered] == [True] * 5 + [False] * 3
+    assert [tool["name"] for tool in offered] == [*READING, "remember", "log", "snapshot", *DISTILLING]
+    assert [tool["annotations"]["readOnlyHint"] for tool in offered] == [True] * 5 + [False] * 5
     [new] = memory.list(kinds="atom")
     assert (new.type, new.id in saved, new.id in found, old.id in found) == ("constraint", True, True, False)
     assert found.startswith("<agentmem-memory>")
@@ -132,3 +133,22 @@ def test_the_server_exits_cleanly_whenever_its_client_leaves(memory, moment):
         process.stdin.close()
         assert "Traceback" not in process.stderr.read()
         assert process.wait(60) == 0
+
+
+def test_an_agent_distills_through_the_tools(memory, chat):
+    memory.import_(chat("monday", LESSON))
+    step = memory.distilling.next_step().id
+    atom = {"text": LESSON, "type": "constraint", "messages": [1], "quote": LESSON}
+    _, (prompt, refused, following) = converse(
+        [],
+        ("distill_next", {}),
+        ("distill_answer", {"step": "another", "answer": {"atoms": []}}),
+        ("distill_answer", {"step": step, "answer": json.dumps({"atoms": [atom]})}),  # as some models send an object
+    )
+    assert LESSON in prompt.partition("</agentmem-memory>")[0]
+    assert f'"{step}"' in prompt
+    assert refused.startswith("error: ")
+    decision = {"memories": [{"action": "add", "from": ["c1"]}]}
+    _, (done,) = converse([], ("distill_answer", {"step": following.split('"')[-2], "answer": decision}))
+    assert done == "Saved: 1 atom.\nNothing is left to distill."
+    assert [atom.summary for atom in memory.list(kinds="atom")] == [LESSON]

@@ -91,7 +91,10 @@ def ask(call: Call) -> Answer:
 def _cheap_model(catalog: list[Record]) -> str:
     """The catalog is OpenAI's, best first. With another provider, "" leaves the user's own model in place."""
     file = home() / "config.toml"
-    config = tomlkit.parse(decode_text(file.read_bytes())) if file.is_file() else {}
+    try:
+        config = tomlkit.parse(decode_text(file.read_bytes()) if file.is_file() else "")
+    except tomlkit.exceptions.TOMLKitError as error:
+        raise NoAnswer(f"{file}: {error}") from None
     if config.get("model_provider", "openai") != "openai":
         return ""
     listed = [string(entry.get("slug")) for entry in catalog if entry.get("visibility") == "list"]

@@ -56,7 +56,11 @@ def ask(call: Call) -> Answer:
 def _inline_config(call: Call, config: Record) -> Record:
     """It comes before every file. The user's own inline configuration may name their provider, so it is kept."""
     agent = {"mode": "primary", "prompt": call.system, "permission": NO_TOOLS, "steps": 3}
-    return json_object(os.environ.get("OPENCODE_CONFIG_CONTENT", "").strip()) | {
+    try:
+        own = mapping(json.loads(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}"))
+    except ValueError:
+        raise NoAnswer("OPENCODE_CONFIG_CONTENT must be plain JSON, without comments") from None
+    return own | {
         "agent": {AGENT: agent},
         "mcp": {name: {"enabled": False} for name in mapping(config.get("mcp"))},
         "share": "disabled",

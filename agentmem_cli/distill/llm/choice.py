@@ -25,11 +25,17 @@ def has_answered() -> bool:
     return user.settings(SECTION).get("with") not in (None, "")
 
 
+def chosen_by() -> str:
+    """Who said yes; "" if nobody did, or the settings do not say who."""
+    settings = user.settings(SECTION)
+    return "" if is_off(str(settings.get("with") or OFF)) else str(settings.get("user") or "")
+
+
 def kept(actor: Actor) -> AgentModel | None:
-    """The user's choice. It is not for other people whom this machine serves, as a Hub's does."""
+    """The user's choice. It is not for other people whom this machine serves, such as a Hub's users."""
     settings = user.settings(SECTION)
     name = str(settings.get("with") or OFF)
-    if is_off(name) or actor.viewer.user != str(settings.get("user") or actor.workspace.owner):
+    if is_off(name) or actor.viewer.user != (chosen_by() or actor.workspace.owner):
         return None
     client = clients.find(name)
     if client is None:
@@ -72,8 +78,8 @@ def require_keepable(actor: Actor, chosen: AgentModel) -> None:
 
 def keep(actor: Actor, chosen: AgentModel) -> None:
     require_keepable(actor, chosen)
-    other_user = None if actor.viewer.user == actor.workspace.owner else actor.viewer.user
-    _save({"with": chosen.client.name, "model": chosen.model or None, "program": chosen.program(), "user": other_user})
+    person = actor.viewer.user
+    _save({"with": chosen.client.name, "model": chosen.model or None, "program": chosen.program(), "user": person})
 
 
 def turn_off() -> None:

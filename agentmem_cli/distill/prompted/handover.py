@@ -30,6 +30,12 @@ class DistillStep:
     batches_left: int
     report: Report  # of what the last answer saved
 
+    def for_an_agent(self, how_to_answer: str) -> str:
+        """The prompt stands in the fence, which capturing leaves out wherever it turns up again."""
+        if not self.id:
+            return "Nothing is left to distill."
+        return f"{fence.fenced(self.prompt, notice='')}\n\nBatches left: {self.batches_left}. {how_to_answer}"
+
 
 class _Unanswered(Exception):
     pass
