@@ -1,6 +1,5 @@
 """Memory that another tool keeps as text, copied in as notes: instruction files, rules and memory folders."""
 
-import re
 from functools import cache
 from pathlib import Path
 
@@ -9,13 +8,12 @@ from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace import assets, frontmatter, ledger, limits
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.fence import without_recalled
+from agentmem_cli.workspace.marked_blocks import GENERATED
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import decode_text, digest, slug
 
 FOLDER = "notes/imported"
 # `equip --export` writes between these, and what came from memory must not come back as new.
-BEGIN, END = "<!-- agentmem:begin -->", "<!-- agentmem:end -->"
-EXPORTED = re.compile(rf"^{BEGIN}.*?^{END}", re.M | re.S)
 
 _RULE_FILES = (".cursorrules", ".clinerules")
 _MEMORY_FOLDERS = ("memory", "memory-bank", "rules", ".clinerules")
@@ -49,7 +47,7 @@ def store(actor: Actor, file: Path) -> str:
         raise NotImportedError(f"{file}: it is in the workspace, and so is memory already")
     if file.stat().st_size > limits.FILE_BYTES:
         raise NotImportedError(f"{file}: larger than {limits.FILE_BYTES // limits.MIB} MiB")
-    source = frontmatter.read(redact(without_recalled(EXPORTED.sub("", decode_text(file.read_bytes())))), file.name)
+    source = frontmatter.read(redact(without_recalled(GENERATED.sub("", decode_text(file.read_bytes())))), file.name)
     body, project = source.body.strip(), workspace.project_at(file.parent) or actor.project
     key = digest(str(file), actor.viewer.user, actor.viewer.named_agent, length=8)
     path = f"{FOLDER}/{slug(f'{file.parent.name} {file.stem}')}-{key}.md".replace("/-", "/")

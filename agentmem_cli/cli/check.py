@@ -8,28 +8,40 @@ from typer import Argument, Exit, Option
 from agentmem_cli.cli import context, output, proposals
 from agentmem_cli.errors import UsageError
 from agentmem_cli.team import checks
-from agentmem_cli.team.findings import Finding, errors
+from agentmem_cli.team.findings import WARNING, Finding, errors
+from agentmem_cli.team.in_repo import checks as in_repo_checks
+from agentmem_cli.team.in_repo.repository import SETTINGS, CodeRepository
 
 
 def command(
     folder: Annotated[
-        Path | None, Argument(metavar="DIR", help="A checkout of a team's repository, if you are not in it.")
+        Path | None, Argument(metavar="DIR", help="A checkout with a team's memory, if you are not in it.")
     ] = None,
     base: Annotated[str | None, Option(metavar="REF", help="Judge the changes since this git revision.")] = None,
     staged: Annotated[bool, Option("--staged", help="Check what is about to be committed.")] = False,
     author: Annotated[
         str | None, Option(metavar="LOGIN", help="Who proposes it, as the git host knows. For CI.")
     ] = None,
+    fix: Annotated[
+        bool, Option("--fix", help="First make AGENTS.md, the skills and the rule files match .agentmem/.")
+    ] = False,
     strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
     as_json: context.Json = False,
 ) -> None:
-    """Check the team's repository that you are in, or else your workspace. It exits 1 if it finds an error.
+    """Check the team's memory in this repository, or else your workspace. It exits 1 if it finds an error.
 
     Example: `agentmem check --base origin/main`
     """
     place = folder or Path(context.chosen.get("workspace", "."))
     findings: Sequence[Finding]
-    if top := checks.team_checkout(place, base):
+    repository = CodeRepository.holding(place)
+    if repository and repository.has_team and (folder or "workspace" not in context.chosen):
+        for path in in_repo_checks.fix(repository) if fix else ():
+            output.note(f"Updated {path}.", "green")
+        findings = in_repo_checks.of_repository(repository, base, staged)
+    elif fix:
+        raise UsageError(f"--fix is for a code repository with a team in it, and there is no {SETTINGS} here")
+    elif top := checks.team_checkout(place, base):
         findings = checks.of_checkout(top, base, author, staged)
     elif folder or staged or author:
         raise UsageError(f"{place.resolve()} is not in a team's repository: there is no team.yaml")
@@ -43,8 +55,9 @@ def command(
     else:
         proposals.show_findings(findings)
     faults = len(errors(findings))
-    output.note(f"{output.counted(faults, 'error')}, {output.counted(len(findings) - faults, 'warning')}.")
-    if faults or (strict and findings):
+    warnings = sum(finding.severity == WARNING for finding in findings)
+    output.note(f"{output.counted(faults, 'error')}, {output.counted(warnings, 'warning')}.")
+    if faults or (strict and warnings):
         raise Exit(1)
 
 

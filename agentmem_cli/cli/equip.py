@@ -38,6 +38,9 @@ def command(
         if as_json:
             output.as_json(exported)
         output.note(f"Wrote {exported.file}, and installed {output.counted(len(exported.skills), 'skill')}.")
+        if exported.left_out:
+            names = ", ".join(exported.left_out[:3]) + (" and more" if len(exported.left_out) > 3 else "")
+            output.note(f"Left out, since git would track it and it is not a whole team's to read: {names}.", "yellow")
     elif as_json:
         output.as_json(loadout)
     elif explain:

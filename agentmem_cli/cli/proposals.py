@@ -16,6 +16,7 @@ from agentmem_cli.team.propose import Preview
 Team = Annotated[str | None, Option("--team", metavar="NAME", help="Which team, if you are in several.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would be sent, and send nothing.")]
 
+_SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "notice": "cyan"}
 _COLOURS = {"added": "green", "changed": "yellow", "retired": "red", "removed": "red"}
 
 
@@ -25,6 +26,8 @@ def show_changes(changes: Sequence[Effect], in_full: bool) -> None:
         summary = "" if in_full and change.text else f"  {change.summary}".rstrip()
         head = ((change.action.ljust(8), _COLOURS[change.action]), f"{change.kind} ", (change.id, "cyan"))
         output.out(*head, summary, (successor, "dim"), ("  audience widened" if change.widened else "", "mark"))
+        if change.guard:
+            output.out((f"    GUARD: it {change.guard}", "mark"))
         if not in_full:
             continue
         if change.diff and not change.widened:
@@ -41,15 +44,19 @@ def show_changes(changes: Sequence[Effect], in_full: bool) -> None:
 
 def show_findings(findings: Sequence[Finding]) -> None:
     for finding in findings:
-        output.out((f"{finding.severity}: ", "red" if finding.severity == "error" else "yellow"), str(finding))
+        output.out((f"{finding.severity}: ", _SEVERITY_COLOURS[finding.severity]), str(finding))
 
 
 def show_preview(preview: Preview) -> None:
     for path, text in preview.files.items():
         output.out((f"{preview.team}: {path}", "cyan"), " is removed" if text is None else "")
         output.out(indent(text or "", "    "))
-    output.out((f"On the branch {preview.branch}, described as:", "cyan"))
-    output.out(indent(f"{preview.title}\n{condensed(preview.description)}", "    "))
+    if preview.generated:
+        output.out(("Generated from that:", "cyan"))
+        output.out(indent("\n".join(preview.generated), "    "))
+    if not preview.work_tree:
+        output.out((f"On the branch {preview.branch}, described as:", "cyan"))
+        output.out(indent(f"{preview.title}\n{condensed(preview.description)}", "    "))
     show_findings(preview.findings)
 
 
@@ -60,10 +67,13 @@ def send(memory: Memory, preview: Preview, dry_run: bool, confirmed: bool, as_js
     for note in preview.notes:
         output.note(note)
     outcome = {}
+    question = f"Write this into {preview.work_tree}?" if preview.work_tree else f"Propose this to {preview.team}?"
     if not preview.files:
         output.note(f"There is nothing to propose: {preview.team} has all of this as it is.", "")
-    elif dry_run or not output.confirm(f"Propose this to {preview.team}?", confirmed):
-        output.note("Nothing was sent.", "")
+    elif dry_run or not output.confirm(question, confirmed):
+        output.note("Nothing was written." if preview.work_tree else "Nothing was sent.", "")
+    elif preview.work_tree:
+        output.note(f"Written into {preview.work_tree}. {memory.teams.propose(preview).next_step}", "green")
     else:
         proposed = memory.teams.propose(preview)
         outcome = {"id": proposed.id, "branch": proposed.branch, "url": proposed.url or None}

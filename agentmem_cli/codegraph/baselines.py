@@ -46,7 +46,7 @@ class Baselines:
         was_reworded = kept.get("text", words) != words
         if not renew:
             checkout = checkout.at(saved if was_reworded else _moment(since, saved))
-        marks = list(_marks(checkout, mentions))
+        marks = list(marks_of(checkout, mentions))
         with suppress(OSError):
             write_state(file, {"text": words, "since": since, "marks": marks})
         return marks
@@ -82,7 +82,7 @@ def _symbol_changes(checkout: Checkout, path: str, symbol: str, before: str) -> 
         yield Reason("changed", f"{symbol} has left {path}, and the one in {homes[0]} differs")
 
 
-def _marks(then: Checkout, mentions: Mentions) -> Iterator[Mark]:
+def marks_of(then: Checkout, mentions: Mentions) -> Iterator[Mark]:
     for path, symbol in then.anchors(mentions):
         text = "" if path.endswith("/") else then.text(path)
         if text is not None:

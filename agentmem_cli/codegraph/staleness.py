@@ -15,7 +15,7 @@ from agentmem_cli.codegraph.loader import GraphLoader, run_quickly
 from agentmem_cli.codegraph.registrations import repository_of
 from agentmem_cli.index.view import Scope, Use, View
 from agentmem_cli.triggers.mentions import Mentions, mentions_in
-from agentmem_cli.workspace import layout
+from agentmem_cli.workspace import layout, mirrors
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.dates import find_date, today
@@ -123,8 +123,9 @@ class StalenessChecker:
         return max(days + [find_date(use.date) for use in self._uses.get(asset.id, ()) if use.worked])
 
     def _checkouts_for(self, asset: Asset) -> list[Checkout]:
-        if asset.project:
-            return [self._checkouts[asset.project]] if asset.project in self._checkouts else []
+        mirror = self._mirrors.get(asset.team)
+        if project := asset.project or (mirror and mirror.project):
+            return [self._checkouts[project]] if project in self._checkouts else []
         # A memory with no project is not about the current one, so it is checked only against registered graphs.
         return [checkout for repository, checkout in self._checkouts.items() if repository in self._added]
 
@@ -138,6 +139,10 @@ class StalenessChecker:
     @cached_property
     def _checkouts(self) -> dict[str, Checkout]:
         return anchors.checkouts(self._loader)
+
+    @cached_property
+    def _mirrors(self) -> dict[str, mirrors.Mirror]:
+        return mirrors.read_all(self._view.workspace.root)
 
     @cached_property
     def _added(self) -> set[str]:

@@ -40,7 +40,10 @@ class Clients:
         if agent != self._handle.agent:
             self._handle.actor().require_person("export another agent's loadout")
         reader = clients.named(client) if client else _reader_of(file, folder)
-        target, skills = file or folder / reader.instructions, folder / reader.skills
+        target = file or folder / reader.instructions
+        if not target.parent.resolve().is_relative_to(folder):  # Its reader works there, and looks for skills there.
+            folder = target.parent.resolve()
+        skills = folder / reader.skills
         return replace(self._handle, agent=agent).read(lambda view: export.export(view, target, skills))
 
     def doctor(self, folder: Path = HERE) -> list[doctor.Finding]:

@@ -1,11 +1,12 @@
 """An asset's past versions, from git."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from agentmem_cli.index.view import View
 from agentmem_cli.team import authors
 from agentmem_cli.team.clones import MERGED
-from agentmem_cli.workspace import assets, layout, ledger, markdown, roster
+from agentmem_cli.workspace import assets, layout, ledger, markdown, mirrors, roster
 from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.history import History
@@ -30,21 +31,27 @@ def history(view: View, reference: str) -> list[Revision]:
     asset = view.get(reference)
     root = view.workspace.root
     team, path = layout.team_of(asset.path)
-    git = History(root / layout.TEAMS / team if team else root)
-    if (team and not (git.folder / ".git").exists()) or not git.resolve("HEAD"):
+    git, tip = History(root / layout.TEAMS / team if team else root), MERGED
+    if mirror := mirrors.read_all(root).get(team):
+        repository = Path(mirror.repository)
+        git = History(repository.parent if repository.name == ".git" else repository)
+        path, tip = f"{layout.IN_REPO}/{path}", mirror.commit
+    elif team and not (git.folder / ".git").exists():
+        return []
+    if not git.resolve("HEAD"):
         return []
     # A team's versions are the steps of its default branch, not the drafts inside a proposal.
-    branch = ("--first-parent", git.resolve(MERGED) or "HEAD") if team else ()
+    branch = ("--first-parent", git.resolve(tip) or "HEAD") if team else ()
     members = roster.read_all(root)[0].get(team, roster.Roster())
     forgotten = set() if team else ledger.forgotten(root)
     revisions = []
     if not team and (unsaved := _hunks(git.patch(path), forgotten)):
         revisions.append(Revision("", "", "", "Edited by hand, not committed yet", asset.version, unsaved))
     for commit in git.log(*branch, paths=[path]):
-        after = _as_of(view, git, commit.id, asset)
+        after = _as_of(view, git.file_at(commit.id, path), asset)
         if after is None or not may_read(view.viewer, after.audience, equipped=True):
             continue
-        before = _as_of(view, git, f"{commit.id}^", asset)
+        before = _as_of(view, git.file_at(f"{commit.id}^", path), asset)
         diff = ""
         if before is None or may_read(view.viewer, before.audience, equipped=True):
             diff = _hunks(git.patch(path, commit.id), forgotten)
@@ -55,8 +62,7 @@ def history(view: View, reference: str) -> list[Revision]:
     return revisions
 
 
-def _as_of(view: View, git: History, revision: str, asset: Asset) -> Asset | None:
-    data = git.file_at(revision, layout.team_of(asset.path)[1])
+def _as_of(view: View, data: bytes | None, asset: Asset) -> Asset | None:
     return None if data is None else assets.parse(asset.path, decode_text(data), view.workspace.owner)
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from agentmem_cli.index.caches import LONG_WAIT, Index
 from agentmem_cli.index.view import View
-from agentmem_cli.workspace import roster
+from agentmem_cli.workspace import mirrors, roster
 from agentmem_cli.workspace.access import Viewer
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.root import Workspace
@@ -34,8 +34,18 @@ class WorkspaceHandle:
         """With the roles that the rosters give now, so that a removal takes effect in a running process too."""
         rosters = roster.read_all(self.workspace.root)[0]
         roles = {team: role for team, members in rosters.items() if (role := members.role_of(self.user))}
-        viewer = Viewer(self.user, self.agent, roles)
+        elsewhere = set()
+        for team, mirror in self.current_mirrors().items():
+            if mirror.project == self.project:
+                roles[team] = mirrors.ROLE
+            else:
+                elsewhere.add(team)
+        viewer = Viewer(self.user, self.agent, roles, frozenset(elsewhere))
         return Actor(self.workspace, viewer, self.project, self.task, self.in_agent_shell)
+
+    def current_mirrors(self) -> dict[str, mirrors.Mirror]:
+        """Those of the teams that live in code repositories, with this project's brought up to date."""
+        return mirrors.refresh(self.workspace, self.project, self.folder)
 
     def read(self, work: Callable[[View], T], wait: float = LONG_WAIT) -> T:
         self.workspace.recover()
@@ -46,5 +56,6 @@ class WorkspaceHandle:
         with self.workspace.change("") as change:
             self.index.look_again()
             result = self.read(work)
+            change.save()  # so that it can be read back, even where it is one part of a larger operation
         self.index.note_written(change.paths)
         return result

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agentmem_cli.errors import AgentmemError
+from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.team import (
     audiences,
@@ -24,6 +24,9 @@ from agentmem_cli.team import (
 from agentmem_cli.team.audiences import Reader
 from agentmem_cli.team.clones import Clone
 from agentmem_cli.team.findings import Finding
+from agentmem_cli.team.in_repo import create as in_repo_create
+from agentmem_cli.team.in_repo.local_team import LocalTeam, repository_of
+from agentmem_cli.team.in_repo.repository import CodeRepository
 from agentmem_cli.team.propose import Base, Preview, Proposed
 from agentmem_cli.team.review import Proposal
 from agentmem_cli.team.status import Team
@@ -55,12 +58,24 @@ class Teams:
     # Joining and leaving
 
     def list(self) -> Sequence[Team]:
-        return status.teams(self._root, self._user)
+        return status.teams(self._handle)
 
     def create(self, name: str, url: str, *, install_from: str = "", email: str = "", handle: str = "") -> Team:
         """Start a team on an empty remote, with the user as its admin. Its CI installs agentmem from `install_from`."""
         self._require_person("create a team")
         return self._joined(join.create(self._handle.actor(), name, url, install_from, email, handle))
+
+    def create_in_repo(self, name: str, *, install_from: str = "", rules_for: Sequence[str] = ()) -> Sequence[str]:
+        """Start a team in the project's own repository. Returns the files that it wrote, for the user to commit."""
+        self._require_person("create a team")
+        repository = repository_of(self._handle)
+        if repository is None:
+            raise UsageError("--in-repo needs a checkout of the code's repository: run it there")
+        if name.lower() in self._names():
+            raise AgentmemError(f"you have a team called {name.lower()} already: choose another name")
+        written = in_repo_create.create(repository, name, install_from, rules_for)
+        LocalTeam.find(self._handle)  # This reserves its name in the workspace.
+        return written
 
     def join(self, url: str, name: str = "") -> Team:
         self._require_person("join a team")
@@ -72,6 +87,7 @@ class Teams:
     def leave(self, team: str) -> Path:
         """Stop recalling a team's memory here. Returns the folder that its clone was moved to."""
         self._require_person("leave a team")
+        self._refuse_local(team)
         return join.leave(clones.find(self._root, team))
 
     def access(self, reference: str) -> Access:
@@ -104,13 +120,19 @@ class Teams:
         self._require_person("share")
         options = share.Options(visibility, [acl] if isinstance(acl, str) else acl, evidence, overwrite, text, fields)
         chosen = self._handle.read(lambda view: share.selected(view, selectors))
-        base = self._base(team or share.team_of(chosen, self._names()))
+        team = self._team_for(chosen, team)
+        if local := self._local(team):
+            return local.preview_share(chosen, options)
+        base = self._base(team)
         return self._handle.read(lambda view: share.share(view, base, chosen, options))
 
     def preview_unshare(self, *selectors: str, team: str | None = None) -> Preview:
         self._require_person("unshare")
         chosen = self._handle.read(lambda view: share.selected(view, selectors))
-        return share.unshare(self._base(team or share.team_of(chosen, self._names())), chosen)
+        team = self._team_for(chosen, team)
+        if local := self._local(team):
+            return local.preview_unshare(chosen)
+        return share.unshare(self._base(team), chosen)
 
     def preview_add(
         self, *users: str, team: str | None = None, role: str = "", emails: Sequence[str] = (), handle: str = ""
@@ -125,6 +147,10 @@ class Teams:
 
     def propose(self, preview: Preview) -> Proposed:
         self._require_person("share")
+        if not preview.edits:
+            raise AgentmemError(f"there is nothing to propose: {preview.team} has all of this as it is")
+        if preview.work_tree:
+            return LocalTeam(self._handle, CodeRepository(Path(preview.work_tree)), preview.team).save(preview)
         return propose.send(self._handle, self._clone(preview.team), preview)
 
     def share(self, *selectors: str, **options: Any) -> Proposed:
@@ -177,7 +203,11 @@ class Teams:
 
     def sync(self, team: str | None = None, *, report: bool = True) -> Sequence[Synced]:
         """Every team unless one is named. One that fails has its `error`, and does not stop the others."""
-        return [sync.sync(clone, self._handle.actor().viewer, report) for clone in self._clones(team)]
+        local = LocalTeam.find(self._handle) if report else None  # The code's remote is never called unasked.
+        if local and local.is_called(team):
+            return [local.sync()]
+        results = [sync.sync(clone, self._handle.actor().viewer, report) for clone in self._clones(team)]
+        return [*results, local.sync()] if local and not team else results
 
     def sync_soon(self) -> bool:
         """Start a sync in the background, unless one was tried lately. It never raises, and never waits."""
@@ -194,7 +224,33 @@ class Teams:
     def _names(self) -> Sequence[str]:
         return [folder.name for folder in status.clone_folders(self._root)]
 
+    def _team_for(self, chosen: Sequence[Asset], team: str | None) -> str | None:
+        """The team that is named, else the one that these assets belong to, else the only one."""
+        if team:
+            return team
+        local = LocalTeam.find(self._handle)
+        names = [*self._names(), *([local.name] if local else [])]
+        team = share.team_of(chosen, names)
+        if team is None and len(names) > 1:
+            raise UsageError(f"say which team with --team: {', '.join(names)}")
+        return team or next(iter(names), None)
+
+    def _local(self, team: str | None) -> LocalTeam | None:
+        """The team in this project's repository, if it has this name."""
+        local = None if team in self._names() else LocalTeam.find(self._handle)
+        return local if local and local.is_called(team) else None
+
+    def _refuse_local(self, team: str | None) -> None:
+        """For the commands on a roster or a proposal, when they can only mean the team in this repository."""
+        local = None if team in self._names() else LocalTeam.find(self._handle)
+        if local and (local.is_called(team) or not (team or self._names())):
+            raise AgentmemError(
+                f"{local.name} lives in this repository: whoever can read that is a member,"
+                " and changes are reviewed in its pull requests"
+            )
+
     def _clone(self, team: str | None) -> Clone:
+        self._refuse_local(team)
         recovery.finish_interrupted(self._handle)
         return clones.find(self._root, team)
 
@@ -202,6 +258,8 @@ class Teams:
         """The one that is named, or all. Recovering may contact a remote."""
         if recover:
             recovery.finish_interrupted(self._handle)
+        if team:
+            self._refuse_local(team)
         return [clones.find(self._root, team)] if team else clones.find_all(self._root)
 
     def _base(self, team: str | None, fetch: bool = True) -> Base:

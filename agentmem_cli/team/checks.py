@@ -7,8 +7,8 @@ from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.team import authors, contradictions, links, merges, validation
-from agentmem_cli.team.findings import WARNING, Finding, for_report, line_of
+from agentmem_cli.team import authors, contradictions, guards, links, merges, validation
+from agentmem_cli.team.findings import NOTICE, WARNING, Finding, for_report, line_of
 from agentmem_cli.team.links import Link
 from agentmem_cli.team.trees import File, Tree, TreeReader, repo_path
 from agentmem_cli.workspace import layout, projects, walking
@@ -45,6 +45,8 @@ def _of_change(base: Tree, merge: merges.Merge, changed_by: ChangedBy) -> Iterat
         old = base.named(new.id) or base.asset(path)
         if old:
             yield from _version(old, new, text, base.text(repo_path(old)))
+        if after.in_repo:  # It has no roster: whoever may merge may change anything.
+            continue
         if old and old.owner != new.owner:
             allowed = admins | {old.owner} if old.owner else admins
             if not changed_by(path) <= allowed:
@@ -55,6 +57,26 @@ def _of_change(base: Tree, merge: merges.Merge, changed_by: ChangedBy) -> Iterat
             message = f"it is added in the name of {new.owner}, by someone else"
             yield Finding(path, line_of(text, "owner"), "owner-change", message, WARNING)
     yield from contradictions.findings(after, changed.values())
+    yield from guard_changes(base, after)
+
+
+def guard_changes(before: Tree, after: Tree) -> Iterator[Finding]:
+    """Each guard that is set, changed or lifted, so that none passes a review unseen."""
+    was = {asset.id: asset for asset in before.current if guards.describe(asset)}
+    now = {asset.id: asset for asset in after.current if guards.describe(asset)}
+    for asset_id, asset in {**was, **now}.items():
+        if asset_id not in now:
+            message = f"this lifts a guard that {_guard_in_words(asset)}"
+        elif asset_id not in was or guards.describe(was[asset_id]) != guards.describe(asset):
+            message = f"this sets a guard that {_guard_in_words(asset)}"
+        else:
+            continue
+        yield Finding(repo_path(asset), line_of(after.text(repo_path(asset)), "guard"), "guard", message, NOTICE)
+
+
+def _guard_in_words(asset: Asset) -> str:
+    """A finding may end up in CI's log, so it does not quote the patterns of a restricted rule."""
+    return guards.describe(asset) if asset.visibility == "team" else "applies to the agents of its audience"
 
 
 def _version(old: Asset, new: Asset, text: str, old_text: str) -> Iterator[Finding]:
@@ -78,7 +100,7 @@ def team_checkout(folder: Path, base: str | None = None) -> Path | None:
     folder = folder.resolve()
     top = projects.checkout_of(folder) or folder
     for above in reversed((folder, *folder.parents)):
-        if above.is_relative_to(top) and os.path.lexists(above / ROSTER):
+        if above.is_relative_to(top) and above != top / layout.IN_REPO and os.path.lexists(above / ROSTER):
             return above
     if (top / ".git").exists() and History(top).file_at(_checked_revision(base) or "HEAD", ROSTER) is not None:
         return top
@@ -89,12 +111,9 @@ def of_checkout(top: Path, base: str | None = None, author: str | None = None, s
     """With no `base`, changes are those since the remote's default branch, else since the last commit."""
     history = History(top)
     read_tree = TreeReader(history, "team")
-    if staged:
-        here = read_tree(Git(top)("write-tree", env=_hook_index()))
-    else:
-        here = Tree("team", _read_files(top, _paths_in(top)))
+    here = read_tree(staged_tree(top)) if staged else Tree("team", _read_files(top, _paths_in(top)))
     findings = list(validation.of_files(here, here.files))
-    commit = _base_commit(history, base) if base or (top / ".git").exists() else ""
+    commit = base_commit(history, base) if base or (top / ".git").exists() else ""
     if not commit:
         return for_report([*findings, *validation.of_tree(here), *contradictions.findings(here, here.assets.values())])
     start = history.merge_base(commit, "HEAD")
@@ -137,7 +156,7 @@ def of_workspace(view: View, base: str | None = None) -> list[Finding]:
         found += [replace(finding, severity=WARNING) for finding in validation.broken_links(asset, leads_somewhere)]
     if base:
         history = History(root)
-        before = TreeReader(history, "")(_base_commit(history, base))
+        before = TreeReader(history, "")(base_commit(history, base))
         for path, asset in tree.assets.items():
             if old := before.asset(path):
                 found += _version(old, asset, tree.text(path), before.text(path))
@@ -151,7 +170,7 @@ def _checked_revision(name: str | None) -> str | None:
     return name
 
 
-def _base_commit(history: History, base: str | None) -> str:
+def base_commit(history: History, base: str | None) -> str:
     if not base:
         return history.resolve("refs/remotes/origin/HEAD") or history.resolve("HEAD")
     _checked_revision(base)
@@ -160,10 +179,10 @@ def _base_commit(history: History, base: str | None) -> str:
     raise AgentmemError(f"git knows no revision {base!r} here: fetch it first")
 
 
-def _hook_index() -> dict[str, str]:
-    """`git commit --all` shows a hook what it is about to commit in an index of its own."""
+def staged_tree(top: Path) -> str:
+    """The id of what is about to be committed. `git commit --all` shows that to a hook in an index of its own."""
     index = os.environ.get("GIT_INDEX_FILE")
-    return {"GIT_INDEX_FILE": os.path.abspath(index)} if index else {}
+    return Git(top)("write-tree", env={"GIT_INDEX_FILE": os.path.abspath(index)} if index else {})
 
 
 def _paths_in(top: Path) -> Iterable[str]:

@@ -19,6 +19,7 @@ from agentmem_cli.workspace.history import History
 MERGED = "refs/agentmem/merged"  # the commit that is recalled
 BRANCHES = "refs/remotes/origin/"
 PROPOSED = "refs/agentmem/proposed/"  # what this user has sent, by branch, until it is merged or closed
+NO_TEAM = "you are in no team yet: run `agentmem team create NAME --in-repo`, `team create NAME URL` or `team join URL`"
 _SETTINGS = b"[core]\n\tsymlinks = false\n\tprotectNTFS = true\n\tprotectHFS = true\n[gc]\n\tautoDetach = false\n"
 # These outrank the repository's own .gitattributes, which could name any filter that the user has configured.
 _ATTRIBUTES = "* -filter -text -ident !working-tree-encoding !eol !diff !merge\n"
@@ -145,7 +146,7 @@ def find(root: Path, team: str | None = None) -> Clone:
             return clone
         raise NotFoundError(f"you have joined no team called {team!r}: `agentmem team list` shows yours")
     if not found:
-        raise AgentmemError("you are in no team yet: run `agentmem team join URL` or `agentmem team create NAME URL`")
+        raise AgentmemError(NO_TEAM)
     if len(found) > 1:
         raise UsageError(f"say which team with --team: {', '.join(found)}")
     return next(iter(found.values()))

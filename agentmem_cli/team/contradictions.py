@@ -8,7 +8,7 @@ from agentmem_cli.distill.reconcile import contradicts
 from agentmem_cli.team import audiences
 from agentmem_cli.team.findings import WARNING, Finding
 from agentmem_cli.team.trees import Tree, repo_path
-from agentmem_cli.workspace.assets import NOT_CURRENT, Asset
+from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import today
 
 
@@ -17,8 +17,7 @@ def pairs(tree: Tree, atoms: Iterable[Asset]) -> Iterator[tuple[Asset, Asset]]:
     wanted = {atom.path for atom in atoms if atom.kind == "atom"}
     if not wanted:
         return
-    retired = {name for asset in tree.assets.values() if asset.status != "draft" for name in asset.supersedes}
-    current = [asset for asset in tree.assets.values() if _is_current(asset) and asset.id not in retired]
+    current = current_atoms(tree.current)
     by_words, paired = WordIndex(current), set()
     for atom in sorted((one for one in current if one.path in wanted), key=lambda one: one.date, reverse=True):
         near = (other for other in by_words.near(atom.text) if _are_comparable(atom, other))
@@ -36,9 +35,8 @@ def findings(tree: Tree, atoms: Iterable[Asset]) -> Iterator[Finding]:
         yield Finding(repo_path(atom), atom.line, "contradiction", message, WARNING)
 
 
-def _is_current(asset: Asset) -> bool:
-    has_expired = asset.expires and asset.expires < today()
-    return asset.kind == "atom" and asset.status not in NOT_CURRENT and not has_expired
+def current_atoms(assets: Iterable[Asset]) -> list[Asset]:
+    return [asset for asset in assets if asset.kind == "atom" and not (asset.expires and asset.expires < today())]
 
 
 def _are_comparable(atom: Asset, other: Asset) -> bool:

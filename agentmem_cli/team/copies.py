@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError
+from agentmem_cli.index.triggers import stated_when
 from agentmem_cli.index.view import View
 from agentmem_cli.team import hidden_text, links
 from agentmem_cli.team.trees import File, Tree, is_markdown, repo_path
 from agentmem_cli.team.validation import PERSONAL_KINDS
+from agentmem_cli.triggers import fields as trigger_fields
 from agentmem_cli.workspace import assets, frontmatter, kinds, layout, selectors, versions, walking
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.redaction import without_private
@@ -22,7 +24,7 @@ LONGEST_EVIDENCE = 280
 SKILL_FIELDS = ("name", "description", "license", "compatibility", "allowed-tools")  # these stand outside `metadata`
 _COMMON_FIELDS = ("type", "title", "summary", "aliases", "project", "status", "expires", "pinned", "tags", "evidence")
 _KIND_FIELDS = ("equip", "budget", "repository", "folder", "retired", "retired_because", "last_tested")
-CONTENT_FIELDS = (*SKILL_FIELDS, *_COMMON_FIELDS, *_KIND_FIELDS, "sources", "source_hashes")
+CONTENT_FIELDS = (*SKILL_FIELDS, *_COMMON_FIELDS, *_KIND_FIELDS, "when", "guard", "sources", "source_hashes")
 _HEADER_FIELDS = ("id", "kind", "owner", "version", "visibility", "acl", "date", "supersedes", "shared", "metadata")
 _SESSION_PATH = re.compile(rf"[\w.~/-]{{0,200}}?{kinds.FOLDERS['session']}/[\w/.#-]*\w")
 
@@ -87,8 +89,10 @@ def content_to_send(view: View, asset: Asset, path: str, after: Tree, resolves: 
     fields = {name: _public(asset.fields[name]) for name in CONTENT_FIELDS if name in asset.fields}
     fields |= {"status": str(asset.fields.get("status") or asset.status), "type": asset.type}
     fields["evidence"] = one_line(public_text(asset.evidence), LONGEST_EVIDENCE)
-    if is_local(asset.project):
-        del fields["project"]
+    fields["when"] = stated_when(asset).as_field()
+    fields["guard"] = trigger_fields.guard_in(asset.fields)
+    if is_local(asset.project) or after.in_repo:  # A fork has another name, and the same rules hold there.
+        fields.pop("project", None)
     if not _cites_documents(asset):
         fields |= {"sources": None, "source_hashes": None}
     if asset.kind == "loadout":
@@ -174,7 +178,11 @@ def compose(path: str, header: Mapping[str, object], content: Content) -> dict[s
     """`header` holds the id, the owner, the version and the audience."""
     fields = {name: value for name, value in {**header, **content.fields}.items() if value}
     if layout.kind_of(path) == "skill":
-        ours = {name: versions.skill_value(value) for name, value in fields.items() if name not in SKILL_FIELDS}
+        ours: dict[str, object] = {
+            name: value if name == "when" else versions.skill_value(value)  # `when` has no form as a string.
+            for name, value in fields.items()
+            if name not in SKILL_FIELDS
+        }
         fields = {name: fields[name] for name in SKILL_FIELDS if name in fields} | {"metadata": ours}
     files = {path: File(frontmatter.compose(fields, content.text).encode())}
     access = {name: header[name] for name in ("owner", "visibility", "acl")}
@@ -185,14 +193,16 @@ def compose(path: str, header: Mapping[str, object], content: Content) -> dict[s
     return files
 
 
-def left_out(asset: Asset, content: Content) -> list[str]:
+def left_out(asset: Asset, content: Content, in_repo: bool) -> list[str]:
     """What the personal file has and the copy lacks, in words for the preview."""
     kept = [
         name
         for name, value in asset.fields.items()
         if value and name not in _HEADER_FIELDS and not content.fields.get(name)
     ]
-    if is_local(asset.project):
+    if in_repo and "project" in kept:  # The repository says which project it is.
+        kept.remove("project")
+    elif is_local(asset.project):
         kept[kept.index("project")] = "project (a local folder, so the team's copy holds in every project)"
     if len(asset.list_field("equip")) > len(as_list(content.fields.get("equip")) or ()):
         kept.append("equipment that the team does not have")

@@ -68,6 +68,8 @@ def _claim(effect: Effect) -> str:
         return f"{_name(effect)} is {effect.action}: {_code(effect.summary)}"
     parts = [f"{_name(effect)} is {effect.action}, as version {_code(str(effect.version))}."]
     parts.append(_quote(effect.text, effect.visibility))
+    if effect.guard:
+        parts.append("**It is a guard**" + (f": {_code(effect.guard)}" if effect.visibility == "team" else "."))
     if effect.visibility == "team":
         parts += [f"- {_code(detail)}" for detail in effect.details]
         if effect.evidence:

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from agentmem_cli.team import audiences
+from agentmem_cli.team import audiences, guards
 from agentmem_cli.team.trees import Tree, repo_path
 from agentmem_cli.workspace.access import Viewer, grant
 from agentmem_cli.workspace.assets import RETIRED, Asset
@@ -14,7 +14,7 @@ from agentmem_cli.workspace.yamltext import inline
 
 Versions = tuple[Asset | None, Asset | None]  # before and after
 AccessFilter = Callable[[Asset | None, Asset | None], Versions]  # Keeps only what one person may see of the two.
-_SHOWN_IF_NEW = ("project", "expires", "pinned", "equip", "budget", "description", "allowed-tools")
+_SHOWN_IF_NEW = ("project", "expires", "pinned", "equip", "budget", "description", "allowed-tools", "when")
 # These are left out of `details`: an Effect has its own field for them, or they are bookkeeping.
 _NOT_IN_DETAILS = ("id", "kind", "version", "visibility", "acl", "evidence", "metadata", "shared_digest")
 
@@ -35,6 +35,7 @@ class Effect:
     widened: bool = False
     replaced_by: str = ""
     details: list[str] = field(default_factory=list)  # what else changes, such as `owner: asha -> ravi`
+    guard: str = ""  # what the asset's guard does, in words, if it has one after the change
 
 
 def for_proposer(viewer: Viewer) -> AccessFilter:
@@ -129,6 +130,7 @@ def _of_asset(old: Asset | None, new: Asset | None, after: Tree) -> Effect:
         version=asset.version,
         visibility=asset.visibility,
         audience=audiences.describe(new, after.roster) if new else "",
+        guard=guards.describe(new) if new else "",
     )
     if old is None or new is None:
         fields = new.fields if new else {}

@@ -1,4 +1,4 @@
-"""What `check` reports. A finding says where to look, and never quotes what it found there."""
+"""What `check` reports. A finding says where to look, and never quotes a secret or a text that some may not read."""
 
 import re
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import line_at, one_line
 
 ERROR, WARNING = "error", "warning"
+NOTICE = "notice"  # for a reviewer to see. It is no fault, so not even `--strict` fails on it.
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -1,11 +1,12 @@
 """Opening a pull request with the git host's own tool, where there is one."""
 
+import json
 import logging
 import os
 import re
 import shutil
 import subprocess
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from agentmem_cli.team.clones import Clone
 from agentmem_cli.workspace import projects, user
@@ -16,6 +17,10 @@ log = logging.getLogger("agentmem")
 
 _TOOLS = {"github": "gh", "gitlab": "glab"}
 _UNATTENDED = {"GH_PROMPT_DISABLED": "1", "NO_PROMPT": "1", "GIT_TERMINAL_PROMPT": "0", "NO_COLOR": "1"}
+
+
+class _ToolError(Exception):
+    """The host's tool failed, with this output."""
 
 
 def host_of(url: str) -> str:
@@ -42,25 +47,43 @@ def open_request(clone: Clone, branch: str, title: str, description: str) -> str
     tool = host and shutil.which(_TOOLS[host])
     if not tool:
         return ""
-    repository = projects.normal_remote(clone.url)
-    if host == "github":
-        common = [f"--repo={repository}", f"--title={title}", "--body-file=-"]
-        create, update = ["pr", "create", f"--base={clone.branch}", f"--head={branch}"], ["pr", "edit", branch]
-    else:
-        common = [f"--repo=https://{repository}", f"--title={title}", f"--description={description}"]
-        create = ["mr", "create", f"--target-branch={clone.branch}", f"--source-branch={branch}", "--yes"]
-        update = ["mr", "update", branch]
-    worked, output = _run(clone, [tool, *create, *common], description)
-    if not worked and "already exists" in output:
-        worked, output = _run(clone, [tool, *update, *common], description)
-    if not worked:
-        log.warning("%s could not open the request: %s", _TOOLS[host], one_line(redact(output), 300))
+    opener = _open_on_github if host == "github" else _open_on_gitlab
+    try:
+        output = opener(tool, clone, branch, title, description)
+    except _ToolError as error:
+        log.warning("%s could not open the request: %s", _TOOLS[host], one_line(redact(str(error)), 300))
         return ""
     address = re.search(r"https?://\S+", output)
-    return address[0] if address else f"https://{repository}"
+    return address[0] if address else f"https://{projects.normal_remote(clone.url)}"
 
 
-def _run(clone: Clone, command: list[str], text: str) -> tuple[bool, str]:
+def _open_on_github(gh: str, clone: Clone, branch: str, title: str, description: str) -> str:
+    """Through the REST API: `gh pr edit` in older releases asks for a field that GitHub has removed, and fails."""
+    hostname, _, repository = projects.normal_remote(clone.url).partition("/")
+    api, pulls = [gh, "api", f"--hostname={hostname}"], f"repos/{repository}/pulls"
+    query = urlencode({"state": "open", "head": f"{repository.partition('/')[0]}:{branch}"})
+    number = _run(clone, [*api, f"{pulls}?{query}", "--jq=.[0].number // empty"]).strip()
+    request = {"title": title, "body": description}
+    if number.isdecimal():
+        call = ["--method=PATCH", f"{pulls}/{number}"]
+    else:
+        call = ["--method=POST", pulls]
+        request |= {"head": branch, "base": clone.branch}
+    return _run(clone, [*api, *call, "--input=-", "--jq=.html_url"], json.dumps(request))
+
+
+def _open_on_gitlab(glab: str, clone: Clone, branch: str, title: str, description: str) -> str:
+    common = [f"--repo=https://{projects.normal_remote(clone.url)}", f"--title={title}", f"--description={description}"]
+    create = ["create", f"--target-branch={clone.branch}", f"--source-branch={branch}", "--yes"]
+    try:
+        return _run(clone, [glab, "mr", *create, *common])
+    except _ToolError as error:
+        if "already exists" not in str(error):
+            raise
+    return _run(clone, [glab, "mr", "update", branch, *common])
+
+
+def _run(clone: Clone, command: list[str], text: str = "") -> str:
     try:
         done = subprocess.run(
             command,
@@ -71,5 +94,7 @@ def _run(clone: Clone, command: list[str], text: str) -> tuple[bool, str]:
             timeout=60,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        return False, getattr(error, "strerror", None) or "it did not answer"
-    return done.returncode == 0, (done.stdout + done.stderr).decode("utf-8", "replace")
+        raise _ToolError(getattr(error, "strerror", None) or "it did not answer") from error
+    if done.returncode:
+        raise _ToolError((done.stderr + done.stdout).decode("utf-8", "replace"))
+    return done.stdout.decode("utf-8", "replace")

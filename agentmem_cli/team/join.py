@@ -60,6 +60,8 @@ def join(actor: Actor, url: str, name: str = "") -> Clone:
             )
         tip = clone.set_default_branch(clone.history.current_branch())
         tree = clone.tree(tip, ROSTER)
+        if ROSTER not in tree.files and clone.tree(tip, f"{layout.IN_REPO}/{ROSTER}").files:
+            raise AgentmemError("that team lives in the code's repository, and needs no joining: work in a clone of it")
         if ROSTER not in tree.files:
             raise AgentmemError(f"{remote.without_credentials(url)} is not a team's repository: it has no {ROSTER}")
         team = roster.parse(tree.text(ROSTER))

@@ -10,11 +10,12 @@ from agentmem_cli.errors import AgentmemError, DeniedError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.team import audiences, authors, checks, descriptions, effects, hosts, merges, remote
-from agentmem_cli.team.clones import PROPOSED, Clone
+from agentmem_cli.team.clones import MERGED, PROPOSED, Clone
 from agentmem_cli.team.effects import Effect
 from agentmem_cli.team.findings import WARNING, Finding, errors, line_of
-from agentmem_cli.team.trees import Edits, File, Tree
+from agentmem_cli.team.trees import Edits, File, Tree, repo_path
 from agentmem_cli.workspace.access import Viewer, grant
+from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.roster import ROSTER
 from agentmem_cli.workspace.text import decode_text, digest, slug
 
@@ -22,13 +23,40 @@ log = logging.getLogger("agentmem")
 
 
 @dataclass(frozen=True)
-class Base:
-    """Where a proposal starts: the tip of a team's default branch."""
+class Target:
+    """The files that a proposal changes. For a team in a code repository, those are the work tree's."""
 
-    clone: Clone
-    commit: str
+    commit: str  # of a work tree: a digest of the files
     tree: Tree
     viewer: Viewer  # the proposer, with the role that this tree gives them
+
+    @property
+    def team(self) -> str:
+        return self.tree.team
+
+    @property
+    def role(self) -> str | None:
+        return self.viewer.roles.get(self.team)
+
+    def require_member(self) -> None:
+        if not self.viewer.roles:
+            user = self.viewer.user
+            raise DeniedError(f"{user} is not on the roster of {self.team}: `agentmem team add {user}` proposes it")
+
+    def hand_edit(self, asset: Asset) -> File | None:
+        """The user's edit of one of the team's files, if it is not in `tree`."""
+        return None
+
+    def has_changed_since_sync(self, path: str) -> bool:
+        """Whether `tree` has a version of this file that the user has not had the chance to read."""
+        return False
+
+
+@dataclass(frozen=True)
+class Base(Target):
+    """Where a proposal to a team with a repository of its own starts: the tip of its default branch."""
+
+    clone: Clone
 
     @classmethod
     def latest(cls, clone: Clone, user: str, fetch: bool = True) -> "Base":
@@ -40,16 +68,17 @@ class Base:
                 log.warning("%s; going by what was fetched last", error)
                 commit = clone.set_default_branch(clone.branch)
         tree = clone.tree(commit)
-        return cls(clone, commit, tree, audiences.viewer_in(clone.name, tree.roster, user))
+        return cls(commit, tree, audiences.viewer_in(clone.name, tree.roster, user), clone)
 
-    @property
-    def role(self) -> str | None:
-        return self.viewer.roles.get(self.clone.name)
+    def hand_edit(self, asset: Asset) -> File | None:
+        if asset.team != self.team:
+            return None
+        edited = File.at(self.clone.folder / repo_path(asset))
+        synced = self.clone.history.file_at(MERGED, repo_path(asset))
+        return edited if edited.is_regular and edited.data != synced else None
 
-    def require_member(self) -> None:
-        if not self.viewer.roles:
-            user, team = self.viewer.user, self.clone.name
-            raise DeniedError(f"{user} is not on the roster of {team}: `agentmem team add {user}` proposes it")
+    def has_changed_since_sync(self, path: str) -> bool:
+        return self.clone.history.file_at(MERGED, path) != self.tree.files[path].data
 
 
 @dataclass(frozen=True)
@@ -67,6 +96,8 @@ class Preview:
     base: str = field(repr=False)
     edits: Edits = field(repr=False)
     originals: dict[str, str] = field(repr=False)  # the personal files, each with the id that it is shared by
+    work_tree: str = ""  # For a team in a code repository: where the files are written. Nothing is sent then.
+    generated: Sequence[str] = ()  # the paths there that change with them, such as AGENTS.md
 
     @property
     def digest(self) -> str:
@@ -76,7 +107,7 @@ class Preview:
 
     def to_json(self) -> dict[str, Any]:
         public = ("team", "branch", "title", "description", "files", "changes", "findings", "notes", "digest")
-        return {name: getattr(self, name) for name in public}
+        return {name: getattr(self, name) for name in (*public, "work_tree", "generated")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +129,7 @@ class Push(NamedTuple):
     originals: dict[str, str]
 
 
-def preview(base: Base, edits: Edits, notes: Sequence[str] = (), originals: Mapping[str, str] = {}) -> Preview:
+def preview(base: Target, edits: Edits, notes: Sequence[str] = (), originals: Mapping[str, str] = {}) -> Preview:
     before, user = base.tree, base.viewer.user
     after = before.edited(edits)
     edits = before.edits_to(after)
@@ -150,8 +181,6 @@ def _branch(user: str, changes: list[Effect]) -> str:
 
 
 def send(handle: WorkspaceHandle, clone: Clone, preview: Preview) -> Proposed:
-    if not preview.edits:
-        raise AgentmemError(f"there is nothing to propose: {preview.team} has all of this as it is")
     message = f"{preview.title}\n\n{preview.description}\n{authors.PROPOSED_BY}: {handle.user}\n"
     with clone.locked():
         commit = clone.commit(preview.edits, message, [preview.base], handle.user)
@@ -206,14 +235,14 @@ def _after_push(handle: WorkspaceHandle, clone: Clone, push: Push, branch: str) 
         url = hosts.open_request(clone, branch, push.title, push.description)
     try:
         if push.originals:
-            handle.write(lambda view: _mark_shared(view, clone.name, push.originals))
+            handle.write(lambda view: mark_shared(view, clone.name, push.originals))
     except AgentmemError as error:
         log.warning("the proposal was sent, but your own files were not marked as shared: %s", error)
     clone.update_state(share=None)
     return url
 
 
-def _mark_shared(view: View, team: str, shared_ids: Mapping[str, str]) -> None:
+def mark_shared(view: View, team: str, shared_ids: Mapping[str, str]) -> None:
     """Give each personal file the id of its copy, so that the copy takes its place once it is merged."""
     originals = [asset for asset in map(view.find, shared_ids) if asset]
     renamed = {name: shared_ids[asset.path] for asset in originals for name in (asset.id, asset.path)}

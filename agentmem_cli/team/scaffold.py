@@ -19,15 +19,19 @@ _INSTALL_URL = re.compile(r"(?:git\+)?(?:https|ssh|file)://[\w.~:/@+%#=?&-]++")
 
 
 def first_files(name: str, creator: Member, host: str, install_from: str) -> Edits:
-    if install_from and (not _INSTALL_URL.fullmatch(install_from) or find_secrets(install_from)):
-        raise UsageError("--install-from takes a URL with no secret in it, such as git+https://HOST/agentmem@TAG")
     head = yamltext.dump({"format": config.FORMAT, "id": assets.new_id("team"), "name": name})
     texts = {ROSTER: f"{head}members:  # a role is admin, reviewer or member\n  - {yamltext.inline(_entry(creator))}\n"}
     texts[CODEOWNERS] = _codeowners(Roster("", {creator.id: creator}))
     for path, template in {"README.md": "readme.md", **_FILES[host or "github"]}.items():
-        text = (templates.shipped("templates") / "team" / template).read_text(encoding="utf-8")
-        texts[path] = text.replace("@NAME@", name).replace("@INSTALL_URL@", install_from)
+        texts[path] = from_template(template, name, install_from)
     return {path: File(text.encode()) for path, text in texts.items()}
+
+
+def from_template(template: str, name: str, install_from: str) -> str:
+    if install_from and (not _INSTALL_URL.fullmatch(install_from) or find_secrets(install_from)):
+        raise UsageError("--install-from takes a URL with no secret in it, such as git+https://HOST/agentmem@TAG")
+    text = (templates.shipped("templates") / "team" / template).read_text(encoding="utf-8")
+    return text.replace("@NAME@", name).replace("@INSTALL_URL@", install_from)
 
 
 def with_members(tree: Tree, members: Mapping[str, Member | None]) -> Edits:

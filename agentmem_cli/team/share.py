@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from agentmem_cli.errors import AgentmemError, ConflictError, DeniedError, NotFoundError, UsageError
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.team import amendments, copies, links, propose
-from agentmem_cli.team.clones import MERGED
 from agentmem_cli.team.copies import Content
-from agentmem_cli.team.propose import Base, Preview
+from agentmem_cli.team.propose import Preview, Target
 from agentmem_cli.team.trees import Edits, File, Tree, repo_path
 from agentmem_cli.workspace import selectors
 from agentmem_cli.workspace.access import grant, parse_subject
@@ -73,14 +72,14 @@ def team_of(assets: Sequence[Asset], joined: Sequence[str]) -> str | None:
     return teams.pop() if len(teams) == 1 and teams <= set(joined) else None
 
 
-def share(view: View, base: Base, chosen: Sequence[Asset], options: Options) -> Preview:
+def share(view: View, base: Target, chosen: Sequence[Asset], options: Options) -> Preview:
     base.require_member()
     if (options.text is not None or options.fields) and len(chosen) > 1:
         raise UsageError("--text and --set change one asset at a time")
     edits: Edits = {}
     personal = {}
     for asset in chosen:
-        by_hand = _hand_edit(base, asset)
+        by_hand = base.hand_edit(asset)
         original = _original(view, asset) if asset.team else asset
         if original and not (by_hand or options.text is not None or options.fields):
             personal[original.path] = original
@@ -100,17 +99,17 @@ def share(view: View, base: Base, chosen: Sequence[Asset], options: Options) -> 
             content = replace(content, fields=content.fields | {"evidence": None})
         _refuse_secrets(asset, content)
         edits |= _copy(base, paths[asset.path], _header(view, base, asset, options, after), content, options)
-        if kept := copies.left_out(asset, content):
+        if kept := copies.left_out(asset, content, after.in_repo):
             notes.append(f"Of {asset.id}, these stay home: {', '.join(kept)}.")
     return propose.preview(base, edits, notes, {path: copies.shared_id(one) for path, one in personal.items()})
 
 
-def unshare(base: Base, chosen: Sequence[Asset]) -> Preview:
+def unshare(base: Target, chosen: Sequence[Asset]) -> Preview:
     base.require_member()
     found = list(filter(None, (_team_copy(base, asset) for asset in chosen)))
     if not found:
         raise NotFoundError(
-            f"{base.clone.name} has no copy of {chosen[0].id}; `agentmem review --reject` withdraws an open proposal"
+            f"{base.team} has no copy of {chosen[0].id}; `agentmem review --reject` withdraws an open proposal"
         )
     edits: Edits = {path: None for copy in found for path in base.tree.files_of(repo_path(copy))}
     return propose.preview(base, edits, ["The repository's history keeps what was merged, as does every clone."])
@@ -124,30 +123,21 @@ def _original(view: View, copy: Asset) -> Asset | None:
         return None
 
 
-def _team_copy(base: Base, asset: Asset) -> Asset | None:
-    if asset.team not in ("", base.clone.name):
+def _team_copy(base: Target, asset: Asset) -> Asset | None:
+    if asset.team not in ("", base.team):
         raise DeniedError(f"{asset.id} belongs to the team {asset.team}, and stays there")
     copy = base.tree.named(asset.id if asset.team else copies.shared_id(asset))
-    is_ours = asset.team or base.clone.name in asset.list_field("shared") or (copy and copy.owner == asset.owner)
+    is_ours = asset.team or base.team in asset.list_field("shared") or (copy and copy.owner == asset.owner)
     if copy and not (is_ours and grant(base.viewer, copy.audience)):
-        raise DeniedError(f"the id {asset.id} is taken in {base.clone.name} by an asset that is not yours to replace")
+        raise DeniedError(f"the id {asset.id} is taken in {base.team} by an asset that is not yours to replace")
     return copy
 
 
-def _hand_edit(base: Base, asset: Asset) -> File | None:
-    if asset.team != base.clone.name:
-        return None
-    edited = File.at(base.clone.folder / repo_path(asset))
-    synced = base.clone.history.file_at(MERGED, repo_path(asset))
-    return edited if edited.is_regular and edited.data != synced else None
-
-
-def _amend(base: Base, asset: Asset, options: Options, by_hand: File | None) -> Edits:
+def _amend(base: Target, asset: Asset, options: Options, by_hand: File | None) -> Edits:
     copy = _team_copy(base, asset)
     if copy is None:
-        raise NotFoundError(f"{base.clone.name} has no {asset.id} to change: edit your own and share that, or sync")
-    synced = base.clone.history.file_at(MERGED, repo_path(copy))
-    if synced != base.tree.files[repo_path(copy)].data and not options.overwrite:
+        raise NotFoundError(f"{base.team} has no {asset.id} to change: edit your own and share that, or sync")
+    if base.has_changed_since_sync(repo_path(copy)) and not options.overwrite:
         raise ConflictError(f"{asset.id} has changed since your last sync: `agentmem sync`, read it, and try again")
     if options.text is not None and not options.text.strip():
         raise UsageError("the new text is empty: `agentmem unshare` proposes removal")
@@ -160,7 +150,7 @@ def _amend(base: Base, asset: Asset, options: Options, by_hand: File | None) -> 
     return amendments.amend(base.tree, repo_path(copy), fields, text, by_hand)
 
 
-def _header(view: View, base: Base, asset: Asset, options: Options, after: Tree) -> dict[str, object]:
+def _header(view: View, base: Target, asset: Asset, options: Options, after: Tree) -> dict[str, object]:
     copy = _team_copy(base, asset)
     if reason := copies.why_not_shareable(asset):
         raise AgentmemError(f"{asset.id} cannot be shared: {reason}")
@@ -202,7 +192,7 @@ def _replaced(view: View, asset: Asset, tree: Tree) -> list[str]:
     return found
 
 
-def _copy(base: Base, path: str, header: dict[str, object], mine: Content, options: Options) -> Edits:
+def _copy(base: Target, path: str, header: dict[str, object], mine: Content, options: Options) -> Edits:
     """`shared_digest` is of what the owner last sent, so it tells which side has changed since."""
     files: Edits = {**copies.compose(path, header | {"shared_digest": mine.digest}, mine)}
     copy = base.tree.asset(path)

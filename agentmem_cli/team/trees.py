@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -52,6 +52,7 @@ Edits = dict[str, File | None]  # by path; None removes the file
 class Tree:
     team: str
     files: Mapping[str, File] = field(default_factory=dict)
+    in_repo: bool = False  # It is a folder of a code repository, and so has no roster.
 
     @cached_property
     def assets(self) -> dict[str, Asset]:
@@ -62,6 +63,13 @@ class Tree:
     def paths(self) -> dict[str, str]:
         """The path of each asset, by id."""
         return {asset.id: path for path, asset in self.assets.items()}
+
+    @cached_property
+    def current(self) -> list[Asset]:
+        """The assets that are no drafts, and have not been retired or superseded. Some may have expired."""
+        everything = self.assets.values()
+        superseded = {name for asset in everything if asset.status != "draft" for name in asset.supersedes}
+        return [asset for asset in everything if asset.status not in assets.NOT_CURRENT and asset.id not in superseded]
 
     @cached_property
     def roster(self) -> Roster:
@@ -95,7 +103,7 @@ class Tree:
         return {name: file for name, file in self.files.items() if name.startswith(posixpath.dirname(path) + "/")}
 
     def edited(self, edits: Mapping[str, File | None]) -> "Tree":
-        return Tree(self.team, {path: file for path, file in {**self.files, **edits}.items() if file})
+        return replace(self, files={path: file for path, file in {**self.files, **edits}.items() if file})
 
     def edits_to(self, other: "Tree") -> Edits:
         paths = sorted({*self.files, *other.files})

@@ -17,6 +17,10 @@ from agentmem_cli.workspace.text import line_at
 
 PERSONAL_KINDS = kinds.having(kinds.Trait.PERSONAL)
 _PERSONAL_PATHS = (layout.CONFIG, layout.LEDGER, f"{kinds.FOLDERS['session']}/", f"{layout.TEAMS}/")
+NO_LIMITS_IN_REPO = (
+    "whoever can read this repository can read all of its team's memory: to limit the audience, share with a team"
+    " in a separate repository, which `agentmem team create NAME URL` starts"
+)
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
 
 
@@ -44,6 +48,9 @@ def of_files(tree: Tree, paths: Iterable[str], strict: bool = False) -> Iterator
             yield from _schema(asset, path, text)
         if tree.team:
             yield from _team_only(asset, path, text)
+        if tree.in_repo and asset and asset.visibility in ("restricted", "agent"):
+            message = f"it is {asset.visibility}, but {NO_LIMITS_IN_REPO}"
+            yield Finding(path, line_of(text, "visibility"), "private-file", message)
 
 
 def is_safe_path(path: str) -> bool:
@@ -86,13 +93,20 @@ def _team_only(asset: Asset | None, path: str, text: str) -> Iterator[Finding]:
 
 def of_tree(tree: Tree) -> Iterator[Finding]:
     """The checks that compare a team's files with each other."""
-    yield from _roster(tree)
     yield from duplicate_ids(tree)
     resolves = links.resolver(tree)
+
+    def leads_somewhere(link: links.Link) -> bool:
+        is_to_the_code = tree.in_repo and link.path.startswith("../")
+        return is_to_the_code or resolves(link)
+
     for path, asset in tree.assets.items():
-        yield from broken_links(asset, resolves)
-        yield from _unknown_subjects(tree, path, asset)
+        yield from broken_links(asset, leads_somewhere)
         yield from _references(tree, path, asset)
+    if not tree.in_repo:
+        yield from _roster(tree)
+        for path, asset in tree.assets.items():
+            yield from _unknown_subjects(tree, path, asset)
 
 
 def _roster(tree: Tree) -> Iterator[Finding]:

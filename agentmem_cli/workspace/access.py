@@ -25,6 +25,7 @@ class Viewer:
     user: str
     agent: str = ""  # "" is a person
     roles: Mapping[str, str] = field(default_factory=dict)  # team name to role, for the teams the user is in
+    other_projects_teams: frozenset[str] = frozenset()  # those that live in the repository of another project
 
     @property
     def named_agent(self) -> str:
@@ -45,6 +46,8 @@ def may_read(viewer: Viewer, audience: Audience, equipped: bool = False) -> bool
 
 def grant(viewer: Viewer, audience: Audience) -> str:
     """Why the visibility table lets this viewer in, or "" if it does not."""
+    if audience.team in viewer.other_projects_teams:
+        return ""
     if audience.owner == viewer.user:
         return "" if audience.sealed and viewer.agent else "owner"  # a person must see a broken file to mend it
     role = viewer.roles.get(audience.team)

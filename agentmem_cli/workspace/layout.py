@@ -13,6 +13,8 @@ SNAPSHOT = "memory/context-snapshot.md"
 FEEDBACK = "memory/feedback.md"
 LEDGER = "memory/.ledger"
 TEAMS = "teams"
+IN_REPO = ".agentmem"  # in a code repository: the folder of a team that lives there
+TEAM_SKILL_MARKER = ".agentmem-team"  # in each skill folder that is generated from that one
 TEMPLATES = "templates"
 _GENERATED_FOLDERS = (f"{LEDGER}/", f"{kinds.FOLDERS['session']}/", f"{kinds.FOLDERS['snapshot']}/")
 

@@ -9,5 +9,7 @@ YAML_CHARACTERS = 256 * KIB
 YAML_DEPTH = 20
 YAML_NODES = 50_000  # with aliases expanded
 TEXT_CHARACTERS = 64 * KIB  # of one atom or log entry
+LIST_BYTES = 256 * KIB  # of `remember --list`, as is the next
+LIST_ITEMS = 200
 QUERY_CHARACTERS = 64 * KIB
 HITS = 10_000

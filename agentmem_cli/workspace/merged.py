@@ -12,6 +12,11 @@ RECORDS = ".git/agentmem"  # inside a clone, where its remote cannot write
 MANIFEST = f"{RECORDS}/merged.json"  # each merged file's path, and its blob's id
 
 
+def mirror_manifest(team: str) -> str:
+    """A mirror (see mirrors.py) has no `.git`, so its manifest is beside it. The path is from the workspace's root."""
+    return f"{layout.TEAMS}/.{team}.merged.json"
+
+
 def holds(root: Path, path: str) -> bool:
     """False for a file in a team's clone that its default branch lacks. A folder never synced is taken as it is."""
     manifest = _manifest(root, path)
@@ -26,17 +31,21 @@ def read(root: Path, path: str) -> bytes:
         return data
     team, inner = layout.team_of(path)
     blob = str(manifest.get(inner, ""))
-    if _is_blob(data, blob):
+    if is_blob(data, blob):
         return data
-    from agentmem_cli.workspace.git import Git, GitError  # a search needs git only after a hand edit
+    # A search needs these only after a hand edit.
+    from agentmem_cli.workspace import mirrors
+    from agentmem_cli.workspace.git import Git, GitError
 
+    mirror = mirrors.read_all(root).get(team)
+    repository = Path(mirror.repository) if mirror else root / layout.TEAMS / team
     try:
-        return Git(root / layout.TEAMS / team).output("cat-file", "blob", blob)
+        return Git(repository).output("cat-file", "blob", blob)
     except GitError as error:
         raise OSError(0, "it is not what the team merged; run `agentmem sync`") from error
 
 
-def _is_blob(data: bytes, blob: str) -> bool:
+def is_blob(data: bytes, blob: str) -> bool:
     """Whether git would give this content that id."""
     algorithm = "sha1" if len(blob) == 40 else "sha256"
     return hashlib.new(algorithm, b"blob %d\0" % len(data) + data).hexdigest() == blob
@@ -46,12 +55,13 @@ def _manifest(root: Path, path: str) -> dict[str, Any] | None:
     team = layout.team_of(path)[0]
     if not team:
         return None
-    file = root / layout.TEAMS / team / MANIFEST
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return _loaded(file, (status.st_ino, status.st_mtime_ns, status.st_size))
+    for file in (root / layout.TEAMS / team / MANIFEST, root / mirror_manifest(team)):
+        try:
+            status = file.stat()
+        except OSError:
+            continue
+        return _loaded(file, (status.st_ino, status.st_mtime_ns, status.st_size))
+    return None
 
 
 @lru_cache(maxsize=16)

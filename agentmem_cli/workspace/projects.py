@@ -2,10 +2,16 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 _REMOTE = re.compile(r'^[ \t]*+\[remote "([^"\n]++)"\][^\[]*?^[ \t]*+url[ \t]*+=[ \t]*+"?([^"\n]++)', re.M | re.I)
 _URL = re.compile(r"\w[\w+]*://(?:[^/]*@)?(?P<host>[^/:]*)(?::\d*)?(?P<path>/.*)")
 _SCP_ADDRESS = re.compile(r"(?:[^/]*@)?(?P<host>[^/:]{2,}):(?P<path>.*)")  # one letter would be a Windows drive
+
+
+class Remote(NamedTuple):
+    name: str
+    url: str
 
 
 def checkout_of(folder: Path) -> Path | None:
@@ -26,14 +32,24 @@ def git_folder(checkout: Path) -> Path:
 def project_of(folder: Path) -> str:
     """The normalised remote, else the main checkout's path; "" outside any repository."""
     checkout = checkout_of(folder.resolve())
-    if checkout is None:
-        return ""
-    shared = git_folder(checkout)
+    return "" if checkout is None else project_of_repository(git_folder(checkout))
+
+
+def project_of_repository(shared: Path) -> str:
+    """`shared` is what `git_folder` gives."""
+    if remote := main_remote(shared):
+        return normal_remote(remote.url)
+    return (shared.parent if shared.name == ".git" else shared).as_posix()
+
+
+def main_remote(shared: Path) -> Remote | None:
+    """`origin`, else the first by name."""
     config = shared / "config"
     remotes = dict(_REMOTE.findall(config.read_text(encoding="utf-8", errors="replace"))) if config.is_file() else {}
-    if remotes:
-        return normal_remote(remotes.get("origin") or remotes[min(remotes)])
-    return (shared.parent if shared.name == ".git" else shared).as_posix()
+    if not remotes:
+        return None
+    name = "origin" if "origin" in remotes else min(remotes)
+    return Remote(name, remotes[name])
 
 
 def normal_remote(url: str) -> str:

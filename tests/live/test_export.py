@@ -14,9 +14,19 @@ def shop(memory, project, monkeypatch, write):
 
 
 def test_private_memory_never_goes_where_git_would_track_it(shop, cli, git):
-    for options in ((), ("--client", "claude-code"), ("--to", "CLAUDE.local.md", "--client", "codex")):
+    for options in ((), ("--client", "claude-code")):
         result = cli("equip", "default", "--export", *options)
         assert (result.code, "git would track" in result.err) == (1, True)
+    assert git(shop, "status", "--porcelain", "--ignored") == "?? .gitignore"
+    result = cli("equip", "default", "--export", "--to", "CLAUDE.local.md", "--client", "codex")
+    assert (result.code, "skills/replay" in result.err) == (0, True)
+    assert git(shop, "status", "--porcelain") == "?? .gitignore"
+
+
+def test_a_file_outside_the_repository_gets_all_of_it_with_the_skills_beside_it(shop, cli, git, tmp_path):
+    assert cli("equip", "default", "--export", "--to", tmp_path / "reviewer/AGENTS.md").code == 0
+    assert "Fridays" in (tmp_path / "reviewer/AGENTS.md").read_text()
+    assert (tmp_path / "reviewer/.agents/skills/replay/SKILL.md").exists()
     assert git(shop, "status", "--porcelain", "--ignored") == "?? .gitignore"
 
 
@@ -43,7 +53,7 @@ def test_an_agent_cannot_export_anothers_loadout(shop, cli):
     assert "an agent cannot" in cli("equip", "default", "--export", "--to", "CLAUDE.local.md", "--agent", "scout").err
 
 
-def test_what_the_whole_team_may_read_goes_into_a_tracked_file(shop, cli, git, tmp_path, memory):
+def test_only_the_teams_part_of_a_loadout_goes_into_a_tracked_file(shop, cli, git, tmp_path, memory):
     git(tmp_path, "init", "--bare", "-b", "main", "team.git")
     assert cli("team", "create", "shop", tmp_path / "team.git").code == 0
     git(tmp_path, "clone", "team.git", "clone")
@@ -51,11 +61,14 @@ def test_what_the_whole_team_may_read_goes_into_a_tracked_file(shop, cli, git, t
     for step in (("add", "."), ("commit", "-m", "Add a rule"), ("push",)):
         git(tmp_path / "clone", *step)
     cli("sync")
-    cli("equip", "reviewer", "team:shop")
-    result = cli("equip", "reviewer", "--export")
-    assert result.code == 0, result.err
-    assert "two approvals" in (shop / "AGENTS.md").read_text()
-    assert "Fridays" not in (shop / "AGENTS.md").read_text()
+    (memory.root / "agents").mkdir(exist_ok=True)
+    (memory.root / "agents/reviewer.md").write_text("---\nequip: [team:shop, kind:atom, kind:skill]\n---\nBe rude.\n")
+    for agent in ("default", "reviewer"):
+        result = cli("equip", agent, "--export")
+        assert (result.code, "Left out" in result.err) == (0, True)
+        text = (shop / "AGENTS.md").read_text()
+        assert "two approvals" in text and not any(word in text for word in ("Fridays", "eplay", "rude"))
+    assert not (shop / ".agents").exists()
 
 
 @pytest.mark.parametrize("path", ["memory/atoms/gateway.md", "skills/replay/scripts/replay.sh"])

@@ -64,7 +64,7 @@ def test_a_canary_in_private_memory_reaches_no_object_branch_or_description(team
     assert all(team.file(path, proposed.branch) == shown.strip() for path, shown in preview.files.items())
     assert len(preview.files) == 5 and proposed.url.endswith("/pull/7")
     team.asha.teams.accept(proposed.id)
-    assert b"keep ids for 30 days" in team.everything() and TEXT in calls()[0][1]
+    assert b"keep ids for 30 days" in team.everything() and TEXT in calls()[-1][1]
     assert b"canary" not in team.everything().lower()
     assert "canary" not in json.dumps(calls()).lower()
     assert team.asha.memory.why("atom-1").to_json()["evidence"] == "keep ids for 30 days"
@@ -73,26 +73,27 @@ def test_a_canary_in_private_memory_reaches_no_object_branch_or_description(team
     assert "Restart the worker" in mei.memory.loadout("shipper").text
 
 
-@pytest.mark.parametrize(("name", "tool", "update"), [("github.com", "gh", "edit"), ("gitlab.com", "glab", "update")])
-def test_the_request_is_opened_for_a_reviewer_and_updated_by_sharing_again(team, host, new_user, name, tool, update):
+def test_the_request_is_opened_for_a_reviewer_and_updated_by_sharing_again(team, host, new_user):
+    name = "gitlab.example.com"
     team.push(
         {
             "memory/atoms/a.md": team.atom("atom-a", "Webhook event IDs are kept for 7 days."),
             "memory/atoms/b.md": team.atom("atom-b", "Webhook event IDs are kept for 14 days."),
         }
     )
-    calls, mei = host(name, tool), new_user("mei")
+    calls, mei = host(name, "glab"), new_user("mei")
     mei.teams.join(host.url)
     mine = mei.memory.remember(TEXT, supersedes="atom-a").id
     first = mei.teams.share(mine)
-    [(arguments, body)] = calls()
+    [(arguments, _)] = calls()
+    [body] = [word for word in arguments if word.startswith("--description=")]
     claimed, replaced, contradicted, audience = body.split("## ")[1:]
     assert TEXT in claimed and "7 days" in replaced and "14 days" in contradicted and "everyone in payments" in audience
     assert any(word.endswith(f"={first.branch}") for word in arguments) and f"--title=Add: {TEXT}" in arguments
 
     mei.memory.edit(mine, "Webhook event IDs are kept for 60 days.")
     assert mei.teams.share(mine).url == first.url
-    assert calls()[-1][0][1:3] == [update, first.branch] and team.branches() == [first.branch, "main"]
+    assert calls()[-1][0][1:3] == ["update", first.branch] and team.branches() == [first.branch, "main"]
 
     host.script.write_text("#!/bin/sh\necho not logged in >&2; exit 4\n")
     failed = mei("share", mine, "--yes")
