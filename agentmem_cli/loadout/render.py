@@ -14,8 +14,9 @@ from agentmem_cli.workspace.templates import filled_in
 from agentmem_cli.workspace.text import count_tokens, counted
 from agentmem_cli.workspace.yamltext import whole_number
 
-# Kept for saying what did not fit, even when all of it does. Otherwise one more atom could push others out.
-LEFT_OUT_TOKENS = 36
+# Kept for the count of atoms that did not fit, even when all do. Otherwise one more atom could push others out.
+# The names of what did not fit get only the room that no memory could use.
+LEFT_OUT_TOKENS = 8
 LARGEST_SHARE = 0.5  # of the budget, for an item that has a shorter form
 ATOMS_SHARE = 0.75  # of what the chosen items leave: pointers cannot take this from the atoms
 MOST_NAMED = 40

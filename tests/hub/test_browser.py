@@ -226,7 +226,7 @@ def test_it_follows_the_dark_setting_and_fits_a_phone(sign_in, example):
     assert page.evaluate(ink) != by_day
     page.set_viewport_size({"width": 340, "height": 700})
     tabs = [f"/{tab}/atom-7f3k2mwa" for tab in ("show", "history", "access", "edit", "forget")]
-    for address in ("/", "/search?q=ledger", "/browse/atoms", "/inbox", "/agents", "/agents/scout", "/graph", *tabs):
+    for address in ("/", "/search?q=ledger", "/browse/atoms", "/inbox", "/start", "/agents/scout", "/graph", *tabs):
         assert page.goto(address).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, address
 
@@ -245,3 +245,168 @@ def test_drafts_conflicts_and_stale_memories_are_each_settled_in_a_click(sign_in
     expect(page.locator(".empty")).to_have_text("Nothing is waiting.")
     current = sorted(atom.summary for atom in memory.list(kinds=["atom", "procedure"]))
     assert current == ["The fee table may be partitioned.", "We test with Playwright."]
+
+
+def save_atoms(write, count, fields="evidence: their words"):
+    for number in range(count):
+        write(f"memory/atoms/{number:03}.md", f"---\nid: atom-{number:03}\n{fields}\n---\nFact number {number}.\n")
+
+
+def row(page, text):
+    return page.locator(".row").filter(has_text=text)
+
+
+def press_for_ticked(page, name):
+    page.get_by_role("group", name="For the ticked rows").get_by_role("button", name=name).click()
+
+
+@pytest.mark.parametrize("with_script", [True, False])
+def test_ticked_atoms_are_retired_in_one_click_and_one_commit_and_put_back(sign_in, memory, write, git, with_script):
+    save_atoms(write, 25)
+    page = sign_in(memory, java_script_enabled=with_script)
+    page.goto("/browse/atoms")
+    boxes = page.get_by_role("checkbox", name="Tick: ")
+    boxes.first.check()
+    boxes.first.press("Enter")  # It must not press the first row's button.
+    if with_script:
+        boxes.nth(19).click(modifiers=["Shift"])
+    else:
+        boxes.nth(19).check()
+    count = 20 if with_script else 2
+    press_for_ticked(page, "Retire")
+    expect(page.get_by_role("status")).to_contain_text(f"Retired {count} atoms.")
+    expect(boxes).to_have_count(25 - count)
+    assert len(git(memory.root, "show", "--name-only", "--format=").split()) == count
+    press(page, "Undo")
+    expect(boxes).to_have_count(25)
+
+
+@pytest.mark.parametrize("with_script", [True, False])
+def test_the_inbox_pages_counts_and_keeps_its_place(sign_in, memory, write, with_script):
+    save_atoms(write, 90, "status: draft")
+    page = sign_in(memory, java_script_enabled=with_script)
+    page.goto("/inbox")
+    follow(page, "Next →")
+    row(page, "number 70.").get_by_role("button", name="Reject").click()
+    expect(page.locator("nav .badge")).to_have_text("89")
+    expect(page.locator(".pager")).to_contain_text("51 to 89 of 89")
+    expect(row(page, "number 71.")).to_be_in_viewport()
+    expect(page.get_by_role("button", name="Undo")).to_be_in_viewport()
+
+
+def test_the_start_text_is_exact_and_each_line_can_be_approved_edited_and_retired(sign_in, memory, write):
+    save_atoms(write, 3, "evidence: their words\nproject: shop/payments")
+    write("MEMORY.md", "# Memory\n\nI review on Fridays.\n")
+    memory.as_(project="shop/mobile").remember("Mobile ships weekly.")
+    memory.log("Rotated the signing key")
+    agent, page = memory.as_(agent="default", project="shop/payments"), sign_in(memory)
+    follow(page, "Start text")
+    follow(page, "payments")
+    row(page, "number 0.").get_by_role("button", name="Approve").click()
+    expect(row(page, "number 0.").get_by_role("button", name="Approve")).to_have_count(0)
+    row(page, "number 1.").get_by_role("button", name="Retire").click()
+    expect(row(page, "number 1.")).to_have_count(0)
+    row(page, "on Fridays").get_by_role("link", name="Edit").click()
+    page.get_by_label("Text").fill("I review on Mondays.")
+    press(page, "Save")
+    expect(row(page, "on Mondays")).to_be_visible()
+    expect(row(page, "signing key").get_by_role("link", name="Edit")).to_be_visible()
+    text = "\n".join(page.locator(".verbatim").all_text_contents())
+    assert text == agent.wake() and "Mobile" not in text
+    assert memory.show("atom-000").fields["approved"] == "asha"
+
+
+def test_a_double_click_does_it_once_and_shows_no_error(sign_in, memory, write):
+    save_atoms(write, 3, "status: draft")
+    page = sign_in(memory)
+    page.goto("/inbox")
+    box = row(page, "number 0.").get_by_role("button", name="Reject").bounding_box()
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    expect(page.locator("nav .badge")).to_have_text("2")
+    page.mouse.down(click_count=2)  # a slow second click, on the row that has moved up
+    page.mouse.up(click_count=2)
+    page.goto("/edit/atom-001")
+    page.get_by_label("Text").fill("Saved once.")
+    page.get_by_role("button", name="Save").dblclick()
+    expect(page.get_by_role("status")).to_have_text("Saved.")
+    assert [atom.status for atom in memory.list(kinds="atom", all=True)] == ["archived", "draft", "draft"]
+
+
+def test_a_stale_tab_cannot_decide_on_what_it_does_not_show(sign_in, memory, write):
+    save_atoms(write, 2, "status: draft")
+    page = sign_in(memory)
+    page.goto("/inbox")
+    memory.approve("atom-000")
+    row(page, "number 0.").get_by_role("button", name="Reject").click()
+    expect(page.get_by_role("alert")).to_contain_text("atom-000 has changed since it was shown")
+    memory.edit("atom-001", "Something else entirely.")
+    row(page, "number 1.").get_by_role("button", name="Approve").click()
+    expect(row(page, "Something else entirely.")).to_be_visible()
+    assert [atom.status for atom in memory.list(kinds="atom", all=True)] == ["active", "draft"]
+
+
+def test_a_mistake_is_shown_beside_its_field_with_the_input_kept(sign_in, memory, shop):
+    atom, page = memory.remember(BATCH, tags=["ledger"]), sign_in(memory)
+    page.goto("/agents/default")
+    page.get_by_label("Selector").fill("tags:ledger")
+    press(page, "Equip")
+    expect(page.locator("form + .problem")).to_contain_text("Did you mean tag:ledger?")
+    expect(page.get_by_label("Selector")).to_have_value("tags:ledger")
+    page.goto("/agents")
+    page.get_by_label("Add an agent").fill("release bot!")
+    press(page, "Add")
+    expect(page.locator("form + .problem")).to_be_visible()
+    expect(page.get_by_label("Add an agent")).to_have_value("release bot!")
+    page.goto(f"/share/{atom.id}")
+    page.get_by_label("Names").fill("user:rav")
+    press(page, "Update the preview")
+    expect(page.locator("#acl + .problem")).to_contain_text("rav")
+    expect(page.get_by_label("Names")).to_have_value("user:rav")
+    page.get_by_label("Names").fill("")
+    press(page, "ravi")
+    expect(page.locator("pre").first).to_contain_text("user:ravi")
+
+
+def test_editing_keeps_what_was_typed_and_says_what_was_saved(sign_in, memory):
+    atom, page = memory.remember("Retries stop after three attempts."), sign_in(memory)
+    file = memory.root / atom.path
+    file.write_text(file.read_text().replace("three", "four"))
+    page.goto(f"/edit/{atom.id}")
+    page.get_by_label("Text").fill("Connect to postgres://app:s3cr3tPw9x@db/app first.")
+    press(page, "Edit tags and other fields too")
+    whole = page.get_by_label("The whole file")
+    whole.fill(whole.input_value().replace("status: active", "status: actve"))
+    press(page, "Save")
+    expect(page.get_by_role("status")).to_contain_text(["Saved.", "Removed before saving: a secret", "status: actve"])
+    assert memory.show(atom.id).text.startswith("Connect to postgres://app:[redacted")
+
+
+def test_search_by_meaning_groups_a_conversation_and_keeps_its_filter(sign_in, memory, chat):
+    talk = ["Plan the storefront work", "Payments is not released on Fridays.", "So no deploys on a Friday.", "Right."]
+    memory.import_(chat("releases", *talk, "Releases wait until Monday morning."))
+    memory.index(semantic=True)
+    page = sign_in(memory)
+    page.goto("/search?in=records")
+    page.get_by_role("searchbox").fill("which day of the week should I avoid shipping?")
+    press(page, "Search")
+    expect(page.locator(".hits h2")).to_have_text([talk[0]])
+    expect(page.locator("#tally")).to_contain_text("passages, in 1 place")
+    expect(page.locator(".chips [aria-current]")).to_have_text("Records")
+    page.locator(".passages a", has_text="not released").click()
+    expect(page.locator("#found")).to_contain_text("Fridays")
+
+
+def test_every_dot_of_a_crowded_graph_opens_its_own_page(sign_in, memory, write):
+    for number in range(40):
+        title = "Limits" if number < 3 else f"A rather long title, number {number}"
+        write(f"wiki/p{number}.md", f"# {title}\n\n[[p{number % 3}]] [[p{(number * 7) % 40}]]\n")
+    page = sign_in(memory, viewport={"width": 1400, "height": 1400})
+    page.goto("/graph")
+    covered = """dots => dots.filter(dot => {
+        const box = dot.getBoundingClientRect();
+        return document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2) !== dot;
+    }).length"""
+    assert page.locator("circle").evaluate_all(covered) == 0
+    assert sorted(page.locator("svg text", has_text="Limits").all_text_contents()) == [
+        f"Limits (p{n})" for n in range(3)
+    ]

@@ -50,7 +50,7 @@ def test_the_same_memory_renders_the_same_bytes(memory, spawn):
 
 
 @pytest.mark.parametrize("budget", [5, 120, 200, 400])
-def test_a_loadout_keeps_to_its_budget_and_names_what_did_not_fit(memory, write, budget):
+def test_a_loadout_keeps_to_its_budget_and_leaves_out_no_atom_for_a_list_of_names(memory, write, budget):
     for number in range(40):
         write(
             f"memory/atoms/a{number:02}.md",
@@ -62,7 +62,9 @@ def test_a_loadout_keeps_to_its_budget_and_names_what_did_not_fit(memory, write,
     assert count_tokens(memory.as_(agent="bot").wake(budget=budget)) <= budget
     if budget >= 200:
         first_out = next(item for item in loadout.items if not item.included)
-        assert f"Did not fit: {first_out.id}" in loadout.text
+        assert "more facts did not fit" in loadout.text
+        without_names = loadout.text.partition("\nDid not fit:")[0].removesuffix("</agentmem-memory>")
+        assert count_tokens(without_names + "</agentmem-memory>") + first_out.tokens > budget - 20
 
 
 def test_retired_drafted_and_expired_assets_are_never_injected(memory):
