@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import kinds
-from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +25,8 @@ def related_to(view: View, asset: Asset) -> Related:
         return Related([asset], of_same_agent("scenario"), [atom for atom in current("atom") if atom.id in asset.text])
     if asset.kind == "scenario":
         return Related(of_same_agent("profile"), [asset], [atom for atom in current("atom") if _covers(asset, atom)])
+    if asset.kind == "atom" and asset.status in NOT_RECALLED:  # No summary holds it.
+        return Related([], [], [asset])
     if asset.kind == "atom":
         atoms = [asset]
     elif asset.kind in kinds.in_layer("L0"):

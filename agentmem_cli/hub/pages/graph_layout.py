@@ -11,7 +11,7 @@ N = TypeVar("N", bound=Hashable)
 Point = tuple[int, int]
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 
-LETTER_WIDTH, LINE_HEIGHT = 8, 18  # of a label, at most
+LETTER_WIDTH, LINE_HEIGHT = 9, 22  # of a label, at most
 _STEPS = 150
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 

@@ -19,6 +19,7 @@ from agentmem_cli.hub.pages import filters, notices, sections
 from agentmem_cli.hub.pages.notices import Notice
 from agentmem_cli.hub.pages.sign_ins import SignIn, SignIns
 from agentmem_cli.memory import Memory
+from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.assets import NOT_RECALLED
 from agentmem_cli.workspace.standing import standing_of
 from agentmem_cli.workspace.text import counted, printable
@@ -57,6 +58,7 @@ _templates.globals |= {
     "LAYERS": sections.LAYERS,
     "OTHER_SECTIONS": sections.OTHER_SECTIONS,
     "NOT_RECALLED": NOT_RECALLED,
+    "NEVER_SHARED": kinds.having(kinds.Trait.PERSONAL),
 }
 
 

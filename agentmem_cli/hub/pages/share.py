@@ -13,7 +13,9 @@ from agentmem_cli.hub.pages.page_requests import PageRequest
 from agentmem_cli.hub.server import status_of
 from agentmem_cli.memory import Memory
 from agentmem_cli.team.propose import Preview
+from agentmem_cli.workspace.access import parse_subject
 from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.yamltext import as_list
 
 
 class ShareForm(NamedTuple):
@@ -94,6 +96,7 @@ def _preview(memory: Memory, asset: Asset, form: ShareForm) -> Preview | None:
         return None
     if form.visibility == "team" and form.acl.strip():
         raise UsageError("To share it with the whole team, clear Names.")
+    _check_names(memory, form)
     return memory.teams.preview(
         asset.path,
         team=form.team,
@@ -102,6 +105,14 @@ def _preview(memory: Memory, asset: Asset, form: ShareForm) -> Preview | None:
         evidence=not form.unquoted,
         text=form.text,
     )
+
+
+def _check_names(memory: Memory, form: ShareForm) -> None:
+    """The team's own check would refuse these too, in terms of the file that it was about to send."""
+    members = [member.id for team in memory.teams.list() if team.name == form.team for member in team.members]
+    for subject in map(parse_subject, as_list(form.acl) or []):
+        if members and subject and subject.startswith("user:") and subject.removeprefix("user:") not in members:
+            raise UsageError(f"Nobody in {form.team} is called “{subject.removeprefix('user:')}”. Pick a member below.")
 
 
 def _was_shown(request: PageRequest, asset: Asset, form: ShareForm, preview: Preview) -> bool:

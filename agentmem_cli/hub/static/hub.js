@@ -7,6 +7,13 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 let lastTicked = null;
 let isSending = false;
 
+// On a phone the navigation is one row that scrolls sideways.
+function showPresentPage() {
+  const entry = document.querySelector("nav [aria-current]");
+  entry?.closest("nav").scrollTo(entry.offsetLeft - innerWidth / 3, 0);
+}
+showPresentPage();
+
 // A form marked `in-place` is sent in the background, and its answer replaces the page where it stands.
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter: button } = event;
@@ -45,6 +52,7 @@ function replacePage(page, button) {
   for (const part of ["nav", "#content"]) document.querySelector(part).replaceWith(page.querySelector(part));
   document.querySelector(".notices").replaceChildren(...page.querySelector(".notices").children);
   document.title = page.title;
+  showPresentPage();
 
   for (const box of all(TICKS)) box.checked = stillTicked.includes(box.value);
   for (const old of typed) {
