@@ -70,7 +70,7 @@ def _show(item: Item, with_actions: bool) -> None:
     if item.kind == "draft" and item.asset and item.asset.kind == "procedure" and not with_actions:
         output.out(item.asset.text.strip())
     for other in item.others:
-        output.out(("  against ", "dim"), (other.id, "cyan"), f" ({other.date}) {other.summary}")
+        output.out(("  against ", "dim"), (other.id, "cyan"), f" ({other.date or other.kind}) {other.summary}")
     commands = [item.command] if item.command else []
     if with_actions and item.actions:
         commands.append(f"agentmem inbox {'|'.join(item.actions)} {item.id}")

@@ -10,6 +10,7 @@ from agentmem_cli.codegraph.api import Code
 from agentmem_cli.codegraph.staleness import mark_verified, renew_baseline
 from agentmem_cli.curate import edit
 from agentmem_cli.distill import summaries
+from agentmem_cli.distill.documented import KEPT_DESPITE, Documents, mark_of
 from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
@@ -80,10 +81,21 @@ def _own_items(view: View, all_projects: bool) -> Iterator[Item]:
         if not pairs or pairs - listed_pairs:  # Two rivals name each other, and make one item.
             yield item
         listed_pairs |= pairs
+    yield from _against_documents(view, assets, all_projects)
     if view.viewer.roles and not view.viewer.agent:
         worked = {name for name, uses in view.uses().items() if uses[-1].worked}
         suggestions = filter(None, (_suggestion(asset, worked) for asset in assets))
         yield from islice(suggestions, MOST_SUGGESTIONS)
+
+
+def _against_documents(view: View, assets: list[Asset], all_projects: bool) -> Iterator[Item]:
+    """It is worked out afresh each time, since either side may have changed."""
+    documents = Documents(view, all_projects)
+    for atom in assets:
+        if atom.kind == "atom" and atom.status == "active" and (statements := documents.contradicted_by(atom)):
+            reason = "the project's own files say otherwise"
+            if not _is_contested(view, atom):
+                yield Item("conflict", atom.id, atom.summary, reason, ("keep", "reject"), atom, statements)
 
 
 def _stale(handle: WorkspaceHandle, all_projects: bool) -> Iterator[Item]:
@@ -188,14 +200,18 @@ def settle(view: View, reference: str, action: str, stale_paths: Callable[[], se
     is_undecided = asset.status == "draft" or _is_contested(view, asset)
     # A draft lists its rivals under `supersedes` too, in case it is approved.
     undisputed = [name for name in asset.supersedes if name not in asset.list_field("conflicts")]
+    contradicted = Documents(view, all_projects=True).contradicted_by(asset) if asset.kind == "atom" else []
     with view.workspace.change(f"Inbox: {action} {asset.id}") as change:
         if action == "private":
             change.edit(asset.path, {"keep_private": True})
-        elif action == "reject" and (is_undecided or asset.path in stale_paths()):
+        elif action == "reject" and (is_undecided or contradicted or asset.path in stale_paths()):
             edit.retire(view, asset.path, "rejected in the inbox")
             change.edit(asset.path, _settled([] if asset.status == "draft" else undisputed))
         elif is_undecided:
             _accept(view, change, asset, undisputed, in_place_of_rivals=action == "approve")
+        elif action == "keep" and contradicted:
+            view.actor.require_own_hand("keep a memory against the project's files")
+            change.edit(asset.path, {KEPT_DESPITE: [*asset.list_field(KEPT_DESPITE), *map(mark_of, contradicted)]})
         elif action == "keep" and asset.status in ("active", "expired"):  # It was stale, and still holds.
             mark_verified(change, asset)
         else:

@@ -28,7 +28,7 @@ class WordIndex:
     def near(self, text: str) -> list[Asset]:
         """Those that share the most and the rarest words come first."""
         weights: Counter[int] = Counter()
-        for term in sorted(set(analysis.terms(_with_alternatives(text)))):
+        for term in sorted(set(analysis.terms(with_alternatives(text)))):
             holders = self._by_term.get(term, [])
             for number in holders[-500:]:
                 weights[number] += 1000 // len(holders) + 1
@@ -36,10 +36,10 @@ class WordIndex:
 
 
 def stored_near(view: View, text: str, scope: Scope) -> list[Asset]:
-    return view.similar(_with_alternatives(text), scope, MOST_COMPARED)
+    return view.similar(with_alternatives(text), scope, MOST_COMPARED)
 
 
-def _with_alternatives(text: str) -> str:
+def with_alternatives(text: str) -> str:
     """So that "use pnpm" finds "use npm"."""
     text = text[:1000]
     alternatives = {CHOICES[CHOICE_OF[word]] for word in analysis.tokens(text.lower()) if word in CHOICE_OF}

@@ -1,8 +1,11 @@
 """Fitting new statements to the atoms that exist, by when each was said rather than when it was imported."""
 
+from functools import cached_property
+
 from agentmem_cli.distill import neighbours
 from agentmem_cli.distill.candidates import MAY_NOT_LAST, Candidate
 from agentmem_cli.distill.claims import Claim, claim_of
+from agentmem_cli.distill.documented import Documents
 from agentmem_cli.distill.edits import Edit, new_atom
 from agentmem_cli.distill.relations import Relation, relate
 from agentmem_cli.index.view import Scope, View
@@ -46,6 +49,8 @@ class Reconciler:
         for twin in sorted(twins, key=lambda twin: twin.status in NOT_CURRENT):
             if self.repeat(twin, new, rivals):
                 return
+        if not rivals and self._is_documented(new):
+            return
         self.add(new)
         for rival, relation in rivals:
             # The assistant's word never retires anything.
@@ -73,7 +78,7 @@ class Reconciler:
     def add_unless_known(self, new: Edit) -> None:
         """For an atom whose conflicts a model has judged. It has not seen drafts, or what a person retired."""
         twins = [known for known in self._near(new) if _relation(known, new) is Relation.SAME]
-        if not any(self.repeat(twin, new, []) for twin in twins):
+        if not any(self.repeat(twin, new, []) for twin in twins) and not self._is_documented(new):
             self.add(new)
 
     def repeat(self, twin: Edit, new: Edit, rivals: Rivals) -> bool:
@@ -95,6 +100,17 @@ class Reconciler:
             twin.make_current()
             for rival, relation in rivals:
                 _settle(rival, twin, relation is Relation.CHANGED)
+        return True
+
+    @cached_property
+    def _documents(self) -> Documents:
+        return Documents(self._view, all_projects=True)
+
+    def _is_documented(self, new: Edit) -> bool:
+        """What the project's own files say counts as a repeat. An atom would go stale when they change."""
+        if not self._documents.say(new.asset):
+            return False
+        self.repeats += 1
         return True
 
     def _near(self, new: Edit) -> list[Edit]:

@@ -1,14 +1,22 @@
 """A file as the catalog holds it: within the size limit, and without forgotten lines or merge markers."""
 
+import logging
 import re
 from dataclasses import replace
+from pathlib import Path
 
 from agentmem_cli.capture import sessions
-from agentmem_cli.workspace import assets, layout, ledger, limits, merged
+from agentmem_cli.workspace import assets, frontmatter, layout, ledger, limits, merged
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.root import Workspace
+from agentmem_cli.workspace.text import decode_text, unix_lines
+from agentmem_cli.workspace.yamltext import lower_keys
+
+log = logging.getLogger("agentmem")
 
 _INHERITED = ("owner", "agent", "project", "status", "visibility", "acl", "sealed")  # by the pages of a skill
+_DESCRIBING = ("title", "name", "description", "aliases")
+_FROM_MEMORY = re.compile(r"^<!-- agentmem:begin( team|) -->.*?^<!-- agentmem:end\1 -->", re.M | re.S)
 
 
 def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:
@@ -25,6 +33,22 @@ def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:
     except OSError as error:
         reason = f"cannot be read: {error.strerror}"
     return replace(assets.parse(path, "", workspace.owner), problem=f"{path}:1: {reason}", sealed=True)
+
+
+def read_document(workspace: Workspace, path: str, project: str) -> Asset:
+    """A project's own file, by its full path. It may be anyone's, so its frontmatter decides nothing about access."""
+    file = Path(path)
+    try:
+        is_readable = not file.is_symlink() and file.stat().st_size <= limits.FILE_BYTES
+        text = unix_lines(decode_text(file.read_bytes())) if is_readable else ""
+    except OSError as error:
+        log.warning("%s is not searched: %s", path, error.strerror)
+        text = ""
+    reading = frontmatter.read(_FROM_MEMORY.sub(lambda block: "\n" * block[0].count("\n"), text), path)
+    fields = {name: value for name, value in lower_keys(reading.fields).items() if name in _DESCRIBING}
+    title = str(fields.get("title") or assets.first_heading(reading.body))
+    document = Asset(path, path, "document", workspace.owner, reading.body, title=title, project=project)
+    return replace(document, fields=fields, line=reading.body_line)
 
 
 def _without_forgotten(asset: Asset, forgotten: set[str]) -> Asset:

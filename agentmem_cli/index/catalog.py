@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from agentmem_cli.workspace.access import Audience
 
-LAYOUT = 6  # raise it whenever the schema, the analyzer or the cut of passages changes
+LAYOUT = 7  # raise it whenever the schema, the analyzer or the cut of passages changes
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value);
@@ -53,14 +53,15 @@ class AccessGroup(NamedTuple):
     kind: str
     status: str
     project: str
+    checkout: str = ""  # where a project's own documents lie
 
     def key(self) -> str:
         return json.dumps(self)
 
     @classmethod
     def from_key(cls, key: str) -> "AccessGroup":
-        (team, owner, visibility, acl, agent, sealed), kind, status, project = json.loads(key)
-        return cls(Audience(team, owner, visibility, tuple(acl), agent, sealed), kind, status, project)
+        (team, owner, visibility, acl, agent, sealed), *rest = json.loads(key)
+        return cls(Audience(team, owner, visibility, tuple(acl), agent, sealed), *rest)
 
 
 class Statistics(NamedTuple):
@@ -103,9 +104,11 @@ class Catalog:
         return {"build": build, "passage": counters.get("passages", 0), "removal": counters.get("removed", 0)}
 
     def stamps(self, paths: Iterable[str] | None) -> dict[str, int]:
-        """Of these files, or with None of all."""
+        """Of these files, or with None of all in the workspace."""
         if paths is None:
-            return dict(self.db.execute("SELECT path, stamp FROM files"))
+            documents = [number for number, group in self.groups().items() if group.checkout]
+            query = f"SELECT path, stamp FROM files WHERE access_group NOT IN {EACH}"
+            return dict(self.db.execute(query, (each(documents),)))
         return dict(self.rows(f"SELECT path, stamp FROM files WHERE path IN {EACH}", each(paths)))
 
     def files_at(self, paths: Iterable[str]) -> set[int]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from agentmem_cli.capture import daily
 from agentmem_cli.index import analysis, vocabulary
-from agentmem_cli.index.asset_reading import read_asset
+from agentmem_cli.index.asset_reading import read_asset, read_document
 from agentmem_cli.index.catalog import EACH, AccessGroup, Catalog, each
 from agentmem_cli.index.chunks import LONGEST
 from agentmem_cli.index.listing import Listing
@@ -21,7 +21,7 @@ from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import well_formed
 
-_NO_TRIGGERS = (*kinds.in_layer("L0"), "scenario", "profile", "code")
+_NO_TRIGGERS = (*kinds.in_layer("L0"), "scenario", "profile", "code", "document")
 
 
 def update(
@@ -59,9 +59,24 @@ def update(
     return done == len(unread)
 
 
+def update_documents(
+    catalog: Catalog, workspace: Workspace, project: str, checkout: str, outdated: set[str], unread: dict[str, int]
+) -> None:
+    """`unread` has the stamp of each new or changed document in the checkout, by its path."""
+    writer = _Writer(catalog, workspace, checkout)
+    writer.remove(outdated | unread.keys())  # a checkout that lies inside this one may have had the same file
+    for path, stamp in unread.items():
+        writer.add(read_document(workspace, path, project), stamp)
+    writer.finish()
+
+
 def _masked_differently(catalog: Catalog, workspace: Workspace, forgotten: set[str]) -> set[str]:
     """The paths of the files whose stored text is not masked as the ledger now has it."""
-    groups = [number for number, group in catalog.groups().items() if group.kind != "atom" and not group.audience.team]
+    groups = [
+        number
+        for number, group in catalog.groups().items()
+        if group.kind not in ("atom", "document") and not group.audience.team
+    ]
     query = f"SELECT path, text FROM files JOIN assets ON file = id WHERE access_group IN {EACH}"
     paths = set()
     for path, stored in catalog.db.execute(query, (each(groups),)):
@@ -75,8 +90,9 @@ def _masked_differently(catalog: Catalog, workspace: Workspace, forgotten: set[s
 
 
 class _Writer:
-    def __init__(self, catalog: Catalog, workspace: Workspace) -> None:
+    def __init__(self, catalog: Catalog, workspace: Workspace, checkout: str = "") -> None:
         self._catalog, self._db = catalog, catalog.db
+        self._checkout = checkout
         self._former_names = renames.read(workspace.root)
         self._groups: dict[AccessGroup, int] = {}
         self._added, self._removed = Tally(), Tally()
@@ -117,7 +133,9 @@ class _Writer:
 
     def _group(self, asset: Asset, project: str) -> int:
         status = asset.status if asset.status in NOT_CURRENT else "active"
-        group = AccessGroup(asset.audience, asset.kind, status, self._former_names.get(project, project))
+        group = AccessGroup(
+            asset.audience, asset.kind, status, self._former_names.get(project, project), self._checkout
+        )
         if group not in self._groups:
             self._db.execute("INSERT OR IGNORE INTO access_groups (key) VALUES (?)", (group.key(),))
             [self._groups[group]] = self._catalog.column("SELECT id FROM access_groups WHERE key = ?", group.key())

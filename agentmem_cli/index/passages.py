@@ -104,5 +104,8 @@ def _split_at(text: str, starts: list[int]) -> Iterator[Piece]:
 def _about(asset: Asset) -> str:
     described = [asset.fields.get(name) for name in ("title", "name", "description", "topic")]
     named = "" if asset.kind in ("atom", "daily", "snapshot") else asset.name
-    about = " ".join([named, *asset.list_field("tags"), *(word for word in described if isinstance(word, str))])
+    also_called = [*asset.list_field("aliases"), *asset.list_field("alias")]
+    about = " ".join(
+        [named, *also_called, *asset.list_field("tags"), *(word for word in described if isinstance(word, str))]
+    )
     return about[:LONGEST]  # every passage repeats it

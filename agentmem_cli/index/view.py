@@ -1,6 +1,7 @@
 """A workspace as one viewer may see it. Every read goes through here, and so through the access rule."""
 
 import json
+import os
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -9,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agentmem_cli.errors import DeniedError, NotFoundError, UsageError
-from agentmem_cli.index import analysis
+from agentmem_cli.index import analysis, documents
 from agentmem_cli.index.caches import LONG_WAIT, Index
 from agentmem_cli.index.catalog import EACH, AccessGroup, each, like_pattern
 from agentmem_cli.index.selection import Selection
@@ -38,6 +39,7 @@ class Scope:
     all: bool = False  # drafts, and what is no longer current, too
     all_projects: bool = False
     paths: Collection[str] = ()  # only these files
+    documents: bool = False  # the projects' own files too
 
     @classmethod
     def everything(cls, *kinds: str) -> "Scope":
@@ -79,6 +81,7 @@ class View:
         self.actor, self.index, self.catalog = actor, index, index.catalog
         self.workspace, self.viewer = actor.workspace, actor.viewer
         self.project = self.workspace.present_name(actor.project)
+        self._checkouts: dict[str, set[str]] = {}  # by project: those whose documents this view has caught up with
         self._outdated = index.with_repair(lambda: index.refresh(wait, deadline=deadline))
         if deadline is not None and time.monotonic() > deadline:
             self.index_soon()
@@ -151,16 +154,20 @@ class View:
 
     def similar(self, text: str, scope: Scope, limit: int) -> list[Asset]:
         """Up to `limit` assets that share words with a text. Those that share the most and the rarest come first."""
-        selection, engine = self.select(scope), self.index.engine()
-        frequencies = engine.frequencies(set(analysis.terms(text)))
-        known = sorted((count, term) for term, count in frequencies.items() if count)
-        weights = {term: 1.0 for _, term in known[:RAREST_TERMS]}
-        passages = [passage for passage, _ in engine.search(weights, selection.as_filter(), limit)]
+        selection = self.select(scope)
+        passages = self.similar_passages(text, selection, limit)
         rows = self.catalog.rows(
             f"SELECT id, file, access_group, date FROM passages WHERE id IN {EACH}", each(passages)
         )
         file_of = {passage: file for passage, file, group, date in rows if selection.admits(group, file, date)}
         return self._load_in_order([file_of[passage] for passage in passages if passage in file_of])
+
+    def similar_passages(self, text: str, selection: Selection, limit: int) -> list[int]:
+        engine = self.index.engine()
+        frequencies = engine.frequencies(set(analysis.terms(text)))
+        known = sorted((count, term) for term, count in frequencies.items() if count)
+        weights = {term: 1.0 for _, term in known[:RAREST_TERMS]}
+        return [passage for passage, _ in engine.search(weights, selection.as_filter(), limit)]
 
     def containing(self, scope: Scope, *patterns: Sequence[str]) -> list[Asset]:
         """Those whose text holds all the strings of any one pattern, in that order. ASCII letters match in any case."""
@@ -214,10 +221,13 @@ class View:
         reference = well_formed(reference).strip().removeprefix("./").removeprefix(f"{self.workspace.root}/")
         if selectors.is_group(reference):
             return None
+        if os.path.isabs(reference):
+            return self._document_at(reference)
         readable = self.readable
         by_label = "SELECT id, access_group, path FROM files WHERE id IN (SELECT file FROM labels WHERE label = ?)"
         for query in (by_label, "SELECT id, access_group, path FROM files WHERE name = ?"):
             rows = [row for row in self.catalog.rows(query, reference) if readable.admits(row[1], row[0])]
+            rows = [row for row in rows if not self.groups[row[1]].checkout]
             # An exact path wins over an id, a team's merged copy over its original, and else one's own asset.
             files = {file for file, _, path in rows if path == reference} or {file for file, _, _ in rows}
             found = list(self.load(files - self._shadowed or files).values())
@@ -231,6 +241,8 @@ class View:
     def own(self, reference: str) -> Asset:
         """A personal asset that this viewer may change. Of one that was shared, that is the original."""
         asset = self.get(reference)
+        if asset.kind == "document":
+            raise DeniedError(f"{asset.path} is the project's own file, and is only read: change it there")
         if asset.team:
             if originals := self._linking("shared", f"{asset.team}/{asset.id.removeprefix(asset.team + '/')}"):
                 return originals[0]
@@ -291,12 +303,14 @@ class View:
         """A scope worked out in the catalog's own ids."""
         kinds = {selectors.checked_kind(kind) for kind in scope.kinds}
         in_any_project = scope.all_projects or not self.project
+        checkouts = self._documented("" if in_any_project else self.project) if scope.documents else set()
         wanted = {
             number
             for number, group in self.groups.items()
             if (not kinds or group.kind in kinds)
             and (scope.all or group.status == "active")
             and (in_any_project or group.project in ("", self.project))
+            and (not group.checkout or group.checkout in checkouts)
         }
         readable = self.readable
         groups, files = readable.groups & wanted, readable.files
@@ -354,8 +368,10 @@ class View:
     def readable(self) -> Selection:
         """All that the viewer may read, in any project and of any status."""
         audiences = {number: group.audience for number, group in self.groups.items()}
+        # Every agent that works for the user can open the project's files, so none needs to be equipped with them.
+        open_to_all = {number for number, group in self.groups.items() if group.checkout}
         return Selection(
-            groups={number for number, audience in audiences.items() if may_read(self.viewer, audience)},
+            groups={n for n, audience in audiences.items() if may_read(self.viewer, audience, n in open_to_all)},
             files=self.equipped,
             reachable={number for number, audience in audiences.items() if may_read(self.viewer, audience, True)},
             hidden=self._outdated,
@@ -413,6 +429,21 @@ class View:
             selectors.EVERY_TEAM,
         )
         return {name for name, file, group in rows if self.readable.admits(group, file) and file not in self._shadowed}
+
+    def _documented(self, project: str) -> set[str]:
+        """The checkouts whose documents are searched for a project, or with "" for all. They are then up to date."""
+        if project not in self._checkouts:
+            checkouts = documents.checkouts(self.workspace, project)
+            for checkout, name in checkouts.items():
+                self._outdated |= documents.refresh(self.index, checkout, name)
+            self._checkouts[project] = set(checkouts)
+            if checkouts:
+                for derived in ("groups", "readable"):
+                    vars(self).pop(derived, None)
+        return self._checkouts[project]
+
+    def _document_at(self, path: str) -> Asset | None:
+        return next(iter(self.assets(Scope(["document"], all_projects=True, paths=[path], documents=True))), None)
 
     def _load_in_order(self, files: list[int]) -> list[Asset]:
         loaded = self.load(files)

@@ -72,7 +72,7 @@ class Searcher:
     def __init__(self, view: View, options: Options) -> None:
         if not 0 < options.limit <= limits.HITS:
             raise UsageError(f"the limit must be between 1 and {limits.HITS:,}")
-        scope = options.scope
+        scope = replace(options.scope, documents=not options.scope.kinds or "document" in options.scope.kinds)
         if options.as_of:
             scope = replace(scope, all=True, until=min(filter(None, (scope.until, options.as_of))))
         self.view, self._options = view, options

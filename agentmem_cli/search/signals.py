@@ -11,7 +11,15 @@ from typing import NamedTuple
 from agentmem_cli.search.candidates import Candidate
 from agentmem_cli.search.query import Query, folded
 
-KIND_FACTORS = {"atom": 1.8, "procedure": 1.15, "skill": 1.15, "snapshot": 0.8, "scenario": 0.7, "loadout": 0.5}
+KIND_FACTORS = {
+    "atom": 1.8,
+    "document": 1.15,
+    "procedure": 1.15,
+    "skill": 1.15,
+    "snapshot": 0.8,
+    "scenario": 0.7,
+    "loadout": 0.5,
+}
 ROLE_FACTORS = {"assistant": 0.9, "tool": 0.7}
 HALF_LIFE_DAYS = 60
 REPORTED_WITHIN_DAYS = 14

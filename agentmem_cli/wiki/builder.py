@@ -50,8 +50,8 @@ class Builder:
             known_ids = {record.id for record in self._documents_under(path)}
             if not known_ids and not os.path.lexists(path):
                 raise NotFoundError(f"{path} does not exist")
-            self._gone |= known_ids
             id_by_file = {self._locations.file_of(record): record.id for record in self._documents_under(path)}
+            self._gone |= known_ids
             for source in source_files.documents_at(self._view, path):
                 if os.path.lexists(source.file):
                     source_id = id_by_file.get(source.file, source.id)  # it keeps its id if its project is renamed

@@ -24,6 +24,7 @@ _TAGS_LINE = re.compile(r"\*\*Tags:\*\*(.*+)")  # here a tag may be any word
 _TAG_REFERENCE = re.compile(r"^#{1,6} [^\w\n]{0,5}Tag Reference.*?(?=^#{1,2} |\Z)", re.M | re.S)
 _YES = ("true", "yes", "y", "on", "1")
 _LIKE_VISIBILITY = re.compile("vis[a-z]{2,8}ty")
+_REPOSITORY = re.compile(r"(?:[\w-]++(?:\.[\w-]++)++|\w:|)/[^\[\]]++")  # `host.name/path`, or a folder's full path
 _KIT_DEPRECATED = re.compile(r"^[*_]{1,2}Status:?[*_: ]{1,5}DEPRECATED[*_ ]*+$", re.M)
 
 
@@ -106,14 +107,17 @@ def parse(path: str, text: str, workspace_owner: str) -> Asset:
     kind = _kind(path, value("kind").lower())
     # Where tags and marks are looked for. In a conversation or a fact, `#word` is part of what was said.
     prose = "" if kind in ("session", "atom") else markdown.without_fences(reading.body)
-    title = value("title") or _first_heading(reading.body[:2000] if kind == "session" else prose)
+    title = value("title") or first_heading(reading.body[:2000] if kind == "session" else prose)
+
+    is_plain_note = not team and _is_plain_note(path, kind, fields)
+    fields_in_force = _without_own_properties(fields) if is_plain_note else fields
 
     acl = _acl(fields.get("acl"))
     visibility = value("visibility").lower() or _default_visibility(team, acl)
-    access_fault = _access_fault(fields, visibility, acl)
+    access_fault = _access_fault(fields_in_force, visibility, acl)
     sealed = bool(reading.access_unclear or access_fault or (team and reading.problem))
 
-    owner = value("owner").lower()
+    owner = _scalar(fields_in_force.get("owner")).lower()
     if not team and (not owner or " " in owner):  # in a person's own note, "Platform team" names no user
         owner = workspace_owner
     agent = value("agent")
@@ -133,7 +137,7 @@ def parse(path: str, text: str, workspace_owner: str) -> Asset:
         type=value("type").lower() or ("fact" if kind == "atom" else ""),
         title=title,
         agent=agent.rpartition("/")[2].lower(),
-        project=value("project"),
+        project=_scalar(fields_in_force.get("project")),
         task=value("task"),
         version=whole_number(version) or version,
         status=value("status").lower() or ("deprecated" if is_deprecated else "active"),
@@ -188,7 +192,21 @@ def _kind(path: str, declared: str) -> str:
     return kind
 
 
-def _first_heading(text: str) -> str:
+def _is_plain_note(path: str, kind: str, fields: dict[str, Any]) -> bool:
+    """Whether a person wrote this file with no thought of agentmem, as in a vault that they have adopted."""
+    is_ours = "visibility" in fields or "acl" in fields or re.fullmatch(rf"{kind}-\w+", _scalar(fields.get("id")))
+    is_named_for_owner = f"~{_scalar(fields.get('owner'))}." in path  # as another user's daily log is
+    return kind in ("note", "wiki", "daily") and not is_ours and not is_named_for_owner
+
+
+def _without_own_properties(fields: dict[str, Any]) -> dict[str, Any]:
+    """There, `owner` says who looks after the subject, and `project` names a topic unless it names a repository."""
+    is_repository = _REPOSITORY.fullmatch(_scalar(fields.get("project")))
+    own = ("owner",) if is_repository else ("owner", "project")
+    return {name: value for name, value in fields.items() if name not in own}
+
+
+def first_heading(text: str) -> str:
     return next((heading.title for heading in markdown.headings(text)), "")
 
 

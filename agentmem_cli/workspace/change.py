@@ -2,13 +2,14 @@
 
 import difflib
 import logging
+import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from agentmem_cli.errors import AgentmemError, BrokenFileError, NotFoundError
+from agentmem_cli.errors import AgentmemError, BrokenFileError, NotFoundError, UsageError
 from agentmem_cli.workspace import assets, files, frontmatter, layout, versions
 from agentmem_cli.workspace.commits import Committer
 from agentmem_cli.workspace.git import GitError
@@ -164,7 +165,12 @@ class Change:
             self.roll_back()
 
     def _file(self, path: str) -> Path:
-        file = layout.inside(self.workspace.root, path)
+        try:
+            file = layout.inside(self.workspace.root, path)
+        except UsageError as error:
+            places = (self.workspace.root / part for part in [PurePosixPath(path), *PurePosixPath(path).parents])
+            link = next((place for place in places if os.path.islink(place)), None)
+            raise UsageError(f"{error}: {link} is a symbolic link" if link else str(error)) from None
         if layout.team_of(path)[0]:
             raise AgentmemError(f"{path} belongs to a team: propose a change with `agentmem share`")
         if not self._has_recorded_hand_edits and self._is_committed(path):

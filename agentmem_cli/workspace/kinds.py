@@ -40,6 +40,7 @@ TABLE = (
     Kind("code", "code", "", Trait.GENERATED | Trait.NOT_RECALLED),
     Kind("loadout", "agents", "", Trait.BY_PATH | Trait.NOT_IN_LOADOUT | Trait.NOT_RECALLED | Trait.NO_LINKS),
     Kind("daily", "", "L0", _RECORD),
+    Kind("document", "", "", _RECORD | Trait.BY_PATH | Trait.GENERATED | Trait.NOT_RECALLED | Trait.NO_LINKS),
     Kind("note"),
 )
 NAMES = tuple(kind.name for kind in TABLE)

@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace import config, kinds, layout, projects, registry, templates, yamledit, yamltext
 from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.root import IGNORE_ALL, Workspace
@@ -27,6 +28,7 @@ def init(root: Path, owner: str = "", commit: bool | None = None) -> Workspace:
     """`commit` opts in to, or out of, commits; by default they are made only in a repository made here."""
     root = root.expanduser().resolve()
     owner = layout.checked_name(owner.lower(), "user") if owner else ""
+    _refuse_linked_memory(root)
     root.mkdir(parents=True, exist_ok=True)
     file = root / layout.CONFIG
     if file.exists():
@@ -57,6 +59,16 @@ def init(root: Path, owner: str = "", commit: bool | None = None) -> Workspace:
     with suppress(OSError):
         (root / _UNFINISHED).rmdir()
     return workspace
+
+
+def _refuse_linked_memory(root: Path) -> None:
+    for folder in ("memory", kinds.FOLDERS["session"]):
+        if (root / folder).is_symlink():
+            target = (root / folder).resolve()
+            raise AgentmemError(
+                f"{root / folder} is a symbolic link to {target}, and agentmem follows no link out of a workspace: "
+                "adopt the folder that really holds it, or move it here and link to it from there"
+            )
 
 
 def _commit_mode(commit: bool | None, foreign: Path | None) -> str:

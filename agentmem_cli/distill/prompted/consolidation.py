@@ -5,6 +5,7 @@ from typing import Any
 
 from agentmem_cli.distill import neighbours
 from agentmem_cli.distill.candidates import Candidate
+from agentmem_cli.distill.documented import Documents
 from agentmem_cli.distill.edits import is_unreviewed
 from agentmem_cli.distill.prompted import answers, grounding
 from agentmem_cli.distill.prompted.extraction import Proposal
@@ -15,6 +16,7 @@ from agentmem_cli.index.view import Scope, View
 from agentmem_cli.triggers import fields as trigger_fields
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.importance import RATINGS
+from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import one_line
 
 MOST_MEMORIES = 60  # the most important are shown, and with them the nearest few to each proposal
@@ -47,14 +49,19 @@ class Decision:
 
 
 def present_memory(view: View, source: Source, proposals: list[Proposal]) -> list[Asset]:
-    """The current atoms that are recalled with this source's. Another project's or agent's are never among them."""
+    """The current atoms that are recalled with this source's, and the nearest sentences of its project's own files.
+
+    Another project's or agent's are never among them.
+    """
     scope = Scope(["atom"], all_projects=True)
     groups = view.first_of_each_group(scope, MOST_MEMORIES, ["-importance"])
     atoms = [atom for found, _ in groups for atom in found if _is_recalled_with(atom, source)][: 2 * MOST_MEMORIES]
     for proposal in proposals if atoms else []:
         near = neighbours.stored_near(view, proposal.candidate.text, scope)
         atoms += [atom for atom in near if _is_recalled_with(atom, source)][:NEAREST]
-    return list({atom.path: atom for atom in atoms}.values())
+    documents = Documents(view, all_projects=True)
+    statements = [one for new in proposals for one in documents.near(new.candidate.text, source.project)[:NEAREST]]
+    return [*{atom.path: atom for atom in atoms}.values(), *{one.text: one for one in statements}.values()]
 
 
 def _is_recalled_with(atom: Asset, source: Source) -> bool:
@@ -97,6 +104,9 @@ class _Shown:
     def prompt(self) -> str:
         lines = []
         for name, atom in self.memory.items():
+            if atom.kind == "document":  # a person wrote it, so it has never been redacted
+                lines.append(f"{name} (rule, in the project's files) {one_line(redact(atom.text), 400)}")
+                continue
             standing = "note" if is_unreviewed(atom) else "rule"
             lines.append(f"{name} ({standing}, {atom.date}) {one_line(atom.text, 400)}")
         lines += [f"{name} {one_line(request.words, 200)}" for name, request in self.requests.items()]

@@ -1,5 +1,6 @@
 """Carrying out a model's decisions, as far as a model may. Changing a rule or a team's memory is left to a person."""
 
+from agentmem_cli.distill import documented
 from agentmem_cli.distill.builtin import extractor
 from agentmem_cli.distill.edits import Edit, is_unreviewed, new_atom
 from agentmem_cli.distill.prompted.consolidation import Decision
@@ -48,7 +49,9 @@ def _carry_out(view: View, reconciler: Reconciler, decision: Decision) -> None:
     new.changes |= decision.fields
     for citation in decision.citations:
         new.add_source(citation)
-    if target is None:
+    if decision.target and decision.target.kind == "document":
+        _meet_document(reconciler, new, decision.action, decision.target)
+    elif target is None:
         reconciler.add_unless_known(new)
     elif decision.action == "merge":
         _merge(new, target, decision)
@@ -63,6 +66,17 @@ def _carry_out(view: View, reconciler: Reconciler, decision: Decision) -> None:
     else:
         new.supersede(target)
         reconciler.add(new)
+
+
+def _meet_document(reconciler: Reconciler, new: Edit, action: str, statement: Asset) -> None:
+    """Only a person changes the project's files, so a contradiction is left for the inbox."""
+    if action == "merge":
+        reconciler.repeats += 1
+        return
+    new.add(documented.CONTRADICTS, documented.mark_of(statement))
+    if action == "drop":
+        new.make_draft("it was not worth keeping, but it disproves what the project's files say")
+    reconciler.add_unless_known(new)
 
 
 def _merge(new: Edit, target: Edit, decision: Decision) -> None:
