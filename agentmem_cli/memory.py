@@ -81,7 +81,7 @@ class Memory:
         self.user = layout.checked_name(user.lower(), "user") if user else self.workspace.owner
         self.agent = layout.checked_name(agent.lower(), "agent") if agent else ""
         self.project = one_line(project)
-        self.task = one_line(storable(task))
+        self.task = one_line(storable(task)) if task else ""
         self._handle = WorkspaceHandle(index, self.user, self.agent, self.project, self.task)
 
     @classmethod

@@ -6,35 +6,18 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
 
+from agentmem_cli.capture import harness_text
 from agentmem_cli.clients import dialogs
 from agentmem_cli.clients.messages import LONGEST_TARGET, Message, Origin, Tool
-from agentmem_cli.workspace import fence
 from agentmem_cli.workspace.dates import find_date
 from agentmem_cli.workspace.redaction import redact
-from agentmem_cli.workspace.text import one_line, shortened, unix_lines
+from agentmem_cli.workspace.text import one_line, shortened
 
 LONGEST_MESSAGE = 100_000
 LONGEST_OUTPUT: dict[str, int] = {Tool.READ: 0, Tool.SEARCH: 200, Tool.PLAN: 1500, Tool.SUBAGENT: 1500}
 DEFAULT_OUTPUT = 600
 LONGEST_SUBJECT = 300  # of a question, a refused call or a slash command
 
-_HARNESS_TAGS = (
-    "system-reminder|command-(?:name|message|args)|local-command-[a-z]+|task-notification|user-prompt-submit-hook|"
-    "ide_[a-z_]+|hook_context|hook_prompt|session_context|environment_context|user_instructions|turn_aborted"
-)
-_OPENING_TAG = rf"<({_HARNESS_TAGS})(?: [^<>\n]{{0,200}})?>"
-# A block ends at its closing tag, and holds no second opening one: the first was then only mentioned.
-_HARNESS_BLOCK = re.compile(rf"{_OPENING_TAG}(?:[^<]++|<(?!/?\1[ >]))*+(</\1>|\Z)")
-_RECALLED_BLOCK = re.compile(rf"<({fence.TAG})>(?:[^<]++|<(?!/?\1>))*+(</\1>|\Z)")
-_HARNESS_MESSAGE = re.compile(
-    r"HEARTBEAT_OK\W*\Z|NO_REPLY\Z|Read HEARTBEAT\.md|Pre-compaction memory flush|"
-    r"This session is being continued from a previous conversation|Caveat: The messages below were generated|"
-    r"Stop hook feedback:|No response requested\.\Z|# AGENTS\.md instructions for |"
-    r"Another language model started to solve this problem|What did we do so far\?\Z|Continue if you have next steps"
-)
-_HARNESS_NOTE = re.compile(
-    r"\A\[Request interrupted by user[^\]\n]*\]|\A(?:Read the output file|Full transcript available)[^\n:]*: \S+\Z"
-)
 _SLASH_COMMAND = re.compile(r"(?:^|(?<=</command-message>))[ \t]*<command-name>([^<]*)</command-name>", re.M)
 _SLASH_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.S)
 _QUEUED = re.compile(
@@ -46,7 +29,6 @@ _SHELL_TAG = re.compile(r"</?bash-std(?:out|err)>")
 _RECALLS = re.compile(r"\bagentmem\b[^\n|;&]{0,200}?\b(?:search|show|why|wake|list|equip|history|inbox|distill)\b")
 _DISTILLING_COMMAND = re.compile(r"\bagentmem\b[^\n|;&]{0,200}?\bdistill\b[^\n|;&]{0,200}?--(?:next|answer)\b")
 _DISTILLING_TOOL = re.compile(r"(?:^|agentmem[_./]{1,2})distill_(?:next|answer)\b")
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|\x00")
 
 
 def storable_messages(message: Message, previous: Message | None = None) -> list[Message]:
@@ -92,8 +74,7 @@ def clean(message: Message) -> Message | None:
         message = replace(message, origin=Origin.SHELL)
         text = shortened(_SHELL_TAG.sub("\n", text).strip(), DEFAULT_OUTPUT)
     elif message.role != "tool":
-        text = _HARNESS_NOTE.sub("", text).strip()
-        text = "" if _HARNESS_MESSAGE.match(text) else shortened(text, LONGEST_MESSAGE)
+        text = shortened(harness_text.without_notes(text), LONGEST_MESSAGE)
         target = one_line(target, LONGEST_SUBJECT) if text else ""
     elif "agentmem" in message.name or _RECALLS.search(target):
         text = ""
@@ -112,23 +93,7 @@ def _name(name: str) -> str:
 
 
 def _scrubbed(text: str) -> str:
-    text = _TERMINAL_CODE.sub("", unix_lines(text))
-    if "<" in text:
-        text = _RECALLED_BLOCK.sub(_unless_mentioned, text)
-        text = _HARNESS_BLOCK.sub(_unless_mentioned, text)
-    return redact(text).strip()
-
-
-def _unless_mentioned(block: re.Match[str]) -> str:
-    """Nothing for a block of the harness, which stands apart; the same text for a tag inside a person's sentence."""
-    text, is_closed = block.string, bool(block[2])
-    before = text[max(0, block.start() - 40) : block.start()].rstrip(" \t")[-1:]
-    starts_line = before in ("", "\n", ">")
-    opens_lines = text.startswith("\n", text.index(">", block.start()) + 1)
-    if is_closed:
-        ends_line = text[block.end() : block.end() + 1] in ("", "\n", "<")
-        return "" if starts_line or opens_lines or ends_line else block[0]
-    return "" if starts_line and opens_lines else block[0]
+    return redact(harness_text.without_blocks(text)).strip()
 
 
 def iso_time(stamp: str) -> str:

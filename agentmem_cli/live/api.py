@@ -13,14 +13,14 @@ from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
 from agentmem_cli.live import conversations
 from agentmem_cli.live.giving import Context
-from agentmem_cli.recall import unasked, usage_log
+from agentmem_cli.recall import prompts, unasked
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.text import BYTES_PER_TOKEN, digest
 
 # A prompt hook pays for every import, so the rest are made where they are used.
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Sequence
 
     from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.connections.api import Clients
@@ -71,10 +71,10 @@ class Live:
         budget = self._budget("wake", largest)
         if listener and listener != conversation:
             loadout = self._loadout(context, most=budget)
-            text, reasons = loadout.text, loadout.reasons
+            text, reasons, is_partial = loadout.text, loadout.reasons, loadout.left_out > 0
         else:
-            text, reasons = self._start_text(context, conversation, budget)
-        context.gave(text, usage_log.START, reasons)
+            text, reasons, is_partial = self._start_text(context, conversation, budget)
+        context.began_with(text, reasons, is_partial)
         conversations.prune()
         return text
 
@@ -88,16 +88,17 @@ class Live:
         """With `client`, it leaves out what that client loads by itself."""
         return self._loadout(self._context("", client), budget, guide)
 
-    def started(self, conversation: str, text: str, reasons: Mapping[str, str] | None = None, client: str = "") -> None:
+    def started(self, conversation: str, text: str, loadout: Loadout | None = None, client: str = "") -> None:
         """In place of `wake`, for a conversation that has begun with a text from elsewhere, such as a loadout."""
         conversations.update(conversation, client=client)
-        self._context(conversation).gave(text, usage_log.START, reasons or {})
+        reasons, is_partial = (loadout.reasons, loadout.left_out > 0) if loadout else ({}, False)
+        self._context(conversation).began_with(text, reasons, is_partial)
         self._sync_teams_soon()
 
     def recall(self, prompt: str, conversation: str = "", *, largest: int | None = None) -> str:
         """The few memories that matter to a prompt, fenced; "" if there are none that the conversation lacks."""
-        said = unasked.own_words(prompt)
-        if not said:
+        said = prompts.read(prompt)
+        if not said.query:
             return ""
         context, budget, handle = self._context(conversation), self._budget("recall", largest), self._agents_handle
         return handle.index.with_repair(lambda: context.for_prompt(unasked.view_for_prompt(handle), said, budget))

@@ -12,6 +12,7 @@ from agentmem_cli.loadout.authority import Bullet
 from agentmem_cli.loadout.preloaded import Preloaded, preloaded_by
 from agentmem_cli.loadout.repeats import fingerprints, marks_of
 from agentmem_cli.recall import unasked, usage_log
+from agentmem_cli.recall.prompts import Prompt
 from agentmem_cli.recall.repeated import repeated_atoms
 from agentmem_cli.recall.unasked import Found
 from agentmem_cli.workspace.text import count_tokens, digest
@@ -36,21 +37,26 @@ class Context:
         self._given |= marks_of(text)
         conversations.update(self._name, given=sorted(self._given))
 
-    def gave(self, text: str, moment: str, reasons: Mapping[str, str]) -> None:
+    def began_with(self, text: str, reasons: Mapping[str, str], is_partial: bool) -> None:
+        conversations.update(self._name, began_partial=is_partial)
+        self._gave(text, usage_log.START, reasons)
+
+    def _gave(self, text: str, moment: str, reasons: Mapping[str, str]) -> None:
         if text:
             self.has_now(text)
             self._record(moment, reasons, count_tokens(text))
 
-    def for_prompt(self, view: View, prompt: str, budget: int) -> str:
-        found = unasked.for_prompt(view, prompt)
-        repeated = {atom.id: self._how_it_came(atom.text) for atom in repeated_atoms(view, prompt)}
-        pointer = self._new_pointer(view, prompt)
-        bullets = self._new_bullets(view, found, budget, pointer.line if pointer else "")
+    def for_prompt(self, view: View, prompt: Prompt, budget: int) -> str:
+        found = unasked.for_prompt(view, prompt.query)
+        repeated = {atom.id: self._how_it_came(atom.text) for atom in repeated_atoms(view, prompt.own_words)}
+        pointer = self._new_pointer(view, prompt.query)
+        offered = found + self._left_out_of_start(view, prompt.query)
+        bullets = self._new_bullets(view, offered, budget, pointer.line if pointer else "")
         reasons = {bullet.id: "matches the prompt" for bullet in bullets}
         if pointer:
             reasons[pointer.id] = "pointed to, as the same work"
         text = authority.render(bullets, closing=pointer.line if pointer else "")
-        self.gave(text, usage_log.PROMPT, reasons)
+        self._gave(text, usage_log.PROMPT, reasons)
         self._record(usage_log.REPEAT, repeated)
         had = {item.asset.id: "matches the prompt" for item in found if item.asset.id not in reasons}
         self._record(usage_log.MATCH, had)
@@ -60,7 +66,7 @@ class Context:
         opening = f"About {names}:"
         bullets = self._new_bullets(view, found, budget, opening)
         text = authority.render(bullets, opening)
-        self.gave(text, usage_log.ACTION, {bullet.id: "names the file" for bullet in bullets})
+        self._gave(text, usage_log.ACTION, {bullet.id: "names the file" for bullet in bullets})
         return text
 
     def _new_bullets(self, view: View, found: list[Found], budget: int, beside: str) -> list[Bullet]:
@@ -78,6 +84,14 @@ class Context:
                 bullets.append(bullet)
                 known |= marks
         return bullets
+
+    def _left_out_of_start(self, view: View, query: str) -> list[Found]:
+        if not conversations.state_of(self._name).get("began_partial"):
+            return []
+        return [item for item in unasked.loosely_related_atoms(view, query) if not self._has(item)]
+
+    def _has(self, item: Found) -> bool:
+        return fingerprints(item.text) <= self._given
 
     def _is_preloaded(self, item: Found) -> bool:
         return self.preloaded.has(item.asset, self._handle.workspace.root) or self.preloaded.says(item.text)

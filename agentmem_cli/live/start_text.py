@@ -28,6 +28,7 @@ _BOOKKEEPING = ("- **When:**", "- **Project:**")
 class StartText(NamedTuple):
     text: str
     reasons: dict[str, str]  # why each memory is in it, by id
+    is_partial: bool  # whether any atom was left out
 
 
 class LogLine(NamedTuple):
@@ -56,7 +57,7 @@ def start_text(view: View, budget: int, circumstances: Circumstances, work: Rece
     if snapshot and work.snapshot:
         reasons[work.snapshot.id] = "where the work stood"
     text = "\n\n".join(filter(None, sections))
-    return StartText(fenced(text, notice="") if text else "", reasons)
+    return StartText(fenced(text, notice="") if text else "", reasons, loadout.left_out > 0)
 
 
 def _repeats_a_bullet(line: str, given: set[str]) -> bool:

@@ -42,6 +42,7 @@ class Loadout:
     budget: int
     body: str
     items: list[Placed]
+    left_out: int = 0  # current atoms that are not in it
 
     @property
     def text(self) -> str:
@@ -80,13 +81,14 @@ def render(
     page.add_all(candidates.pointers, keep_free=_room_for_atoms(candidates, page.room))
     not_fitting = [defused(item.id) for item in page.placed if not item.included]
     page.add_all(candidates.atoms)
+    left_out = candidates.atom_count - page.atom_count
     if room < 0:
-        return Loadout(view.viewer.agent, budget, "", page.placed)
+        return Loadout(view.viewer.agent, budget, "", page.placed, left_out)
 
     body = "\n\n".join([*page.sections(), guide])
-    body += _count_left_out(candidates.atom_count - page.atom_count, budget - count_tokens(_fenced(body)))
+    body += _count_left_out(left_out, budget - count_tokens(_fenced(body)))
     body += _name_left_out(not_fitting, budget - count_tokens(_fenced(body)))
-    return Loadout(view.viewer.agent, budget, body, page.placed)
+    return Loadout(view.viewer.agent, budget, body, page.placed, left_out)
 
 
 def budget_of(view: View) -> int:

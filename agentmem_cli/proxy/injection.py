@@ -147,7 +147,7 @@ class Injector:
                 loadout = self._reader.loadout(memory, conversation, request)
                 conversation.loadout = loadout.text
                 if not is_retry:
-                    memory.live.started(named.session, loadout.text, loadout.reasons, request.client)
+                    memory.live.started(named.session, loadout.text, loadout, request.client)
         except Exception as error:
             log.warning("a conversation goes without memory: %s", reason(error))
             conversation.untouched = True

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from agentmem_cli.capture.cleanup import clean
-from agentmem_cli.clients.messages import Message
 from agentmem_cli.index import analysis
 from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
@@ -17,10 +15,12 @@ from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.searcher import Options, Searcher
 from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.text import clip_tokens, count_tokens, one_line, shortened
+from agentmem_cli.workspace.text import clip_tokens, count_tokens, one_line
 
 CANDIDATES = 8
-LONGEST_QUERY = 16_000
+LOOSE_CANDIDATES = 12
+LOOSE_RELEVANCE = 0.25
+LOOSE_TERMS = 2  # one word in common, such as "add", is chance
 SEARCH_SECONDS = 2.0
 PASSAGE_TOKENS = 120
 
@@ -53,12 +53,6 @@ class Pointer(NamedTuple):
     line: str
 
 
-def own_words(prompt: str) -> str:
-    """Without what the client and agentmem itself have put into it."""
-    message = clean(Message("user", prompt))
-    return shortened(message.text, LONGEST_QUERY) if message else ""
-
-
 def view_for_prompt(handle: WorkspaceHandle) -> View:
     return View(handle.actor(), handle.index, SHORT_WAIT, time.monotonic() + SEARCH_SECONDS / 2)
 
@@ -71,6 +65,20 @@ def for_prompt(view: View, prompt: str) -> list[Found]:
         text = asset.text if asset.kind == "atom" else _LISTED_ATOM.sub("", hit.text)
         if text.strip():
             found.append(Found(asset, text.strip(), hit.notes))
+    return found
+
+
+def loosely_related_atoms(view: View, prompt: str) -> list[Found]:
+    """For a conversation whose start had no room for all atoms. With room they would have come, related or not."""
+    options = Options(Scope(kinds=["atom"]), LOOSE_CANDIDATES, timeout=SEARCH_SECONDS)
+    hits = [hit for hit in Searcher(view, options).search(prompt.replace('"', " ")) if hit.status == "active"]
+    asked = set(analysis.terms(prompt))
+    found = []
+    for hit in hits:
+        shared = asked.intersection(analysis.terms(hit.text))
+        if hit.signals["relevance"] >= LOOSE_RELEVANCE and len(shared) >= LOOSE_TERMS:
+            atom = view.get(hit.path)
+            found.append(Found(atom, atom.text.strip(), hit.notes))
     return found
 
 

@@ -7,7 +7,6 @@ from agentmem_cli.workspace import limits
 from agentmem_cli.workspace.access import Viewer
 from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.fence import without_recalled
-from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.standing import WRITTEN_BY
 from agentmem_cli.workspace.text import unix_lines
@@ -50,6 +49,8 @@ class Actor:
 
 def storable(text: str) -> str:
     """Text that a person or an agent hands us, as it may be written."""
+    from agentmem_cli.workspace.redaction import redact  # a search or a prompt hook stores nothing
+
     if len(text) > limits.TEXT_CHARACTERS:
         raise UsageError(f"the text is longer than {limits.TEXT_CHARACTERS:,} characters: save it as a note instead")
     return redact(without_recalled(unix_lines(text).replace("\0", ""))).strip()

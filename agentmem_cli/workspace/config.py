@@ -9,7 +9,7 @@ from agentmem_cli.workspace import layout, yamltext
 from agentmem_cli.workspace.user import parse_settings, read_settings
 
 FORMAT = 1
-BUDGETS = {"loadout": 1500, "wake": 2500, "recall": 600, "scenario": 800, "profile": 600}  # tokens
+BUDGETS = {"loadout": 1700, "wake": 2500, "recall": 600, "scenario": 800, "profile": 600}  # tokens
 DISTILL_MODES = ("auto", "review", "off")
 _COMMIT_SYNONYMS = {"true": "always", "yes": "always", "on": "always", "false": "never", "no": "never", "off": "never"}
 
