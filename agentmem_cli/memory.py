@@ -209,12 +209,17 @@ class Memory:
         supersedes: str | Sequence[str] = (),
         pinned: bool = False,
         expires: Day = None,
+        commands: str | Sequence[str] = (),
+        paths: str | Sequence[str] = (),
+        guard: str | None = None,
     ) -> Asset:
+        """`commands` and `paths` are the actions that it bears on. A `guard`, "ask" or "deny", stops them."""
         from agentmem_cli.codegraph.staleness import renew_baseline
         from agentmem_cli.curate.remember import remember
 
         details = (type, _as_list(tags), _as_list(supersedes), pinned, parse_day(expires))
-        path = self._change_atoms(lambda view: remember(view, text, *details))
+        triggers = (_as_list(commands), _as_list(paths), guard or "")
+        path = self._change_atoms(lambda view: remember(view, text, *details, *triggers))
 
         def read_back(view: View) -> Asset:
             atom = view.find(path)
@@ -433,11 +438,22 @@ class Memory:
         *,
         fields: Mapping[str, object] = {},
         base_version: int | str | None = None,
+        commands: str | Sequence[str] | None = None,
+        paths: str | Sequence[str] | None = None,
+        guard: str | None = None,
     ) -> Asset:
-        """Replace the body, or set fields (None removes one). With `base_version`, only if it is still at that."""
+        """Replace the body, or set fields (None removes one). With `base_version`, only if it is still at that.
+
+        `commands` and `paths` replace its patterns of that sort. A `guard` of "none" lifts the one that it has.
+        """
+        from agentmem_cli.curate import triggers
         from agentmem_cli.curate.edit import edit
 
-        return self._curate(lambda view: edit(view, reference, text, fields, base_version))
+        def work(view: View) -> Asset:
+            changes = triggers.changes(view.own(reference), commands, paths, guard)
+            return edit(view, reference, text, {**fields, **changes}, base_version)
+
+        return self._curate(work)
 
     def source(self, reference: str) -> str:
         """A personal asset's whole file, to be changed and handed to `replace_source`."""

@@ -103,6 +103,10 @@ def test_installed_hooks_run_are_recognised_and_can_be_removed(recorded, checkou
     assert status != "error"
     assert [finding for finding in findings if finding["check"] == "hook error"] == []
 
+    again = f"agentmem connect {client}{scope}"
+    assert again in [finding["fix"] for finding in findings]
+    assert json.loads(agentmem("status --json"))["reconnect"] == {client: again}
+
     agentmem(f"disconnect {client}{scope}")
     left = [file for file in files if file.exists() and not file.is_relative_to(home / ".local")]
     assert [file for file in left if "agentmem" in file.read_text(encoding="utf-8")] == []

@@ -9,6 +9,8 @@ from agentmem_cli.clients.messages import Message
 from agentmem_cli.workspace import ledger
 from agentmem_cli.workspace.text import digest
 
+EARLY_ID = "early-"  # starts the id of a reply that a hook was given before its transcript had it
+
 
 def identity(message: Message) -> str:
     # An id alone is not enough: two exports may number their messages alike.
@@ -17,20 +19,29 @@ def identity(message: Message) -> str:
 
 
 class KnownMessages:
-    """`forgotten` are the ledger's fingerprints. `has_unique_ids` is true of a transcript that a client wrote."""
+    """`forgotten` are the ledger's fingerprints. `has_unique_ids` is true of a transcript that a client wrote.
 
-    def __init__(self, forgotten: set[str], has_unique_ids: bool) -> None:
+    `is_whole` is false if the messages to compare are only those that follow what is stored.
+    """
+
+    def __init__(self, forgotten: set[str], has_unique_ids: bool, is_whole: bool = True) -> None:
         self._forgotten, self._has_unique_ids = forgotten, has_unique_ids
         self._counts = Counter[str]()
+        self._is_whole = is_whole
+        self._early = Counter[str]()  # the texts of early replies, each of which stands for one in the transcript
         self._texts: dict[str, tuple[int, str]] = {}  # the length and the digest of the text at each place
 
     def add(self, stored: Message) -> None:
         self._counts[identity(stored)] += 1
+        if not self._is_whole:
+            self._early.clear()  # the transcript has caught up with any but the last
+        if stored.id.startswith(EARLY_ID):
+            self._early[stored.text.strip()] += 1
         self._texts.setdefault(_place(stored), (len(stored.text), digest(stored.text)))
 
     def missing(self, messages: Iterable[Message]) -> Iterator[Message]:
         for message in messages:
-            if not self._take(message):
+            if not self._take(message) and not self._take_early(message):
                 yield from self._new_in(message)
 
     def _take(self, message: Message) -> bool:
@@ -40,6 +51,13 @@ class KnownMessages:
         if is_stored and not message.id:
             self._counts[key] -= 1
         return is_stored
+
+    def _take_early(self, message: Message) -> bool:
+        text = message.text.strip()
+        if message.role != "assistant" or message.id.startswith(EARLY_ID) or not self._early[text]:
+            return False
+        self._early[text] -= 1
+        return True
 
     def _new_in(self, whole: Message) -> Iterator[Message]:
         message = self._without_forgotten(self._lost_part(whole))

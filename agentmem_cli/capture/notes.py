@@ -2,8 +2,10 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from agentmem_cli import clients
+from agentmem_cli.capture.rule_globs import globs_of
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace import assets, frontmatter, ledger, limits
 from agentmem_cli.workspace.actor import Actor
@@ -11,13 +13,14 @@ from agentmem_cli.workspace.fence import without_recalled
 from agentmem_cli.workspace.marked_blocks import GENERATED
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import decode_text, digest, slug
+from agentmem_cli.workspace.yamltext import lower_keys
 
 FOLDER = "notes/imported"
 # `equip --export` writes between these, and what came from memory must not come back as new.
 
 _RULE_FILES = (".cursorrules", ".clinerules")
 _MEMORY_FOLDERS = ("memory", "memory-bank", "rules", ".clinerules")
-_KEPT_FIELDS = ("description", "globs")
+_RULE_TREES = (".claude/rules/", ".cursor/rules/", "/.clinerules/")  # rules may be at any depth in these
 
 
 class NotImportedError(AgentmemError):
@@ -31,7 +34,8 @@ def is_text(file: Path) -> bool:
 def is_memory(file: Path) -> bool:
     folders = {folder.name for folder in file.absolute().parents[:2]}
     is_named = file.name.lower() in _memory_file_names() or file.suffix == ".mdc"
-    return is_text(file) and (is_named or not folders.isdisjoint(_MEMORY_FOLDERS))
+    is_rule = any(tree in file.absolute().as_posix() for tree in _RULE_TREES)
+    return is_text(file) and (is_named or is_rule or not folders.isdisjoint(_MEMORY_FOLDERS))
 
 
 @cache
@@ -47,24 +51,36 @@ def store(actor: Actor, file: Path) -> str:
         raise NotImportedError(f"{file}: it is in the workspace, and so is memory already")
     if file.stat().st_size > limits.FILE_BYTES:
         raise NotImportedError(f"{file}: larger than {limits.FILE_BYTES // limits.MIB} MiB")
-    source = frontmatter.read(redact(without_recalled(GENERATED.sub("", decode_text(file.read_bytes())))), file.name)
+    text = redact(without_recalled(GENERATED.sub("", decode_text(file.read_bytes()))))
+    source, globs = frontmatter.read(text, file.name), globs_of(text, file)
     body, project = source.body.strip(), workspace.project_at(file.parent) or actor.project
     key = digest(str(file), actor.viewer.user, actor.viewer.named_agent, length=8)
     path = f"{FOLDER}/{slug(f'{file.parent.name} {file.stem}')}-{key}.md".replace("/-", "/")
-    fields = {name: source.fields[name] for name in _KEPT_FIELDS if source.fields.get(name)}
+    fields: dict[str, object] = {"description": source.fields.get("description") or None}
     fields |= {"imported_from": file.as_posix(), "imported_hash": ledger.fingerprint(body)}
     with workspace.change(f"Import {file.name}") as change:
         before = change.read(path)
         if before is None:
             if not body:
                 return ""
-            made = actor.new_fields(assets.new_id("note"), "note", project=project, **fields)
+            made = actor.new_fields(assets.new_id("note"), "note", project=project, **fields, **_scope({}, globs))
             change.write(path, frontmatter.compose(made, body))
             return path
         copy = frontmatter.read(before, path)
-        if str(copy.fields.get("imported_hash")) == fields["imported_hash"] or not body:
+        is_same, scope = str(copy.fields.get("imported_hash")) == fields["imported_hash"], _scope(copy.fields, globs)
+        if (is_same and not scope) or not body:
             return ""
-        if str(copy.fields.get("imported_hash")) != ledger.fingerprint(copy.body):
+        was_edited = str(copy.fields.get("imported_hash")) != ledger.fingerprint(copy.body)
+        if copy.fields.get("guard") or (was_edited and not is_same):  # an import never changes a guard
             raise NotImportedError(f"{file}: both it and {path} have changed; delete that copy to import it again")
-        change.edit(path, fields, body)
+        change.edit(path, fields | scope, None if is_same else body)
     return path
+
+
+def _scope(copy: dict[str, Any], globs: list[str]) -> dict[str, object]:
+    """The fields that a copy must change. `globs` records the source's, so a person's own `when` outlasts an import."""
+    when = lower_keys(copy.get("when"))
+    if copy.get("globs", []) == globs and (when or not globs):
+        return {}
+    when = {name: patterns for name, patterns in (when | {"paths": globs}).items() if patterns}
+    return {"globs": globs or None, "when": when or None}

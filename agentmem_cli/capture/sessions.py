@@ -194,7 +194,7 @@ def store(
     if forgotten_mark(conversation.id) in forgotten:
         return {}
     files = files_of(change, viewer, conversation.id)
-    known, number = KnownMessages(forgotten, has_unique_ids and not only_new), 0
+    known, number = KnownMessages(forgotten, has_unique_ids and not only_new, not only_new), 0
     for path in files[-1:] if only_new else files:
         for turn in whole_messages(_turns(change.read(path) or "")):
             number = max(number, turn.number)

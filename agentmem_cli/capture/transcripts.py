@@ -2,18 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from agentmem_cli import clients
 from agentmem_cli.capture import known_secrets, plain_format, session_details, sessions
-from agentmem_cli.capture.known_messages import identity
+from agentmem_cli.capture.known_messages import EARLY_ID, identity
 from agentmem_cli.capture.known_secrets import KnownSecrets
 from agentmem_cli.capture.timeline import Timeline
-from agentmem_cli.clients.messages import Conversation, Message
+from agentmem_cli.clients.messages import Conversation, Message, Rewind
 from agentmem_cli.clients.protocol import TranscriptFormat
 from agentmem_cli.clients.records import Record, Records, document, json_encoding
 from agentmem_cli.errors import AgentmemError
@@ -49,18 +50,18 @@ class Stored:
         return next(reversed(self.added), "")
 
 
-def store_file(actor: Actor, file: Path) -> Stored:
-    """Store what is new in one transcript."""
+def store_file(actor: Actor, file: Path, last_reply: str = "") -> Stored:
+    """Store what is new in one transcript. `last_reply` is how it is known to end, even if it does not yet."""
     key = digest(str(file.resolve()), actor.viewer.user, actor.viewer.named_agent)
     cursor_path = actor.workspace.cache / "cursors" / f"{key}.json"
     with actor.workspace.change(f"Import {file.name}") as change:
         cursor = _valid_cursor(read_state(cursor_path), file, actor.workspace.root)
         reader, records = _opened(file, cursor.get("format"), cursor.get("offset", 0))
         conversation, state = Conversation(file.stem, reader.NAME), cursor.get("state", {})
-        timeline = Timeline(reader.read(records, conversation, state))
+        timeline = Timeline(_ending_in(last_reply, reader.read(records, conversation, state), state))
         if cursor and timeline.reaches_further_back:
             cursor_path.unlink()
-            return store_file(actor, file)
+            return store_file(actor, file, last_reply)
         _describe(conversation, state)
         stored = _store(actor, conversation, timeline, only_new=bool(cursor), has_unique_ids=reader is not plain_format)
         change.save()
@@ -96,6 +97,22 @@ def latest_usage(file: Path) -> Conversation:
         if conversation.tokens or tail >= size:
             return conversation
         tail *= 8
+
+
+def _ending_in(reply: str, events: Iterable[Message | Rewind], state: dict[str, Any]) -> Iterator[Message | Rewind]:
+    """Claude Code may run its stop hook before it has written the reply, and no later hook may come."""
+    reply = reply.strip()
+    for event in events:
+        if isinstance(event, Message):
+            last = event.text.strip() if event.role == "assistant" else ""
+            state["ending"] = [len(last), digest(last)]
+        yield event
+    # A reply of several blocks is written as several messages, so it need only end as the transcript does.
+    length, ending = state.get("ending", [0, ""])
+    if reply and not (length and digest(reply[-length:]) == ending):
+        state["ending"] = [len(reply), digest(reply)]
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        yield Message("assistant", reply, EARLY_ID + digest(reply, now, length=8), timestamp=now)
 
 
 def _describe(conversation: Conversation, state: dict[str, Any]) -> None:

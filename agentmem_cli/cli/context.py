@@ -22,6 +22,16 @@ All = Annotated[bool, Option("--all", help="Drafts and what is no longer current
 AllProjects = Annotated[bool, Option("--all-projects", help="Other projects' memory too.")]
 Limit = Annotated[int | None, Option("--limit", "-n", min=1, metavar="N", help="At most this many.")]
 Budget = Annotated[int | None, Option(min=1, metavar="TOKENS", help="At most this many tokens.")]
+Commands = Annotated[
+    list[str] | None,
+    Option("--command", metavar="PATTERN", help="A command that it bears on, such as `npm install*`. Repeatable."),
+]
+Paths = Annotated[
+    list[str] | None, Option("--path", metavar="GLOB", help="Files that it bears on, as in .gitignore. Repeatable.")
+]
+Guard = Annotated[
+    str | None, Option(metavar="ask|deny|none", help="Stop such a command or edit, or have you asked first.")
+]
 
 
 def global_options(

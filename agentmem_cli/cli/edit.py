@@ -23,18 +23,24 @@ def command(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="FIELD=VALUE", help="Set a field; no value removes it. Repeatable.")
     ] = None,
+    commands: context.Commands = None,
+    paths: context.Paths = None,
+    guard: context.Guard = None,
     as_json: context.Json = False,
 ) -> None:
     """Change an asset, in your editor or with options. Only the lines that you change are touched.
 
+    `--command` and `--path` replace the patterns that it has, and an empty one removes them.
+
     Example: `agentmem edit atom-7f3k2m --set tags=webhooks,payments`
     """
     memory = context.memory()
-    if text is None and not settings:
+    if text is None and not settings and not commands and not paths and guard is None:
         asset = _in_editor(memory, reference)
     else:
         text = text and context.text_or_stdin(text)
-        asset = memory.edit(reference, text, fields=dict(map(parse_setting, settings or ())))
+        fields = dict(map(parse_setting, settings or ()))
+        asset = memory.edit(reference, text, fields=fields, commands=_given(commands), paths=_given(paths), guard=guard)
     if as_json:
         output.as_json(asset)
     else:
@@ -56,6 +62,10 @@ def parse_setting(setting: str) -> tuple[str, object]:
     if isinstance(typed, bool | int) and value.isalnum():  # YAML would also read `1:30` and `1_000` as numbers
         return name, typed
     return name, value or None
+
+
+def _given(patterns: list[str] | None) -> list[str] | None:
+    return list(filter(None, patterns)) if patterns else None
 
 
 def _in_editor(memory: Memory, reference: str) -> Asset:

@@ -28,11 +28,16 @@ def command(
     pin: Annotated[bool, Option("--pin", help="Put it into every loadout that may hold it.")] = False,
     expires: Annotated[str | None, Option(metavar="DATE", help="Its last current day.")] = None,
     everywhere: Annotated[bool, Option("--everywhere", help="It holds in every project, not just this one.")] = False,
+    commands: context.Commands = None,
+    paths: context.Paths = None,
+    guard: context.Guard = None,
     as_json: context.Json = False,
 ) -> None:
     """Save one fact as an atom, or each fact of a list.
 
     Example: `agentmem remember "The webhook worker keeps event IDs for 90 days." --supersedes atom-2b9x4q`
+
+    Example: `agentmem remember "Use bun here, never npm." --command "npm install*" --guard deny`
     """
     if (text is None) == (list_file is None):
         raise UsageError("give one fact as TEXT, or several with --list FILE")
@@ -40,7 +45,15 @@ def command(
         raise UsageError("--supersedes goes with one fact, and not with --list")
     memory = context.memory().as_(project="") if everywhere else context.memory()
     remember = partial(
-        memory.remember, type=atom_type, tags=tags or (), supersedes=supersedes or (), pinned=pin, expires=expires
+        memory.remember,
+        type=atom_type,
+        tags=tags or (),
+        supersedes=supersedes or (),
+        pinned=pin,
+        expires=expires,
+        commands=commands or (),
+        paths=paths or (),
+        guard=guard,
     )
     if text is not None:
         _remember_one(memory, remember, context.text_or_stdin(text), as_json)
@@ -57,6 +70,12 @@ def _remember_one(memory: Memory, remember: Callable[[str], Asset], text: str, a
             output.out(atom.id)
             output.note(f"Saved as {atom.path}")
         _warn_of_conflicts(memory, atom, "It")
+        for older in map(memory.show, atom.supersedes):
+            if older.fields.get("guard") and not atom.fields.get("guard"):
+                output.note(f"{older.id} was a guard, and this is not: `agentmem edit --guard` makes it one.", "yellow")
+        if atom.fields.get("guard"):
+            for client, command in memory.live.clients.outdated().items():
+                output.note(f"Guards do not work in {client} until you run `{command}`.", "yellow")
 
 
 def _remember_list(memory: Memory, remember: Callable[[str], Asset], file: str, as_json: bool) -> None:

@@ -10,8 +10,10 @@ def command(as_json: context.Json = False) -> None:
     teams = memory.teams.list()
     proxied = token_totals.totals(memory.root)
     obstacles = memory.workspace.commit_obstacles()
+    outdated = memory.live.clients.outdated()
     if as_json:
-        output.as_json(vars(status) | {"teams": teams, "proxy": proxied, "commit_obstacles": obstacles})
+        more = {"teams": teams, "proxy": proxied, "commit_obstacles": obstacles, "reconnect": outdated}
+        output.as_json(vars(status) | more)
         return
     rows = {
         "workspace": status.workspace,
@@ -26,6 +28,7 @@ def command(as_json: context.Json = False) -> None:
     if obstacles:
         rows["commits"] = "stopped, because " + "; and ".join(obstacles)
     rows |= {f"team {team.name}": team.summary for team in teams}
+    rows |= {client: f"reconnect it for guards and triggers: `{command}`" for client, command in outdated.items()}
     if proxied.requests:
         rows["proxy"] = str(proxied)
     output.table([*rows.items(), *(("broken", problem) for problem in status.problems)])

@@ -105,6 +105,7 @@ class Client(Protocol):
     takes_context_before_tool: bool = True  # if not, what bears on a call is given right after it
     escapes_angle_brackets: bool = False  # whether `<` and `>` in a hook's text reach the agent as `&lt;` and `&gt;`
     reports_compaction: bool = True  # whether an event follows a compaction; if not, see `was_compacted`
+    last_reply_field: str = ""  # of its stop event, if the transcript may not have the reply yet
     conversation_variable: str = ""  # tells a command that the agent runs which conversation it is in
     shell_variables: tuple[str, ...] = ()  # any others that it sets only for its agent's commands
 

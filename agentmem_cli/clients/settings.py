@@ -19,6 +19,7 @@ GRACE_SECONDS = 1
 
 _OUR_HOOK = re.compile(r"""\bagentmem(?:_cli|\.exe)?["']? hook [\w-]+""")
 _PLUGIN_HOOK = re.compile(r"^const HOOK = (.*)", re.M)
+_PLUGIN_COMMANDS = re.compile(r"^const (?:HOOK|MCP) = .*", re.M)
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class SettingsFile(ABC):
 
     def has_entries(self, text: str) -> bool:
         return self.edit(text, Commands()) != text
+
+    def is_outdated(self, text: str) -> bool:
+        """Whether it lacks events or tools that our hooks now handle, as the file of an earlier release does."""
+        return False
 
     def hook_command(self, text: str) -> list[str]:
         """Our hook's command, if the text holds it."""
@@ -68,6 +73,15 @@ class Hooks:
             elif wanted:
                 raise ValueError(f"`hooks.{event}` is not a list")
         _set_or_remove(settings, "hooks", hooks)
+
+    def is_outdated(self, settings: Record) -> bool:
+        """Only what decides when a hook runs counts: a user may have given one more time, or every tool."""
+        hooks = table_in(settings, "hooks")
+        for event, stage in self.events.items():
+            matchers = {str(group.get("matcher") or "") for group in mappings(hooks.get(event)) if _our_hooks(group)}
+            if matchers.isdisjoint(("", "*", self._matcher(stage))):
+                return True
+        return False
 
     def _group(self, event: str, hook: list[str]) -> Record:
         stage = self.events[event]
@@ -120,6 +134,9 @@ class JsonFile(SettingsFile):
         indent = re.search(r"\n([ \t]+)\S", text)
         return json.dumps(settings, indent=indent[1] if indent else "  ", ensure_ascii=False) + "\n"
 
+    def is_outdated(self, text: str) -> bool:
+        return any(entry.is_outdated(_parse(text)) for entry in self.entries if isinstance(entry, Hooks))
+
     def hook_command(self, text: str) -> list[str]:
         for groups in table_in(_parse(text), "hooks").values():
             for group in mappings(groups):
@@ -142,6 +159,9 @@ class PluginFile(SettingsFile):
             return ""
         values = {"__HOOK__": commands.hook, "__MCP__": commands.mcp}
         return re.sub("__HOOK__|__MCP__", lambda name: json.dumps(values[name[0]]), self.template.read_text("utf-8"))
+
+    def is_outdated(self, text: str) -> bool:
+        return _PLUGIN_COMMANDS.sub("", text) != _PLUGIN_COMMANDS.sub("", self.template.read_text("utf-8"))
 
     def hook_command(self, text: str) -> list[str]:
         found = _PLUGIN_HOOK.search(text)

@@ -50,14 +50,16 @@ def input_of(arguments: object) -> Record:
 
 def action_of(name: str, arguments: object, folder: Path) -> "Action":
     """What a call does, for a conversation in this folder. It is empty unless it runs a command or opens a file."""
-    from agentmem_cli.triggers.action import Action  # only the hooks around a tool need it
-
     given = input_of(arguments)
     tool, target = identify(name, given) or ("", "")
+    return action_on(tool, target, folder, start=string(given.get("workdir") or given.get("dir_path")))
+
+
+def action_on(tool: str, target: str, folder: Path, start: str = "") -> "Action":
+    from agentmem_cli.triggers.action import Action  # only the hooks around a tool need it
+
     if tool == Tool.RUN:
-        start = string(given.get("workdir") or given.get("dir_path"))
-        patched = patched_files(target) if PATCH_TOOL in target else []
-        return Action(folder, target, changed=patched, start=start)
+        return Action(folder, target, changed=patched_files(target) if PATCH_TOOL in target else [], start=start)
     files = target.split("\n")
     return Action(folder, changed=files if tool == Tool.EDIT else (), read=files if tool == Tool.READ else ())
 

@@ -46,6 +46,10 @@ class Clients:
         skills = folder / reader.skills
         return replace(self._handle, agent=agent).read(lambda view: export.export(view, target, skills))
 
+    def outdated(self, folder: Path = HERE) -> dict[str, str]:
+        """The clients that must be connected again to get every event, each with the command for that."""
+        return doctor.outdated_connections(folder)
+
     def doctor(self, folder: Path = HERE) -> list[doctor.Finding]:
         return [*doctor.of_workspace(self._handle), *doctor.of_machine(folder)]
 

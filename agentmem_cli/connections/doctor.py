@@ -33,6 +33,7 @@ EXTRAS = {
     "proxy": ("mitmproxy", "the proxy"),
     "hub": ("starlette", "the Hub and its HTTP API"),
 }
+OUTDATED = "its hooks are from an earlier release, so guards and triggers do not work in it"
 ERROR_DAYS, MOST_ERRORS = 7, 5
 
 
@@ -109,6 +110,27 @@ def of_machine(cwd: Path) -> Iterator[Finding]:
         yield Finding("hook error", "warning", line, fix)
 
 
+def outdated_connections(cwd: Path) -> dict[str, str]:
+    """By client, the command that brings its hooks up to date."""
+    scopes = (connect.project_folder(cwd), None)
+    return {
+        client.name: _connect_again(client, scope)
+        for client in clients.every()
+        for scope in scopes
+        if connect.hook_of(client, scope) and _is_outdated(client, scope)
+    }
+
+
+def _is_outdated(client: Client, scope: Path | None) -> bool:
+    file = client.settings_files(scope)[0]
+    return file.is_outdated(decode_text(file.path.read_bytes()))
+
+
+def _connect_again(client: Client, scope: Path | None) -> str:
+    arguments = connect.hook_arguments(connect.hook_of(client, scope))
+    return " ".join(["agentmem connect", *arguments, *([] if scope else ["--global"])])
+
+
 def _of_client(client: Client, folder: Path) -> Iterator[Finding]:
     scopes = [scope for scope in (folder, None) if connect.hook_of(client, scope)]
     if len(scopes) > 1 and folder != Path.home().resolve():
@@ -120,9 +142,7 @@ def _of_client(client: Client, folder: Path) -> Iterator[Finding]:
 
 def _of_connection(client: Client, folder: Path, scope: Path | None) -> Finding:
     hook, files = connect.hook_of(client, scope), client.settings_files(scope)
-    again = " ".join(["agentmem connect", *connect.hook_arguments(hook)])
-    if scope is None:
-        again += " --global"
+    again = _connect_again(client, scope)
     if not shutil.which(hook[0]):
         return Finding(client.name, "error", f"its hooks run {hook[0]}, which is gone", again)
     if not registry.find_workspace(folder, registered_only=True):
@@ -135,6 +155,8 @@ def _of_connection(client: Client, folder: Path, scope: Path | None) -> Finding:
                 return Finding(client.name, "warning", f"{file.path} lacks the MCP server", again)
         except ValueError as error:
             return Finding(client.name, "error", f"{file.path}: {error}", "mend it by hand")
+    if _is_outdated(client, scope):
+        return Finding(client.name, "warning", OUTDATED, again)
     problem = client.connection_problem(files[0].path)
     if problem:
         return Finding(client.name, "warning", *problem)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from difflib import SequenceMatcher
 from typing import TypeVar
 
+from agentmem_cli.curate import triggers
 from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, kinds, versions
@@ -51,6 +52,7 @@ def edit(
             _rewrite_lines(change, asset.path, frontmatter.set_body(change.read(asset.path) or "", text))
         _check(view, before, as_it_stands(change, asset))
         _keep_authority_true(view.actor, change, before)
+        triggers.check_edit(view.actor, change, before, as_it_stands(change, asset))
     return asset
 
 
@@ -67,6 +69,7 @@ def replace_source(view: View, reference: str, before: str, after: str) -> Asset
         _rewrite_lines(change, asset.path, after)
         _check(view, original, as_it_stands(change, asset))
         _keep_authority_true(view.actor, change, original)
+        triggers.check_edit(view.actor, change, original, as_it_stands(change, asset))
     return asset
 
 
@@ -113,6 +116,7 @@ def restore(view: View, reference: str) -> Asset:
     asset = view.own(reference)
     if asset.status not in (*RETIRED, "expired"):
         raise AgentmemError(f"{asset.id} is {asset.status}, so there is nothing to restore")
+    require_no_guard(view.actor, asset)
     with view.workspace.change(f"Restore {asset.id}") as change:
         change.edit(asset.path, {"status": "active", "retired": None, "retired_because": None})
         if asset.expires and asset.expires < today():
@@ -129,8 +133,15 @@ def is_protected(asset: Asset) -> bool:
 
 
 def require_unprotected(actor: Actor, asset: Asset) -> None:
-    if is_protected(asset):
-        actor.require_person(f"change or replace {asset.id}, which is {'pinned' if asset.pinned else 'a guard'}")
+    require_no_guard(actor, asset)
+    if asset.pinned:
+        actor.require_person(f"change or replace {asset.id}, which is pinned")
+
+
+def require_no_guard(actor: Actor, asset: Asset) -> None:
+    """An agent that a guard has stopped has a shell, and must not lift the guard from there."""
+    if asset.fields.get("guard"):
+        actor.require_own_hand(f"change or replace {asset.id}, which is a guard")
 
 
 def keeping_summaries(view: View, work: Callable[[View], T]) -> T:
@@ -178,7 +189,7 @@ def as_it_stands(change: Change, asset: Asset) -> Asset:
 def _check(view: View, before: Asset, after: Asset) -> None:
     if after.problem and not before.problem:
         raise UsageError(f"not saved: {after.problem}")
-    if view.viewer.agent:
+    if view.actor.is_agent:
         for name in set(after.supersedes) - set(before.supersedes):
             require_unprotected(view.actor, view.get(name))  # `get` fails for what the agent cannot see.
         if (before.id, before.kind) != (after.id, after.kind):  # It could pass for another asset.
@@ -209,6 +220,8 @@ def _keep_authority_true(actor: Actor, change: Change, before: Asset) -> None:
 
 
 def _storable_value(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {key: _storable_value(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_storable_value(item) for item in value]
     return storable(value) if isinstance(value, str) else value

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agentmem_cli.capture import daily, sessions
-from agentmem_cli.curate import quotes
+from agentmem_cli.curate import edit, quotes
 from agentmem_cli.curate.why import cited_files, locate
 from agentmem_cli.index import analysis
 from agentmem_cli.index.view import Scope, View
@@ -33,6 +33,8 @@ class Forgotten:
 def forget(view: View, *references: str) -> Forgotten:
     view.actor.require_person("forget")
     named = [view.own(reference) for reference in references]
+    for asset in named:
+        edit.require_no_guard(view.actor, asset)
     with view.workspace.change(f"Forget {', '.join(asset.id for asset in named)}") as change:
         gone = with_derived(view, *named)
         paths = [path for asset in gone for path in files_of(view, asset)]

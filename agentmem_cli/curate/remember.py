@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Sequence
 
-from agentmem_cli.curate import edit
+from agentmem_cli.curate import edit, triggers
 from agentmem_cli.distill.reconcile import likely_conflicts
 from agentmem_cli.errors import UsageError
+from agentmem_cli.index.triggers import stated_when
 from agentmem_cli.index.view import Scope, View
+from agentmem_cli.triggers import fields as trigger_fields
 from agentmem_cli.workspace import assets, frontmatter, templates
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import Asset
@@ -30,6 +32,9 @@ def remember(
     supersedes: Sequence[str] = (),
     pinned: bool = False,
     expires: str = "",
+    commands: Sequence[str] = (),
+    paths: Sequence[str] = (),
+    guard: str = "",
 ) -> str:
     """Give the path of the atom that now holds the fact."""
     typed, text = text, storable(text)
@@ -40,12 +45,15 @@ def remember(
     older = [view.get(reference) for reference in supersedes]
     for asset in older:
         edit.require_unprotected(view.actor, asset)
+    when = triggers.checked_when(commands, paths)
     options: dict[str, object] = {
         "type": atom_type,
         "tags": [storable(tag).lstrip("#").lower() for tag in tags],
         "pinned": pinned,
         "expires": parse_day(expires),
         "supersedes": [asset.id for asset in older],
+        "when": when.as_field(),
+        "guard": triggers.checked_guard(view.actor, guard, when),
     }
     with view.workspace.change(f"Remember: {one_line(text)}") as change:
         path = _update_known(view, change, text, options, older) or _write_new(view, change, text, options)
@@ -100,7 +108,12 @@ def _changes(view: View, known: Asset, options: dict[str, object]) -> dict[str, 
             missing = [entry for entry in value if entry not in known.list_field(name)]
             if missing:
                 changes[name] = known.list_field(name) + missing
-        elif value and value != "fact" and value != getattr(known, name):
+        elif name == "when":
+            had = stated_when(known)
+            joined = had.joined(trigger_fields.read(value)[0])
+            if joined != had:
+                changes[name] = joined.as_field()
+        elif value and value != "fact" and value != getattr(known, name, known.fields.get(name)):
             changes[name] = value
     if known.project and not view.project:
         changes["project"] = None  # It is now said to hold everywhere.

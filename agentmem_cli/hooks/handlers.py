@@ -89,7 +89,7 @@ def _stop(memory: Memory, event: Event) -> str:
     source = event.transcript
     if source is None:
         return ""
-    conversation = memory.live.write_back(source)
+    conversation = memory.live.write_back(source, last_reply=event.text(event.client.last_reply_field))
     memory.live.turn_ended()
     can_ask = event.client.can_hold_stop and not event.payload.get("stop_hook_active")
     return memory.live.nudge(conversation) if can_ask else ""

@@ -9,8 +9,8 @@ from agentmem_cli.index import triggers
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.live import conversations
+from agentmem_cli.live.giving import Context
 from agentmem_cli.loadout import authority
-from agentmem_cli.loadout.repeats import fingerprints
 from agentmem_cli.recall import actions, usage_log
 from agentmem_cli.recall.actions import Match
 from agentmem_cli.triggers import table
@@ -60,7 +60,8 @@ class Actions:
             bullets = [self._bullet(match, self._budget(None)) for match in guards]
             stop = Stop("deny", authority.render(bullets, DENIED if strictest == "deny" else NOT_ASKED))
         whys = {match.asset.id: f"{stop.decision} {match.why.partition(' ')[2]}" for match in guards}
-        self._record(usage_log.GUARD, whys, conversation, stop.reason if stop.decision == "deny" else "")
+        tokens = count_tokens(stop.reason) if stop.decision == "deny" else 0
+        Context(self._handle, conversation).record(usage_log.GUARD, whys, tokens)
         return stop
 
     def recall(self, action: Action, conversation: str = "", *, largest: int | None = None) -> str:
@@ -68,21 +69,19 @@ class Actions:
 
         One that the conversation began with comes again here, unless it is a note that only mentions the action.
         """
-        state = conversations.state_of(conversation)
-        done, given = set(state.get("triggered", [])), set(state.get("given", []))
-        new = [match for match in self._matches(action) if triggers.wording_of(match.asset) not in done]
-        known = [match for match in new if not _bears_repeating(match) and fingerprints(_text_of(match)) <= given]
+        context = Context(self._handle, conversation)
+        new = self._not_yet_given(self._matches(action), conversation)
+        known = [match for match in new if self._has_already(context, match)]
         if known:
-            self._note_triggered(conversation, known)
-            self._record(usage_log.MATCH, {match.asset.id: match.why for match in known}, conversation, "")
+            _note_triggered(conversation, known)
+            context.record(usage_log.MATCH, _reasons(known))
         wanted = [match for match in new if match not in known]
         return self._give(wanted, usage_log.ACTION, FOR_ACTION, conversation, largest)
 
     def recall_for_error(self, lines: Sequence[str], conversation: str = "", *, largest: int | None = None) -> str:
         """The lessons and procedures that quote these lines of a failed command, each once in a context."""
-        done = set(conversations.state_of(conversation).get("triggered", []))
         matches = self._handle.read(lambda view: actions.for_error(view, list(lines)), INDEX_SECONDS)
-        new = [match for match in matches if triggers.wording_of(match.asset) not in done]
+        new = self._not_yet_given(matches, conversation)
         return self._give(new, usage_log.FAILURE, FOR_ERROR, conversation, largest)
 
     def table_contents(self) -> tuple[dict[str, int], list[table.Entry]]:
@@ -115,8 +114,8 @@ class Actions:
                 chosen.append(match)
                 text = longer
         if chosen:
-            self._note_triggered(conversation, chosen)
-            self._record(moment, {match.asset.id: match.why for match in chosen}, conversation, text)
+            _note_triggered(conversation, chosen)
+            Context(self._handle, conversation).gave(text, moment, _reasons(chosen))
         return text
 
     def _bullet(self, match: Match, tokens: int) -> authority.Bullet:
@@ -129,34 +128,38 @@ class Actions:
         budget = self._handle.workspace.config.budgets["recall"]
         return min(budget, int(largest / BYTES_PER_TOKEN)) if largest else budget
 
-    def _note_triggered(self, conversation: str, matches: list[Match]) -> None:
-        state = conversations.state_of(conversation)
-        triggered = {*state.get("triggered", []), *(triggers.wording_of(match.asset) for match in matches)}
-        given = set(state.get("given", [])).union(*(fingerprints(_text_of(match)) for match in matches))
-        conversations.update(conversation, triggered=sorted(triggered), given=sorted(given))
+    def _not_yet_given(self, matches: list[Match], conversation: str) -> list[Match]:
+        done = set(conversations.state_of(conversation).get("triggered", []))
+        return [match for match in matches if _key_of(match) not in done]
 
-    def _record(self, moment: str, whys: dict[str, str], conversation: str, text: str) -> None:
-        handle = self._handle
-        usage_log.record(
-            usage_log.path_for(handle.workspace.root),
-            moment,
-            whys,
-            conversation=conversation,
-            user=handle.user,
-            agent=handle.agent,
-            project=handle.project,
-            tokens=count_tokens(text),
-        )
+    def _has_already(self, context: Context, match: Match) -> bool:
+        if match.asset.kind != "atom" and context.preloaded.has(match.asset, self._handle.workspace.root):
+            return True  # the client's own rule or skill, which it loads when that is needed
+        bears_repeating = match.is_stated or is_rule(match.asset)
+        return not bears_repeating and context.has(_text_of(match))
 
 
-def _bears_repeating(match: Match) -> bool:
-    return match.is_stated or is_rule(match.asset)
+def _note_triggered(conversation: str, matches: list[Match]) -> None:
+    triggered = set(conversations.state_of(conversation).get("triggered", []))
+    for match in matches:
+        triggered |= {triggers.wording_of(match.asset), _key_of(match)}
+    conversations.update(conversation, triggered=sorted(triggered))
+
+
+def _key_of(match: Match) -> str:
+    """A lesson that came before a command comes once more if the command then fails as it foretold."""
+    wording = triggers.wording_of(match.asset)
+    return f"{wording} {match.why}" if match.why == actions.ERROR else wording
+
+
+def _reasons(matches: list[Match]) -> dict[str, str]:
+    return {match.asset.id: match.why for match in matches}
 
 
 def _text_of(match: Match) -> str:
     """Steps are given whole only where they were asked for, or answer an error. Else their summary points to them."""
     asset = match.asset
-    is_whole = asset.kind == "atom" or match.is_stated or match.why == "error"
+    is_whole = asset.kind == "atom" or match.is_stated or match.why == actions.ERROR
     return asset.text.strip() if is_whole else asset.summary
 
 

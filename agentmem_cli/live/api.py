@@ -144,12 +144,15 @@ class Live:
 
     # What comes out of it
 
-    def write_back(self, source: str | Path | Conversation) -> Conversation:
-        """Store the new turns of a transcript or a conversation. Gives its id and usage, without its messages."""
+    def write_back(self, source: str | Path | Conversation, *, last_reply: str = "") -> Conversation:
+        """Store the new turns of a transcript or a conversation. Gives its id and usage, without its messages.
+
+        `last_reply` is the agent's last message, for a transcript that may not have it yet.
+        """
         from agentmem_cli.capture import transcripts
 
         if isinstance(source, str | Path):
-            return transcripts.store_file(self._handle.actor(), Path(source)).conversation
+            return transcripts.store_file(self._handle.actor(), Path(source), last_reply).conversation
         return transcripts.store_conversation(self._handle.actor(), source).conversation
 
     def turn_ended(self) -> None:

@@ -39,12 +39,15 @@ class Context:
 
     def began_with(self, text: str, reasons: Mapping[str, str], is_partial: bool) -> None:
         conversations.update(self._name, began_partial=is_partial)
-        self._gave(text, usage_log.START, reasons)
+        self.gave(text, usage_log.START, reasons)
 
-    def _gave(self, text: str, moment: str, reasons: Mapping[str, str]) -> None:
+    def has(self, text: str) -> bool:
+        return fingerprints(text) <= self._given or self.preloaded.says(text)
+
+    def gave(self, text: str, moment: str, reasons: Mapping[str, str]) -> None:
         if text:
             self.has_now(text)
-            self._record(moment, reasons, count_tokens(text))
+            self.record(moment, reasons, count_tokens(text))
 
     def for_prompt(self, view: View, prompt: Prompt, budget: int) -> str:
         found = unasked.for_prompt(view, prompt.query)
@@ -56,17 +59,17 @@ class Context:
         if pointer:
             reasons[pointer.id] = "pointed to, as the same work"
         text = authority.render(bullets, closing=pointer.line if pointer else "")
-        self._gave(text, usage_log.PROMPT, reasons)
-        self._record(usage_log.REPEAT, repeated)
+        self.gave(text, usage_log.PROMPT, reasons)
+        self.record(usage_log.REPEAT, repeated)
         had = {item.asset.id: "matches the prompt" for item in found if item.asset.id not in reasons}
-        self._record(usage_log.MATCH, had)
+        self.record(usage_log.MATCH, had)
         return text
 
     def for_files(self, view: View, found: list[Found], names: str, budget: int) -> str:
         opening = f"About {names}:"
         bullets = self._new_bullets(view, found, budget, opening)
         text = authority.render(bullets, opening)
-        self._gave(text, usage_log.ACTION, {bullet.id: "names the file" for bullet in bullets})
+        self.gave(text, usage_log.ACTION, {bullet.id: "names the file" for bullet in bullets})
         return text
 
     def _new_bullets(self, view: View, found: list[Found], budget: int, beside: str) -> list[Bullet]:
@@ -106,10 +109,9 @@ class Context:
 
     def _how_it_came(self, text: str) -> str:
         """Whether the agent had a memory decides what would keep the user from saying it again."""
-        had = fingerprints(text) <= self._given or self.preloaded.says(text)
-        return usage_log.WAS_GIVEN if had else usage_log.WAS_NOT_GIVEN
+        return usage_log.WAS_GIVEN if self.has(text) else usage_log.WAS_NOT_GIVEN
 
-    def _record(self, moment: str, reasons: Mapping[str, str], tokens: int = 0) -> None:
+    def record(self, moment: str, reasons: Mapping[str, str], tokens: int = 0) -> None:
         if not self._name or not (reasons or tokens):
             return
         handle = self._handle

@@ -111,11 +111,13 @@ class Tools:
         type: AtomType = "fact",
         tags: Texts = (),
         supersedes: Annotated[Texts, Field(description="Ids of the memories that this one corrects.")] = (),
+        commands: Annotated[Texts, Field(description="Commands before which it matters, as `npm install*`.")] = (),
+        paths: Annotated[Texts, Field(description="Files before whose edit it matters, as in .gitignore.")] = (),
     ) -> str:
         """Keep one lasting fact, decision, constraint, preference or lesson for later conversations, with commands
         and numbers verbatim. Not for what holds only for this task, what the code itself says, or secrets.
         """
-        atom = self._memory.remember(text, type=type, tags=tags, supersedes=supersedes)
+        atom = self._memory.remember(text, type=type, tags=tags, supersedes=supersedes, commands=commands, paths=paths)
         conflicts = [f"{other.summary} [{other.id}]" for other in self._memory.conflicts(atom.path)]
         warning = f" It may contradict these; if so, tell the user:\n{_reply(conflicts)}" if conflicts else ""
         return f"Remembered as {atom.id}.{warning}"

@@ -3,8 +3,9 @@
 import logging
 import secrets
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from agentmem_cli.proxy import fingerprints, search_routes
+from agentmem_cli.proxy import fingerprints, search_routes, tool_results
 from agentmem_cli.proxy.conversations import ConversationStore, ProxiedConversation
 from agentmem_cli.proxy.failures import fail_open, reason
 from agentmem_cli.proxy.model_requests import ModelRequest, identified, part_ids
@@ -56,10 +57,13 @@ class Injector:
         if conversation.loadout:
             request.api.equip(request.body, conversation.loadout)
             added.append(conversation.loadout)
-        recalls = self._with_recall(request, conversation) if self._recalls_for(request) else conversation.recalls
+        if self._recalls_for(request):
+            recalls = self._with_recall(request, conversation)
+        else:
+            recalls = self._with_triggered(request, peer, conversation)
         if recalls:
             for part, part_id in identified(request.parts, request.salt):
-                if recalls.get(part_id):
+                if recalls.get(part_id) and part.kind != "call" and part.text:
                     request.api.attach(request.body, part, recalls[part_id])
                     added.append(recalls[part_id])
         if added:
@@ -165,9 +169,24 @@ class Injector:
         recalled = ""
         with fail_open("nothing was recalled for a prompt"):
             recalled = self._reader.recall(self._workspaces.of(conversation), prompt, conversation.session)
+        return self._keep(conversation, {prompt_id: recalled})
+
+    def _with_triggered(self, request: ModelRequest, peer: Peer, conversation: ProxiedConversation) -> dict[str, str]:
+        """What bears on a tool call goes at the end of its result."""
+        found: dict[str, str] = {}
+        with fail_open("nothing was recalled for a tool call"):
+            folder = Path(request.folder if peer.is_local and request.folder else conversation.workspace)
+            calls = tool_results.newest_calls(request, folder) if request.purpose == "turn" else []
+            calls = [call for call in calls if call.result.call_id not in conversation.recalls]
+            if calls:
+                found = self._reader.recall_for_calls(self._workspaces.of(conversation), calls, conversation.session)
+        return self._keep(conversation, found) if found else conversation.recalls
+
+    def _keep(self, conversation: ProxiedConversation, found: dict[str, str]) -> dict[str, str]:
+        """All that the conversation is to be given, now and in every later request."""
         with fail_open("what was recalled could not be kept, so it was left out"), self._store.lock():
             latest = self._store.load(conversation.key) or conversation
-            recalls = {prompt_id: recalled} | latest.recalls
+            recalls = found | latest.recalls
             self._store.save(replace(latest, recalls=recalls))
             return recalls
         return conversation.recalls

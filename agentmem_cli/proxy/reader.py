@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from agentmem_cli.loadout.render import Loadout
 from agentmem_cli.memory import Memory
-from agentmem_cli.proxy import search_routes
+from agentmem_cli.proxy import search_routes, tool_results
 from agentmem_cli.proxy.conversations import ProxiedConversation
 from agentmem_cli.proxy.model_requests import ModelRequest
 
@@ -51,14 +51,20 @@ class MemoryReader:
         return replace(shared, body=shared.body.replace(search_routes.guide(blank), search_routes.guide(conversation)))
 
     def recall(self, memory: Memory, prompt: str, session: str) -> str:
-        recalling = self._thread.submit(memory.live.recall, prompt, session)
-        try:
-            return _within(RECALL_WAIT, recalling)
-        finally:
-            recalling.cancel()
+        return _recalled(self._thread.submit(memory.live.recall, prompt, session))
+
+    def recall_for_calls(self, memory: Memory, calls: list[tool_results.FinishedCall], session: str) -> dict[str, str]:
+        return _recalled(self._thread.submit(tool_results.recall_for, memory, calls, session))
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
+
+
+def _recalled(recalling: Future[T]) -> T:
+    try:
+        return _within(RECALL_WAIT, recalling)
+    finally:
+        recalling.cancel()
 
 
 def _within(seconds: float, work: Future[T]) -> T:

@@ -25,12 +25,15 @@ def messages_of(
             continue
         if part.kind == "result":
             call = calls.get(part_id) or earlier_calls.get(part_id) or Part("call", name="tool")
-            failed = part.failed or bool(_FAILED_COMMAND.search(part.text[:400]))
-            yield tool_calls.call(call.name, call.arguments).answered(part.text, part_id, now, failed)
+            yield tool_calls.call(call.name, call.arguments).answered(part.text, part_id, now, has_failed(part))
         elif part.kind != "call":
             # To a subagent the `user` is the parent agent, not a person.
             role: Role = "user" if part.kind == "user" and not request.parent else "assistant"
             yield Message(role, part.text, part_id, timestamp=now)
+
+
+def has_failed(result: Part) -> bool:
+    return result.failed or bool(_FAILED_COMMAND.search(result.text[:400]))
 
 
 def _said(request: ModelRequest) -> list[Part]:

@@ -12,6 +12,7 @@ from agentmem_cli.workspace import kinds, projects
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.importance import importance
 
+ERROR = "quotes the error"
 CANDIDATES = 20  # for an error
 SHARED_RUN = 3  # words in a row, without stop words, that a memory must share with an error
 
@@ -55,7 +56,7 @@ def for_error(view: View, lines: list[str]) -> list[Match]:
         if shared:
             scored.append((shared, importance(asset), asset))
     scored.sort(key=lambda item: item[:2], reverse=True)
-    return [Match(asset, "error") for _, _, asset in scored]
+    return [Match(asset, ERROR) for _, _, asset in scored]
 
 
 def _match(asset: Asset, action: Action) -> Match | None:

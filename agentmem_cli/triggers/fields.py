@@ -39,7 +39,8 @@ def read(value: object) -> tuple[When, list[str]]:
     if written.get("paths"):
         from agentmem_cli.triggers import paths  # it loads pathspec, which a search does not need
 
-        usable_paths = _usable(split_globs(written["paths"]), "glob", paths.fault_of, faults)
+        globs = split_globs(written["paths"]) if isinstance(written["paths"], str) else written["paths"]
+        usable_paths = _usable(globs, "glob", paths.fault_of, faults)
     if usable_paths and all(glob.startswith("!") for glob in usable_paths):
         faults.append("a glob with `!` only takes out what an earlier one took in")
     return When(usable_commands, usable_paths), faults
@@ -71,11 +72,10 @@ def fault_in(fields: Mapping[str, object]) -> tuple[str, str] | None:
     return None
 
 
-def split_globs(value: object) -> object:
+def split_globs(text: str) -> list[str]:
     """One text may hold several globs with commas between them, as in Cursor's rules."""
-    if isinstance(value, str):
-        return [glob.strip(" \"'") for glob in _COMMA_OUTSIDE_BRACES.split(value[:10_000]) if glob.strip()]
-    return value
+    globs = _COMMA_OUTSIDE_BRACES.split(text[: LONGEST_PATTERN * MOST_PATTERNS])
+    return [glob.strip(" \"'") for glob in globs if glob.strip()]
 
 
 def _usable(value: object, noun: str, fault_of: Callable[[str], str], faults: list[str]) -> tuple[str, ...]:

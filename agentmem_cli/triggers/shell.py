@@ -84,6 +84,8 @@ def _launched(words: list[str]) -> list[str]:
     """The command that these words launch, or none."""
     if _ASSIGNMENT.match(words[0]):
         return words[1:]
+    if program_name(words[0]) in _SHELLS and words[1:] and not words[1].startswith("-"):
+        return words[1:]  # a script
     launcher = " ".join([program_name(words[0]), *words[1:2]])
     if launcher not in _LAUNCHERS:
         launcher = program_name(words[0])

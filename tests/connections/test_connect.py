@@ -192,3 +192,22 @@ def test_disconnecting_one_project_keeps_the_server_of_another(shop, home, cli, 
     cli("connect", "claude-code")
     cli("disconnect", "claude-code")
     assert list(json.loads((home / ".claude.json").read_text())["projects"]) == [str(shop)]
+
+
+@pytest.mark.parametrize("client", NAMES)
+def test_a_fresh_connection_is_not_told_to_reconnect(shop, cli, client):
+    assert cli("connect", client).code == 0
+    assert cli("status", "--json").json["reconnect"] == {}
+
+
+def test_a_connection_that_lacks_an_event_is_told_to_reconnect(shop, cli):
+    cli("connect", "claude-code")
+    file = shop / ".claude/settings.local.json"
+    settings = json.loads(file.read_text())
+    del settings["hooks"]["PostToolUseFailure"]
+    file.write_text(json.dumps(settings))
+    guard = ("remember", "No npm.", "--command", "npm", "--guard", "deny")
+    for result in (cli("status"), cli("doctor"), cli(*guard)):
+        assert "agentmem connect claude-code" in " ".join((result.out + result.err).split())
+    cli("connect", "claude-code")
+    assert "reconnect" not in cli("status").out

@@ -112,3 +112,23 @@ def test_a_body_that_swells_without_end_is_not_read(monkeypatch):
     monkeypatch.setattr(decoding, "LARGEST_BODY", 1000)
     with pytest.raises(ValueError, match="larger than"):
         decoding.decompressed(compressor("gzip")(bytes(100_000), True), "gzip")
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_triggered_memory_follows_its_tool_result_once_and_is_replayed_but_not_stored(api, wire, memory):
+    key = "input" if api == "responses" else "messages"
+    history = [user("Add a dependency.")]
+    wire.send(api, request(api, history), NAMED)
+    atom = memory.remember("Use bun here.", commands=["npm install*"], guard="deny")
+    memory.remember("If it reports ECONNREFUSED, start the local registry.")
+    sent = []
+    for number, command in enumerate(["ls", "cd app && npm install x", "npm install y"]):
+        history += step(api, number, command, f"fetch failed: {'ECONNREFUSED' if number == 2 else 'later'}")
+        sent.append(wire.send(api, request(api, history), NAMED).body[key])
+    first, second, third = (json.dumps(messages[-1]) for messages in sent)
+    assert ("Use bun" in first, "Use bun" in second, "Use bun" in third) == (False, True, False)
+    assert ("local registry" in second, "local registry" in third) == (False, True)
+    memory.retire(atom.id)
+    later = wire.send(api, request(api, [*history, user("Thanks.")]), NAMED).body[key]
+    assert later[:-1] == sent[-1] and later[: len(sent[1])] == sent[1]
+    assert "Use bun" not in str(recorded(memory))

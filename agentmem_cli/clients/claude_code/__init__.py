@@ -27,6 +27,7 @@ class ClaudeCode(Client):
     skills = ".claude/skills"
     includes_files = True
     largest_context = 10_000
+    last_reply_field = "last_assistant_message"
     conversation_variable = "CLAUDE_CODE_SESSION_ID"
     request_header = "x-claude-code-session-id"
     shell_variables = ("CLAUDE_CODE_CHILD_SESSION",)

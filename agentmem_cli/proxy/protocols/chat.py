@@ -10,8 +10,6 @@ from agentmem_cli.proxy.protocols.parts import ModelReply, Part, number, objects
 ENDINGS: tuple[str, ...] = ("/chat/completions",)
 WINDOW = 128_000
 
-attach = parts.attach_to_message
-
 
 def history(fields: Record) -> Iterator[Part]:
     for index, message in enumerate(parts.required(fields, "messages")):
@@ -37,6 +35,14 @@ def equip(body: JsonBody, loadout: str) -> None:
         parts.append_text(body, ("messages", leading - 1, "content"), messages[leading - 1].get("content"), loadout)
     else:
         body.insert(("messages",), 0, {"role": "system", "content": loadout})
+
+
+def attach(body: JsonBody, part: Part, recalled: str) -> None:
+    if part.kind == "result":
+        output = body.fields["messages"][part.index]["content"]
+        parts.attach_to_result(body, ("messages", part.index, "content"), output, recalled)
+    else:
+        parts.attach_to(body, "messages", part, recalled)
 
 
 def reply(records: Iterable[Record]) -> ModelReply:

@@ -10,8 +10,6 @@ from agentmem_cli.proxy.protocols.parts import ModelReply, Part, number, objects
 ENDINGS: tuple[str, ...] = ("/v1/messages",)
 WINDOW = 200_000
 
-attach = parts.attach_to_message
-
 
 def history(fields: Record) -> Iterator[Part]:
     yield Part("system", text_of(fields.get("system")))
@@ -38,6 +36,15 @@ def _actions(blocks: list[Record], index: int = 0) -> Iterator[Part]:
 def equip(body: JsonBody, loadout: str) -> None:
     # No cache mark: a request may have four, and the client's mark on its last message covers this block.
     parts.append_text(body, ("system",), body.fields.get("system"), loadout)
+
+
+def attach(body: JsonBody, part: Part, recalled: str) -> None:
+    if part.kind != "result":
+        parts.attach_to(body, "messages", part, recalled)
+        return
+    for at, block in enumerate(objects(body.fields["messages"][part.index]["content"])):
+        if block.get("tool_use_id") == part.call_id:
+            parts.attach_to_result(body, ("messages", part.index, "content", at, "content"), block["content"], recalled)
 
 
 def reply(records: Iterable[Record]) -> ModelReply:

@@ -87,5 +87,10 @@ def attach_to(body: JsonBody, key: str, prompt: Part, recalled: str) -> None:
         body.extend((*path, last, "text"), f"\n\n{recalled}")
 
 
-def attach_to_message(body: JsonBody, prompt: Part, recalled: str) -> None:
-    attach_to(body, "messages", prompt, recalled)
+def attach_to_result(body: JsonBody, path: JsonPath, output: object, recalled: str) -> None:
+    """Inside the last text of a tool's output, which `path` leads to, for the same reason."""
+    if isinstance(output, str):
+        body.extend(path, f"\n\n{recalled}")
+    else:
+        last = max(at for at, block in enumerate(objects(output)) if isinstance(block.get("text"), str))
+        body.extend((*path, last, "text"), f"\n\n{recalled}")

@@ -46,11 +46,14 @@ def equip(body: JsonBody, loadout: str) -> None:
         parts.append_text(body, ("instructions",), fields.get("instructions"), loadout)
 
 
-def attach(body: JsonBody, prompt: Part, recalled: str) -> None:
-    if isinstance(given := body.fields["input"], str):
+def attach(body: JsonBody, part: Part, recalled: str) -> None:
+    given = body.fields["input"]
+    if isinstance(given, str):
         parts.append_text(body, ("input",), given, recalled)
+    elif part.kind == "result":
+        parts.attach_to_result(body, ("input", part.index, "output"), given[part.index]["output"], recalled)
     else:
-        parts.attach_to(body, "input", prompt, recalled)
+        parts.attach_to(body, "input", part, recalled)
 
 
 def reply(records: Iterable[Record]) -> ModelReply:
