@@ -44,6 +44,7 @@ def test_a_form_that_is_sent_twice_at_once_is_done_once(hub, memory, git, verb):
     }
     assert int(git(memory.root, "rev-list", "--count", "HEAD")) == commits + 1
     assert hub.get("/").text.count('class="notice ') == 1
+    assert hub.client.post(address, data=form).text.count('class="notice good') == 1
 
 
 def test_a_cookie_ends_with_its_sign_in_and_typed_text_is_given_back(hub):

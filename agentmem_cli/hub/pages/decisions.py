@@ -81,7 +81,7 @@ def _decide(request: PageRequest, action: str, references: Sequence[str]) -> Res
     batch = request.memory.batch(action, *references, seen=seen)
     undoable, key = request.sign_in.undoable, ""
     if batch.forgotten:
-        undoable.clear()  # They may hold the forgotten words.
+        undoable.clear()  # They hold whole files, and so perhaps the forgotten words.
     else:
         key = secrets.token_urlsafe(8)
         undoable[key] = batch

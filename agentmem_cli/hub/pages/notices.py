@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
+from starlette.responses import Response
+
 from agentmem_cli.workspace.assets import Asset
 
 # The library's errors often end by naming a command. These are the commands whose work the Hub's own pages do.
@@ -30,6 +32,14 @@ class RefusedForm(NamedTuple):
     name: str
     problem: str
     fields: Mapping[str, str]
+
+
+class Answer(NamedTuple):
+    """All that a form led to."""
+
+    response: Response
+    notices: list[Notice]
+    refused: RefusedForm | None
 
 
 def sentence(message: object) -> str:

@@ -57,7 +57,7 @@ def share(request: PageRequest) -> Response:
             if preview is None or not _was_shown(request, asset, form, preview):
                 raise ConflictError("Nothing was sent: it changed after the preview. This is what would leave now.")
             proposed = memory.teams.propose(preview)
-            notice = f"Proposed to {proposed.team}. {proposed.url or 'It awaits review.'}"
+            notice = f"Proposed to {proposed.team}. {proposed.next_step}"
             return request.redirect(address("show", request.name), notice)
     except AgentmemError as error:
         problem, status = sentence(error), status_of(error, 409)

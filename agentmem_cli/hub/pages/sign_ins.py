@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from agentmem_cli.curate.batches import Batch
-from agentmem_cli.hub.pages.notices import Notice, RefusedForm
+from agentmem_cli.hub.pages.notices import Answer, Notice, RefusedForm
 from agentmem_cli.hub.server import Server
 from agentmem_cli.hub.tenants import Tenant, safe_name
 from agentmem_cli.network import same_secret
@@ -28,7 +28,7 @@ class SignIn:
 
     notices: list[Notice] = field(default_factory=list)  # for the next page
     refused: RefusedForm | None = None  # for the next page
-    submissions: dict[str, "asyncio.Future[Response]"] = field(default_factory=dict)  # the latest, by their digest
+    submissions: dict[str, asyncio.Future[Answer]] = field(default_factory=dict)  # the latest, by their digest
     undoable: dict[str, Batch] = field(default_factory=dict)  # the latest, by the key in their Undo button
     inbox_count: tuple[float, int] | None = None  # when it was counted, and the count
 
