@@ -345,7 +345,7 @@ class Memory:
         """The query with its unknown words respelled, or "" if there is nothing to offer."""
         from agentmem_cli.search.spelling import corrected
 
-        return self._handle.read(lambda view: corrected(view, Scope(), query), SHORT_WAIT)
+        return self._handle.read(lambda view: corrected(view, Scope(documents=True), query), SHORT_WAIT)
 
     def list(
         self,
@@ -360,6 +360,7 @@ class Memory:
     ) -> Assets:
         """Newest first."""
         scope = Scope(_as_list(kinds), _as_list(tags), parse_day(since), parse_day(until), all, all_projects)
+        scope = replace(scope, documents="document" in scope.kinds)
         return self._handle.read(lambda view: view.assets(scope, selectors or None))[:limit]
 
     def show(self, reference: str) -> Asset:
@@ -379,6 +380,12 @@ class Memory:
     def problems(self) -> Names:
         """`path:line: reason` for each broken file."""
         return self._handle.read(View.problems, SHORT_WAIT) + roster.read_all(self.root)[1]
+
+    def left_out(self) -> dict[str, Names]:
+        """The workspace's markdown that a search does not find, by the reason: ignored, linked or hidden by a field."""
+        from agentmem_cli.curate.left_out import left_out
+
+        return self._handle.read(left_out)
 
     def status(self) -> Status:
         counts, problems = self._handle.read(lambda view: (view.counts(), view.problems()))

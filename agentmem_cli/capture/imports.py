@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agentmem_cli.capture import notes, transcripts
+from agentmem_cli.capture import includes, notes, project_documents, transcripts
 from agentmem_cli.clients.messages import Conversation
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.workspace import walking
+from agentmem_cli.workspace import projects, walking
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.text import counted
 
-_RULE_FOLDERS = (".cursor", ".clinerules")
+_RULE_FOLDERS = (".cursor", ".clinerules", ".claude", ".github")
 
 
 @dataclass
@@ -24,6 +24,7 @@ class Imported:
     passed_over: list[str] = field(default_factory=list)  # markdown in a folder that is no agent's memory
     skipped_lines: int = 0
     problems: list[str] = field(default_factory=list)
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # files that were not tried, by the reason
 
     def count(self, stored: transcripts.Stored) -> None:
         self.sessions += [path for path, added in stored.added.items() if added and path not in self.sessions]
@@ -36,10 +37,12 @@ class Imported:
 def import_paths(actor: Actor, paths: Iterable[Path], progress: Progress | None = None) -> Imported:
     report = Imported()
     files = [file for path in paths for file in _files_at(path, report)]
+    included = _included_by(files, report)
+    files += included
     with actor.workspace.change(f"Import {counted(len(files), 'file')}"):
         for done, file in enumerate(files, 1):
             try:
-                _import_file(actor, file, report)
+                _import_file(actor, file, report, file in included)
             except (transcripts.UnknownFormatError, notes.NotImportedError) as error:
                 report.problems.append(str(error))
             except OSError as error:
@@ -55,11 +58,27 @@ def capture(actor: Actor, conversation: Conversation, only_new: bool = False) ->
     return stored.path, sum(stored.added.values())
 
 
-def _import_file(actor: Actor, file: Path, report: Imported) -> None:
+def _included_by(files: list[Path], report: Imported) -> list[Path]:
+    """The further files that instruction files pull in with `@`."""
+    known = {file.resolve() for file in files}
+    found = []
+    for file in files:
+        if project_documents.is_instruction(file.absolute().as_posix()):
+            folder = file.resolve().parent
+            included = includes.follow([file], projects.checkout_of(folder) or folder)
+            found += [other for other in included.files if other not in known]
+            known.update(included.files)
+            for other, reason in included.left_out.items():
+                report.left_out.setdefault(reason, []).append(str(other))
+    report.passed_over = [path for path in report.passed_over if Path(path).resolve() not in known]
+    return found
+
+
+def _import_file(actor: Actor, file: Path, report: Imported, is_included: bool) -> None:
     try:
         report.count(transcripts.store_file(actor, file))
     except transcripts.UnknownFormatError:
-        if not notes.is_text(file):
+        if not notes.is_text(file) and not is_included:
             raise
         path = notes.store(actor, file)
         if path:
@@ -74,11 +93,21 @@ def _files_at(path: Path, report: Imported) -> list[Path]:
         raise AgentmemError(f"{path} does not exist")
     if not path.is_dir():
         return [path]
-    files = [path / name for name in walking.list_files(path, skip=_is_skipped, links=True)]
-    found = [file for file in files if file.is_file() and (notes.is_memory(file) or file.name[0] != ".")]
+    found = []
+    for name in walking.list_files(path, skip=_is_skipped, links=True):
+        file = path / name
+        if file.is_symlink() and not file.is_file():
+            report.left_out.setdefault("behind a link that is broken, or leads to a folder", []).append(str(file))
+        elif file.is_file() and (notes.is_memory(file) or _may_be_transcript(path, name)):
+            found.append(file)
     passed_over = {file for file in found if notes.is_text(file) and not notes.is_memory(file)}
     report.passed_over += map(str, sorted(passed_over))
     return sorted(set(found) - passed_over)
+
+
+def _may_be_transcript(folder: Path, name: str) -> bool:
+    """Hidden files are a tool's settings, as is all else in its hidden folders, and in .github."""
+    return "/." not in f"/{name}" and (folder.name != ".github" or notes.is_text(folder / name))
 
 
 def _is_skipped(folder: str) -> bool:

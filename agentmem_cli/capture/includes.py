@@ -24,6 +24,8 @@ class Included:
 
 def names_in(text: str) -> list[str]:
     """What follows each `@` outside code and comments. It may be a person's handle, and no file."""
+    if "@" not in text:
+        return []
     prose = markdown.blank_code(markdown.without_comments(text))
     return [name.replace("\\ ", " ").rstrip("._") for name in _INCLUDE.findall(prose)]
 

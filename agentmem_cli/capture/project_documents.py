@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from agentmem_cli import clients
 from agentmem_cli.capture import includes
-from agentmem_cli.workspace import limits, walking
+from agentmem_cli.workspace import layout, limits, walking
 from agentmem_cli.workspace.git import Git, GitError
 from agentmem_cli.workspace.text import well_formed
 
@@ -25,7 +25,7 @@ _OTHER_SKILLS = (".github/skills", ".cursor/skills")
 _OTHERS_CODE = re.compile(r"(?:^|/)(?:vendor|third_party|node_modules|testdata|fixtures|\.agentmem)/")
 _BOILERPLATE = re.compile(r"(?i)(?:change-?log|changes|history|news|licen[cs]es?|code[-_]of[-_]conduct|authors)\.\w+")
 _OTHER_FORMATS = (".pdf", ".docx", ".html", ".htm")
-_COPY_MARKERS = (".agentmem-export", ".agentmem-team")  # in a skill's folder that was made from memory
+_COPY_MARKERS = (".agentmem-export", layout.TEAM_SKILL_MARKER)  # in a skill's folder that was made from memory
 
 
 @dataclass

@@ -30,6 +30,7 @@ FORMATS: list[TranscriptFormat] = [*(client.transcript_format() for client in cl
 # Raise it when the readers learn to find more, so that each transcript is read again from its start.
 _CURSOR_VERSION = 2
 _SNIFFED_RECORDS = 200
+_BEGINNING_RECORDS = 500
 _GUARD_BYTES = 512
 _TAIL_BYTES = MIB
 _COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"\xfd7zXZ")  # gzip, zstd, zip and xz
@@ -87,6 +88,12 @@ def conversation_in(reader: TranscriptFormat, records: Iterable[Record]) -> Conv
     conversation.messages = [event for event in reader.read(records, conversation, state) if isinstance(event, Message)]
     _describe(conversation, state)
     return conversation
+
+
+def beginning_of(file: Path) -> Conversation:
+    """Enough of a transcript to tell what it is about. Nothing is stored."""
+    reader, records = _opened(file, None, 0)
+    return conversation_in(reader, islice(records, _BEGINNING_RECORDS))
 
 
 def latest_usage(file: Path) -> Conversation:

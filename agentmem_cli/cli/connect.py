@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from agentmem_cli import clients
-from agentmem_cli.cli import context, output
+from agentmem_cli.cli import context, output, project_setup
 from agentmem_cli.cli.distill_with import offer_client, use_client
 from agentmem_cli.connections.connect import Connection
 from agentmem_cli.errors import UsageError
@@ -25,12 +25,19 @@ def command(
     distill_model: Annotated[
         str | None, Option(metavar="NAME", help="The model that it distills with. By default a cheap one.")
     ] = None,
+    docs: Annotated[
+        bool | None, Option("--docs/--no-docs", help="Search the project's instructions and docs. On by default.")
+    ] = None,
+    history: Annotated[
+        bool | None, Option("--history/--no-history", help="Import the client's past conversations in this project.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Take the docs and the history without asking.")] = False,
     dry_run: DryRun = False,
     as_json: context.Json = False,
 ) -> None:
     """Give a client's agent memory in this project: hooks and the MCP server. With `--agent`, as that agent.
 
-    If you have no workspace yet, it creates ~/agentmem.
+    If you have no workspace yet, it creates ~/agentmem. It then offers the project's docs and past conversations.
 
     Example: `agentmem connect claude-code`
     """
@@ -45,8 +52,13 @@ def command(
     connection = memory.live.clients.connect(client, is_global=is_global, dry_run=dry_run)
     done = f"{title} is connected to {connection.workspace}."
     report(connection, done, dry_run, as_json)
-    if connection.diffs and not dry_run:
-        output.note(f"`agentmem import --from {connection.client}` brings in this project's past conversations.")
+    if not dry_run:
+        may_ask = output.is_interactive() and not (yes or as_json or clients.is_agent_shell())
+        project_setup.offer_documents(memory, docs, may_ask)
+        if history is None and yes:
+            history = True
+        if history is not False:
+            project_setup.offer_history(memory, connection.client, history, may_ask)
     if distill_with:
         use_client(person, distill_with, distill_model, dry_run)
     elif not dry_run and not as_json:

@@ -9,7 +9,7 @@ from agentmem_cli.cli import context, output
 from agentmem_cli.cli.output import counted
 from agentmem_cli.errors import UsageError
 
-_FROM_HELP = f"Find this project's past in {', '.join(clients.NAMES)}, cursor or cline."
+_FROM_HELP = f"Find this project's past in {', '.join(clients.NAMES)}, cursor, cline or copilot."
 
 
 def command(
@@ -33,6 +33,13 @@ def command(
             report = memory.import_(*paths or (), progress=progress)
     if as_json:
         output.as_json(report)
+    print_report(report, client)
+    if report.problems and not (report.sessions or report.notes or report.unchanged):
+        raise Exit(1)
+
+
+def print_report(report: Imported, client: str | None = None) -> None:
+    output.skipped(report.left_out)
     for problem in report.problems:
         output.note(f"skipped {problem}", "yellow")
     if report.passed_over:
@@ -47,8 +54,6 @@ def command(
     output.note(_summary(report), "")
     if report.sessions:
         output.note("`agentmem distill` turns them into memories.")
-    if report.problems and not (report.sessions or report.notes or report.unchanged):
-        raise Exit(1)
 
 
 def _summary(report: Imported) -> str:

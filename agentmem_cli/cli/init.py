@@ -39,6 +39,7 @@ def command(
         "green",
     )
     output.note("Its agentmem.yaml has the owner's name and the budgets. No file that was there has changed.")
+    output.skipped(memory.left_out())
     for problem in status.problems:
         output.note(f"warning: {problem}", "yellow")
     if not status.commits:

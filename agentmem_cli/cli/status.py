@@ -11,9 +11,10 @@ def command(as_json: context.Json = False) -> None:
     proxied = token_totals.totals(memory.root)
     obstacles = memory.workspace.commit_obstacles()
     outdated = memory.live.clients.outdated()
+    left_out, documents = memory.left_out(), len(memory.list(kinds="document"))
     if as_json:
         more = {"teams": teams, "proxy": proxied, "commit_obstacles": obstacles, "reconnect": outdated}
-        output.as_json(vars(status) | more)
+        output.as_json(vars(status) | {"left_out": left_out, "documents": documents} | more)
         return
     rows = {
         "workspace": status.workspace,
@@ -25,6 +26,8 @@ def command(as_json: context.Json = False) -> None:
     }
     if former := [old for old, new in renames.read(memory.root).items() if new == status.project]:
         rows["project"] += f", formerly {' and '.join(sorted(former))}"
+    if documents:
+        rows["documents"] = f"{documents:,}, searched where they lie"
     if obstacles:
         rows["commits"] = "stopped, because " + "; and ".join(obstacles)
     rows |= {f"team {team.name}": team.summary for team in teams}
@@ -32,3 +35,4 @@ def command(as_json: context.Json = False) -> None:
     if proxied.requests:
         rows["proxy"] = str(proxied)
     output.table([*rows.items(), *(("broken", problem) for problem in status.problems)])
+    output.skipped(left_out)

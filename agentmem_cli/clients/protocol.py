@@ -152,6 +152,8 @@ class Client(Protocol):
 
     next_step: str  # what the user has left to do after `connect`
 
+    follows_worktrees: bool = False  # whether it reads the main checkout's settings in a worktree
+
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
         """The files that `connect` edits for a project, or with None for all. The one with the hooks comes first."""
 
@@ -174,6 +176,8 @@ class Client(Protocol):
         return None
 
     # Past conversations
+
+    exports_history: bool = False  # whether `history` has to run the client, and so takes a while
 
     def transcript_format(self) -> TranscriptFormat: ...
 

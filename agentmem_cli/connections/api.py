@@ -29,8 +29,13 @@ class Clients:
 
     def import_from(self, client: str, folder: Path = HERE, *, progress: Progress | None = None) -> Imported:
         """Import the conversations and the memory that a client has for a project."""
-        with history.sources(client, project_folder(folder)) as paths:
-            return import_paths(self._handle.actor(), paths, progress)
+        project = project_folder(folder)
+        instructions = history.instructions(client, project)
+        with history.past(self._handle.workspace, clients.find(client), project) as past:
+            report = import_paths(self._handle.actor(), [*instructions.paths, *past.paths], progress)
+        for reason, paths in (instructions.left_out | past.left_out).items():
+            report.left_out.setdefault(reason, []).extend(paths)
+        return report
 
     def export(
         self, agent: str, folder: Path = HERE, *, client: str | None = None, file: Path | None = None

@@ -13,6 +13,7 @@ from pathlib import Path
 from agentmem_cli import clients
 from agentmem_cli.clients.protocol import Client
 from agentmem_cli.clients.settings import Commands, SettingsFile
+from agentmem_cli.connections import worktrees
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.workspace import projects, registry, user
 from agentmem_cli.workspace.actor import Actor
@@ -59,13 +60,15 @@ def connect(actor: Actor, client: Client, cwd: Path, is_global: bool, dry_run: b
     global_hook = hook_of(client, None)
     if is_global or not global_hook:
         _apply(connection, client, None if is_global else folder, commands, dry_run)
+        if not is_global and not _identity_options(actor):  # a named agent may be meant for this worktree alone
+            _connect_worktrees(connection, client, folder, commands, dry_run)
     elif hook_arguments(global_hook)[1:] != _identity_options(actor):
         raise AgentmemError(
             f"{client.title} is connected for every project as another agent, and both would answer each prompt: "
             f"run `agentmem disconnect {client.name} --global` first, or start it with AGENTMEM_AGENT set"
         )
     if is_global and hook_of(client, folder) and folder != Path.home().resolve():
-        _apply(connection, client, folder, Commands(), dry_run)  # or each hook would run twice here
+        _disconnect_project(connection, client, folder, dry_run)  # or each hook would run twice here
     if not dry_run:
         is_project = not is_global or projects.checkout_of(folder)
         registry.register(root, registry.project_key(folder) if is_project else "")
@@ -82,9 +85,10 @@ def connect(actor: Actor, client: Client, cwd: Path, is_global: bool, dry_run: b
 def disconnect(client: Client, cwd: Path, is_global: bool, dry_run: bool) -> Connection:
     folder = project_folder(cwd)
     connection = Connection(client.name, "" if is_global else str(folder))
-    _apply(connection, client, None if is_global else folder, Commands(), dry_run)
     if is_global:
+        _apply(connection, client, None, Commands(), dry_run)
         return connection
+    _disconnect_project(connection, client, folder, dry_run)
     others = [other.title for other in clients.every() if other != client and hook_of(other, folder)]
     if hook_of(client, None):
         if others:
@@ -95,6 +99,63 @@ def disconnect(client: Client, cwd: Path, is_global: bool, dry_run: bool) -> Con
                 registry.unregister(registry.project_key(folder))
         connection.next_steps.append(step)
     return connection
+
+
+def _connect_worktrees(connection: Connection, client: Client, folder: Path, commands: Commands, dry_run: bool) -> None:
+    """The project's other worktrees, and through a git hook those that are yet to be made."""
+    checkouts = worktrees.listed(folder)
+    for other in checkouts[:1] if client.follows_worktrees else checkouts:
+        if other != folder and other.is_dir() and _options_of(client, other) in (None, []):
+            try:
+                _apply(connection, client, other, commands, dry_run)
+            except AgentmemError as error:
+                connection.next_steps.append(f"The worktree {other} is not connected: {error}")
+    if client.follows_worktrees or not checkouts:
+        return
+    if worktrees.is_hook_ours(folder):
+        again = [*_program(), "connect", client.name, "--workspace", connection.workspace, "--no-history"]
+        _set_git_hook(connection, client, folder, again, dry_run)
+    else:
+        connection.next_steps.append(
+            f"This repository has git hooks of its own, so run `agentmem connect {client.name}` in each new worktree, "
+            "or once with --global."
+        )
+
+
+def _disconnect_project(connection: Connection, client: Client, folder: Path, dry_run: bool) -> None:
+    """Here, and in the worktrees that were connected along with it."""
+    is_named_agent = bool(_options_of(client, folder))
+    _apply(connection, client, folder, Commands(), dry_run)
+    checkouts = worktrees.listed(folder)
+    if is_named_agent or not checkouts:
+        return
+    for other in checkouts:
+        if other != folder and _options_of(client, other) == []:
+            _apply(connection, client, other, Commands(), dry_run)
+    _set_git_hook(connection, client, folder, None, dry_run)
+
+
+def _options_of(client: Client, folder: Path) -> list[str] | None:
+    """Whom the hooks in this folder act for, or None if it has none."""
+    hook = hook_of(client, folder)
+    return hook_arguments(hook)[1:] if hook else None
+
+
+def _set_git_hook(
+    connection: Connection, client: Client, folder: Path, command: list[str] | None, dry_run: bool
+) -> None:
+    file, before = worktrees.hook_file(folder), worktrees.hook_text(folder)
+    after = worktrees.with_command(before, client.name, command)
+    if after == before:
+        return
+    connection.diffs[str(file)] = _diff(file, before, after)
+    if dry_run:
+        return
+    if after:
+        write_atomic(file, after)
+        file.chmod(0o755)
+    else:
+        file.unlink()
 
 
 def _commands(actor: Actor, client: Client, is_global: bool) -> Commands:
@@ -140,7 +201,9 @@ def _apply(connection: Connection, client: Client, folder: Path | None, commands
         _save(file, data, after, _backup(file, folder), is_connecting=bool(commands.hook))
     if folder and projects.checkout_of(folder):
         inside = [file.path.relative_to(folder).as_posix() for file in files if file.path.is_relative_to(folder)]
-        _exclude(folder, inside, is_wanted=bool(commands.hook))
+        # All worktrees share the one ignore file.
+        is_wanted = bool(commands.hook) or any(hook_of(client, other) for other in worktrees.listed(folder))
+        _exclude(folder, inside, is_wanted)
 
 
 def _edited(file: SettingsFile, before: str, commands: Commands, backup: Path) -> str | None:

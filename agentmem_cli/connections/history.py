@@ -1,45 +1,105 @@
-"""`import --from CLIENT`: the past conversations and the memory that a client has for a project."""
+"""The past conversations and the memory that a client has for a project."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from agentmem_cli import clients
+from agentmem_cli.capture import includes, transcripts
+from agentmem_cli.clients.protocol import Client
+from agentmem_cli.connections import worktrees
+from agentmem_cli.connections.removed_worktrees import Clues
 from agentmem_cli.errors import UsageError
 from agentmem_cli.workspace import registry
+from agentmem_cli.workspace.root import Workspace
 
 # Tools that cannot be connected, but whose rules in a project can be imported.
-RULES_OF_OTHER_TOOLS = {"cursor": (".cursorrules", ".cursor/rules"), "cline": (".clinerules", "memory-bank")}
+RULES_OF_OTHER_TOOLS = {
+    "cursor": (".cursorrules", ".cursor/rules"),
+    "cline": (".clinerules", "memory-bank"),
+    "copilot": (".github/copilot-instructions.md", ".github/instructions"),
+}
+UNTRACED = "from a folder that is gone, with no sign that it was this project's"
+
+
+@dataclass
+class Past:
+    paths: list[Path] = field(default_factory=list)  # files and folders to import
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # by the reason
+
+    @property
+    def conversations(self) -> int:
+        return sum(path.is_file() and path.parent.name != "subagents" for path in self.paths)
+
+
+def instructions(name: str, project: Path) -> Past:
+    """A tool's instruction files in a project. A link that leads out is left out: it may have come with a clone."""
+    client = clients.find(name)
+    places = (client.instructions, *client.other_instructions) if client else RULES_OF_OTHER_TOOLS.get(name)
+    if places is None:
+        choices = ", ".join(dict.fromkeys([*clients.NAMES, *RULES_OF_OTHER_TOOLS]))
+        raise UsageError(f"cannot import from {name!r}: choose from {choices}")
+    found = Past()
+    for path in (project / place for place in places):
+        if path.exists() and path.resolve().is_relative_to(project):
+            found.paths.append(path)
+        elif path.exists():
+            found.left_out.setdefault(includes.OUTSIDE, []).append(str(path))
+    return found
 
 
 @contextmanager
-def sources(name: str, project: Path) -> Iterator[list[Path]]:
-    """Files and folders to import, which last as long as the context."""
-    client = clients.find(name)
-    if client:
-        with TemporaryDirectory(prefix="agentmem-") as scratch:
-            history = client.history(project, partial(_belongs_to, project), Path(scratch))
-            yield [*_existing(project, client.instructions, *client.other_instructions), *history]
-    elif name in RULES_OF_OTHER_TOOLS:
-        yield _existing(project, *RULES_OF_OTHER_TOOLS[name])
-    else:
-        choices = ", ".join([*clients.NAMES, *RULES_OF_OTHER_TOOLS])
-        raise UsageError(f"cannot import from {name!r}: choose from {choices}")
+def past(workspace: Workspace, client: Client | None, project: Path) -> Iterator[Past]:
+    """What a client keeps in its own folder. The paths last as long as the context."""
+    if client is None:
+        yield Past()
+        return
+    places = _Places(workspace, project)
+    with TemporaryDirectory(prefix="agentmem-") as scratch:
+        found = Past(list(client.history(project, places.is_ours, Path(scratch))))
+        if places.gone:
+            files = client.history(project, set(places.gone).__contains__, Path(scratch))
+            untraced = places.trace([file for file in files if file.is_file()])
+            found = Past(list(client.history(project, places.is_ours, Path(scratch))))
+            if untraced:
+                found.left_out[UNTRACED] = untraced
+        yield found
 
 
-def _existing(project: Path, *names: str) -> list[Path]:
-    """Links that lead out of the project are left out: one that came with a clone may lead anywhere."""
-    paths = [project / name for name in names]
-    return [path for path in paths if path.exists() and path.resolve().is_relative_to(project)]
+class _Places:
+    """Which of the folders that conversations took place in are this project. Its clones and worktrees are."""
 
+    def __init__(self, workspace: Workspace, project: Path) -> None:
+        self._workspace, self._project = workspace, project
+        self._name = self._name_of(project)
+        self._known = [project, *worktrees.listed(project)]
+        self.gone: set[str] = set()  # those asked about that are gone, and not known to be this project's
 
-def _belongs_to(project: Path, cwd: str) -> bool:
-    """Clones and worktrees are the same project. A folder that is gone counts by where it was."""
-    folder = Path(cwd)
-    if not folder.is_absolute():
+    def is_ours(self, cwd: str) -> bool:
+        folder = Path(cwd)
+        if not folder.is_absolute():
+            return False
+        if folder.is_dir():
+            return self._name_of(folder) == self._name
+        if any(map(folder.is_relative_to, self._known)) or self._workspace.present_name(cwd) == self._name:
+            return True
+        self.gone.add(cwd)
         return False
-    if not folder.is_dir():
-        return folder.is_relative_to(project)
-    return registry.project_key(folder) == registry.project_key(project)
+
+    def trace(self, files: list[Path]) -> list[str]:
+        """Learn from these transcripts which of the folders that are gone were ours. Gives the other transcripts."""
+        clues = Clues(self._project)
+        folders = {}
+        for file in files:
+            with suppress(transcripts.UnknownFormatError, OSError):
+                conversation = transcripts.beginning_of(file)
+                if conversation.cwd in self.gone:
+                    folders[file] = conversation.cwd
+                    if clues.point_here(conversation):
+                        self._known.append(Path(conversation.cwd))
+        return [str(file) for file, cwd in folders.items() if not self.is_ours(cwd)]
+
+    def _name_of(self, folder: Path) -> str:
+        return self._workspace.project_at(folder) or registry.project_key(folder)

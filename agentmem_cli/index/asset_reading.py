@@ -8,6 +8,7 @@ from pathlib import Path
 from agentmem_cli.capture import sessions
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger, limits, merged
 from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.marked_blocks import GENERATED
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import decode_text, unix_lines
 from agentmem_cli.workspace.yamltext import lower_keys
@@ -16,7 +17,6 @@ log = logging.getLogger("agentmem")
 
 _INHERITED = ("owner", "agent", "project", "status", "visibility", "acl", "sealed")  # by the pages of a skill
 _DESCRIBING = ("title", "name", "description", "aliases")
-_FROM_MEMORY = re.compile(r"^<!-- agentmem:begin( team|) -->.*?^<!-- agentmem:end\1 -->", re.M | re.S)
 
 
 def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:
@@ -44,7 +44,7 @@ def read_document(workspace: Workspace, path: str, project: str) -> Asset:
     except OSError as error:
         log.warning("%s is not searched: %s", path, error.strerror)
         text = ""
-    reading = frontmatter.read(_FROM_MEMORY.sub(lambda block: "\n" * block[0].count("\n"), text), path)
+    reading = frontmatter.read(GENERATED.sub(lambda block: "\n" * block[0].count("\n"), text), path)
     fields = {name: value for name, value in lower_keys(reading.fields).items() if name in _DESCRIBING}
     title = str(fields.get("title") or assets.first_heading(reading.body))
     document = Asset(path, path, "document", workspace.owner, reading.body, title=title, project=project)

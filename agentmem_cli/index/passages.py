@@ -86,7 +86,9 @@ def _of_document(asset: Asset) -> Iterator[Passage]:
         if asset.kind != "daily" or not date:
             heading_dates = (find_date(heading, day_first) for heading in reversed(headings))
             date = next(filter(None, heading_dates), date)
-        context = " ".join([about, *(headings[:-1] if piece.startswith("#") else headings)])
+        if piece.startswith("#") and asset.kind != "document":  # a document is also ranked by its headings alone
+            headings = headings[:-1]
+        context = " ".join([about, *headings])
         yield Passage(asset.line + first, asset.line + last, piece, context, date, project or asset.project)
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.connections.api import Clients
+    from agentmem_cli.connections.project_files import ProjectFiles
     from agentmem_cli.index.view import View
     from agentmem_cli.live.actions import Actions
     from agentmem_cli.live.context_window import WindowUsage
@@ -51,6 +52,13 @@ class Live:
         from agentmem_cli.connections.api import Clients
 
         return Clients(self._handle)
+
+    @property
+    def project_files(self) -> ProjectFiles:
+        """The project's own documents, and its past conversations."""
+        from agentmem_cli.connections.project_files import ProjectFiles
+
+        return ProjectFiles(self._handle)
 
     @property
     def actions(self) -> Actions:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agentmem_cli.capture import includes
 from agentmem_cli.clients.protocol import Client
 from agentmem_cli.loadout.repeats import plain_words
 from agentmem_cli.workspace import limits, projects
@@ -13,7 +14,6 @@ from agentmem_cli.workspace.user import read_settings
 
 MOST_FILES = 200
 
-_INCLUDE = re.compile(r"(?<!\S)@([\w~./-]+\.md)\b")
 _STATEMENT_END = re.compile(r"\n[ \t]*+(?:\n|[-*+] |\d++\. )|^#.*+$|(?<=[.!?])\s", re.M)
 _LIST_NUMBER = re.compile(r"^[ \t]*+\d++\. ", re.M)
 _CITATION = re.compile(r"\[(?:[\w.-]++/)?atom-[^\]\n]*+\]")
@@ -72,7 +72,7 @@ def _read_all(places: list[Path], follows_includes: bool) -> dict[Path, str]:
                 pending += sorted(file for file in place.rglob("*.md") if file.is_file())
             elif place not in texts and place.is_file() and place.stat().st_size <= limits.FILE_BYTES:
                 texts[place] = read_settings(place)
-                names = _INCLUDE.findall(texts[place]) if follows_includes else []
+                names = includes.names_in(texts[place]) if follows_includes else []
                 pending += [place.parent / Path(name).expanduser() for name in names]
     return texts
 

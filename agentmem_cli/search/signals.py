@@ -41,6 +41,15 @@ def layer(candidate: Candidate, _context: Context) -> float:
     return factor
 
 
+def subject(candidate: Candidate, context: Context) -> float | None:
+    """A project's document is named, or has a heading, for what is asked. That is where people look it up."""
+    asked = context.query.weights.keys() - context.query.other_stems
+    if candidate.kind != "document" or not asked:
+        return None
+    share = len(asked.intersection(candidate.context.split())) / len(asked)
+    return 1.15 + 2.5 * share**2
+
+
 def speaker(candidate: Candidate, context: Context) -> float | None:
     """The query names who said it."""
     return 1.5 if context.speakers.intersection(candidate.speaker.split()) else None
@@ -72,4 +81,4 @@ def verbatim(candidate: Candidate, context: Context) -> float | None:
     return 2.5 if re.search(rf"(?<![a-z0-9_]){re.escape(words)}(?![a-z0-9_])", text) else None
 
 
-SIGNALS = (layer, speaker, recency, period, verbatim)
+SIGNALS = (layer, subject, speaker, recency, period, verbatim)

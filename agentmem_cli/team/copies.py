@@ -93,6 +93,8 @@ def content_to_send(view: View, asset: Asset, path: str, after: Tree, resolves: 
     fields["guard"] = trigger_fields.guard_in(asset.fields)
     if is_local(asset.project) or after.in_repo:  # A fork has another name, and the same rules hold there.
         fields.pop("project", None)
+    elif asset.project:
+        fields["project"] = asset.project  # Its file may have a former name, which the team would not know.
     if not _cites_documents(asset):
         fields |= {"sources": None, "source_hashes": None}
     if asset.kind == "loadout":

@@ -80,3 +80,39 @@ def test_a_folder_of_plain_notes_is_passed_over_with_the_ways_to_bring_it_in(mem
     said = cli("import", tmp_path / "plain").err
     assert "Passed over 1 markdown file" in said and "deploys.md" in said and "agentmem init DIR" in said
     assert memory.list(kinds="note") == []
+
+
+def test_the_files_that_instructions_pull_in_are_imported_or_named(memory, shop, cli, tmp_path):
+    outside = save(tmp_path / "mine.md", "Outside.")
+    save(shop / "CLAUDE.md", f"@AGENTS.md\nSee @docs/rules.txt.\n@{outside}\n```\n@docs/example.md\n```")
+    save(shop / "AGENTS.md", "Alder. @CLAUDE.md")
+    save(shop / "docs/rules.txt", "Willow. @deeper.md")
+    save(shop / "docs/deeper.md", "Thyme.")
+    save(shop / "docs/example.md", "Tansy.")
+    report = cli("import", "--from", "claude-code", "--json").json
+    assert (len(report["notes"]), report["left_out"]) == (4, {"outside the project": [str(outside)]})
+    assert [bool(memory.search(word)) for word in ("alder", "willow", "thyme", "tansy")] == [True, True, True, False]
+
+
+@pytest.mark.parametrize("source", [(".github",), (".",), ("--from", "copilot")])
+def test_copilots_instructions_are_memory(memory, shop, cli, source):
+    save(shop / ".github/copilot-instructions.md", "Willow.")
+    save(shop / ".github/instructions/go/api.instructions.md", "Thyme.")
+    save(shop / ".github/pull_request_template.md", "Not memory.")
+    save(shop / ".github/workflows/ci.yml", "on: push")
+    assert cli("import", *source, "--json").json["problems"] == []
+    assert bodies(memory) == ["Thyme.", "Willow."]
+
+
+def test_an_imported_note_keeps_its_date_status_and_names(memory, tmp_path):
+    head = "---\ncreated: 2024-05-06\nstatus: deprecated\ntags: [ops]\naliases: [Hyssop]\nowner: alice\n---\n"
+    source = save(tmp_path / "plan.md", head + "Use npm.")
+    [path] = memory.import_(source).notes
+    note = memory.show(path)
+    assert (note.date, note.status, note.tags, note.owner) == ("2024-05-06", "deprecated", ["ops"], "asha")
+    assert memory.import_(save(source, head.replace("deprecated", "active") + "Use npm.")).notes == [path]
+    assert [hit.path for hit in memory.search("hyssop")] == [path]
+    memory.retire(path)
+    assert memory.import_(source).unchanged == 1
+    [dated] = memory.import_(save(tmp_path / "2023-01-02-standup.md", "Text.")).notes
+    assert memory.show(dated).date == "2023-01-02"

@@ -26,6 +26,7 @@ class Opencode(Client):
     takes_context_before_tool = False
     request_header = "x-opencode-session-id"
     shell_variables = ("OPENCODE",)
+    exports_history = True
     next_step = "Restart opencode."
 
     def users_folder(self) -> Path:
