@@ -52,9 +52,12 @@ def _terms(offer: DistillOffer) -> str:
     basis = f"for {USUAL_CONVERSATIONS} conversations"
     if offer.conversations:
         basis = f"going by your last {output.counted(offer.conversations, 'conversation')}"
+    tokens = f"{offer.tokens_a_day:,}"
+    if offer.most_tokens_a_day > offer.tokens_a_day:
+        tokens += f" to {offer.most_tokens_a_day:,}"
     return (
         "  Sent: excerpts of your conversations and logs (your words, replies, failed commands) and related memories,\n"
         "        without the secrets that agentmem recognises. It covers all your projects and clients.\n"
         f"  To:   {offer.recipient}, on your own account. Model: {offer.model}.\n"
-        f"  Cost: about {offer.tokens_a_day:,} tokens a day, {basis}. It stops at {offer.daily_cap:,} a day."
+        f"  Cost: about {tokens} tokens a day, {basis}. It stops at {offer.daily_cap:,} a day."
     )

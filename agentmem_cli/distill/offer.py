@@ -24,7 +24,8 @@ class DistillOffer:
     client: str  # its title
     model: str
     recipient: str
-    tokens_a_day: int
+    tokens_a_day: int  # if a day's conversations share their calls
+    most_tokens_a_day: int  # if each ends by itself, and has something to consolidate
     conversations: int  # the user's own that the figure comes from; with none it is a usual figure
     daily_cap: int
     is_installed: bool
@@ -33,12 +34,17 @@ class DistillOffer:
 def offer_of(view: View, chosen: AgentModel) -> DistillOffer:
     limits, one_shot = llm.limits_in(user.settings("llm")), chosen.one_shot
     days = _recent_days(view)
-    tokens = [rounds.estimate(sources, limits["batch_tokens"]) for sources in days]
+    least = most = USUAL_TOKENS * USUAL_CONVERSATIONS
+    if days:
+        together = [rounds.estimate(sources, limits["batch_tokens"]) for sources in days]
+        apart = [rounds.estimate([source], limits["batch_tokens"]) for sources in days for source in sources]
+        least, most = round(sum(together) // len(days), -2), round(sum(apart) // len(days), -2)
     return DistillOffer(
         client=chosen.client.title,
         model=chosen.model or one_shot.CHEAP_MODEL,
         recipient=one_shot.RECIPIENT,
-        tokens_a_day=round(sum(tokens) // len(days), -2) if days else USUAL_TOKENS * USUAL_CONVERSATIONS,
+        tokens_a_day=least,
+        most_tokens_a_day=most,
         conversations=sum(map(len, days)),
         daily_cap=limits["daily_tokens"],
         is_installed=chosen.program() is not None,

@@ -8,6 +8,7 @@ from typing import Any
 
 import platformdirs
 
+from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace import yamltext
 from agentmem_cli.workspace.files import read_state, write_state
 from agentmem_cli.workspace.text import Encoding, digest
@@ -49,11 +50,21 @@ def settings(section: str) -> dict[str, Any]:
 
     Addresses, keys and commands come only from here, never from a workspace, which may have been cloned.
     """
-    path = config_path()
-    config = yamltext.load(read_settings(path), str(path)) if path.is_file() else {}
     prefix = f"AGENTMEM_{section.upper()}_"
     variables = {name[len(prefix) :].lower(): value for name, value in os.environ.items() if name.startswith(prefix)}
-    return yamltext.lower_keys(yamltext.lower_keys(config).get(section)) | variables
+    return yamltext.lower_keys(_config().get(section)) | variables
+
+
+def require_section(section: str) -> None:
+    """`settings` passes over a section that is a single value, as a no-break space after a colon can make it."""
+    value = _config().get(section)
+    if value and not isinstance(value, dict):
+        raise AgentmemError(f"{config_path()}: `{section}` must hold indented `name: value` lines, with plain spaces")
+
+
+def _config() -> dict[str, Any]:
+    path = config_path()
+    return yamltext.lower_keys(yamltext.load(read_settings(path), str(path))) if path.is_file() else {}
 
 
 def read_settings(file: Path) -> str:

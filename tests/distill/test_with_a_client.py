@@ -106,10 +106,11 @@ def test_without_a_yes_nothing_is_kept(calls, cli):
 
 def test_the_offers_figure_comes_from_recent_conversations(memory, calls, chat):
     memory.import_(chat("long-ago", "Always sign the release tags. " * 30, date="2020-01-01"))
-    memory.import_(chat("today", RULE, date=today()))
+    memory.import_(chat("today", RULE, date=today()), chat("later", "Always squash commits.", date=today()))
     offer = memory.distilling.offer("claude-code")
     memory.forget(memory.list(kinds="session", until="2020-12-31")[0].path)
-    assert offer.conversations == 1
+    assert offer.conversations == 2
+    assert offer.most_tokens_a_day == pytest.approx(2 * offer.tokens_a_day, rel=0.1)
     assert offer.tokens_a_day == round(memory.distill(client="claude-code", dry_run=True).estimated_tokens, -2)
 
 
@@ -158,6 +159,16 @@ def test_a_kept_client_is_found_under_an_editors_path_too(calls, cli, tell, tmp_
 def test_options_that_make_no_sense_are_refused_before_anything_changes(calls, cli, home, arguments):
     assert cli(*arguments).code == 2
     assert not (home / ".claude.json").exists()
+
+
+@pytest.mark.parametrize("text", ["distill: claude-code", "llm:\n  daily_tokens:\u00a0900", "distill:\n  with: emacs"])
+def test_settings_that_cannot_be_understood_are_named_and_nothing_is_sent(memory, calls, cli, chat, text):
+    user.config_path().parent.mkdir(parents=True)
+    user.config_path().write_text(text, encoding="utf-8")
+    memory.import_(chat("monday", RULE))
+    assert str(user.config_path()) in cli("distill", "--with", "claude-code").err
+    assert calls() == []
+    assert cli("distill", "--with", "off").code == 0
 
 
 def test_a_disguised_sign_comes_back_in_either_spelling():

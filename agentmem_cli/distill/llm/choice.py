@@ -33,6 +33,7 @@ def chosen_by() -> str:
 
 def kept(actor: Actor) -> AgentModel | None:
     """The user's choice. It is not for other people whom this machine serves, such as a Hub's users."""
+    user.require_section(SECTION)
     settings = user.settings(SECTION)
     name = str(settings.get("with") or OFF)
     if is_off(name) or actor.viewer.user != (chosen_by() or actor.workspace.owner):
@@ -92,6 +93,7 @@ def is_off(name: str) -> bool:
 
 
 def as_llm(chosen: AgentModel) -> LLM:
+    user.require_section("llm")  # or a cap that the user has set would be lost
     limits = limits_in(user.settings("llm"))
     return LLM(partial(chosen.send, limits), limits)
 
