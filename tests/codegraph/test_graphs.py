@@ -204,6 +204,10 @@ def test_a_secret_in_the_source_is_neither_shown_nor_cached(repo):
         },
         {"ledger.py": "def post(): pass", "refunds.py": "from pkg.sub import ledger\ndef refund(): ledger.post()"},
         {
+            "ledger.go": "package sub\nfunc post() {}",
+            "x/r.go": 'package x\nimport "example.com/pkg/sub"\nfunc refund() { sub.post() }',
+        },
+        {
             "Ledger.java": "package pkg.sub; public class Ledger { public static void post() {} }",
             "x/R.java": "package pkg.sub.x; import pkg.sub.Ledger; class R { void refund() { Ledger.post(); } }",
         },

@@ -112,6 +112,15 @@ def test_undo_puts_back_every_field(memory, atom, action):
     assert fields() == before and memory.show(draft).version == 3
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("header", ["", "---\r\nversion: 1.10  # kept\r\n---\r\n"])
+def test_undo_gives_a_persons_file_its_very_bytes_back(memory, write, encoding, header):
+    saved = f"{header}# Café\r\n\r\nLe déploiement a lieu après la révision.\r\n".encode(encoding)
+    file = write("notes/plan.md", saved)
+    memory.undo(memory.batch("retire", "notes/plan.md"))
+    assert file.read_bytes() == saved
+
+
 def test_undo_never_loses_a_later_edit_or_brings_back_the_forgotten(memory, atom):
     batch = memory.batch("retire", atom("one"), atom("two"))
     memory.edit("atom-two", "Edited since.")
