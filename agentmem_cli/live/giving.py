@@ -18,7 +18,7 @@ from agentmem_cli.recall.unasked import Found
 from agentmem_cli.workspace.text import count_tokens, digest
 
 MOST_GIVEN = 3
-MOST_POINTERS = 2  # between compactions
+POINTER_SEARCHES = 3  # between compactions: the first requests say what the work is, and each search takes time
 
 
 class Context:
@@ -100,12 +100,13 @@ class Context:
         return self.preloaded.has(item.asset, self._handle.workspace.root) or self.preloaded.says(item.text)
 
     def _new_pointer(self, view: View, prompt: str) -> unasked.Pointer | None:
-        pointed = conversations.state_of(self._name).get("pointed", [])
-        pointer = unasked.past_conversation(view, prompt, self._name) if len(pointed) < MOST_POINTERS else None
-        if pointer is None or digest(pointer.id) in pointed:
+        pointed = conversations.state_of(self._name).get("pointed", [])  # for each search, what it found or ""
+        if len(pointed) >= POINTER_SEARCHES or not unasked.names_some_work(prompt):
             return None
-        conversations.update(self._name, pointed=[*pointed, digest(pointer.id)])
-        return pointer
+        pointer = unasked.past_conversation(view, prompt, self._name)
+        mark = digest(pointer.id) if pointer else ""
+        conversations.update(self._name, pointed=[*pointed, mark])
+        return None if mark in pointed else pointer
 
     def _how_it_came(self, text: str) -> str:
         """Whether the agent had a memory decides what would keep the user from saying it again."""

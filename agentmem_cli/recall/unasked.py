@@ -101,10 +101,12 @@ def with_stale_notes(view: View, found: Iterable[Found]) -> list[Found]:
     ]
 
 
+def names_some_work(prompt: str) -> bool:
+    return len(set(analysis.terms(prompt))) >= POINTER_TERMS
+
+
 def past_conversation(view: View, prompt: str, conversation: str) -> Pointer | None:
     """A line that says where the same work was done before, with none of the words that were said there."""
-    if len(set(analysis.terms(prompt))) < POINTER_TERMS:
-        return None
     best_of: dict[str, Hit] = {}
     for hit in _search(view, prompt, _RECORDS):
         is_in_context = bool(conversation) and hit.session == conversation.partition("/")[0]

@@ -410,3 +410,20 @@ def test_every_dot_of_a_crowded_graph_opens_its_own_page(sign_in, memory, write)
     assert sorted(page.locator("svg text", has_text="Limits").all_text_contents()) == [
         f"Limits (p{n})" for n in range(3)
     ]
+
+
+def test_from_a_repeat_to_a_guard_on_the_usage_page(sign_in, memory):
+    said = "Never run `npm install` in this repository."
+    atom = memory.as_(agent="default").remember(said)
+    memory.live.wake("<i>monday")
+    memory.live.recall(said, "<i>monday")
+    page = sign_in(memory)
+    follow(page, "Usage")
+    expect(page.locator(".chart rect")).to_have_count(1)
+    expect(page.locator(".repeats")).to_contain_text("the agent had it")
+    press(page, "Make it a guard")
+    expect(page.get_by_role("status")).to_contain_text("It is a guard now.")
+    assert "npm install" in memory.show(atom.id).fields["when"]["commands"][0]
+    assert memory.show(atom.id).fields["guard"] == "ask"
+    follow(page, "<i>monday")
+    expect(page.locator("main")).to_contain_text("why: among the most important atoms")

@@ -10,7 +10,7 @@ from starlette.staticfiles import StaticFiles
 
 from agentmem_cli.errors import AgentmemError, NotFoundError
 from agentmem_cli.hub.guards import read_body
-from agentmem_cli.hub.pages import accounts, agents, browse, decisions, edit, graphs, inbox, search, share, start
+from agentmem_cli.hub.pages import accounts, agents, browse, decisions, edit, graphs, inbox, search, share, start, usage
 from agentmem_cli.hub.pages.page_requests import Fields, PageRequest, render
 from agentmem_cli.hub.pages.sign_ins import SignIns
 from agentmem_cli.hub.pages.submissions import Page, submit
@@ -38,6 +38,10 @@ PAGES: dict[str, Page] = {
     "POST /ticked": decisions.decide_ticked,
     "POST /undo": decisions.undo,
     "GET /start": start.show,
+    "GET /usage": usage.overview,
+    "GET /usage/{name:path}": usage.conversation,
+    "POST /pin/{name:path}": usage.pin,
+    "POST /trigger/{name:path}": usage.set_trigger,
     "GET /access/{name:path}": share.access,
     "GET /share/{name:path}": share.share,
     "POST /share/{name:path}": share.share,
