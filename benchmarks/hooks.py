@@ -1,7 +1,8 @@
 """What hooks cost on 10,000 passages, beside bare Python; and how importing grows with a transcript's size.
 
-    python benchmarks/hooks.py [--engines tantivy,whoosh] [--megabytes 50,200]
+    python benchmarks/hooks.py [--engines tantivy,whoosh] [--atoms 100,20000] [--megabytes 50,200]
 
+The hooks around a tool are timed in CPU time, on workspaces where every atom names a command, a file or a symbol.
 Commands that are compared take turns, so that a busy machine slows them alike.
 """
 
@@ -15,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 import corpus
-from speed import AGENTMEM, environment, timed, workspace
+from speed import AGENTMEM, environment, measure, timed, workspace
 
 ROUNDS = 15
 
@@ -55,7 +56,6 @@ def hooks(folder, engine):
             "unregistered folder": (hook, event("UserPromptSubmit", prompt=prompt, cwd=str(folder))),
             "start": (hook, event("SessionStart")),
             "prompt": (hook, event("UserPromptSubmit", prompt=prompt)),
-            "file read": (hook, event("PostToolUse", tool_name="Read", tool_input={"file_path": str(transcript)})),
             "stop": (hook, event("Stop", transcript_path=str(transcript))),
             "compaction": (hook, event("PreCompact", transcript_path=str(transcript))),
             "prompt, with those changes to index": (hook, event("UserPromptSubmit", prompt=prompt)),
@@ -70,6 +70,47 @@ def hooks(folder, engine):
     for name, found in runs.items():
         seconds, memory = statistics.median(seconds for seconds, _ in found), max(memory for _, memory in found)
         print(f"{engine}, {name}: {seconds:.3f} s, {seconds / bare:.1f} x bare Python, {memory:.0f} MiB", flush=True)
+
+
+def around_tools(folder, atoms):
+    rng, project, env = random.Random(0), folder / f"shop-{atoms}", environment(folder / f"home-{atoms}")
+    subprocess.run(["git", "init", "-q", project], check=True)
+    (project / "plain.py").write_text("".join(f"def step_{number}(): ...\n" for number in range(500)))
+    timed([*AGENTMEM, "init"], env)
+    written = Path(env["HOME"], "agentmem/memory/atoms")
+    written.mkdir(parents=True, exist_ok=True)
+    for number in range(atoms):
+        named = (f"`make part-{number}`", f"src/part_{number}.py", f"`load_part_{number}()`")[number % 3]
+        (written / f"{number}.md").write_text(f"{corpus.sentence(rng)} See {named}.\n")
+    timed([*AGENTMEM, "remember", "Use bun.", "--command", "npm install*", "--guard", "deny"], env)
+    measure([*AGENTMEM, "connect", "claude-code"], env, cwd=project)
+
+    def event(name, tool, **given):
+        return {"hook_event_name": name, "session_id": "talk", "cwd": str(project), "tool_name": tool, **given}
+
+    line, file = {"command": 'make test | tail && git commit -m "npm install"'}, {"file_path": "plain.py"}
+    guarded = event("PreToolUse", "Bash", tool_input={"command": "npm install"})
+    idle = {
+        "before a command": event("PreToolUse", "Bash", tool_input=line),
+        "after a command": event("PostToolUse", "Bash", tool_input=line, tool_response={"stdout": "ok\n" * 200}),
+        "before an edit": event("PreToolUse", "Edit", tool_input=file),
+        "after an edit": event("PostToolUse", "Edit", tool_input=file),
+    }
+    hook, runs = [*AGENTMEM, "hook", "claude-code"], {}
+    first = measure(hook, env, json.dumps(guarded))
+    if '"deny"' not in first.output:
+        sys.exit("the guard stopped nothing, so there is nothing to time")
+    for _ in range(ROUNDS):
+        runs.setdefault("bare Python", []).append(measure([sys.executable, "-c", "pass"], env))
+        for name, given in (idle | {"a guard stops a command": guarded}).items():
+            runs.setdefault(name, []).append(measure(hook, env, json.dumps(given)))
+    if any(cost.output for name in idle for cost in runs[name]):
+        sys.exit("a call that was to match nothing matched something")
+    runs["the first call after a change"] = [first]
+    bare = statistics.median(cost.cpu for cost in runs["bare Python"])
+    for name, costs in runs.items():
+        cpu = statistics.median(cost.cpu for cost in costs)
+        print(f"{atoms} atoms, {name}: {cpu:.3f} s, {cpu / bare:.1f} x bare Python", flush=True)
 
 
 def importing(folder, megabytes, prose):
@@ -92,11 +133,14 @@ def importing(folder, megabytes, prose):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--engines", default="tantivy,whoosh")
+    parser.add_argument("--atoms", default="100,20000")
     parser.add_argument("--megabytes", default="50,200")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for engine in filter(None, args.engines.split(",")):
             hooks(Path(scratch), engine)
+        for atoms in filter(None, args.atoms.split(",")):
+            around_tools(Path(scratch), int(atoms))
         for prose in (False, True):
             for megabytes in filter(None, args.megabytes.split(",")):
                 importing(Path(scratch), int(megabytes), prose)

@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from agentmem_cli.cli import context, output
+from agentmem_cli.index.triggers import stated_when, when_of
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace import selectors
 from agentmem_cli.workspace.assets import Asset
@@ -31,6 +32,8 @@ def command(
         return
     fields = {name: value for name, value in shown.items() if value and name not in ("text", "metadata")}
     rows = [(name, value if isinstance(value, str) else inline(value)) for name, value in fields.items()]
+    if not stated_when(asset) and (inferred := when_of(asset)):
+        rows.append(("when", f"{inline(inferred.as_field())}, from its text"))
     output.table(rows, ("dim",))
     _show_text(asset, reference)
 

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from agentmem_cli.triggers import shell
+
 LONGEST_COMMAND = 300
 
 _EXPLORING = re.compile(
@@ -102,8 +104,8 @@ def is_variant(failed: str, retried: str) -> bool:
 
 def _last_action(command: str) -> str:
     """The last simple command in a line that does more than look around, or ""."""
-    unquoted = re.sub(r"\"[^\"]*+\"|'[^']*+'", "''", command.replace(" 2>&1", ""))
-    simple = [piece.partition("|")[0].strip() for piece in re.split(r"&&|\|\||[;\n]", unquoted)]
+    steps = [step.words for step in shell.split(command) if not step.is_piped]
+    simple = [" ".join(word if len(word.split()) == 1 else "''" for word in words) for words in steps]
     return next((piece for piece in reversed(simple) if piece and not _EXPLORING.match(piece)), "")
 
 

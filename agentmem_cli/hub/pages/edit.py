@@ -5,6 +5,7 @@ import difflib
 from starlette.responses import Response
 
 from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
+from agentmem_cli.hub.pages import trigger_form
 from agentmem_cli.hub.pages.browse import asset_page
 from agentmem_cli.hub.pages.filters import address
 from agentmem_cli.hub.pages.notices import Notice, sentence
@@ -35,6 +36,8 @@ def save(request: PageRequest) -> Response:
     try:
         if _base(request, before) != request.text("base"):
             raise ConflictError("it changed while you were editing it")
+        if not whole:
+            after = trigger_form.apply(request, memory.show(request.name), after)
         if request.text("widen"):
             return _form(request, after, True, request.text("base"))
         if not text.strip():
@@ -60,8 +63,9 @@ def _refused(request: PageRequest, text: str, whole: bool, error: AgentmemError)
 
 
 def _form(request: PageRequest, text: str, whole: bool, base: str, status: int = 200, **trouble: str) -> Response:
-    values = {"problem": "", "theirs": None, "changes": ""} | trouble
     asset = request.memory.show(request.name)
+    triggers = None if whole else trigger_form.of(request, asset)
+    values = {"problem": "", "theirs": None, "changes": "", "triggers": triggers} | trouble
     return asset_page(
         request, "edit", asset, status, text=text, base=base, whole=whole, then=_return_address(request), **values
     )

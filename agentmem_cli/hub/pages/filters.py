@@ -14,7 +14,9 @@ from markupsafe import Markup, escape
 from agentmem_cli.curate import quotes
 from agentmem_cli.distill import blocks
 from agentmem_cli.index import analysis
+from agentmem_cli.index.triggers import guard_of, stated_when, when_of
 from agentmem_cli.workspace import markdown
+from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.text import printable
 
 LONGEST_RENDERED = 300_000  # characters; beyond it a file is shown as it is written
@@ -24,6 +26,13 @@ LONGEST_QUOTED = 1200
 _WEB = re.compile(r"https?://|mailto:", re.I)
 _DECORATION = re.compile(r"^#{2,6} |^```\w*+\n?|\*\*([^*\n]++)\*\*", re.M)
 _COMMENT = re.compile(r"<!--[^<>]{0,2000}?-->")
+
+
+def triggers(asset: Asset) -> list[tuple[str, Sequence[str]]]:
+    """Labels, each with its values: the actions that an asset bears on, and its guard."""
+    when, guard = when_of(asset), guard_of(asset)
+    origin = "" if stated_when(asset) else ", from its text"
+    return [(f"Commands{origin}", when.commands), (f"Paths{origin}", when.paths), ("Guard", guard.split())]
 
 
 def address(page: str, name: str = "", **query: object) -> str:

@@ -51,6 +51,7 @@ _templates.filters |= {
     "sentence": notices.sentence,
     "stamp": batches.stamp,
     "standing": standing_of,
+    "triggers": filters.triggers,
 }
 _templates.tests |= {"approvable": edit.can_be_approved}
 _templates.globals |= {
