@@ -62,6 +62,13 @@ STANDARD_EVENTS = {
 }
 
 
+def user_folder(variable: str, in_home: str = "") -> Path:
+    """The folder that a variable names, or else this one in the user's home."""
+    from pathlib import Path  # it would add a third of Python's start-up to every hook around a tool
+
+    return Path(os.environ.get(variable) or Path.home() / in_home)
+
+
 class TranscriptFormat(Protocol):
     NAME: str
 
@@ -144,7 +151,7 @@ class Client(Protocol):
         """How full the window must be for a compaction to follow this COMPACT event; 0 if one surely does."""
         return 0
 
-    def was_compacted(self, transcript: Path, offset: int) -> bool:
+    def was_compacted(self, transcript: Path | str, offset: int) -> bool:
         """Whether the transcript shows a compaction past this offset, for a client that reports none."""
         return False
 

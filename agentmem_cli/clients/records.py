@@ -3,17 +3,20 @@
 Every hook loads this module for its last few functions, so those that read files import the decoders themselves.
 """
 
+from __future__ import annotations
+
 import io
 import json
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agentmem_cli.workspace import limits
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from agentmem_cli.workspace.text import Encoding
 
 Record = dict[str, Any]
@@ -24,7 +27,7 @@ _FIRST_RECORDS = 50
 class Records:
     """Iterating moves `offset` past each whole line, and counts in `skipped` those that are not JSON objects."""
 
-    def __init__(self, path: Path, offset: int = 0, by_hand: bool = False) -> None:
+    def __init__(self, path: Path | str, offset: int = 0, by_hand: bool = False) -> None:
         """A client writes Unicode, as JSON's standard asks. A file made `by_hand` may be in an older encoding."""
         from agentmem_cli.workspace.text import Encoding, decode_text
 
@@ -32,7 +35,7 @@ class Records:
         self._decode = decode_text if by_hand else Encoding().read
 
     def __iter__(self) -> Iterator[Record]:
-        with self.path.open("rb") as raw:
+        with open(self.path, "rb") as raw:
             encoding = json_encoding(raw.read(4))
             raw.seek(self.offset or len(encoding.bom))
             self.offset = raw.tell()
@@ -50,7 +53,7 @@ class Records:
                     self.skipped += 1
 
 
-def json_encoding(data: bytes) -> "Encoding":
+def json_encoding(data: bytes) -> Encoding:
     """JSON's first four bytes tell which form of Unicode it is in."""
     from agentmem_cli.workspace.text import Encoding
 

@@ -1,15 +1,18 @@
 """What each client's tools do. A hook loads this before every tool call, so it imports nothing slow."""
 
+from __future__ import annotations
+
 import json
 import re
 from contextlib import suppress
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentmem_cli.clients.records import Record, string
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from agentmem_cli.triggers.action import Action
 
 
@@ -48,14 +51,14 @@ def input_of(arguments: object) -> Record:
     return arguments if isinstance(arguments, dict) else {"input": string(arguments)}
 
 
-def action_of(name: str, arguments: object, folder: Path) -> "Action":
+def action_of(name: str, arguments: object, folder: Path | str) -> Action:
     """What a call does, for a conversation in this folder. It is empty unless it runs a command or opens a file."""
     given = input_of(arguments)
     tool, target = identify(name, given) or ("", "")
     return action_on(tool, target, folder, start=string(given.get("workdir") or given.get("dir_path")))
 
 
-def action_on(tool: str, target: str, folder: Path, start: str = "") -> "Action":
+def action_on(tool: str, target: str, folder: Path | str, start: str = "") -> Action:
     from agentmem_cli.triggers.action import Action  # only the hooks around a tool need it
 
     if tool == Tool.RUN:

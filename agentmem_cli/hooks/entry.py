@@ -57,7 +57,7 @@ def _read_event() -> bytes:
         data += chunk
         if chunk.rstrip().endswith(b"}"):
             with suppress(ValueError):
-                json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+                json.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"), strict=False)
                 break
     return bytes(data)
 

@@ -1,9 +1,10 @@
 """A client's event, in the one shape that the handlers take."""
 
+from __future__ import annotations
+
 import json
 import os
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentmem_cli.clients import tools
@@ -13,6 +14,8 @@ from agentmem_cli.errors import UsageError
 
 # Each hook pays for what it imports, so the rest is imported where it is used.
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.triggers.action import Action
 
@@ -25,7 +28,13 @@ class Event:
         self.client, self.name, self.payload = client, name, payload
         self.stage = client.events[name]
         self.conversation = self.text("session_id")
-        self.folder = Path(self.text("cwd")).absolute()
+        self.cwd = os.path.abspath(self.text("cwd"))
+
+    @property
+    def folder(self) -> Path:
+        from pathlib import Path
+
+        return Path(self.cwd)
 
     def text(self, key: str) -> str:
         return string(self.payload.get(key))
@@ -46,18 +55,20 @@ class Event:
         return min(filter(None, (models, self.client.window_limit())), default=0)
 
     @property
-    def transcript(self) -> "Path | Conversation | None":
+    def transcript(self) -> Path | Conversation | None:
         """The conversation so far: its file, or from a client that keeps none, the messages in the event."""
         if "messages" in self.payload:
             from agentmem_cli.capture.transcripts import conversation_in
 
             return conversation_in(self.client.transcript_format(), [self.payload])
-        return self.transcript_file
+        from pathlib import Path
+
+        return Path(self.transcript_file) if self.transcript_file else None
 
     @property
-    def transcript_file(self) -> Path | None:
+    def transcript_file(self) -> str:
         path = self.text("transcript_path")
-        return Path(path) if os.path.isfile(path) and os.path.getsize(path) else None
+        return path if os.path.isfile(path) and os.path.getsize(path) else ""
 
     @property
     def is_snapshot_call(self) -> bool:
@@ -66,13 +77,13 @@ class Event:
         return self.stage == Stage.CALL and (not tool or ("agentmem" in tool and "snapshot" in tool))
 
     @cached_property
-    def action(self) -> "Action":
-        return tools.action_of(self.text("tool_name"), self.payload.get("tool_input"), self.folder)
+    def action(self) -> Action:
+        return tools.action_of(self.text("tool_name"), self.payload.get("tool_input"), self.cwd)
 
     @property
-    def files(self) -> list[Path]:
+    def files(self) -> list[str]:
         """The files that a tool has just read or changed."""
-        return [Path(file) for file in self.action.files if os.path.isfile(file)][:MOST_FILES]
+        return [file for file in self.action.files if os.path.isfile(file)][:MOST_FILES]
 
     @cached_property
     def errors(self) -> list[str]:
@@ -87,7 +98,7 @@ class Event:
 def parse(client: Client, data: bytes) -> Event | None:
     """None for an event that asks nothing of us."""
     try:
-        payload = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+        payload = json.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"), strict=False)
     except ValueError:
         raise UsageError("the event on stdin is not JSON") from None
     if not isinstance(payload, dict):

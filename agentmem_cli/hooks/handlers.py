@@ -81,7 +81,7 @@ def _after_tool(memory: Memory, event: Event) -> str:
         texts.append(live.actions.recall_for_error(event.errors, event.listener, largest=share))
     if event.action:
         texts.append(live.actions.recall(event.action, event.listener, largest=2 * share))
-        texts.append(live.attached(event.files, event.listener, largest=share))
+        texts.append(live.attached(list(map(Path, event.files)), event.listener, largest=share))
     return "\n".join(filter(None, texts))
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agentmem_cli import __version__
@@ -23,7 +22,7 @@ class Shortcut:
 
     def __init__(self, event: Event, options: dict[str, str]) -> None:
         self._event = event
-        folder = os.path.realpath(event.folder)
+        folder = os.path.realpath(event.cwd)
         variables = [os.environ.get(name) for name in _VARIABLES]
         self._place = json.dumps([__version__, top_of(folder) or folder, sorted(options.items()), variables])
         self._table = table.load(self._place)
@@ -44,6 +43,8 @@ class Shortcut:
 
     def save_table(self, memory: "Memory | None") -> None:
         """With None for a folder that is not registered."""
+        from pathlib import Path
+
         from agentmem_cli.workspace import projects, registry, user
         from agentmem_cli.workspace.files import write_atomic
 
@@ -79,8 +80,7 @@ class Shortcut:
         event = self._event
         if event.stage != Stage.TOOL:
             return False
-        files = [str(file) for file in event.files]
-        mentioned = [file for file in files if known.may_be_mentioned(file, event.action.names_of(file))]
+        mentioned = [file for file in event.files if known.may_be_mentioned(file, event.action.names_of(file))]
         if not mentioned:
             return False
         from agentmem_cli.workspace.digests import digest
@@ -93,7 +93,7 @@ class Shortcut:
         if event.stage == Stage.CALL or event.client.reports_compaction:
             return False
         transcript = event.transcript_file
-        if transcript is None:
+        if not transcript:
             return False
         seen = self._state(event.conversation).get("seen")
         return seen is None or event.client.was_compacted(transcript, seen)

@@ -57,7 +57,7 @@ def links(asset: Asset) -> Iterator[tuple[str, str, str, str]]:
     if when:
         memory = wording_of(asset) + (_GUARD_MARK if guard_of(asset) else "")
         for pattern in when.commands:
-            yield COMMAND, commands.program_of(pattern), pattern, memory
+            yield COMMAND, commands.key_of(pattern), pattern, memory
         for line in (line for glob in when.paths if not glob.startswith("!") for line in paths.alternatives(glob)):
             yield PATH, paths.key_of(line), paths.regex_of(line), memory
     if asset.kind in _ADVICE:

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from agentmem_cli.triggers.shell import program_name
 
 ANY_PROGRAM = "*"
+FARTHEST_VERB = 12  # the values of options may come before it
 LONGEST_CLUSTER = 4  # letters, as in `-rf`; a longer word, such as `-delete`, is one option
 
 _WILDCARD = re.compile(r"[*?\[]")
@@ -40,9 +41,22 @@ def fault_of(pattern: str) -> str:
 
 
 def program_of(pattern: str) -> str:
-    """The one program that a pattern can match, by which it is looked up."""
     first = words_of(pattern)[0]
     return ANY_PROGRAM if _WILDCARD.search(first) else program_name(first)
+
+
+def key_of(pattern: str) -> str:
+    """What every matching command has, by which the pattern is looked up: its program, and its verb if it has one."""
+    program, second = program_of(pattern), [*words_of(pattern), ""][1]
+    is_verb = second and not second.startswith("-") and not _WILDCARD.search(second)
+    return f"{program} {second}" if is_verb and program != ANY_PROGRAM else program
+
+
+def keys_for(words: list[str]) -> set[str]:
+    """The keys of all the patterns that may match a simple command."""
+    program = program_name(words[0])
+    operands = [word for word in words[1:] if not word.startswith("-")]
+    return {ANY_PROGRAM, program, *(f"{program} {word}" for word in operands[:FARTHEST_VERB])}
 
 
 def matches(pattern: str, words: list[str]) -> bool:

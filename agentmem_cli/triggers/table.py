@@ -16,7 +16,6 @@ from typing import NamedTuple
 
 from agentmem_cli.triggers import commands
 from agentmem_cli.triggers.action import ANY_FILE, Action
-from agentmem_cli.triggers.shell import program_name
 
 FORMAT = 1
 LONGEST_SOURCE = 500_000  # characters of a file that are searched for symbols
@@ -76,7 +75,7 @@ class Table:
 
 
 def command_keys(action: Action) -> set[str]:
-    return {commands.ANY_PROGRAM, *(program_name(words[0]) for words in action.commands)}
+    return {key for words in action.commands for key in commands.keys_for(words)}
 
 
 def path_keys(names: Iterable[str]) -> set[str]:

@@ -13,7 +13,9 @@ from agentmem_cli.triggers.table import path_keys
 
 
 def is_matched(pattern, line):
-    return any(commands.matches(pattern, words) for words in Action("/", line).commands)
+    found = [words for words in Action("/", line).commands if commands.matches(pattern, words)]
+    assert all(commands.key_of(pattern) in commands.keys_for(words) for words in found)
+    return bool(found)
 
 
 @pytest.mark.parametrize(

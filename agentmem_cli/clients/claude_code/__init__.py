@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import re
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentmem_cli.clients.protocol import Client, TranscriptFormat
+from agentmem_cli.clients.protocol import Client, TranscriptFormat, user_folder
 from agentmem_cli.clients.records import count, first_value
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+    from pathlib import Path
 
     from agentmem_cli.clients.oneshot import OneShot
     from agentmem_cli.clients.settings import SettingsFile
@@ -48,7 +48,7 @@ class ClaudeCode(Client):
         from agentmem_cli.clients.settings import Hooks, JsonFile, Server
 
         hooks = Hooks(self.events, "Bash PowerShell", "Edit MultiEdit Write NotebookEdit", "Read")
-        users_file = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+        users_file = user_folder("CLAUDE_CONFIG_DIR") / ".claude.json"
         if project is None:
             return [JsonFile(_home() / "settings.json", hooks), JsonFile(users_file, Server("mcpServers"))]
         # A project's .mcp.json is meant to be committed, so its private servers are kept in the user's file.
@@ -78,7 +78,7 @@ class ClaudeCode(Client):
 
 
 def _home() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    return user_folder("CLAUDE_CONFIG_DIR", ".claude")
 
 
 CLIENT = ClaudeCode()

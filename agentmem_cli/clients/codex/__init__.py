@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import json
-import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentmem_cli.clients.protocol import STANDARD_EVENTS, Client, Stage, TranscriptFormat
+from agentmem_cli.clients.protocol import STANDARD_EVENTS, Client, Stage, TranscriptFormat, user_folder
 from agentmem_cli.clients.records import Record, first_value, string
 
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from pathlib import Path
 
     from agentmem_cli.clients.oneshot import OneShot
     from agentmem_cli.clients.settings import SettingsFile
@@ -74,7 +73,7 @@ class Codex(Client):
 
 
 def home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    return user_folder("CODEX_HOME", ".codex")
 
 
 CLIENT = Codex()

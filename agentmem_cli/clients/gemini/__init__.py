@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import re
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentmem_cli.clients.protocol import Client, Stage, TranscriptFormat
+from agentmem_cli.clients.protocol import Client, Stage, TranscriptFormat, user_folder
 from agentmem_cli.clients.records import Record, Records, first_value, mapping, string, text_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+    from pathlib import Path
 
     from agentmem_cli.clients.oneshot import OneShot
     from agentmem_cli.clients.settings import SettingsFile
@@ -60,8 +59,8 @@ class Gemini(Client):
         # It sends PreCompress before every call of the model, whether or not it will compress.
         return 0 if payload.get("trigger") == "manual" else COMPRESSES_AT
 
-    def was_compacted(self, transcript: Path, offset: int) -> bool:
-        with transcript.open("rb") as stream:  # this runs after every tool, and parsing takes far longer
+    def was_compacted(self, transcript: Path | str, offset: int) -> bool:
+        with open(transcript, "rb") as stream:  # this runs after every tool, and parsing takes far longer
             stream.seek(offset)
             if AFTER_SUMMARY.encode() not in stream.read():
                 return False
@@ -107,7 +106,7 @@ def project_root(folder: Path) -> str:
 
 
 def home() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+    return user_folder("GEMINI_CLI_HOME") / ".gemini"
 
 
 CLIENT = Gemini()

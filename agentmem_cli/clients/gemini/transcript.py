@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from agentmem_cli.clients.gemini import AFTER_SUMMARY, project_root
@@ -25,7 +26,7 @@ def recognises(record: Record) -> bool:
 
 def read(records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Message | Rewind]:
     if "cwd" not in state and isinstance(records, Records):
-        state["cwd"] = project_root(records.path.parent.parent)
+        state["cwd"] = project_root(Path(records.path).parent.parent)
     asked: list[Message] = []  # held back until the next message shows that it is not a summary
     for record in _entries(records, state):
         text, timestamp = text_of(record.get("content")), string(record.get("timestamp"))

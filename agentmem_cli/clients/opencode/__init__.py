@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentmem_cli.clients.protocol import Client, TranscriptFormat
+from agentmem_cli.clients.protocol import Client, TranscriptFormat, user_folder
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+    from pathlib import Path
 
     from agentmem_cli.clients.oneshot import OneShot
     from agentmem_cli.clients.settings import SettingsFile
@@ -30,9 +29,11 @@ class Opencode(Client):
     next_step = "Restart opencode."
 
     def users_folder(self) -> Path:
-        return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+        return user_folder("XDG_CONFIG_HOME", ".config") / "opencode"
 
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
+        from pathlib import Path
+
         from agentmem_cli.clients.settings import PluginFile
 
         folder = project / ".opencode" if project else self.users_folder()
