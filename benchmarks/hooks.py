@@ -47,7 +47,7 @@ def hooks(folder, engine):
         return {"hook_event_name": name, "session_id": "talk", "cwd": str(root), **more}
 
     asked = json.dumps(event("UserPromptSubmit", prompt=prompts[0], session_id="check"))
-    if "Recalled" not in subprocess.run(hook, input=asked, env=env, capture_output=True, text=True).stdout:
+    if "agentmem-memory" not in subprocess.run(hook, input=asked, env=env, capture_output=True, text=True).stdout:
         sys.exit("the prompt hook recalled nothing, so there is nothing to time")
     runs = {}
     for number, prompt in enumerate(prompts):

@@ -46,7 +46,7 @@ def assert_lesson_arrives(run, memory, model):
     model.requests.clear()
     run(QUESTION)
     assert "retries it for three days" in model.turns[0].text
-    assert "Recalled memory." in model.turns[0].text
+    assert "<agentmem-memory>" in model.turns[0].text
 
 
 def assert_snapshot_is_back(model):
