@@ -266,8 +266,9 @@ def test_ticked_atoms_are_retired_in_one_click_and_one_commit_and_put_back(sign_
     page = sign_in(memory, java_script_enabled=with_script)
     page.goto("/browse/atoms")
     boxes = page.get_by_role("checkbox", name="Tick: ")
-    boxes.first.press("Enter")  # It must not press the first row's button.
-    boxes.first.check()
+    boxes.last.press("Enter")  # It must not press the first row's button.
+    boxes.last.uncheck()
+    boxes.first.click()
     if with_script:
         boxes.nth(19).click(modifiers=["Shift"])
     else:
