@@ -16,7 +16,7 @@ from agentmem_cli.recall.actions import Match
 from agentmem_cli.triggers import table
 from agentmem_cli.triggers.action import Action
 from agentmem_cli.triggers.fields import GUARDS
-from agentmem_cli.workspace import kinds, layout, merged
+from agentmem_cli.workspace import kinds, layout, merged, mirrors
 from agentmem_cli.workspace.roster import ROSTER
 from agentmem_cli.workspace.standing import is_rule
 from agentmem_cli.workspace.text import BYTES_PER_TOKEN, clip_tokens, count_tokens, one_line
@@ -174,4 +174,5 @@ def _watched(view: View) -> list[str]:
     folders.update(map(os.path.dirname, files))
     teams = [team for team in (root / layout.TEAMS).glob("*") if team.is_dir()]
     settings = [root / layout.CONFIG, *(team / name for team in teams for name in (ROSTER, merged.MANIFEST))]
+    settings += mirrors.watched_files(view.workspace, view.project)
     return [table.marker(), *map(str, settings), *(str(Path(root, path)) for path in (*folders, *files))]

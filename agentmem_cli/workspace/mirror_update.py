@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentmem_cli.errors import UsageError
-from agentmem_cli.workspace import default_branch, files, layout, limits, merged, mirrors, roster, walking
+from agentmem_cli.workspace import default_branch, files, layout, limits, merged, mirrors, renames, roster, walking
 from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.history import History, TreeEntry
 from agentmem_cli.workspace.mirrors import Mirror
@@ -39,14 +39,16 @@ def tip_of(repository: Path) -> Tip | None:
 def update(workspace: Workspace, project: str, repositories: Sequence[Path]) -> None:
     """`repositories` are the git folders of the project's clones. The one that has fetched the most is followed."""
     with files.locked(workspace.state / "mirrors.lock", LOCK_SECONDS):
-        tip = _newest(repositories)
+        tip, known = _newest(repositories), _mirror_of(workspace.root, project)
         if tip is None:  # A remote was added, and has not been fetched yet. What was recalled still is.
-            _rename_project(workspace.root, project, repositories)
+            if known:
+                _save(workspace.root, known)
             return
         git = Git(tip.repository)
         settings = git.attempt("cat-file", "blob", f"{tip.commit}:{layout.IN_REPO}/{ROSTER}")
         if settings is None:
-            _empty(workspace.root, project, tip.repository)
+            if known:
+                _fill(workspace.root, known._replace(commit="", tree=""), {})
             return
         team = roster.parse(decode_text(settings.encode()), f"{layout.IN_REPO}/{ROSTER}")
         tree = git("rev-parse", f"{tip.commit}:{layout.IN_REPO}")
@@ -60,20 +62,8 @@ def update(workspace: Workspace, project: str, repositories: Sequence[Path]) -> 
 def reserve(workspace: Workspace, project: str, repository: Path, team: Roster) -> None:
     """Settle the team's name in this workspace before its first merge, since `share` records that name."""
     with files.locked(workspace.state / "mirrors.lock", LOCK_SECONDS):
-        if _mirror_of(workspace.root, project, repository) is None:
+        if _mirror_of(workspace.root, project) is None:
             _reserved(workspace.root, project, repository, team)
-
-
-def _empty(root: Path, project: str, repository: Path) -> None:
-    if mirror := _mirror_of(root, project, repository):
-        _fill(root, mirror._replace(project=project, commit="", tree=""), {})
-
-
-def _rename_project(root: Path, project: str, repositories: Sequence[Path]) -> None:
-    for repository in repositories:
-        if mirror := _mirror_of(root, project, repository):
-            _save(root, mirror._replace(project=project))
-            (root / layout.TEAMS / mirror.name).mkdir(exist_ok=True)
 
 
 def _newest(repositories: Sequence[Path]) -> Tip | None:
@@ -92,19 +82,20 @@ def _is_newer(tip: Tip, other: Tip) -> bool:
     return tip.committed > other.committed
 
 
-def _mirror_of(root: Path, project: str, repository: Path) -> Mirror | None:
-    """The repository finds it after its remote was added or renamed, which gives the project another name."""
-    known = mirrors.read_all(root).values()
-    by_project = [mirror for mirror in known if mirror.project == project]
-    by_repository = [mirror for mirror in known if mirror.repository == str(repository)]
-    return next(iter(by_project + by_repository), None)
+def _mirror_of(root: Path, project: str) -> Mirror | None:
+    """It may be recorded under a name that the project had before."""
+    present_names = renames.read(root)
+    for mirror in mirrors.read_all(root).values():
+        if present_names.get(mirror.project, mirror.project) == project:
+            return mirror._replace(project=project)
+    return None
 
 
 def _reserved(root: Path, project: str, repository: Path, team: Roster) -> Mirror:
     """The project's mirror, which is made, empty, if this team has none."""
-    known = _mirror_of(root, project, repository)
+    known = _mirror_of(root, project)
     if known and known.team_id == team.id and (root / layout.TEAMS / known.name).is_dir():
-        return known._replace(project=project, repository=str(repository))
+        return known._replace(repository=str(repository))
     if known:
         _remove(root, known)
     mirror = Mirror(_free_name(root, team.name, project), team.id, project, str(repository))

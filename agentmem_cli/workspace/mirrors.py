@@ -39,14 +39,14 @@ def refresh(workspace: Workspace, project: str, folder: Path | None) -> dict[str
         return mirrors
     seen = files.read_state(_seen_file(workspace, project))
     try:
-        stamps = {clone: default_branch.stamp(Path(clone)) for clone in _clones(seen, project, folder)}
+        stamps = {clone: default_branch.stamp(Path(clone)) for clone in _clones(workspace, seen, project, folder)}
         if not stamps or seen == {"stamps": stamps, "has_mirror": _has_mirror(workspace.root, mirrors, project)}:
             return mirrors
 
         from agentmem_cli.workspace import mirror_update
 
         # A clone that was deleted, or given another remote, no longer belongs to the project.
-        stamps = {clone: stamps[clone] for clone in stamps if projects.project_of_repository(Path(clone)) == project}
+        stamps = {clone: stamps[clone] for clone in stamps if _project_of(workspace, Path(clone)) == project}
         mirror_update.update(workspace, project, list(map(Path, stamps)))
         mirrors = read_all(workspace.root)
         seen = {"stamps": stamps, "has_mirror": _has_mirror(workspace.root, mirrors, project)}
@@ -63,14 +63,20 @@ def watched_files(workspace: Workspace, project: str) -> list[Path]:
     return [seen, *(file for clone in clones for file in default_branch.ref_files(Path(clone)))]
 
 
-def _clones(seen: dict[str, Any], project: str, folder: Path | None) -> list[str]:
+def _clones(workspace: Workspace, seen: dict[str, Any], project: str, folder: Path | None) -> list[str]:
     """The git folders of the project's clones: those that were seen before, and the one that holds `folder`."""
     clones = list(seen.get("stamps", {}))
     if folder and (checkout := projects.checkout_of(folder.resolve())):
         here = projects.git_folder(checkout)
-        if str(here) not in clones and projects.project_of_repository(here) == project:
+        if str(here) not in clones and workspace.project_at(folder) == project:
             clones.append(str(here))
     return clones
+
+
+def _project_of(workspace: Workspace, repository: Path) -> str:
+    if repository.name == ".git":
+        return workspace.project_at(repository.parent)
+    return workspace.present_name(projects.project_of_repository(repository))  # It is bare, or a submodule's.
 
 
 def _has_mirror(root: Path, mirrors: dict[str, Mirror], project: str) -> bool:

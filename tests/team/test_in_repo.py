@@ -31,7 +31,7 @@ def test_fifteen_rules_reach_a_teammates_agent_in_four_commands_and_one_merge(sh
     assert asha.git("log", "--format=%s") == "Start" and asha.git("diff", "--cached") == ""
     asha.merge()
 
-    ravi = shop.person("ravi")
+    ravi = shop.person("ravi", workspace=False)
     assert ravi("connect", "claude-code").code == 0
     event = {"hook_event_name": "SessionStart", "session_id": "s1", "cwd": str(ravi.code), "source": "startup"}
     started = spawn("hook", "claude-code", stdin=json.dumps(event)).json["hookSpecificOutput"]["additionalContext"]
@@ -130,6 +130,39 @@ def test_a_repository_with_no_remote_uses_its_own_main_and_keeps_the_team_when_i
     assert [atom.team for atom in asha.memory.list(kinds="atom")] == ["shop"]
     asha.git("remote", "add", "upstream", "https://git.example.com/shop/code.git")
     assert [atom.team for atom in asha.memory.list(kinds="atom")] == ["shop"]
+
+
+def test_a_clone_that_still_has_the_former_remote_agrees_with_the_renamed_one(shop, git, tmp_path):
+    shop.asha.merged(BUN)
+    ravi = shop.ravi
+    git(tmp_path, "clone", shop.remote, "second")
+    assert ravi.rules() == ravi.rules(tmp_path / "second") == [BUN]
+    ravi.git("remote", "set-url", "origin", "https://git.example.com/shop/renamed.git")
+    assert ravi.rules() == [BUN]
+    shop.asha.merged(FRIDAYS)
+    git(tmp_path / "second", "pull")
+    assert ravi.rules(tmp_path / "second") == ravi.rules() == [FRIDAYS, BUN]
+    assert [team.name for team in ravi.memory.teams.list()] == ["shop"]
+
+
+def test_a_merged_guard_stops_a_teammates_agent_straight_after_a_pull(shop, spawn):
+    asha, ravi = shop.asha, shop.ravi
+    ravi("connect", "claude-code")
+
+    def before_npm():
+        ravi.sit_down()
+        event = {"hook_event_name": "PreToolUse", "session_id": "s1", "cwd": str(ravi.code), "tool_name": "Bash"}
+        return spawn("hook", "claude-code", stdin=json.dumps(event | {"tool_input": {"command": "npm install"}})).out
+
+    asha.shares(BUN, when={"commands": ["npm install*"]}, guard="deny")
+    asha.commit()
+    asha.git("push", "origin", "HEAD:stranger")
+    ravi.git("fetch")
+    ravi.git("switch", "stranger")
+    assert before_npm() == ""
+    asha.merge()
+    ravi.git("pull", "origin", "main")
+    assert json.loads(before_npm())["hookSpecificOutput"]["permissionDecision"] == "deny"
 
 
 def test_sync_learns_an_unusual_default_branch_and_says_when_the_remote_is_unreachable(shop, git):

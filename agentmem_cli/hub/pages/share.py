@@ -58,6 +58,8 @@ def share(request: PageRequest) -> Response:
                 raise ConflictError("Nothing was sent: it changed after the preview. This is what would leave now.")
             proposed = memory.teams.propose(preview)
             notice = f"Proposed to {proposed.team}. {proposed.next_step}"
+            if preview.work_tree:
+                notice = f"Written into {preview.work_tree}. {proposed.next_step}"
             return request.redirect(address("show", request.name), notice)
     except AgentmemError as error:
         problem, status = sentence(error), status_of(error, 409)
