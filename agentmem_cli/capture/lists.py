@@ -20,7 +20,7 @@ def parse(data: bytes) -> FactList:
     """Headings, comments and frontmatter are no facts. What is nested in an item stays with it."""
     if len(data) > limits.LIST_BYTES:
         raise UsageError(f"a list can be at most {limits.LIST_BYTES // limits.KIB} KiB: split it")
-    text = decode_text(data)
+    text = decode_text(data).replace("\N{NO-BREAK SPACE}", " ")  # After a bullet, one would join two items.
     if "\0" in text:
         raise UsageError("the list is not text, or it is UTF-16 with no byte order mark: save it as UTF-8")
     reading = frontmatter.read(text, "the list")

@@ -12,6 +12,7 @@ FACTS = ["Use bun here.", "Café prices are in €."]
     "data",
     [
         "- {}\n- {}\n".format(*FACTS).encode(),
+        "- {}\n-\xa0{}\n".format(*FACTS).encode(),
         "{}\r\n\r\n{}".format(*FACTS).encode("utf-8-sig"),
         "# Rules\n{}\n{}\n".format(*FACTS).encode("utf-16"),
         "---\ntags: [a]\n---\n# Rules\n<!-- mine -->\n1. {}\n\n## More\n\n* [x] {}\n-\n".format(*FACTS).encode(),
