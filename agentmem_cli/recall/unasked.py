@@ -18,7 +18,7 @@ from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.text import clip_tokens, count_tokens, one_line
 
 CANDIDATES = 8
-LOOSE_CANDIDATES = 12
+LOOSE_CANDIDATES = 40  # most of the best have been given already
 LOOSE_RELEVANCE = 0.25
 LOOSE_TERMS = 2  # one word in common, such as "add", is chance
 SEARCH_SECONDS = 2.0
