@@ -94,3 +94,10 @@ def test_the_start_text_warns_of_a_stale_memory_and_a_prompt_does_not_repeat_it(
     live = memory.as_(agent="scout").live
     assert in_text(live.wake("one"))["atom-stale"]
     assert live.recall(QUESTION, "one") == ""
+
+
+def test_a_memory_that_goes_stale_after_the_start_comes_once_more_with_its_warning(memory, shop):
+    live = memory.as_(agent="scout").live
+    live.note_given("one", "- verify_token will treat expired sessions as guests. [atom-stale]")
+    assert in_text(live.recall(QUESTION, "one"))["atom-stale"]
+    assert "atom-stale" not in live.recall(QUESTION, "one")

@@ -1,6 +1,7 @@
 """Telling when a text only repeats what an agent has been given already."""
 
 import re
+import unicodedata
 from collections.abc import Set
 
 from agentmem_cli.workspace.text import digest
@@ -27,7 +28,7 @@ def marks_of(text: str) -> set[str]:
 
 
 def plain_words(text: str) -> str:
-    return " ".join(_WORD_OR_OPERATOR.findall(text.casefold()))
+    return " ".join(_WORD_OR_OPERATOR.findall(unicodedata.normalize("NFC", text).casefold()))
 
 
 def is_repeat(text: str, given: Set[str]) -> bool:
