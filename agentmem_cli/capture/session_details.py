@@ -7,7 +7,7 @@ from typing import Any
 
 from agentmem_cli.capture.sessions import TITLE_WIDTH
 from agentmem_cli.clients.messages import Conversation, Message, Tool
-from agentmem_cli.workspace import frontmatter
+from agentmem_cli.workspace import frontmatter, yamltext
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.projects import checkout_of
@@ -34,7 +34,11 @@ def of(conversation: Conversation, messages: list[Message]) -> dict[str, Any]:
 
 def update(change: Change, path: str, details: dict[str, Any]) -> None:
     """Bring a session's frontmatter up to date. The files that it names already stay."""
-    reading = frontmatter.read(change.read(path) or "", path)
+    text = change.read(path) or ""
+    lines = yamltext.dump({name: value for name, value in details.items() if value}).splitlines()
+    if set(lines) <= set(frontmatter.split(text).yaml.splitlines()):
+        return  # as at most stops, which are spared PyYAML's import
+    reading = frontmatter.read(text, path)
     earlier = reading.fields.get("files")
     files = [*map(str, earlier), *details["files"]] if isinstance(earlier, list) else details["files"]
     wanted = {name: value for name, value in details.items() if value}

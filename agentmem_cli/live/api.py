@@ -12,13 +12,11 @@ from agentmem_cli import clients
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
 from agentmem_cli.live import conversations
-from agentmem_cli.live.giving import Context
-from agentmem_cli.recall import prompts, unasked
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.text import BYTES_PER_TOKEN, digest
 
-# A prompt hook pays for every import, so the rest are made where they are used.
+# Each hook pays for every import, so the rest are made where they are used.
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
@@ -29,6 +27,7 @@ if TYPE_CHECKING:
     from agentmem_cli.live.actions import Actions
     from agentmem_cli.live.context_window import WindowUsage
     from agentmem_cli.live.flush import Flushed
+    from agentmem_cli.live.giving import Context
     from agentmem_cli.live.start_text import StartText
     from agentmem_cli.loadout.candidates import Circumstances
     from agentmem_cli.loadout.render import Loadout
@@ -105,6 +104,8 @@ class Live:
 
     def recall(self, prompt: str, conversation: str = "", *, largest: int | None = None) -> str:
         """The few memories that matter to a prompt, fenced; "" if there are none that the conversation lacks."""
+        from agentmem_cli.recall import prompts, unasked
+
         said = prompts.read(prompt)
         if not said.query:
             return ""
@@ -113,6 +114,8 @@ class Live:
 
     def attached(self, files: Sequence[Path], conversation: str = "", *, largest: int | None = None) -> str:
         """The memories that name these files, the first time that the conversation touches each."""
+        from agentmem_cli.recall import unasked
+
         touched = conversations.state_of(conversation).get("files", [])
         new = [file for file in files if digest(str(file)) not in touched]
         if not new:
@@ -276,6 +279,8 @@ class Live:
             status.sync_soon(self._handle)
 
     def _context(self, name: str, client: str = "") -> Context:
+        from agentmem_cli.live.giving import Context
+
         return Context(self._agents_handle, name, client)
 
     def _circumstances(self, context: Context) -> Circumstances:
