@@ -77,9 +77,11 @@ def _holds_for(asset: Asset, action: Action, file: str) -> bool:
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:
-    """Paths are left out: an error and a memory that name one file are seldom about one thing."""
-    without_paths = " ".join(word for word in text.split() if "/" not in word)
-    terms = [term for term in analysis.terms(without_paths) if not term.isdigit()]
+    """Paths are left out, and a name counts as one word: an error and a memory that share one are seldom alike."""
+    terms = []
+    for word in text.split():
+        found = [] if "/" in word else [term for term in analysis.terms(word) if not term.isdigit()]
+        terms += found[:1] if word.isascii() else found  # some scripts put no spaces between their words
     usual = set(analysis.terms(_EVERY_ERRORS_WORDS))
     runs = (tuple(terms[at : at + SHARED_RUN]) for at in range(len(terms) - SHARED_RUN + 1))
     return {run for run in runs if not usual.issuperset(run)}

@@ -22,7 +22,7 @@ _PROGRAMS = _set(
     golangci-lint alembic prisma rsync cmake bazel docker-compose podman wrangler flyctl apt-get"""
 )
 # These are everyday words or products too, or run too often for their name alone to say anything.
-_NEED_A_VERB = _set("git gh go make just cargo docker helm poetry mise brew apt rails rake swift composer")
+_NEED_A_VERB = _set("git gh go make cargo docker helm poetry mise brew apt rails rake swift composer")
 _VERBS = _set(
     """install add remove uninstall update upgrade ci sync lock run test build lint fmt format check vet clippy
     generate gen publish release deploy migrate apply destroy delete plan push pull commit merge rebase reset checkout

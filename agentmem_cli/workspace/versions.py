@@ -8,6 +8,8 @@ from agentmem_cli.workspace.yamltext import lower_keys, whole_number
 
 
 def version_of(text: str) -> int | None:
+    if "version" not in frontmatter.split(text).yaml.lower():
+        return None  # a session has none, and the stop hook is spared PyYAML's import
     reading = frontmatter.read(unix_lines(well_formed(text)), "")
     fields = lower_keys(reading.fields)
     written = fields.get("version", lower_keys(fields.get("metadata")).get("version"))
