@@ -1,5 +1,7 @@
 """The real clients, in a worktree that was made after `connect`."""
 
+import re
+
 import pytest
 
 pytestmark = pytest.mark.clients
@@ -22,7 +24,7 @@ def new_worktree(memory, project, git, cli, monkeypatch):
 
 def assert_connected(model):
     assert RULE in model.turns[0].text
-    assert "mcp__agentmem" in str(model.turns[0].body) or "agentmem_search" in str(model.turns[0].body)
+    assert re.search("mcp__agentmem|agentmem_search", model.turns[0].text)
 
 
 def test_claude_has_memory_in_a_new_worktree(new_worktree, claude, model):
@@ -31,12 +33,12 @@ def test_claude_has_memory_in_a_new_worktree(new_worktree, claude, model):
 
 
 def test_codex_has_memory_in_a_new_worktree(new_worktree, codex, model):
-    codex(new_worktree("codex"), QUESTION)
+    codex(new_worktree("codex"), QUESTION, config=["mcp_servers.agentmem.required=true"])
     assert_connected(model)
 
 
 def test_gemini_has_memory_in_a_new_worktree(new_worktree, gemini, model):
-    gemini(new_worktree("gemini"), QUESTION)
+    gemini(new_worktree("gemini"), QUESTION, "--allowed-mcp-server-names", "agentmem")
     assert_connected(model)
 
 
