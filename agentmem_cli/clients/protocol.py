@@ -193,3 +193,10 @@ class Client(Protocol):
 
         `is_ours` says whether a conversation's folder belongs to the project. Exports may be written into `scratch`.
         """
+
+    def resume_command(self, conversation: str, folder: str) -> list[str] | None:
+        """The command that reopens a conversation when it is run in its folder. None if the client no longer has it.
+
+        The id has only letters, digits and `_.:-`, and starts with neither `-` nor `.`. The folder exists.
+        """
+        return None

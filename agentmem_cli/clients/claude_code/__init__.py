@@ -76,6 +76,10 @@ class ClaudeCode(Client):
             if is_projects and (folder / "memory").is_dir():
                 yield folder / "memory"
 
+    def resume_command(self, conversation: str, folder: str) -> list[str] | None:
+        is_kept = any(_home().glob(f"projects/*/{conversation}.jsonl"))
+        return ["claude", "--resume", conversation] if is_kept else None
+
 
 def _home() -> Path:
     return user_folder("CLAUDE_CONFIG_DIR", ".claude")

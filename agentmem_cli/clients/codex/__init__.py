@@ -71,6 +71,10 @@ class Codex(Client):
         rollouts = [*home().glob("sessions/**/*.jsonl"), *home().glob("archived_sessions/**/*.jsonl")]
         return [file for file in sorted(rollouts) if is_ours(first_value(file, "payload", "cwd"))]
 
+    def resume_command(self, conversation: str, folder: str) -> list[str] | None:
+        is_kept = any(home().glob(f"sessions/**/rollout-*-{conversation}.jsonl"))
+        return ["codex", "resume", conversation] if is_kept else None
+
 
 def home() -> Path:
     return user_folder("CODEX_HOME", ".codex")

@@ -96,6 +96,10 @@ class Gemini(Client):
                 if is_projects or first_value(file, "projectHash") == hashed:
                     yield file
 
+    def resume_command(self, conversation: str, folder: str) -> list[str] | None:
+        chats = home().glob(f"tmp/*/chats/session-*-{conversation[:8]}.json*")
+        return ["gemini", "--resume", conversation] if any(chats) else None
+
 
 def project_root(folder: Path) -> str:
     """A chat does not say where it took place, but the folder that holds a project's chats does."""

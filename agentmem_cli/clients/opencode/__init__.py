@@ -54,5 +54,10 @@ class Opencode(Client):
 
         return export_conversations(project, is_ours, scratch)
 
+    def resume_command(self, conversation: str, folder: str) -> list[str] | None:
+        from agentmem_cli.clients.opencode.export import has_conversation
+
+        return ["opencode", "--session", conversation] if has_conversation(conversation, folder) else None
+
 
 CLIENT = Opencode()
