@@ -41,7 +41,7 @@ def serve(client: str, options: dict[str, str]) -> NoReturn:
             _leave()
         payload = _read_event()  # even when off, or the client would write to a closed pipe
         is_on = os.environ.get("AGENTMEM_HOOKS", "").lower() != "off"
-        reply = _reply(client, payload, options, deadline) if is_on else {}
+        reply = reply_to(client, payload, options, deadline) if is_on else {}
         if reply:
             deadline.cancel()
             sys.stdout.write(json.dumps(reply) + "\n")
@@ -62,7 +62,7 @@ def _read_event() -> bytes:
     return bytes(data)
 
 
-def _reply(client: str, payload: bytes, options: dict[str, str], deadline: "_Deadline") -> dict[str, object]:
+def reply_to(client: str, payload: bytes, options: dict[str, str], deadline: "_Deadline") -> dict[str, object]:
     """Each step imports what it needs, so that a hook with nothing to do ends before it has paid for the rest."""
     from agentmem_cli.hooks import events
 

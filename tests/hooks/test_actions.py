@@ -99,26 +99,11 @@ def test_a_note_that_only_mentions_a_command_is_not_given_twice(hook, memory):
     assert hook("PreToolUse", "make test", session_id="woken") == {}
 
 
-@pytest.mark.parametrize(
-    ("client", "event", "expected"),
-    [
-        ("claude-code", "PreToolUse", "ask"),
-        ("codex", "PreToolUse", "deny"),
-        ("gemini", "BeforeTool", "deny"),
-        ("opencode", "PreToolUse", "deny"),
-    ],
-)
-def test_a_guard_stops_its_call_every_time_and_no_other(hook, memory, client, event, expected):
-    deny = memory.remember(BUN, commands=["npm install*"], guard="deny")
-    ask = memory.remember("Installs are reviewed.", commands=["npm *"], guard="ask")
-    for _ in range(2):
-        stopped = hook(event, "npm install x", client=client)
-        assert stopped.decision == "deny" and BUN in stopped.reason
-    asked = hook(event, "npm update", client=client)
-    assert asked.decision == expected and "Installs are reviewed." in asked.reason
-    assert ("cannot ask" in asked.reason) == (expected == "deny")
-    assert hook(event, 'git commit -m "npm install"', client=client) == {}
-    assert recorded(memory, "guard") == [{deny.id: "deny npm install*"}] * 2 + [{ask.id: f"{expected} npm *"}]
+def test_each_stop_by_a_guard_is_recorded_with_what_was_decided(hook, memory):
+    atom = memory.remember("Installs are reviewed.", commands=["npm *"], guard="ask")
+    for client in ("claude-code", "codex"):
+        hook("PreToolUse", "npm update", client=client)
+    assert recorded(memory, "guard") == [{atom.id: "ask npm *"}, {atom.id: "deny npm *"}]
 
 
 def test_a_guard_on_a_path_stops_each_way_of_changing_it_but_not_reading(hook, shop, memory):
@@ -228,27 +213,12 @@ def test_tables_are_in_the_users_cache(monkeypatch, tmp_path):
     assert Path(table.folder()).parent == user.cache_folder()
 
 
-@pytest.mark.parametrize(
-    ("client", "event", "command", "result"),
-    [
-        ("claude-code", "PostToolUseFailure", "./check", {"error": "Exit code 2\nERROR"}),
-        ("claude-code", "PostToolUse", "./check 2>&1 | tail", {"tool_response": {"stdout": "ERROR"}}),
-        ("codex", "PostToolUse", "./check", {"tool_response": "ERROR\n"}),
-        ("gemini", "AfterTool", "./check", {"tool_response": {"llmContent": "Output: ERROR\nExit Code: 2"}}),
-    ],
-)
-def test_a_failed_command_brings_the_lesson_that_quotes_its_error(hook, memory, client, event, command, result):
-    def run(command, error):
-        return hook(event, command, client=client, **json.loads(json.dumps(result).replace("ERROR", error))).text
-
+def test_an_error_behind_a_pipe_brings_the_lesson_that_quotes_it(hook, memory):
     memory.remember("If it says the lock file needs updating, regenerate it with the pinned toolchain.", type="lesson")
     memory.remember("A failed build is reported in the team's channel.")
-    error = "error: the lock file needs updating, build failed"
-    assert run(command, "error: the build failed with no space left") == ""
-    assert run("cat old.log | tail", error) == ""
-    given = run(command, error)
+    result = {"stdout": "error: the lock file needs updating, build failed"}
+    given = hook("PostToolUse", "./check 2>&1 | tail", tool_response=result).text
     assert "pinned toolchain" in given and "channel" not in given
-    assert run(command, error) == ""
 
 
 def test_gemini_gets_a_memory_right_after_the_call_in_a_form_that_its_escaping_leaves_whole(hook, memory):

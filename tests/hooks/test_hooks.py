@@ -10,7 +10,7 @@ import pytest
 from agentmem_cli.connections import hook_failures
 from agentmem_cli.workspace import registry
 from agentmem_cli.workspace.files import locked
-from tests.transcripts import WRITERS, Claude, Gemini, Opencode
+from tests.transcripts import Claude, Gemini
 
 LESSON = "Duplicate webhooks get HTTP 200, never 409."
 PROMPT = "What do duplicate webhooks get?"
@@ -31,9 +31,7 @@ def hook(shop, spawn):
     def hook(name, transcript=None, *options, client="claude-code", **more):
         event = {"hook_event_name": name, "session_id": "talk-1", "cwd": str(shop)}
         if transcript:
-            event |= (
-                transcript.export if isinstance(transcript, Opencode) else {"transcript_path": str(transcript.file)}
-            )
+            event["transcript_path"] = str(transcript.file)
         result = spawn("hook", client, *options, stdin=json.dumps(event | more))
         assert (result.code, result.err) == (0, "")
         reply = json.loads(result.out or "{}")
@@ -43,25 +41,6 @@ def hook(shop, spawn):
         return reply
 
     return hook
-
-
-@pytest.mark.parametrize("client", ["claude-code", "codex", "opencode"])
-def test_a_conversation_from_start_to_after_a_compaction(hook, shop, memory, tmp_path, client):
-    assert "Fridays" in hook("SessionStart", client=client, source="startup", transcript_path="/not/yet")
-    assert memory.live.served_by_hooks("talk-1")
-    memory.remember("Duplicate refunds get HTTP 202.")
-    assert "HTTP 202" in hook("UserPromptSubmit", client=client, prompt="What do duplicate refunds get?")
-    transcript = WRITERS[client](tmp_path / "talk.jsonl", shop).story()
-    assert hook("Stop", transcript, client=client) == {}
-    assert memory.list(kinds="session")[0].project == "git.example.com/shop/payments"
-    assert hook("PreCompact", transcript, client=client) == {}
-    if client == "codex":
-        assert hook("SessionStart", client=client, source="resume") == {}
-    woken = hook("SessionStart", client=client, source="compact")
-    assert woken.index("Fridays") < woken.index("Document the fix")
-    assert LESSON in woken
-    assert hook("UserPromptSubmit", client=client, prompt=PROMPT) == {}
-    assert hook_failures.recent(1, 5) == []
 
 
 def test_gemini_is_woken_once_when_its_transcript_shows_a_compression(hook, memory, tmp_path):

@@ -1,0 +1,156 @@
+"""What each client sends to a hook as its agent works, and how it reads the reply.
+
+`Agent` behaves as Claude Code does. Another client overrides what differs, and is named in `AGENTS`.
+"""
+
+from dataclasses import dataclass
+
+from tests.transcripts import WRITERS
+
+
+@dataclass
+class Outcome:
+    """Of a tool call: the context that came around it, and a guard's verdict."""
+
+    text: str = ""
+    decision: str = ""
+    reason: str = ""
+
+
+class Agent:
+    client = "claude-code"
+    can_ask = True  # if not, a guard that asks denies
+    shell_tool = "Bash"
+    on_start, on_prompt, on_stop, on_compact = "SessionStart", "UserPromptSubmit", "Stop", "PreCompact"
+    on_call, on_result, on_failure = "PreToolUse", "PostToolUse", "PostToolUseFailure"
+
+    def __init__(self, hook, folder, file, session="talk-1"):
+        """`hook` takes a client's name, an event and options, and gives the reply."""
+        self.hook, self.folder, self.session = hook, folder, session
+        self.transcript = self.new_transcript(file)
+
+    # The form of its events and of our replies
+
+    def new_transcript(self, file):
+        return WRITERS[self.client](file, self.folder, self.session)
+
+    def send(self, name, **fields):
+        common = {"session_id": self.session, "cwd": str(self.folder), "transcript_path": str(self.transcript.file)}
+        return self.hook(self.client, {"hook_event_name": name} | common | fields)
+
+    def shell_call(self, command):
+        return {"tool_name": self.shell_tool, "tool_input": {"command": command}}
+
+    def edit_call(self, path):
+        return {"tool_name": "Write", "tool_input": {"file_path": path}}
+
+    def result(self, output):
+        return {"tool_response": {"stdout": output}}
+
+    def failure(self, output):
+        return {"error": f"Exit code 2\n{output}"}
+
+    def context_in(self, reply):
+        return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def verdict_in(self, reply):
+        output = reply.get("hookSpecificOutput", {})
+        return output.get("permissionDecision", ""), output.get("permissionDecisionReason", "")
+
+    # What happens in a conversation. Each gives what has reached the model by then.
+
+    def starts(self):
+        return self.context_in(self.send(self.on_start, source="startup"))
+
+    def is_asked(self, prompt):
+        return self.context_in(self.send(self.on_prompt, prompt=prompt))
+
+    def runs(self, command, output="", failed=False):
+        return self.calls(self.shell_call(command), output, failed)
+
+    def edits(self, file):
+        return self.calls(self.edit_call(str(self.folder / file)))
+
+    def calls(self, call, output="", failed=False):
+        before = self.send(self.on_call, **call)
+        outcome = Outcome(self.context_in(before), *self.verdict_in(before))
+        if outcome.decision:
+            return outcome
+        name, fields = (self.on_failure, self.failure(output)) if failed else (self.on_result, self.result(output))
+        return Outcome(outcome.text + self.context_in(self.send(name, **call, **fields)))
+
+    def stops(self):
+        return self.send(self.on_stop)
+
+    def compacts(self):
+        assert self.send(self.on_compact, trigger="manual") == {}
+        return self.goes_on_after_compaction()
+
+    def goes_on_after_compaction(self):
+        return self.context_in(self.send(self.on_start, source="compact"))
+
+
+class Codex(Agent):
+    client = "codex"
+    can_ask = False
+    on_failure = "PostToolUse"
+
+    def edit_call(self, path):
+        patch = f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch"
+        return {"tool_name": "apply_patch", "tool_input": {"command": patch}}
+
+    def result(self, output):
+        return {"tool_response": output}
+
+    failure = result
+
+    def goes_on_after_compaction(self):
+        return self.context_in(self.send(self.on_start, source="resume")) + super().goes_on_after_compaction()
+
+
+class Gemini(Agent):
+    client = "gemini"
+    can_ask = False
+    shell_tool = "run_shell_command"
+    on_prompt, on_stop, on_compact = "BeforeAgent", "AfterAgent", "PreCompress"
+    on_call, on_result, on_failure = "BeforeTool", "AfterTool", "AfterTool"
+
+    def edit_call(self, path):
+        return {"tool_name": "write_file", "tool_input": {"file_path": path}}
+
+    def result(self, output):
+        return {"tool_response": {"llmContent": f"Output: {output}"}}
+
+    def failure(self, output):
+        return self.result(f"{output}\nExit Code: 2")
+
+    def verdict_in(self, reply):
+        return reply.get("decision", ""), reply.get("reason", "")
+
+    def goes_on_after_compaction(self):
+        self.transcript.compress()
+        return self.runs("ls").text
+
+
+class Opencode(Agent):
+    """As our plugin speaks for it."""
+
+    client = "opencode"
+    can_ask = False
+    shell_tool = "bash"
+
+    def send(self, name, **fields):
+        conversation = self.transcript.export if name in (self.on_stop, self.on_compact) else {}
+        common = {"session_id": self.session, "cwd": str(self.folder)}
+        return self.hook(self.client, {"hook_event_name": name} | common | conversation | fields)
+
+    def edit_call(self, path):
+        return {"tool_name": "write", "tool_input": {"filePath": path}}
+
+
+AGENTS = {
+    "claude-code": Agent,
+    "codex": Codex,
+    "gemini": Gemini,
+    "opencode": Opencode,
+}
