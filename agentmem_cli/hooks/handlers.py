@@ -57,7 +57,8 @@ def _start(memory: Memory, event: Event) -> str:
 def _prompt(memory: Memory, event: Event) -> str:
     woken = _wake_after_compaction(memory, event)
     recalled = memory.live.recall(event.text("prompt"), event.listener, largest=event.client.largest_context)
-    return "\n".join(filter(None, (woken, recalled)))
+    reminder = "" if event.subagent else memory.live.reminder(event.text("prompt"))
+    return "\n".join(filter(None, (woken, recalled, reminder)))
 
 
 def _before_tool(memory: Memory, event: Event) -> dict[str, object]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from agentmem_cli import clients
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
-from agentmem_cli.live import conversations
+from agentmem_cli.live import conversations, requests
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.text import BYTES_PER_TOKEN, digest
@@ -111,6 +111,15 @@ class Live:
             return ""
         context, budget, handle = self._context(conversation), self._budget("recall", largest), self._agents_handle
         return handle.index.with_repair(lambda: context.for_prompt(unasked.view_for_prompt(handle), said, budget))
+
+    def reminder(self, prompt: str) -> str:
+        """A line that asks the agent to `remember` a prompt that sounds like a correction or a standing wish, or ""."""
+        from agentmem_cli.distill.wishes import sounds_lasting
+        from agentmem_cli.recall import prompts
+
+        if not sounds_lasting(prompts.read(prompt).own_words) or not requests.is_on("reminder"):
+            return ""
+        return requests.reminder(self._handle.actor().viewer.named_agent)
 
     def attached(self, files: Sequence[Path], conversation: str = "", *, largest: int | None = None) -> str:
         """The memories that name these files, the first time that the conversation touches each."""
@@ -232,12 +241,10 @@ class Live:
 
         state = conversations.state_of(conversation.id)
         spent = context_window.WindowUsage.of(conversation.tokens, state.get("window") or conversation.window)
-        if spent.is_guessed or not spent.due or state.get("nudged") or not context_window.is_nudge_on():
+        if spent.is_guessed or not spent.due or state.get("nudged") or not requests.is_on("nudge"):
             return ""
         conversations.update(conversation.id, nudged=True)
-        agent = self._handle.actor().viewer.named_agent
-        command = f"agentmem --agent {agent}" if agent else "agentmem"
-        return context_window.NUDGE.format(share=spent.share, command=command)
+        return requests.nudge(spent.share, self._handle.actor().viewer.named_agent)
 
     def distill_soon(self) -> None:
         """Distill in a background process, of which one runs at a time."""

@@ -61,6 +61,12 @@ def test_the_wake_text_fits_the_clients_cap(hook, write):
     assert len(hook("SessionStart", client="gemini").encode()) > 20_000
 
 
+def test_a_standing_wish_gets_the_reminder_but_not_in_a_subagent(hook):
+    wish = "From now on, squash the commits."
+    assert "agentmem remember" in hook("UserPromptSubmit", prompt=wish)
+    assert hook("UserPromptSubmit", prompt=wish, agent_id="a1") == {}
+
+
 def test_a_subagent_has_a_context_of_its_own(hook):
     assert LESSON in hook("UserPromptSubmit", prompt=PROMPT)
     assert "Fridays" in hook("SubagentStart", agent_id="a1")
