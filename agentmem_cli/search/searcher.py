@@ -127,6 +127,10 @@ class Searcher:
             then = allowed._replace(since=max(first, allowed.since), until=min(last, allowed.until or last))
             pool.add(passage for passage, _ in self._engine.search(weights, then, count // 2))
         pool.add(passage for passage, _ in self._engine.search(weights, allowed, count))
+        if documents := {group for group in allowed.groups if self.view.groups[group].checkout}:
+            # Apart, or a subject that is often talked about would crowd out the one page on it.
+            apart = allowed._replace(groups=documents, files=set())
+            pool.add(passage for passage, _ in self._engine.search(weights, apart, count // 4))
         if similar:
             pool.add(similar.best(count // 2, LEAST_SIMILARITY))
         pool.add_neighbours()

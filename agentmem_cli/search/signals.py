@@ -47,7 +47,7 @@ def subject(candidate: Candidate, context: Context) -> float | None:
     if candidate.kind != "document" or not asked:
         return None
     share = len(asked.intersection(candidate.context.split())) / len(asked)
-    return 1.15 + 2.5 * share**2
+    return 1 + 2.5 * share**2
 
 
 def speaker(candidate: Candidate, context: Context) -> float | None:

@@ -28,9 +28,9 @@ def paths(query, folder=None, **options):
 
 
 def test_a_document_comes_before_chat_about_the_same_thing(shop, cli, chat, memory):
-    for number in range(6):
-        turns = ("How do we release this?", f"I will look at the release workflow {number}.", "ok, release it")
-        cli("import", chat(f"chat-{number}", *turns))
+    turns = ["How do we release this?", "I will release it.", *["Release it, release it."] * 30]
+    cli("import", *(chat(f"chat-{number}", *turns) for number in range(3)))
+    save(shop / "docs/release.md", RELEASING + "Then wait for each of the mirrors to catch up. " * 5)
     first = cli("search", "How do we release?", "--json").json[0]
     assert (first["path"], first["kind"], first["line"]) == (str(shop / "docs/release.md"), "document", 1)
     assert "push the tag" in cli("show", f"{first['path']}:1").out
