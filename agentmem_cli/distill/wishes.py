@@ -1,6 +1,7 @@
 """Whether a prompt sounds like a correction or a standing wish. The prompt hook asks, so this loads no classifier."""
 
 from agentmem_cli.distill import cues
+from agentmem_cli.workspace.markdown import without_fences
 
 LONGEST_READ = 1500  # characters
 
@@ -26,5 +27,5 @@ _CORRECTIONS = (
 
 
 def sounds_lasting(own_words: str) -> bool:
-    text = own_words[:LONGEST_READ]
+    text = without_fences(own_words)[:LONGEST_READ]
     return any(sign.search(text) for sign in (*_STANDING_WISHES, *_CORRECTIONS))
