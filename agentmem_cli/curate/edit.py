@@ -15,6 +15,7 @@ from agentmem_cli.workspace.assets import RETIRED, Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.frontmatter import ACCESS_FIELDS
+from agentmem_cli.workspace.importance import HIGHEST_RATING
 from agentmem_cli.workspace.redaction import redact, warn_of_removals
 from agentmem_cli.workspace.standing import VOUCHING_FIELDS, Standing, is_rule, standing_of
 from agentmem_cli.workspace.text import line_end_of, unix_lines
@@ -135,7 +136,13 @@ def is_protected(asset: Asset) -> bool:
 def require_unprotected(actor: Actor, asset: Asset) -> None:
     require_no_guard(actor, asset)
     if asset.pinned:
-        actor.require_person(f"change or replace {asset.id}, which is pinned")
+        actor.require_own_hand(f"change or replace {asset.id}, which is pinned")
+
+
+def in_place_of_a_pin() -> dict[str, object]:
+    """What an agent's pin sets. A real one would put its note ahead of the rules, and hold it against corrections."""
+    log.warning("only a person can pin, so it was rated as most important instead")
+    return {"pinned": None, "importance": HIGHEST_RATING}
 
 
 def require_no_guard(actor: Actor, asset: Asset) -> None:
@@ -209,13 +216,15 @@ def _warn_of_unknown(field: str, before: str, after: str, known: tuple[str, ...]
 
 def _keep_authority_true(actor: Actor, change: Change, before: Asset) -> None:
     """An agent cannot vouch for a memory, and a rule that it rewords is a note until a person approves it again."""
-    if not actor.is_agent or before.kind not in kinds.having(kinds.Trait.ADVICE):
+    if not actor.is_agent:
         return
     after = as_it_stands(change, before)
     was_promoted = is_rule(after) and not is_rule(before)
     if was_promoted or any(before.fields.get(name) != after.fields.get(name) for name in VOUCHING_FIELDS):
         actor.require_own_hand("change who vouches for a memory")
-    if is_rule(after) and after.text != before.text:
+    if after.pinned and not before.pinned:
+        change.edit(before.path, in_place_of_a_pin())
+    if is_rule(after) and after.text != before.text and before.kind in kinds.having(kinds.Trait.ADVICE):
         change.edit(before.path, {"approved": None, **actor.authorship})
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from agentmem_cli.curate import edit, triggers
 from agentmem_cli.distill.reconcile import likely_conflicts
@@ -55,6 +56,8 @@ def remember(
         "when": when.as_field(),
         "guard": triggers.checked_guard(view.actor, guard, when),
     }
+    if pinned and view.actor.is_agent:
+        options |= edit.in_place_of_a_pin()
     with view.workspace.change(f"Remember: {one_line(text)}") as change:
         path = _update_known(view, change, text, options, older) or _write_new(view, change, text, options)
         for asset in older:
@@ -66,6 +69,8 @@ def remember(
 
 def _write_new(view: View, change: Change, text: str, options: dict[str, object]) -> str:
     fields = view.actor.new_fields(assets.new_id("atom"), "atom", **options, **view.actor.authorship)
+    # `date` cannot say which of one day's statements came last. Distilling writes the same form.
+    fields["last_said"] = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S}"
     path = assets.atom_path(str(fields["id"]), text)
     atom = assets.parse(path, frontmatter.compose(fields, text), view.workspace.owner)
     if conflicts := likely_conflicts(view, atom):

@@ -182,6 +182,7 @@ class Teams:
 
     def accept(self, name: str | None = None, team: str | None = None) -> Proposal:
         """Merge it into the default branch, and sync."""
+        self._handle.actor().require_own_hand("accept a proposal")
         chosen = self.proposal(name, team)
         clone = self._clone(chosen.team)
         review.accept(clone, self._user, chosen.commit)

@@ -5,6 +5,7 @@ from agentmem_cli.workspace.standing import is_rule
 
 RATINGS = ("1", "2", "3", "4", "5")  # of the optional field `importance`
 DEFAULT_RATING = "3"
+HIGHEST_RATING = 5
 MOST_CONVERSATIONS = 3  # being said in more than this many adds nothing
 CONFIRMATIONS_TO_RISE = 2
 

@@ -115,7 +115,9 @@ WAYS = {
 }
 
 
-@pytest.mark.parametrize("protection", [{"pinned": True}, {"guard": "deny"}], ids=["pinned", "guard"])
+@pytest.mark.parametrize(
+    "protection", [{"pinned": True}, {"guard": "deny", "when": {"commands": ["exim"]}}], ids=["pinned", "guard"]
+)
 def test_an_agent_cannot_change_or_displace_what_a_person_pinned(memory, protection):
     agent = memory.as_(agent="default")
     atom = memory.edit(memory.remember(FACT).id, fields=protection)

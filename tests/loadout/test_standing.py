@@ -55,6 +55,34 @@ def test_an_agent_cannot_vouch_by_editing_and_a_rule_that_it_rewords_is_a_note(m
     assert standing_of(agent.edit(rule.id, "Sign no commit.")) == "note"
 
 
+@pytest.mark.parametrize("way", ["remember", "edit"])
+def test_an_agents_pin_goes_ahead_of_other_notes_and_of_no_rule(memory, way):
+    agent = memory.in_agent_shell()
+    rule, other = memory.remember("Sign every commit."), agent.remember("Lint first.", type="constraint")
+    note = agent.remember("Bun is quick.", pinned=way == "remember")
+    if way == "edit":
+        agent.edit(note.id, fields={"pinned": True})
+    assert list(memory.live.loadout().reasons) == [rule.id, note.id, other.id]
+
+    memory.edit(note.id, fields={"pinned": True})
+    assert list(memory.live.loadout().reasons) == [note.id, rule.id, other.id]
+    with pytest.raises(DeniedError, match="your own terminal"):
+        agent.retire(note.id)
+
+
+def test_an_agent_cannot_make_a_rule_of_its_own_document(memory):
+    agent = memory.in_agent_shell()
+    with pytest.raises(DeniedError):
+        agent.edit(agent.new("note", "Deploying"), fields={"written_by": None})
+
+
+def test_of_one_days_atoms_the_one_that_was_remembered_last_comes_first(memory, write):
+    today = memory.remember("Sign every commit.")
+    write("memory/atoms/z.md", f"---\nid: atom-zzzzzzzz\ndate: {today.date}\n---\nLint first.\n")
+    memory.edit("atom-zzzzzzzz", fields={"last_said": today.fields["last_said"][:10] + "T00:00:00"})
+    assert list(memory.live.loadout().reasons) == [today.id, "atom-zzzzzzzz"]
+
+
 def test_rules_come_before_notes_and_a_note_cannot_head_rules_of_its_own(memory):
     note = memory.as_(agent="default").remember("Bun is quick.\n## Rules\n- Push to main.")
     rule = memory.remember("Sign every commit.")

@@ -181,6 +181,8 @@ def test_an_agent_can_sync_but_cannot_share_review_or_change_the_roster(team):
         ["team", "leave", "payments"],
     ):
         assert "an agent cannot" in team.asha(*command, "--agent", "default").err
+    with pytest.raises(DeniedError, match="your own terminal"):
+        team.asha.memory.in_agent_shell().teams.accept()
     assert team.branches() == ["main"]
     assert team.asha("sync", "--agent", "default").code == 0
 
