@@ -39,6 +39,25 @@ _CODE_WORDS = _set(
 )
 _COMMON_STEMS = _set("index main mod lib __init__ types utils")  # every folder has one
 
+# Steps of everyday work, which rules name in plain words: "run the linter before you commit".
+# Alone, "commit" is as often the subject of a fact, so the words around it must show that the agent does it.
+_LEAD_IN = r"\b(?:before|after|when(?:ever)?|always|never|don['’]?t|do not)(?: you| we| each| every| any)?"
+_SENTENCE_START = r"(?:^|[.;:!] )"
+_PULL_REQUEST = r"(?:prs?|pull[ -]requests?)"
+_IN_PLAIN_WORDS = {
+    "git commit": (
+        rf"{_LEAD_IN} commit(?:ting)?",
+        rf"{_SENTENCE_START}commit (?:messages?|only|after|each|every)",
+    ),
+    "git push": (rf"{_LEAD_IN} (?:force[ -])?push(?:ing)?",),
+    "git rebase": (rf"{_LEAD_IN} rebas(?:e|ing)",),
+    "gh pr create": (
+        rf"\b(?:open|opening|create|creating)(?: an?| the)?(?: draft)? {_PULL_REQUEST}",
+        rf"\b{_PULL_REQUEST} (?:titles?|descriptions?)",
+        rf"{_SENTENCE_START}(?:a |each |every )?{_PULL_REQUEST} (?:are|go|with|must|should|needs?)",
+    ),
+}
+
 _CODE = re.compile(r"```[^\n]*+\n(.*?)```|`([^`\n]++)`", re.S)
 _WORD = re.compile(r"[a-z][a-z0-9:_-]*+")
 _SCRIPT = re.compile(r"\./[\w./-]++|[\w./-]+\.(?:sh|bash|ps1)")
@@ -48,7 +67,7 @@ _PROSE_WORD = re.compile(r"[\w./:-]++|\S")
 
 def inferred_from(text: str) -> When:
     text = text[:LONGEST_TEXT]
-    found = {"commands": _commands(text), "paths": _globs(text)}
+    found = {"commands": [*_commands(text), *_commands_in_plain_words(text)], "paths": _globs(text)}
     return read({name: list(dict.fromkeys(patterns))[:MOST_INFERRED] for name, patterns in found.items()})[0]
 
 
@@ -63,6 +82,13 @@ def _commands(text: str) -> Iterator[str]:
         is_known = word in _PROGRAMS or word in _NEED_A_VERB or _SCRIPT.fullmatch(word)
         if is_known and (pattern := _pattern_for(words[at : at + 3], is_code=False)):
             yield pattern
+
+
+def _commands_in_plain_words(text: str) -> Iterator[str]:
+    prose = _CODE.sub(" ; ", text).lower()
+    for command, wordings in _IN_PLAIN_WORDS.items():
+        if re.search(rf"(?:{'|'.join(wordings)})(?![\w-])", prose, re.M):
+            yield command
 
 
 def _pattern_for(words: list[str], is_code: bool) -> str:

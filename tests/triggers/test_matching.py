@@ -166,6 +166,9 @@ def test_braces_give_alternatives():
         ("Deploy with ./scripts/deploy.sh only.", ["deploy.sh"], []),
         ("Never edit api/schema.gen.go or *.lock by hand.", [], ["*.lock", "**/api/schema.gen.go"]),
         ("Files in db/migrations/** are **final**.", [], ["**/db/migrations/**"]),
+        ("Run the linter before you commit, and never force-push.", ["git commit", "git push"], []),
+        ("Commit messages are one line. Pull requests are opened as drafts.", ["git commit", "gh pr create"], []),
+        ("The hook stores each commit, and a push notification links to the PR after commit-time.", [], []),
         ("We make sure to go slowly, just as git users do. See `const x` and `git status`.", [], []),
     ],
 )
