@@ -51,7 +51,7 @@ class Context:
 
     def for_prompt(self, view: View, prompt: Prompt, budget: int) -> str:
         found = unasked.for_prompt(view, prompt.query)
-        repeated = {atom.id: self._how_it_came(atom.text) for atom in repeated_atoms(view, prompt.own_words)}
+        repeated = self._repeated_by_user(view, prompt)
         pointer = self._new_pointer(view, prompt.query)
         offered = found + self._left_out_of_start(view, prompt.query)
         bullets = self._new_bullets(view, offered, budget, pointer.line if pointer else "")
@@ -107,6 +107,11 @@ class Context:
         mark = digest(pointer.id) if pointer else ""
         conversations.update(self._name, pointed=[*pointed, mark])
         return None if mark in pointed else pointer
+
+    def _repeated_by_user(self, view: View, prompt: Prompt) -> dict[str, str]:
+        if "/" in self._name:
+            return {}  # a subagent's prompt is written by its parent, which often passes rules on
+        return {atom.id: self._how_it_came(atom.text) for atom in repeated_atoms(view, prompt.own_words)}
 
     def _how_it_came(self, text: str) -> str:
         """Whether the agent had a memory decides what would keep the user from saying it again."""

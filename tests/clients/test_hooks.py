@@ -160,6 +160,18 @@ def test_claudes_subagent_is_woken_and_a_file_brings_its_memory(claude, shop, co
     assert ("mobile app" in before, "mobile app" in after) == (False, True)
 
 
+def test_opencodes_subagent_gets_the_rules_without_the_snapshot(opencode, shop, connect, memory, model, cli):
+    connect("opencode")
+    cli("remember", LESSON)
+    cli("flush", "--focus", TASK)
+    model.script = [Reply(tool="task", input={"description": "Look", "prompt": LESSON, "subagent_type": "general"})]
+    opencode(shop, "run", "Have a look.")
+    parent, subagent, _ = (turn.text for turn in model.turns)
+    assert (TASK in parent, TASK in subagent, "## Rules" in subagent) == (True, False, True)
+    usage = memory.usage(all_projects=True)
+    assert (len(usage.conversations), usage.repeats) == (1, [])
+
+
 def test_codex_is_offered_the_memory_tools(codex, shop, connect, model):
     connect("codex")
     codex(shop, "Hello.", config=["mcp_servers.agentmem.required=true"])

@@ -78,6 +78,12 @@ def test_a_question_a_task_a_reversal_or_a_wrappers_words_are_no_repeat(memory, 
     assert memory.usage().repeats == []
 
 
+def test_a_rule_that_an_agent_passes_to_its_subagent_is_no_repeat(memory):
+    memory.remember(RULE)
+    memory.live.recall(RULE, "one/helper")
+    assert memory.usage().repeats == []
+
+
 def test_a_repeat_that_distilling_found_is_shown_too(memory, write, chat):
     memory.import_(
         chat("monday", "We only use bun.", "Noted."), chat("friday", "Again, bun!", "Yes.", date="2026-02-06")

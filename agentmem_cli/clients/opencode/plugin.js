@@ -17,10 +17,23 @@ function replyIn(output) {
 
 export const Agentmem = async ({ client, directory }) => {
   const woken = new Map() // the wake text by session, the same bytes for every request until a compaction
-  const input = (name, session, more) =>
-    JSON.stringify({ hook_event_name: name, session_id: session, cwd: directory, ...more })
+  const parents = new Map()
 
-  const send = (name, session, more) =>
+  const parentOf = async (session) => {
+    try {
+      if (!parents.has(session)) parents.set(session, (await client.session.get({ path: { id: session } })).data.parentID)
+    } catch {}
+    return parents.get(session)
+  }
+
+  // A subagent has a session of its own. It is named as Claude Code names one, so that it gets no snapshot or logs.
+  const input = async (name, session, more) => {
+    const parent = await parentOf(session)
+    const who = parent ? { session_id: parent, agent_id: session } : { session_id: session }
+    return JSON.stringify({ hook_event_name: name, ...who, cwd: directory, ...more })
+  }
+
+  const run = (event) =>
     new Promise((resolve) => {
       const hook = spawn(HOOK[0], HOOK.slice(1), { timeout: TIMEOUT_MS, stdio: ["pipe", "pipe", "ignore"] })
       let output = ""
@@ -28,8 +41,10 @@ export const Agentmem = async ({ client, directory }) => {
       hook.on("close", () => resolve(replyIn(output)))
       hook.on("error", () => resolve({}))
       hook.stdin.on("error", () => {})
-      hook.stdin.end(input(name, session, more))
-    }).catch(() => ({}))
+      hook.stdin.end(event)
+    })
+
+  const send = (name, session, more) => input(name, session, more).then(run).catch(() => ({}))
 
   const ask = async (name, session, more) => (await send(name, session, more)).additionalContext ?? ""
 
@@ -43,7 +58,7 @@ export const Agentmem = async ({ client, directory }) => {
     try {
       const path = { id: session }
       const [info, messages] = await Promise.all([client.session.get({ path }), client.session.messages({ path })])
-      const event = input(name, session, { info: info.data, messages: messages.data })
+      const event = await input(name, session, { info: info.data, messages: messages.data })
       spawnSync(HOOK[0], HOOK.slice(1), { input: event, timeout: TIMEOUT_MS })
     } catch {}
   }
