@@ -28,9 +28,10 @@ def paths(query, folder=None, **options):
 
 
 def test_a_document_comes_before_chat_about_the_same_thing(shop, cli, chat, memory):
-    turns = ["How do we release this?", "I will release it.", *["Release it, release it."] * 30]
+    talk = "The release job failed again while building wheels, so I restarted the release and watched its log."
+    turns = ["How do we release this?", "I will release it.", *[talk] * 50]
     cli("import", *(chat(f"chat-{number}", *turns) for number in range(3)))
-    save(shop / "docs/release.md", RELEASING + "Then wait for each of the mirrors to catch up. " * 5)
+    save(shop / "docs/release.md", RELEASING + "Then wait for each of the mirrors to catch up. " * 2)
     first = cli("search", "How do we release?", "--json").json[0]
     assert (first["path"], first["kind"], first["line"]) == (str(shop / "docs/release.md"), "document", 1)
     assert "push the tag" in cli("show", f"{first['path']}:1").out
