@@ -15,7 +15,9 @@ from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index import semantic
 from agentmem_cli.index.caches import Index
 from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
-from agentmem_cli.index.view import Scope, View
+from agentmem_cli.index.view import LATEST_FIRST, Scope, View
+from agentmem_cli.index.work import as_recorded
+from agentmem_cli.recall.references import resolve
 from agentmem_cli.recall.search import find_each
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.search.searcher import Options
@@ -26,7 +28,6 @@ from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.dates import parse_day
 from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.root import Workspace
-from agentmem_cli.workspace.selectors import split_line
 from agentmem_cli.workspace.text import decode_text, one_line
 from agentmem_cli.workspace.user import personal_workspace
 
@@ -335,9 +336,12 @@ class Memory:
         as_of: Day = None,
         timeout: float | None = None,
         hops: int = 0,
+        branch: str | None = None,
+        file: str | Path | None = None,
     ) -> Iterator[Hits]:
         """A list of hits per query, with one look at the files for them all."""
         scope = Scope(_as_list(kinds), _as_list(tags), parse_day(since), parse_day(until), all, all_projects)
+        scope = self._narrowed(scope, branch, file)
         options = Options(scope, limit, budget, exact, strict, parse_day(as_of), timeout)
         yield from find_each(self._handle, options, queries, hops)
 
@@ -357,25 +361,27 @@ class Memory:
         limit: int | None = None,
         all: bool = False,
         all_projects: bool = False,
+        branch: str | None = None,
+        file: str | Path | None = None,
     ) -> Assets:
-        """Newest first."""
+        """Newest first. With `branch` or `file`, only the conversations that were on it, or changed it."""
         scope = Scope(_as_list(kinds), _as_list(tags), parse_day(since), parse_day(until), all, all_projects)
-        scope = replace(scope, documents="document" in scope.kinds)
-        return self._handle.read(lambda view: view.assets(scope, selectors or None))[:limit]
+        scope = replace(self._narrowed(scope, branch, file), documents="document" in scope.kinds)
+        return self._handle.read(lambda view: view.first(scope, None, LATEST_FIRST, selectors or None))[:limit]
 
     def show(self, reference: str) -> Asset:
-        """An asset by id or path, or by `PATH:LINE` as a search gives it."""
-        return self._handle.read(lambda view: view.get(_without_line(view, reference)))
+        """An asset by id, path or `PATH:LINE`. A conversation also by its client's id, or the start of that."""
+        return self._handle.read(lambda view: view.get(resolve(view, reference)))
 
     def why(self, reference: str) -> Provenance:
         from agentmem_cli.curate.why import why
 
-        return self._handle.read(lambda view: why(view, _without_line(view, reference)))
+        return self._handle.read(lambda view: why(view, resolve(view, reference)))
 
     def history(self, reference: str) -> Sequence[Revision]:
         from agentmem_cli.curate.history import history
 
-        return self._handle.read(lambda view: history(view, _without_line(view, reference)))
+        return self._handle.read(lambda view: history(view, resolve(view, reference)))
 
     def problems(self) -> Names:
         """`path:line: reason` for each broken file."""
@@ -538,6 +544,9 @@ class Memory:
         """Within this, the thread's reads share one look at the files: for requests that are all waiting already."""
         return self._handle.index.one_look()
 
+    def _narrowed(self, scope: Scope, branch: str | None, file: str | Path | None) -> Scope:
+        return replace(scope, branch=branch or "", file=as_recorded(str(file or ""), self._handle.folder))
+
     def _after_forgetting(self, forgotten: Forgotten) -> None:
         from agentmem_cli.curate import usage
         from agentmem_cli.index.refresh import erase_removed
@@ -566,12 +575,6 @@ class Memory:
         if agent and agent.lower() != self.agent:
             self._handle.actor().require_person("read another agent's loadout")
         return self.as_(agent=agent or self.agent or DEFAULT_AGENT)
-
-
-def _without_line(view: View, reference: str) -> str:
-    """Only for reading: `forget PATH:LINE` must not be taken to mean the whole file."""
-    path, line = split_line(reference)
-    return path if line and view.find(reference) is None else reference
 
 
 def _argument_or_variable(value: str | None, variable: str) -> str | None:

@@ -22,6 +22,8 @@ def test_every_asset_reads_as_it_did(stored):
     recorded = json.loads((HERE / "format-1.json").read_text(encoding="utf-8"))
     assert (listed.keys(), stored.problems()) == ({asset["path"] for asset in recorded}, [])
     for asset in recorded:
+        if asset["kind"] == "session":  # its id stood in for a title
+            asset["title"] = "Payouts went out twice for 14 merchants this morning, right after the webhook w…"
         assert {name: listed[asset["path"]].get(name) for name in asset} == asset
 
 

@@ -5,35 +5,35 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from agentmem_cli.capture.sessions import TITLE_WIDTH
-from agentmem_cli.clients.messages import Conversation, Message, Tool
+from agentmem_cli.capture.sessions import MOST_FILES, TITLE_WIDTH, changed_files
+from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.workspace import frontmatter, yamltext
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.projects import checkout_of
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import one_line
+from agentmem_cli.workspace.yamltext import as_list
 
-MOST_FILES = 200
 JUST_NOW = timedelta(minutes=5)
 
 
 def of(conversation: Conversation, messages: list[Message]) -> dict[str, Any]:
     """A title made of the first request is not stored: it would keep words that are later forgotten or purged."""
-    files = []
-    for message in messages:
-        if message.role == "tool" and message.name == Tool.EDIT and not message.failed and not message.abandoned:
-            files += [_relative(file, conversation.cwd) for file in message.target.splitlines()]
-    return {
+    files = [_relative(file, conversation.cwd) for file in changed_files(messages)]
+    branch = redact(conversation.branch or _present_branch(conversation.cwd, messages))
+    branches = [redact(name) for name in conversation.branches]
+    details = {
         "title": one_line(redact(conversation.title), TITLE_WIDTH),
-        "branch": redact(conversation.branch or _present_branch(conversation.cwd, messages)),
+        "branch": branch,
         "folder": redact(conversation.cwd),
         "files": list(dict.fromkeys(files))[:MOST_FILES],
     }
+    return details | {"branches": branches} if len(branches) > 1 else details
 
 
 def update(change: Change, path: str, details: dict[str, Any]) -> None:
-    """Bring a session's frontmatter up to date. The files that it names already stay."""
+    """Bring a session's frontmatter up to date. The files and branches that it names already stay."""
     text = change.read(path) or ""
     lines = yamltext.dump({name: value for name, value in details.items() if value}).splitlines()
     if set(lines) <= set(frontmatter.split(text).yaml.splitlines()):
@@ -43,6 +43,11 @@ def update(change: Change, path: str, details: dict[str, Any]) -> None:
     files = [*map(str, earlier), *details["files"]] if isinstance(earlier, list) else details["files"]
     wanted = {name: value for name, value in details.items() if value}
     wanted["files"] = list(dict.fromkeys(files))[:MOST_FILES]
+    earlier_branches = [*(as_list(reading.fields.get("branches")) or []), reading.fields.get("branch")]
+    named = [*earlier_branches, *details.get("branches", []), details["branch"]]
+    branches = list(dict.fromkeys(str(name) for name in named if name))
+    if len(branches) > 1:
+        wanted["branches"] = branches
     changes = {name: value for name, value in wanted.items() if reading.fields.get(name) != value}
     if changes and not reading.problem:
         change.edit(path, changes)

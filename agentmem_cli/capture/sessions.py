@@ -4,13 +4,13 @@ import glob
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import unquote
 
 from agentmem_cli.capture.authorship import attribute
 from agentmem_cli.capture.known_messages import KnownMessages
-from agentmem_cli.clients.messages import OWN_WORDS, Conversation, Message, Origin, Role
+from agentmem_cli.clients.messages import OWN_WORDS, Conversation, Message, Origin, Role, Tool
 from agentmem_cli.workspace import assets, frontmatter, kinds, ledger
 from agentmem_cli.workspace.access import Viewer
 from agentmem_cli.workspace.dates import today
@@ -26,8 +26,9 @@ SEPARATOR = " · "
 # Past this a conversation goes on in `NAME+2.md`, so that adding a turn never costs more than one part.
 PART_CHARACTERS = 2_000_000
 TITLE_WIDTH = 80
+DEFAULT_TITLE = "Conversation "  # and its id
+MOST_FILES = 200
 
-_TURNS_FOR_TITLE = 50
 _ABANDONED = "abandoned"
 _ORIGINS = {str(origin): origin for origin in Origin if origin}
 _HEADING = re.compile(r"^## (m\d++) · (user|assistant|tool)\b(.*+)$", re.M)
@@ -94,29 +95,10 @@ def message_at(body: str, position: int) -> str:
     return body[min(start, position) : next(later, None)]
 
 
-def with_details(session: assets.Asset) -> assets.Asset:
-    """With a title, and with the defaults of the fields that its client or an earlier release did not record."""
-    title = session.title
-    # The first release wrote no `files`. Its sessions keep their title until they are imported again.
-    if "files" in session.fields and not session.fields.get("title"):
-        title = _title_of(session.text) or title
-    return replace(session, title=title, fields={"branch": None, "folder": None, "files": [], **session.fields})
-
-
-def _title_of(body: str) -> str:
-    """For a conversation that its client gave no title: the start of the first request, or the plan's heading."""
-    for turn in islice(_turns(body), _TURNS_FOR_TITLE):
-        for part in attribute(turn.message):
-            lines = part.text.replace(ledger.MASK, "").strip().split("\n")
-            if part.origin == Origin.PLAN and not part.abandoned:
-                lines = [line.lstrip("# ") for line in lines if line.startswith("#")]
-            elif part.origin == Origin.ARGUMENTS and len(part.text.split()) < 3:
-                continue  # such as the name after `/model`
-            elif not part.is_own_words:
-                continue
-            if lines and lines[0]:
-                return one_line(lines[0], TITLE_WIDTH)
-    return ""
+def changed_files(messages: Iterable[Message]) -> Iterator[str]:
+    for message in messages:
+        if message.role == "tool" and message.name == Tool.EDIT and not message.failed and not message.abandoned:
+            yield from message.target.splitlines()
 
 
 def _message(role: Role, details: str, written: str) -> Message:
@@ -270,7 +252,7 @@ def _head(viewer: Viewer, conversation: Conversation, date: str, fields: dict[st
     header = {"id": assets.new_id("session", name), "kind": "session", "owner": viewer.user}
     header |= {"agent": viewer.named_agent, **fields, "date": date}
     header |= {"session": conversation.id, "client": conversation.client}
-    title = f"# Conversation {one_line(conversation.id, 80)}"
+    title = f"# {DEFAULT_TITLE}{one_line(conversation.id, 80)}"
     return frontmatter.compose({key: value for key, value in header.items() if value != ""}, title)
 
 

@@ -125,6 +125,7 @@ def _ending_in(reply: str, events: Iterable[Message | Rewind], state: dict[str, 
 def _describe(conversation: Conversation, state: dict[str, Any]) -> None:
     conversation.id, conversation.cwd = state.get("id") or conversation.id, state.get("cwd", "")
     conversation.title, conversation.branch = state.get("title", ""), state.get("branch", "")
+    conversation.branches = state.get("branches", [])
 
 
 def _store(

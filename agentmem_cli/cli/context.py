@@ -18,6 +18,10 @@ Tags = Annotated[list[str] | None, Option("--tag", metavar="TAG", help="Only wit
 NewTags = Annotated[list[str] | None, Option("--tag", metavar="TAG", help="Add a tag. Repeatable.")]
 Since = Annotated[str | None, Option(metavar="DATE", help="From this date, or a span back such as 7d.")]
 Until = Annotated[str | None, Option(metavar="DATE", help="Up to this date.")]
+Branch = Annotated[str | None, Option(metavar="NAME", help="Only the conversations on this branch.")]
+File = Annotated[
+    str | None, Option(metavar="PATH", help="Only the conversations that changed this file, or one in this folder.")
+]
 All = Annotated[bool, Option("--all", help="Drafts and what is no longer current, too.")]
 AllProjects = Annotated[bool, Option("--all-projects", help="Other projects' memory too.")]
 Limit = Annotated[int | None, Option("--limit", "-n", min=1, metavar="N", help="At most this many.")]

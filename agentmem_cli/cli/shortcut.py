@@ -16,7 +16,7 @@ _SWITCHES = {
 }
 _LISTS = {"--kind": "kinds", "--tag": "tags"}
 _NUMBERS = {"--limit": "limit", "-n": "limit", "--budget": "budget"}
-_DATES = {"--since": "since", "--until": "until", "--as-of": "as_of"}
+_TEXTS = {"--since": "since", "--until": "until", "--as-of": "as_of", "--branch": "branch", "--file": "file"}
 
 
 class Search(NamedTuple):
@@ -52,8 +52,8 @@ def parse(arguments: list[str]) -> Search | None:
             identity[_IDENTITY[argument]] = value
         elif argument in _LISTS:
             options.setdefault(_LISTS[argument], []).append(value)
-        elif argument in _DATES:
-            options[_DATES[argument]] = value
+        elif argument in _TEXTS:
+            options[_TEXTS[argument]] = value
         elif argument in _NUMBERS and re.fullmatch("[1-9][0-9]{0,8}", value):
             options[_NUMBERS[argument]] = int(value)
         else:

@@ -92,3 +92,4 @@ class Conversation:
     title: str = ""  # as the client gave it
     branch: str = ""
     is_whole: bool = False  # the client deletes what is rewound, and has handed over all that is left
+    branches: list[str] = field(default_factory=list)  # all that it has been on, if the client records each

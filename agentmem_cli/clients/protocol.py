@@ -81,7 +81,7 @@ class TranscriptFormat(Protocol):
 
         `state` is saved as JSON and handed back when the transcript has grown, with only the new records.
         Its `id` and `cwd`, where the transcript has them, are set before the first message.
-        Its `title` and `branch` may be set at any time.
+        Its `title` and `branch` may be set at any time, and `branches` if it has been on several.
         """
 
 

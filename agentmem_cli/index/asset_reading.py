@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from agentmem_cli.capture import sessions
+from agentmem_cli.capture import derived_details
 from agentmem_cli.workspace import assets, frontmatter, layout, ledger, limits, merged
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.marked_blocks import GENERATED
@@ -28,7 +28,7 @@ def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:
                 whole = read_asset(workspace, skill, set())
                 asset = replace(asset, **{name: getattr(whole, name) for name in _INHERITED})
             asset = _without_markers(_without_forgotten(asset, forgotten))
-            return sessions.with_details(asset) if asset.kind == "session" else asset
+            return derived_details.with_details(asset) if asset.kind == "session" else asset
         reason = f"larger than {limit // limits.MIB} MiB: split it, or list it in .agentmemignore"
     except OSError as error:
         reason = f"cannot be read: {error.strerror}"

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from agentmem_cli.workspace.access import Audience
 
-LAYOUT = 9  # raise it whenever the schema, the analyzer or the cut of passages changes
+LAYOUT = 10  # raise it whenever the schema, the analyzer or the cut of passages changes
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value);

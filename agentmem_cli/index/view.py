@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agentmem_cli.errors import DeniedError, NotFoundError, UsageError
-from agentmem_cli.index import analysis, documents
+from agentmem_cli.index import analysis, documents, work
 from agentmem_cli.index.caches import LONG_WAIT, Index
 from agentmem_cli.index.catalog import EACH, AccessGroup, each, like_pattern
 from agentmem_cli.index.selection import Selection
@@ -23,6 +23,7 @@ from agentmem_cli.workspace.dates import today
 from agentmem_cli.workspace.text import well_formed
 
 NEWEST_FIRST = ("-date", "path")
+LATEST_FIRST = ("-date", "-started", "path")  # slower, and puts the conversations of one day in order
 RAREST_TERMS = 24  # of a text, by which `similar` looks
 
 _BATCH = 200
@@ -40,6 +41,8 @@ class Scope:
     all_projects: bool = False
     paths: Collection[str] = ()  # only these files
     documents: bool = False  # the projects' own files too
+    branch: str = ""  # only the conversations on it
+    file: str = ""  # only the conversations that changed it, as `work.as_recorded` gives it
 
     @classmethod
     def everything(cls, *kinds: str) -> "Scope":
@@ -197,6 +200,16 @@ class View:
         )
         return self._load_in_order(self.catalog.column(query, *parameters, session))
 
+    def session_ids(self, prefix: str) -> dict[str, str]:
+        """The ids that sources gave to conversations and that start like this, each with its first file's path."""
+        condition, parameters = self.select(Scope.everything("session")).as_sql()
+        query = (
+            "SELECT CAST(coalesce(json_extract(fields, '$.fields.session'), name) AS TEXT) AS session, path"
+            f" FROM files JOIN assets ON file = id WHERE {condition} AND instr(session, ?) = 1"
+            " ORDER BY date DESC, length(path) DESC, path DESC"
+        )
+        return dict(self.catalog.rows(query, *parameters, well_formed(prefix)))
+
     def first_passage(self, asset: Asset) -> tuple[int, int, str] | None:
         """Its first and last line and its text, or None if the asset is empty."""
         rows = self.catalog.rows(
@@ -321,9 +334,14 @@ class View:
             required.append(list(scope.paths))
         if selected is not None:
             required.append([selectors.normal(well_formed(selector)) for selector in selected])
-        if required:
-            labelled = set.intersection(*map(self.catalog.files_labelled, required))
-            rows = self.catalog.rows(f"SELECT id, access_group FROM files WHERE id IN {EACH}", each(labelled))
+        limits = [self.catalog.files_labelled(labels) for labels in required]
+        if scope.branch:
+            limits.append(work.on_branch(self.catalog, scope.branch))
+        if scope.file:
+            limits.append(work.changing(self.catalog, scope.file))
+        if limits:
+            chosen = set.intersection(*limits)
+            rows = self.catalog.rows(f"SELECT id, access_group FROM files WHERE id IN {EACH}", each(chosen))
             groups, files = set(), {file for file, group in rows if readable.admits(group, file)}
 
         hidden = self._outdated | self._shadowed

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from agentmem_cli.capture import daily, sessions
+from agentmem_cli.capture import daily, requests, sessions
 from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.live import conversations, snapshots
 from agentmem_cli.live.snapshots import Episode, Snapshot
@@ -82,7 +82,7 @@ def _snapshot(conversation: Conversation, messages: dict[int, Message], stated: 
     found = snapshots.read(list(messages.values()))
     found = replace(found, subagents=[storable(task) for task in conversation.subagents])
     stated, stated_at = _stated_so_far(conversation.id, _storable(stated), max(messages, default=0))
-    was_asked_since = any(map(snapshots.is_request, _after(messages, stated_at)))
+    was_asked_since = any(map(requests.is_request, _after(messages, stated_at)))
     return snapshots.with_stated(found, stated, is_current=not was_asked_since)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from agentmem_cli.clients.messages import Message, Origin, Tool
+from agentmem_cli.capture.requests import is_request
+from agentmem_cli.clients.messages import Message, Tool
 from agentmem_cli.distill.decisions import decisions_in, prose, prose_sentences
 from agentmem_cli.workspace.text import one_line
 
@@ -15,12 +16,6 @@ MOST_FILES = 15
 MOST_COMMANDS = 10
 LAST_COMMANDS = 3  # a failure that lies further back was worked around, or given up
 
-# "Yes" and "go on, please" continue the request before them.
-_ASSENT = re.compile(
-    r"(?:(?:y|yes|yep|no|ok|okay|sure|go|on|ahead|continue|proceed|next|please|do|it|that|thanks|thank|you|good|great"
-    r"|sounds|looks|lgtm|keep|going|again|try|\d+)\b\W*+)++",
-    re.I,
-)
 _BLOCKER = re.compile(
     r"\b(?:blocked|blocker|stuck|waiting (?:on|for)|(?:cannot|can['’]t) (?:proceed|continue))\b", re.I
 )
@@ -111,12 +106,6 @@ def episodes(messages: Iterable[Message]) -> list[Episode]:
         elif _is_call(message, Tool.EDIT) and not message.failed:
             episode.files = _last_lines([*episode.files, *message.target.split("\n")], MOST_FILES)
     return [episode for episode in found if episode.request or episode.outcome or episode.has_work]
-
-
-def is_request(message: Message) -> bool:
-    if message.origin == Origin.PLAN:
-        return True
-    return message.is_own_words and message.origin != Origin.ANSWER and not _ASSENT.fullmatch(message.text)
 
 
 def _focus(requests: list[str], reply: str) -> str:

@@ -38,6 +38,8 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
             continue
         if record.get("gitBranch") not in (None, "", "HEAD"):
             state["branch"] = string(record["gitBranch"])
+            if state["branch"] not in state.setdefault("branches", []):
+                state["branches"].append(state["branch"])
         if is_queued:
             yield from _queued(record)
             continue
