@@ -16,6 +16,6 @@ def command(
     chosen = clients.named(client)
     # Not through a `Memory`: this must work when the workspace is gone.
     connection = disconnect(chosen, Path.cwd(), is_global, dry_run)
-    where = "your own settings" if is_global else "this project's settings"
+    where = "this project's settings" if connection.folder else "your own settings"
     done = f"{chosen.title} is disconnected." if connection.diffs else f"{chosen.title} has no hooks in {where}."
     report(connection, done, dry_run, as_json)

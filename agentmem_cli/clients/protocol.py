@@ -103,6 +103,18 @@ class Client(Protocol):
         """Where it finds the user's own instructions and `skills`, for all projects."""
         return None
 
+    def loaded_instructions(self, folders: list[Path]) -> list[Path]:
+        """The files and folders that it reads by itself. `folders` go from where it started up to the project's top."""
+        places = [folder / name for folder in folders for name in (self.instructions, *self.other_instructions)]
+        users_folder = self.users_folder()
+        return [*places, users_folder / self.instructions] if users_folder else places
+
+    def loaded_skills(self, folders: list[Path]) -> list[Path]:
+        """The folders whose skills it offers its agent by itself."""
+        places = [folder / self.skills for folder in folders]
+        users_folder = self.users_folder()
+        return [*places, users_folder / "skills"] if users_folder else places
+
     # Hooks
 
     events: Mapping[str, Stage] = STANDARD_EVENTS
@@ -122,6 +134,10 @@ class Client(Protocol):
     def standard_payload(self, payload: Record) -> Record:
         """An event's input, with Claude Code's names for its fields."""
         return payload
+
+    def conversation_records(self, payload: Record) -> list[Record] | None:
+        """For a client that keeps no transcript file: the conversation of this event, for `transcript_format`."""
+        return [payload] if "messages" in payload else None
 
     def reply(self, event_name: str, text: str) -> Record:
         """What a hook prints to give the agent this text."""
@@ -160,6 +176,11 @@ class Client(Protocol):
     next_step: str  # what the user has left to do after `connect`
 
     follows_worktrees: bool = False  # whether it reads the main checkout's settings in a worktree
+    has_project_settings: bool = True  # if not, `connect` edits the user's own, and only registers the project
+
+    def own_workspace(self) -> Path | None:
+        """The folder where its agent works and keeps memory, for a client that is not started in a project."""
+        return None
 
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
         """The files that `connect` edits for a project, or with None for all. The one with the hooks comes first."""
@@ -184,7 +205,7 @@ class Client(Protocol):
 
     # Past conversations
 
-    exports_history: bool = False  # whether `history` has to run the client, and so takes a while
+    exports_history: bool = False  # whether `history` has to export each conversation, and so takes a while
 
     def transcript_format(self) -> TranscriptFormat: ...
 

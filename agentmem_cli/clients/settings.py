@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,12 @@ from agentmem_cli.clients.protocol import DEADLINES, Stage
 from agentmem_cli.clients.records import Record, mappings
 
 SERVER = "agentmem"
+MCP_SERVER = "the MCP server"
 GRACE_SECONDS = 1
 
 _OUR_HOOK = re.compile(r"""\bagentmem(?:_cli|\.exe)?["']? hook [\w-]+""")
-_PLUGIN_HOOK = re.compile(r"^const HOOK = (.*)", re.M)
-_PLUGIN_COMMANDS = re.compile(r"^const (?:HOOK|MCP) = .*", re.M)
+_PLUGIN_HOOK = re.compile(r"^(?:const )?HOOK = (.*)", re.M)
+_PLUGIN_COMMANDS = re.compile(r"^((?:const )?(HOOK|MCP) = ).*", re.M)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Commands:
 
 class SettingsFile(ABC):
     """Its methods raise ValueError for text that they cannot understand."""
+
+    holds = MCP_SERVER  # what `doctor` says is missing if it has no entries of ours, and is not the file with the hooks
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -146,7 +149,7 @@ class JsonFile(SettingsFile):
 
 
 class PluginFile(SettingsFile):
-    """A JavaScript file that is all ours: a template, with the commands in place of `__HOOK__` and `__MCP__`."""
+    """A script that is all ours: a template, with the commands on the lines that set `HOOK` and `MCP`."""
 
     def __init__(self, path: Path, template: Path) -> None:
         super().__init__(path)
@@ -157,8 +160,9 @@ class PluginFile(SettingsFile):
             raise ValueError("it is not the plugin that agentmem wrote")
         if not commands.hook:
             return ""
-        values = {"__HOOK__": commands.hook, "__MCP__": commands.mcp}
-        return re.sub("__HOOK__|__MCP__", lambda name: json.dumps(values[name[0]]), self.template.read_text("utf-8"))
+        values = {"HOOK": commands.hook, "MCP": commands.mcp}
+        template = self.template.read_text("utf-8")
+        return _PLUGIN_COMMANDS.sub(lambda line: line[1] + json.dumps(values[line[2]], ensure_ascii=False), template)
 
     def is_outdated(self, text: str) -> bool:
         return _PLUGIN_COMMANDS.sub("", text) != _PLUGIN_COMMANDS.sub("", self.template.read_text("utf-8"))
@@ -166,6 +170,19 @@ class PluginFile(SettingsFile):
     def hook_command(self, text: str) -> list[str]:
         found = _PLUGIN_HOOK.search(text)
         return list(json.loads(found[1])) if found else []
+
+
+class Manifest(SettingsFile):
+    """The file beside our plugin that describes it to the client."""
+
+    holds = "the plugin's description"
+
+    def __init__(self, path: Path, render: Callable[[Commands], str]) -> None:
+        super().__init__(path)
+        self.render = render
+
+    def edit(self, text: str, commands: Commands) -> str:
+        return self.render(commands) if commands.hook else ""
 
 
 def table_in(parent: Record, key: str) -> Record:

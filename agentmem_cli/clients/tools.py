@@ -32,13 +32,22 @@ PATCH_TOOL = "apply_patch"
 
 # What a tool does, the clients' names for it, and their names for the input that says to what.
 _TOOLS = {
-    Tool.RUN: ("Bash PowerShell bash run_shell_command exec_command shell shell_command container.exec", "command cmd"),
-    Tool.READ: ("Read read read_file", "file_path filePath"),
-    Tool.EDIT: ("Edit MultiEdit Write NotebookEdit edit write write_file replace", "file_path filePath notebook_path"),
-    Tool.SEARCH: ("Grep Glob grep glob grep_search search_file_content", "pattern"),
-    Tool.FETCH: ("WebFetch WebSearch webfetch websearch web_fetch google_web_search", "url query prompt"),
-    Tool.SUBAGENT: ("Task Agent task invoke_agent spawn_agent", "description prompt message"),
-    Tool.PLAN: ("TodoWrite TaskCreate TaskUpdate todowrite write_todos update_plan", ""),
+    Tool.RUN: (
+        "Bash PowerShell bash run_shell_command exec_command shell shell_command container.exec terminal",
+        "command cmd",
+    ),
+    Tool.READ: ("Read read read_file", "file_path filePath path"),
+    Tool.EDIT: (
+        "Edit MultiEdit Write NotebookEdit edit write write_file replace patch",
+        "file_path filePath notebook_path path",
+    ),
+    Tool.SEARCH: ("Grep Glob grep glob grep_search search_file_content search_files", "pattern"),
+    Tool.FETCH: ("WebFetch WebSearch webfetch websearch web_fetch web_search google_web_search", "url query prompt"),
+    Tool.SUBAGENT: (
+        "Task Agent task invoke_agent spawn_agent sessions_spawn delegate_task",
+        "description prompt message task goal",
+    ),
+    Tool.PLAN: ("TodoWrite TaskCreate TaskUpdate todowrite write_todos update_plan todo progress_card", ""),
 }
 _BY_NAME = {name: (str(tool), keys.split()) for tool, (names, keys) in _TOOLS.items() for name in names.split()}
 
@@ -69,7 +78,9 @@ def action_on(tool: str, target: str, folder: Path | str, start: str = "") -> Ac
 
 def identify(name: str, given: Record) -> tuple[str, str] | None:
     """What a known tool does, and to what: a command, a query, or files, one on each line."""
-    if name == PATCH_TOOL:
+    if name == "exec" and "command" in given:  # Codex has a tool of this name too, which takes a script
+        return str(Tool.RUN), string(given["command"])
+    if name == PATCH_TOOL or (name == "patch" and given.get("patch")):
         return str(Tool.EDIT), "\n".join(patched_files("\n".join(map(string, given.values()))))
     if name not in _BY_NAME:
         return None

@@ -23,6 +23,7 @@ from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import Encoding, decode_text, digest, line_end_of, unix_lines
 
 _EXCLUDED_BY_US = "# agentmem connect"
+_INNER_FOLDERS = ("plugins", "extensions", "agentmem")  # those that `connect` may make inside a client's own
 
 
 @dataclass
@@ -40,6 +41,8 @@ def project_folder(folder: Path) -> Path:
 
 def hook_of(client: Client, folder: Path | None) -> list[str]:
     """The hook command in a project's settings, or without one in the user's; none if it is not connected."""
+    if folder and not client.has_project_settings:
+        return []
     file = client.settings_files(folder)[0]
     with suppress(OSError, ValueError):
         return file.hook_command(decode_text(file.path.read_bytes()))
@@ -52,15 +55,16 @@ def hook_arguments(command: list[str]) -> list[str]:
 
 
 def connect(actor: Actor, client: Client, cwd: Path, is_global: bool, dry_run: bool) -> Connection:
-    folder, root = project_folder(cwd), actor.workspace.root
+    folder, root = client.own_workspace() or project_folder(cwd), actor.workspace.root
     if folder == Path.home().resolve() and not is_global:
         raise UsageError("this is your home folder: run this in a project, or add --global")
-    commands = _commands(actor, client, is_global)
-    connection = Connection(client.name, "" if is_global else str(folder), str(root))
+    is_for_all = is_global or not client.has_project_settings
+    commands = _commands(actor, client, is_for_all)
+    connection = Connection(client.name, "" if is_for_all else str(folder), str(root))
     global_hook = hook_of(client, None)
-    if is_global or not global_hook:
-        _apply(connection, client, None if is_global else folder, commands, dry_run)
-        if not is_global and not _identity_options(actor):  # a named agent may be meant for this worktree alone
+    if is_for_all or not global_hook:
+        _apply(connection, client, None if is_for_all else folder, commands, dry_run)
+        if not is_for_all and not _identity_options(actor):  # a named agent may be meant for this worktree alone
             _connect_worktrees(connection, client, folder, commands, dry_run)
     elif hook_arguments(global_hook)[1:] != _identity_options(actor):
         raise AgentmemError(
@@ -70,10 +74,10 @@ def connect(actor: Actor, client: Client, cwd: Path, is_global: bool, dry_run: b
     if is_global and hook_of(client, folder) and folder != Path.home().resolve():
         _disconnect_project(connection, client, folder, dry_run)  # or each hook would run twice here
     if not dry_run:
-        is_project = not is_global or projects.checkout_of(folder)
+        is_project = folder != root if client.own_workspace() else not is_global or projects.checkout_of(folder)
         registry.register(root, registry.project_key(folder) if is_project else "")
     connection.next_steps.append(client.next_step)
-    if is_global:
+    if is_for_all and not client.own_workspace():
         connection.next_steps.append(
             f"Hooks work only in registered projects: in each, run `agentmem connect {client.name}`."
         )
@@ -84,6 +88,7 @@ def connect(actor: Actor, client: Client, cwd: Path, is_global: bool, dry_run: b
 
 def disconnect(client: Client, cwd: Path, is_global: bool, dry_run: bool) -> Connection:
     folder = project_folder(cwd)
+    is_global = is_global or not client.has_project_settings
     connection = Connection(client.name, "" if is_global else str(folder))
     if is_global:
         _apply(connection, client, None, Commands(), dry_run)
@@ -161,7 +166,10 @@ def _set_git_hook(
 def _commands(actor: Actor, client: Client, is_global: bool) -> Commands:
     hook = [*_program(), "hook", client.name, *_identity_options(actor)]
     mcp = [*_program(), "mcp", *_identity_options(actor)]
-    if not is_global:
+    own_workspace = client.own_workspace()
+    if own_workspace not in (None, actor.workspace.root):  # or it would be used, once it has had `init`
+        hook += ["--workspace", str(actor.workspace.root)]
+    if own_workspace or not is_global:
         # Some clients start a server without the variables by which it would find the project's workspace.
         mcp += ["--workspace", str(actor.workspace.root)]
     return Commands(hook, mcp if find_spec("mcp") else None)
@@ -232,10 +240,13 @@ def _save(file: Path, data: bytes | None, after: str | None, backup: Path, is_co
         write_atomic(file.resolve(), encoding.encode(after))  # through a link, as dotfiles often are
         return
     file.unlink()
+    if file.suffix == ".py":
+        shutil.rmtree(file.parent / "__pycache__", ignore_errors=True)
     with suppress(OSError):  # each goes only if it is empty
-        file.parent.rmdir()
-        if file.parent.name == "plugins":  # a folder inside the client's own
-            file.parent.parent.rmdir()
+        for folder in file.parents:
+            folder.rmdir()
+            if folder.name not in _INNER_FOLDERS:
+                break
 
 
 def _backup(file: Path, folder: Path | None) -> Path:

@@ -11,6 +11,7 @@ from typing import Literal
 
 from agentmem_cli import clients
 from agentmem_cli.clients.protocol import Client
+from agentmem_cli.clients.settings import MCP_SERVER
 from agentmem_cli.connections import connect, hook_failures
 from agentmem_cli.distill import recheck
 from agentmem_cli.distill.llm import allowance, choice
@@ -137,7 +138,7 @@ def _of_client(client: Client, folder: Path) -> Iterator[Finding]:
         message = "connected both here and for every project, so each hook runs twice"
         yield Finding(client.name, "warning", message, f"agentmem connect {client.name} --global")
     if scopes:
-        yield _of_connection(client, folder, scopes[-1])
+        yield _of_connection(client, client.own_workspace() or folder, scopes[-1])
 
 
 def _of_connection(client: Client, folder: Path, scope: Path | None) -> Finding:
@@ -151,8 +152,8 @@ def _of_connection(client: Client, folder: Path, scope: Path | None) -> Finding:
     for file in files:
         text = decode_text(file.path.read_bytes()) if file.path.is_file() else ""
         try:
-            if not file.has_entries(text) and find_spec("mcp"):
-                return Finding(client.name, "warning", f"{file.path} lacks the MCP server", again)
+            if not file.has_entries(text) and (file.holds != MCP_SERVER or find_spec("mcp")):
+                return Finding(client.name, "warning", f"{file.path} lacks {file.holds}", again)
         except ValueError as error:
             return Finding(client.name, "error", f"{file.path}: {error}", "mend it by hand")
     if _is_outdated(client, scope):

@@ -49,6 +49,11 @@ class Event:
         return f"{self.conversation}/{self.subagent}" if self.subagent else self.conversation
 
     @property
+    def can_ask(self) -> bool:
+        """A plugin says so if nobody would be asked, as in a run that approves everything."""
+        return self.client.can_ask and self.payload.get("can_ask") is not False
+
+    @property
     def window(self) -> int:
         """The size of the context window in tokens, or 0 if it is not known."""
         models = count(mapping(self.payload.get("context_window")).get("context_window_size"))
@@ -56,11 +61,12 @@ class Event:
 
     @property
     def transcript(self) -> Path | Conversation | None:
-        """The conversation so far: its file, or from a client that keeps none, the messages in the event."""
-        if "messages" in self.payload:
+        """The conversation so far: its file, or from a client that keeps none, its messages."""
+        records = self.client.conversation_records(self.payload)
+        if records is not None:
             from agentmem_cli.capture.transcripts import conversation_in
 
-            return conversation_in(self.client.transcript_format(), [self.payload])
+            return conversation_in(self.client.transcript_format(), records)
         from pathlib import Path
 
         return Path(self.transcript_file) if self.transcript_file else None

@@ -66,7 +66,7 @@ def _before_tool(memory: Memory, event: Event) -> dict[str, object]:
     if not event.action:
         return {}  # our snapshot tool, which needed only to know the conversation that calls it
     client, actions = event.client, memory.live.actions
-    stop = actions.guard(event.action, event.listener, can_ask=client.can_ask)
+    stop = actions.guard(event.action, event.listener, can_ask=event.can_ask)
     text = ""
     if client.takes_context_before_tool and (stop is None or stop.decision == "ask"):
         text = actions.recall(event.action, event.listener, largest=client.largest_context)
@@ -118,8 +118,10 @@ def _end(memory: Memory, event: Event) -> str:
     """Clients wait a second at most here, so the flush is left to a process of its own."""
     memory.live.end(event.conversation)
     transcript = event.text("transcript_path")
-    if os.path.isfile(transcript):
-        memory.live.in_background("flush", f"--transcript={transcript}", f"--reason={AT_THE_END}", "--if-worked")
+    if transcript and not os.path.isfile(transcript):
+        return ""  # it ended before anything was said
+    source = f"--transcript={transcript}" if transcript else f"--conversation={event.conversation}"
+    memory.live.in_background("flush", source, f"--reason={AT_THE_END}", "--if-worked")
     return ""
 
 

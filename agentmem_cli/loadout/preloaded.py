@@ -48,15 +48,10 @@ def preloaded_by(client: Client | None, folder: Path | None) -> Preloaded:
     folder = folder.resolve()
     top = projects.checkout_of(folder) or folder
     folders = [above for above in (folder, *folder.parents) if above.is_relative_to(top)]
-    places = [above / name for above in folders for name in (client.instructions, *client.other_instructions)]
-    skill_folders = [above / client.skills for above in folders]
-    if users_folder := client.users_folder():
-        places.append(users_folder / client.instructions)
-        skill_folders.append(users_folder / "skills")
-    texts = _read_all(places, client.includes_files)
+    texts = _read_all(client.loaded_instructions(folders), client.includes_files)
     return Preloaded(
         files={file.as_posix() for file in texts},
-        skills={file.parent.name for skills in skill_folders for file in skills.glob("*/SKILL.md")},
+        skills={file.parent.name for skills in client.loaded_skills(folders) for file in skills.glob("*/SKILL.md")},
         statements={statement for text in texts.values() for statement in _statements(text)},
     )
 
