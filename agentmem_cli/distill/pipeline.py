@@ -34,6 +34,7 @@ log = logging.getLogger("agentmem")
 
 EXTRACTORS = ("builtin", "llm")
 MOST_RUNS = 20  # in a row, by one background process
+NEVER_ENDED = ("plain", "api")  # clients that do not say when a conversation is over, so nothing waits for that
 QUIET_SECONDS = 15 * 60  # after which a conversation that has not ended is given to a model all the same
 
 
@@ -94,7 +95,7 @@ def run_unattended(handle: WorkspaceHandle, extractor: str | None, has_ended: Ca
 def _is_under_way(handle: WorkspaceHandle, source: Source, has_ended: Callable[[str], bool]) -> bool:
     """A model reads a conversation once it is over: that takes fewer calls, and shows which claims held."""
     fields = source.asset.fields
-    if source.asset.kind != "session" or fields.get("client") == "plain" or has_ended(str(fields.get("session"))):
+    if source.asset.kind != "session" or fields.get("client") in NEVER_ENDED or has_ended(str(fields.get("session"))):
         return False
     return time.time() - (handle.workspace.root / source.asset.path).stat().st_mtime < QUIET_SECONDS
 

@@ -140,6 +140,12 @@ def test_in_the_background_a_conversation_waits_until_it_has_ended(memory, model
     assert len(model.requests) == 1
 
 
+def test_a_conversation_from_the_api_does_not_wait_for_an_end_that_never_comes(memory, model):
+    memory.layers.add_messages("c1", [Message("user", SAID)], client="api")
+    memory.distill_in_background()
+    assert len(model.requests) == 1
+
+
 def test_a_run_that_is_interrupted_keeps_its_finished_rounds_and_goes_on_from_there(memory, model, chat, atoms):
     memory.as_(project="a").import_(chat("a", SAID))
     memory.as_(project="b").import_(chat("b", SAID, date="2026-02-03"))
