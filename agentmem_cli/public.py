@@ -10,6 +10,7 @@ from agentmem_cli.connections.api import Clients
 from agentmem_cli.connections.connect import Connection
 from agentmem_cli.connections.doctor import Finding as DoctorFinding
 from agentmem_cli.curate.agent_memory import AgentMemory, Cleared
+from agentmem_cli.curate.agent_skills import AgentSkills
 from agentmem_cli.curate.batches import Batch, FileEdit, Skipped
 from agentmem_cli.curate.forget import Forgotten, MaskedSentence
 from agentmem_cli.curate.history import Revision
@@ -18,6 +19,8 @@ from agentmem_cli.curate.inbox import Item as InboxItem
 from agentmem_cli.curate.purge import Purge
 from agentmem_cli.curate.related import Related
 from agentmem_cli.curate.repeats import Repeat
+from agentmem_cli.curate.skill_files import SkillFile
+from agentmem_cli.curate.skill_versions import SkillVersion
 from agentmem_cli.curate.skills import Skills
 from agentmem_cli.curate.stored_messages import Period, StoredMessage
 from agentmem_cli.curate.usage import Usage
@@ -66,6 +69,7 @@ from agentmem_cli.workspace.roster import Member
 __all__ = [
     "Access",
     "AgentMemory",
+    "AgentSkills",
     "AgentmemError",
     "Asset",
     "Audience",
@@ -122,6 +126,8 @@ __all__ = [
     "Related",
     "Repeat",
     "Revision",
+    "SkillFile",
+    "SkillVersion",
     "Skills",
     "Skipped",
     "Stale",

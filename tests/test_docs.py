@@ -14,7 +14,7 @@ from scripts.surface import library
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
-PARTS = ("Memory", "Teams", "Inbox", "Skills", "Wiki", "Code", "Live", "Clients", "AgentMemory")
+PARTS = ("Memory", "Teams", "Inbox", "Skills", "Wiki", "Code", "Live", "Clients", "AgentMemory", "AgentSkills")
 
 
 def blocks(page, language):

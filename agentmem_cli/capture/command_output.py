@@ -1,6 +1,7 @@
 """Whether a command worked. A pipe such as `| tail` hides the exit code, so what it printed counts too."""
 
 import re
+from dataclasses import replace
 
 from agentmem_cli.clients.dialogs import is_refusal
 from agentmem_cli.clients.messages import Message
@@ -37,6 +38,12 @@ def failure_line(message: Message) -> str:
     if command and (not _HIDES_EXIT_CODE.search(command) or _PRINTS_TEXT.match(command)):
         return ""
     return errors[-1] if errors and not success_line(message) else ""
+
+
+def seems_failed(message: Message) -> bool:
+    """For a source that gives no exit code at all, so that only the output can tell."""
+    prints_text = _PRINTS_TEXT.match(message.target.replace("2>&1", ""))
+    return not prints_text and bool(failure_line(replace(message, target="")))
 
 
 def success_line(message: Message) -> str:

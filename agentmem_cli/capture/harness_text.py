@@ -7,7 +7,8 @@ from agentmem_cli.workspace.text import unix_lines
 
 _HARNESS_TAGS = (
     "system-reminder|command-(?:name|message|args)|local-command-[a-z]+|task-notification|user-prompt-submit-hook|"
-    "ide_[a-z_]+|hook_context|hook_prompt|session_context|environment_context|user_instructions|turn_aborted"
+    "ide_[a-z_]+|hook_context|hook_prompt|session_context|environment_context|user_instructions|turn_aborted|"
+    "available_skills"
 )
 _OPENING_TAG = rf"<({_HARNESS_TAGS})(?: [^<>\n]{{0,200}})?>"
 # A block ends at its closing tag, and holds no second opening one: the first was then only mentioned.

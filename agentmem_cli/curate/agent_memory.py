@@ -5,10 +5,11 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from agentmem_cli.capture.cleanup import clean
+from agentmem_cli.capture.cleanup import clean, storable_messages
 from agentmem_cli.capture.imports import capture
 from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.curate import edit, forget, stored_messages
+from agentmem_cli.curate.agent_skills import AgentSkills
 from agentmem_cli.curate.related import Related, related_to
 from agentmem_cli.curate.stored_messages import ALWAYS, Period, StoredMessage
 from agentmem_cli.errors import ConflictError, DeniedError, NotFoundError
@@ -40,6 +41,10 @@ class AgentMemory:
     def __init__(self, handle: WorkspaceHandle) -> None:
         self._handle = handle
 
+    @property
+    def skills(self) -> AgentSkills:
+        return AgentSkills(self._handle)
+
     def catch_up(self) -> None:
         """Index the words of what was just written, so that the next search need not."""
         self._handle.read(lambda view: view.index.engine())
@@ -51,8 +56,19 @@ class AgentMemory:
         named = [replace(message, id=f"msg-{secrets.token_hex(6)}") for message in new if clean(message)]
         _, added = capture(self._handle.actor(), Conversation(session, client, messages=named), only_new=True)
         if added < len(named):
-            raise ConflictError(f"the conversation {session!r} was forgotten: go on under another id")
+            raise _forgotten(session)
         return [message.id for message in named]
+
+    def add_work(self, session: str, new: Sequence[Message], client: str = "plain") -> str:
+        """As `add_messages`, for turns with their tool calls. Gives the conversation's path, or "" if it is empty.
+
+        A turn that `add_messages` is given too is listed and found once.
+        """
+        named = [replace(message, id=stored_messages.WORK_ID + secrets.token_hex(6)) for message in new]
+        path, _ = capture(self._handle.actor(), Conversation(session, client, messages=named), only_new=True)
+        if not path and any(map(storable_messages, named)):
+            raise _forgotten(session)
+        return path
 
     def messages(self, session: str = "", period: Period = ALWAYS) -> list[StoredMessage]:
         return self._handle.read(lambda view: stored_messages.listed(view, session, period))
@@ -97,7 +113,7 @@ class AgentMemory:
             atom = view.find(reference)
             if atom is None or atom.kind != "atom":
                 raise NotFoundError(f"no atom is called {reference!r}")
-            if not self._is_own(atom):
+            if not edit.is_own(self._handle.actor(), atom):
                 raise DeniedError(f"{reference} belongs to another user or agent")
             self._require_unprotected([atom])
             return edit.edit(view, atom.path, text, {} if topic is None else {"topic": topic or None}).path
@@ -210,17 +226,15 @@ class AgentMemory:
     def _profile_path(self) -> str:
         return layout.path_for("profile", self._named_agent) if self._named_agent else layout.PROFILE
 
-    def _is_own(self, asset: Asset) -> bool:
-        return not asset.team and asset.owner == self._handle.user and asset.agent == self._named_agent
-
     def _own(self, view: View, kind: str) -> list[Asset]:
-        return list(filter(self._is_own, view.assets(Scope.everything(kind))))
+        actor = self._handle.actor()
+        return [asset for asset in view.assets(Scope.everything(kind)) if edit.is_own(actor, asset)]
 
     def _own_scenario(self, name: str) -> Asset:
         scenario = self.scenarios().get(name)
         if scenario is None:
             raise NotFoundError(f"there is no scenario {name!r}: distilling makes them")
-        if not self._is_own(scenario):
+        if not edit.is_own(self._handle.actor(), scenario):
             raise DeniedError(f"{name} belongs to another user or agent")
         self._require_unprotected([scenario])
         return scenario
@@ -248,3 +262,7 @@ class AgentMemory:
         if count := self._as_owner(forget_chosen):
             self.catch_up()  # which starts the index over, and so drops their words from it
         return count
+
+
+def _forgotten(session: str) -> ConflictError:
+    return ConflictError(f"the conversation {session!r} was forgotten: go on under another id")

@@ -128,6 +128,11 @@ def restore(view: View, reference: str) -> Asset:
     return asset
 
 
+def is_own(actor: Actor, asset: Asset) -> bool:
+    """Whether this very user and agent captured it."""
+    return not asset.team and asset.owner == actor.viewer.user and asset.agent == actor.viewer.named_agent
+
+
 def is_protected(asset: Asset) -> bool:
     """Whether it is pinned or guards an action, and so is not an agent's to change, retire or supersede."""
     return asset.pinned or bool(asset.fields.get("guard"))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from agentmem_cli.index.view import View
 from agentmem_cli.team import authors
@@ -26,9 +27,14 @@ class Revision:
     approved_on: str = ""
 
 
-def history(view: View, reference: str) -> list[Revision]:
-    """Newest first. A version that the viewer could not have read then is left out, with the diff that follows it."""
-    asset = view.get(reference)
+class Repository(NamedTuple):
+    git: History
+    path: str  # of the asset, in it
+    revisions: tuple[str, ...]  # the arguments of `git log` that choose the asset's versions
+
+
+def repository_of(view: View, asset: Asset) -> Repository | None:
+    """Where the asset's past is kept; None if it has none."""
     root = view.workspace.root
     team, path = layout.team_of(asset.path)
     git, tip = History(root / layout.TEAMS / team if team else root), MERGED
@@ -37,11 +43,21 @@ def history(view: View, reference: str) -> list[Revision]:
         git = History(repository.parent if repository.name == ".git" else repository)
         path, tip = f"{layout.IN_REPO}/{path}", mirror.commit
     elif team and not (git.folder / ".git").exists():
-        return []
+        return None
     if not git.resolve("HEAD"):
-        return []
+        return None
     # A team's versions are the steps of its default branch, not the drafts inside a proposal.
-    branch = ("--first-parent", git.resolve(tip) or "HEAD") if team else ()
+    return Repository(git, path, ("--first-parent", git.resolve(tip) or "HEAD") if team else ())
+
+
+def history(view: View, reference: str) -> list[Revision]:
+    """Newest first. A version that the viewer could not have read then is left out, with the diff that follows it."""
+    asset = view.get(reference)
+    repository = repository_of(view, asset)
+    if repository is None:
+        return []
+    git, path, branch = repository
+    root, team = view.workspace.root, asset.team
     members = roster.read_all(root)[0].get(team, roster.Roster())
     forgotten = set() if team else ledger.forgotten(root)
     revisions = []

@@ -2,25 +2,21 @@
 
 import logging
 import re
-import stat
-from itertools import islice
 from pathlib import Path
 
-from agentmem_cli.curate import create
+from agentmem_cli.curate import create, skill_files
+from agentmem_cli.curate.skill_files import MOST_BYTES, SkillFile, names_in
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import assets, frontmatter, layout, limits, versions, walking
+from agentmem_cli.workspace import assets, frontmatter, layout, limits, versions
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import RETIRED, Asset
-from agentmem_cli.workspace.change import Change
-from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import decode_text, one_line, slug
 
 log = logging.getLogger("agentmem")
 
 LONGEST_NAME, LONGEST_DESCRIPTION = 64, 1024  # by the Agent Skills specification
-MOST_FILES, MOST_BYTES = 500, 32 * limits.MIB
 
 _OURS = ("id", "kind", "owner", "agent", "project", "task", "version", "status", "visibility", "acl", "date", "shared")
 
@@ -40,7 +36,7 @@ class Skills:
         skill = self._get(reference)
         if not skill.path.endswith("/SKILL.md"):
             return []
-        return [name for name in _files_in((self._handle.workspace.root / skill.path).parent) if name != "SKILL.md"]
+        return [name for name in names_in((self._handle.workspace.root / skill.path).parent) if name != "SKILL.md"]
 
     def new(self, name: str, description: str = "") -> Asset:
         """Start a skill from the template."""
@@ -86,37 +82,23 @@ def _checked_description(description: object) -> str:
     return text
 
 
-def _files_in(folder: Path) -> Names:
-    """Links may lead anywhere, and dot files hold settings and secrets: neither is part of a skill."""
-    names = (name for name in walking.list_files(folder) if not Path(name).name.startswith("."))
-    found = sorted(islice(names, MOST_FILES + 1))
-    if len(found) > MOST_FILES:
-        raise AgentmemError(f"{folder} holds more than {MOST_FILES} files, which is too many for a skill")
-    return found
-
-
-def _read_folder(folder: Path) -> dict[str, bytes]:
-    names = _files_in(folder) if (folder / "SKILL.md").is_file() else []
+def _read_folder(folder: Path) -> dict[str, SkillFile]:
+    names = names_in(folder) if (folder / "SKILL.md").is_file() else []
     if "SKILL.md" not in names:
         raise AgentmemError(f"{folder} has no SKILL.md: name a skill's folder")
     if sum((folder / name).stat().st_size for name in names) > MOST_BYTES:
         raise AgentmemError(f"{folder} is larger than {MOST_BYTES // limits.MIB} MiB, which is too much for a skill")
-    return {name: _without_secrets(name, (folder / name).read_bytes()) for name in names}
+    files = {}
+    for name in names:
+        original = SkillFile(name, (folder / name).read_bytes(), skill_files.is_executable(folder / name))
+        files[name] = skill_files.without_secrets(original)
+        if files[name] != original:
+            log.warning("%s held a secret, which was left out of the copy", name)
+    return files
 
 
-def _without_secrets(name: str, data: bytes) -> bytes:
-    if name != "SKILL.md" and b"\0" in data[:8000]:
-        return data
-    text = decode_text(data)
-    redacted = redact(text)
-    if redacted == text:
-        return data
-    log.warning("%s held a secret, which was left out of the copy", name)
-    return redacted.encode()
-
-
-def _add(view: View, source: Path, files: dict[str, bytes], name: str) -> str:
-    text = decode_text(files["SKILL.md"])
+def _add(view: View, source: Path, files: dict[str, SkillFile], name: str) -> str:
+    text = decode_text(files["SKILL.md"].data)
     reading = frontmatter.read(text, str(source / "SKILL.md"))
     if reading.problem:
         raise reading.problem
@@ -130,26 +112,16 @@ def _add(view: View, source: Path, files: dict[str, bytes], name: str) -> str:
         # Whose it is and who may read it is ours to say, whatever the folder claims.
         text = frontmatter.set_fields(text, {"name": name, **dict.fromkeys(_OURS)}, path)
         text = versions.with_fields(path, text, {key: fields.get(key) for key in _OURS})
-        before = {file: change.read_bytes(folder + file) for file in _files_in(view.workspace.root / folder)}
-        resources = {file: data for file, data in files.items() if file != "SKILL.md"}
+        before = {file: change.read_bytes(folder + file) for file in names_in(view.workspace.root / folder)}
+        resources = {file.path: file.data for file in files.values() if file.path != "SKILL.md"}
         for gone in before.keys() - files.keys():
             change.delete(folder + gone)
-        for resource, data in resources.items():
-            change.write(folder + resource, data)
         change.rewrite(path, text)
         old_version = versions.version_of(decode_text(before.pop("SKILL.md", None) or b"")) or 0
         if exists and resources != before:  # A changed resource makes a new version, even if SKILL.md is the same.
             change.edit(path, {"version": old_version + 1})
-        _keep_executable(change, source, folder, list(resources))
+        skill_files.write(change, folder, [files[resource] for resource in resources])
     return path
-
-
-def _keep_executable(change: Change, source: Path, folder: str, names: Names) -> None:
-    change.save()
-    for name in names:
-        if (source / name).stat().st_mode & stat.S_IXUSR:
-            copy = change.workspace.root / folder / name
-            copy.chmod(copy.stat().st_mode | stat.S_IXUSR)
 
 
 def _promote(view: View, reference: str, name: str, description: str) -> str:

@@ -16,6 +16,8 @@ from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import digest
 
+WORK_ID = "work-"  # starts the id of a message that was sent with its tool calls, for learning procedures
+
 _OWN_ID = re.compile(r"msg-[0-9a-f]{12}")
 _BEFORE_HEADING = re.compile(r"^(?=## m\d++ · )", re.M)
 _SESSIONS = Scope(kinds=["session"], all_projects=True)
@@ -53,6 +55,7 @@ class StoredMessage:
     anchor: str
     score: float = 0.0
     notes: tuple[str, ...] = ()  # of a search hit: what to know before trusting it
+    is_work: bool = False  # see `WORK_ID`
 
 
 def listed(view: View, session: str, period: Period) -> list[StoredMessage]:
@@ -76,6 +79,8 @@ def search(view: View, query: str, limit: int, session: str, period: Period) -> 
         for hit in hits:
             asset = assets[hit.path]
             message = _message_at(asset, hit.line) if asset else None
+            if asset and message and message.is_work and message not in messages_in(asset):
+                continue
             if message and period.holds(message.time):
                 found.setdefault(message.id, replace(message, score=hit.score, notes=hit.notes))
         if len(found) >= limit or len(hits) < wanted:
@@ -90,7 +95,8 @@ def delete(view: View, assets: list[Asset], ids: Collection[str], whole: Collect
     with view.workspace.change("Delete messages") as change:
         for asset in assets:
             is_whole = session_of(asset) in named
-            anchors = {message.anchor for message in messages_in(asset) if is_whole or message.id in wanted}
+            deleted = [message for message in messages_in(asset) if is_whole or message.id in wanted]
+            anchors = {message.anchor for message in deleted + _copies(asset, deleted)}
             if is_whole:
                 change.delete(asset.path)
             elif anchors:
@@ -99,16 +105,32 @@ def delete(view: View, assets: list[Asset], ids: Collection[str], whole: Collect
                 change.rewrite(asset.path, "".join([head, *kept]))
             if anchors:
                 _remove_citations(view, change, asset.path, anchors)
-            count += len(anchors)
+            count += len(deleted)
     return count
 
 
 def messages_in(asset: Asset) -> list[StoredMessage]:
-    return list(_parse(asset, asset.text))
+    """A client may send a turn twice: by itself, and as work with its tool calls. The second is left out."""
+    messages = list(_parse(asset, asset.text))
+    said = _said_in(messages)
+    return [message for message in messages if not _is_copy(message, said)]
 
 
 def session_of(asset: Asset) -> str:
     return str(asset.fields.get("session", asset.name))
+
+
+def _copies(asset: Asset, originals: list[StoredMessage]) -> list[StoredMessage]:
+    said = _said_in(originals)
+    return [message for message in _parse(asset, asset.text) if _is_copy(message, said)] if said else []
+
+
+def _said_in(messages: list[StoredMessage]) -> set[tuple[str, str]]:
+    return {(message.role, message.text) for message in messages if not message.is_work}
+
+
+def _is_copy(message: StoredMessage, said: set[tuple[str, str]]) -> bool:
+    return message.is_work and (message.role, message.text) in said
 
 
 def _sessions(view: View, session: str) -> list[Asset]:
@@ -130,7 +152,8 @@ def _parse(asset: Asset, text: str) -> Iterator[StoredMessage]:
         if message.role != "tool":
             name = message.id if _OWN_ID.fullmatch(message.id) else f"msg-{digest(asset.id, turn.anchor, length=12)}"
             time = _first_time(message.timestamp, asset.date)
-            yield StoredMessage(name, message.role, message.text, time, session_of(asset), asset.task, turn.anchor)
+            place = (session_of(asset), asset.task, turn.anchor)
+            yield StoredMessage(name, message.role, message.text, time, *place, is_work=message.id.startswith(WORK_ID))
 
 
 def _first_time(*spellings: str) -> datetime:

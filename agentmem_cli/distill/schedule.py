@@ -4,6 +4,7 @@ import logging
 import time
 from contextlib import suppress
 from pathlib import Path
+from subprocess import Popen
 
 from agentmem_cli.workspace import background
 from agentmem_cli.workspace.actor import Actor
@@ -19,15 +20,17 @@ def request_file(actor: Actor) -> Path:
     return actor.workspace.state / f"distilling-{digest(actor.viewer.user, actor.viewer.agent)}.wanted"
 
 
-def distill_soon(actor: Actor) -> None:
-    """Never raises: what was captured is on disk, and stays pending for the next run."""
+def distill_soon(actor: Actor) -> Popen[bytes] | None:
+    """Gives the process, if it started one. Never raises: what was captured stays pending for the next run."""
     try:
         request = request_file(actor)
         with suppress(FileNotFoundError):
             if 0 <= time.time() - request.stat().st_mtime < STALE_SECONDS:
-                return
+                return None
         request.touch()
-        if not background.start(actor, "distill", "--background"):
-            request.unlink(missing_ok=True)
+        if process := background.start(actor, "distill", "--background"):
+            return process
+        request.unlink(missing_ok=True)
     except OSError as error:
         logging.getLogger("agentmem").warning("%s is not being distilled: %s", actor.workspace.root, error)
+    return None

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from agentmem_cli.errors import AgentmemError, BrokenFileError, ConflictError, DeniedError, NotFoundError, UsageError
+from agentmem_cli.hub.distillers import Distillers
 from agentmem_cli.hub.tenants import Tenants
 from agentmem_cli.hub.tokens import Tokens
 from agentmem_cli.network import address_of
@@ -29,6 +30,7 @@ class Server:
     allowed_hosts: frozenset[str] = frozenset()
     sign_in_key: str = field(default_factory=lambda: secrets.token_urlsafe(24))
     started: float = field(default_factory=time.monotonic)
+    distillers: Distillers = field(default_factory=Distillers)
 
     def __post_init__(self) -> None:
         self._workers = ThreadPoolExecutor(WORKERS, "worker")

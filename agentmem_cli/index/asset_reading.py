@@ -10,6 +10,7 @@ from agentmem_cli.workspace import assets, frontmatter, layout, ledger, limits, 
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.marked_blocks import GENERATED
 from agentmem_cli.workspace.root import Workspace
+from agentmem_cli.workspace.standing import VOUCHING_FIELDS, WRITTEN_BY
 from agentmem_cli.workspace.text import decode_text, unix_lines
 from agentmem_cli.workspace.yamltext import lower_keys
 
@@ -24,9 +25,8 @@ def read_asset(workspace: Workspace, path: str, forgotten: set[str]) -> Asset:
     try:
         if (workspace.root / path).stat().st_size <= limit:
             asset = assets.parse(path, assets.decode(path, merged.read(workspace.root, path)), workspace.owner)
-            if not asset.fields and (skill := layout.skill_of(path)) and (workspace.root / skill).is_file():
-                whole = read_asset(workspace, skill, set())
-                asset = replace(asset, **{name: getattr(whole, name) for name in _INHERITED})
+            if (skill := layout.skill_of(path)) and (workspace.root / skill).is_file():
+                asset = _as_page_of(read_asset(workspace, skill, set()), asset)
             asset = _without_markers(_without_forgotten(asset, forgotten))
             return derived_details.with_details(asset) if asset.kind == "session" else asset
         reason = f"larger than {limit // limits.MIB} MiB: split it, or list it in .agentmemignore"
@@ -49,6 +49,17 @@ def read_document(workspace: Workspace, path: str, project: str) -> Asset:
     title = str(fields.get("title") or assets.first_heading(reading.body))
     document = Asset(path, path, "document", workspace.owner, reading.body, title=title, project=project)
     return replace(document, fields=fields, line=reading.body_line)
+
+
+def _as_page_of(skill: Asset, page: Asset) -> Asset:
+    """A page has its skill's access, unless it has frontmatter. An agent's has no say, or it could pass for a rule."""
+    if WRITTEN_BY in skill.fields and not skill.team:
+        vouching = {name: skill.fields[name] for name in VOUCHING_FIELDS if name in skill.fields}
+        bare = assets.parse(page.path, "", skill.owner)
+        page = replace(bare, text=page.text, title=page.title, line=page.line, fields=vouching)
+    elif page.fields:
+        return page
+    return replace(page, **{name: getattr(skill, name) for name in _INHERITED})
 
 
 def _without_forgotten(asset: Asset, forgotten: set[str]) -> Asset:

@@ -19,6 +19,7 @@ from agentmem_cli.workspace.text import BYTES_PER_TOKEN, digest
 # Each hook pays for every import, so the rest are made where they are used.
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from subprocess import Popen
 
     from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.connections.api import Clients
@@ -246,11 +247,11 @@ class Live:
         conversations.update(conversation.id, nudged=True)
         return requests.nudge(spent.share, self._handle.actor().viewer.named_agent)
 
-    def distill_soon(self) -> None:
-        """Distill in a background process, of which one runs at a time."""
+    def distill_soon(self) -> Popen[bytes] | None:
+        """Distill in a background process, of which one runs at a time. Gives the process, if it started one."""
         from agentmem_cli.distill import schedule
 
-        schedule.distill_soon(self._handle.actor())
+        return schedule.distill_soon(self._handle.actor())
 
     def in_background(self, *command: str) -> None:
         from agentmem_cli.workspace import background

@@ -4,7 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from agentmem_cli.distill import schedule
 from agentmem_cli.hub.tenants import Tenant, safe_name
+from agentmem_cli.workspace import background
 
 TRIPLE = {"team_id": "shop", "user_id": "ravi", "agent_id": "builder"}
 DECISION = "We decided to keep processed webhook event IDs for 90 days."
@@ -69,6 +71,37 @@ def test_deleted_messages_are_gone_and_their_session_can_be_used_again(api, memo
     assert api("conversation/delete", session_ids=["b"]) == {"deleted_count": 1}
     api.say("a fresh start", session_id="b")
     assert sorted(api.texts("conversation/query")) == ["a fresh start", "and the ledger stays"]
+
+
+def test_delete_takes_a_session_and_messages_together_but_never_the_session_in_a_header(api):
+    ids = {session: api.say(f"{session} one", f"{session} two", session_id=session) for session in "abcd"}
+    assert api("/v2/conversation/delete", session_id="a") == {"deleted_count": 2}
+    assert api("conversation/delete", session_id="b", message_ids=[ids["b"][0], ids["c"][0]]) == {"deleted_count": 3}
+    assert (
+        api("conversation/delete", message_ids=ids["d"][:1], headers={"x-tdai-session-id": "d"})["deleted_count"] == 1
+    )
+    assert sorted(api.texts("conversation/query")) == ["c two", "d two"]
+
+
+def test_health_is_degraded_from_a_distillers_death_until_another_starts(api, memory, monkeypatch):
+    started, start = [], background.start
+    monkeypatch.delenv("AGENTMEM_BACKGROUND")
+    monkeypatch.setattr(schedule, "STALE_SECONDS", 0)
+    monkeypatch.setattr(background, "start", lambda *command: started.append(start(*command)) or started[-1])
+
+    def health():
+        answer = api.client.get("/health").json()
+        return answer["status"], answer["services"]["pipelineWorker"]
+
+    api.say(DECISION, user_id="ravi")
+    started[0].kill()
+    started[0].wait()
+    assert health() == ("degraded", False)
+    api.say("Thanks.", user_id="ravi")
+    assert health() == ("ok", True)
+    assert started[1].wait() == 0
+    assert health() == ("ok", True)
+    assert api("atomic/count", user_id="ravi") == {"total": 1}
 
 
 def test_adding_to_a_forgotten_conversation_is_refused_rather_than_dropped(api, memory):

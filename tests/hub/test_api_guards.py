@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from agentmem_cli.errors import UsageError
+from agentmem_cli.hub.api import unserved
 
 HEADERS = {"Authorization": "Bearer x", "x-tdai-service-id": "tests"}
 
@@ -31,7 +34,7 @@ def test_both_headers_are_required(api, missing):
         ("conversation/query", {"limit": 101, "offset": -1}, ["limit", "offset"]),
         ("conversation/query", {"time_start": "soon", "user_id": 7}, ["user_id", "time_start"]),
         ("conversation/query", {"time_end": "0001-01-01T00:00:00+14:00"}, ["time_end"]),
-        ("conversation/delete", {"session_id": "a"}, ["message_ids"]),
+        ("conversation/delete", {"session_ids": []}, ["message_ids"]),
         ("atomic/search", {"limit": True}, ["limit", "query"]),
         ("atomic/delete", {"ids": []}, ["ids"]),
         *(("scenario/read", {"path": path}, ["path"]) for path in ("../../MEMORY.md", "/etc/x", "a\\b", "a\0", "")),
@@ -65,6 +68,19 @@ def test_an_oversized_body_is_refused_even_when_it_names_no_length(api):
 def test_an_unknown_route_is_a_404_outside_the_envelope(api, path):
     response = api.client.post(path, json={}, headers=HEADERS)
     assert response.status_code == 404 and "code" not in response.json()
+
+
+def test_a_route_that_is_not_served_says_what_to_do_instead_and_is_in_the_manual(api):
+    manual = (Path(__file__).parents[2] / "docs/api.md").read_text(encoding="utf-8")
+    routes = {f"/v3/{family}/get": advice for family, advice in unserved.FAMILIES.items()} | unserved.SIDECAR
+    for path, advice in routes.items():
+        response = api.send(path)
+        assert (response.status_code, response.json()["message"]) == (
+            404,
+            f"agentmem does not serve POST {path}: {advice}",
+        )
+        assert f"`{path.removeprefix('/v3/').replace('/get', '/')}" in manual.partition("## Not served")[2]
+    assert api.client.get("/v3/skill/list").json()["message"].endswith("use POST")
 
 
 def test_a_write_that_cannot_reach_the_disk_is_not_acknowledged(api, write):

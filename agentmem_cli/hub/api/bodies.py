@@ -1,9 +1,9 @@
 """The request bodies that several routes share, and parsing them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
@@ -43,6 +43,8 @@ class Body(BaseModel):
 
 
 class IdentityBody(Body):
+    IN_HEADERS: ClassVar[tuple[str, ...]] = ("team_id", "user_id", "agent_id", "session_id", "task_id")
+
     team_id: Name = ""
     user_id: Name = ""
     agent_id: Name = ""
@@ -77,15 +79,15 @@ class SearchBody(PeriodBody):
 B = TypeVar("B", bound=Body)
 
 
-def parse_fields(raw: bytes, headers: Mapping[str, str]) -> dict[str, Any]:
-    """The request's JSON. An id that it lacks is taken from the matching `x-tdai-` header."""
+def parse_fields(raw: bytes, headers: Mapping[str, str], ids: Iterable[str]) -> dict[str, Any]:
+    """The request's JSON. Any of `ids` that it lacks is taken from the matching `x-tdai-` header."""
     try:
         fields = json.loads(raw or b"{}")
     except (ValueError, RecursionError):
         raise UsageError("body: not valid JSON") from None
     if not isinstance(fields, dict):
         raise UsageError("body: must be a JSON object")
-    for name in IdentityBody.model_fields:
+    for name in ids:
         header = headers.get(f"x-tdai-{name.replace('_', '-')}")
         if header and fields.get(name) in (None, ""):
             fields[name] = _header_text(header)

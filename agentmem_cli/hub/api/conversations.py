@@ -27,6 +27,9 @@ class AddBody(IdentityBody):
 
 
 class DeleteBody(IdentityBody):
+    # A client may send its session's header with every request, and does not mean it as one to delete.
+    IN_HEADERS = ("team_id", "user_id", "agent_id", "task_id")
+
     message_ids: Annotated[tuple[Name, ...], Field(max_length=5000)] = ()
     session_ids: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
 
@@ -38,7 +41,7 @@ def add(caller: Caller, body: AddBody) -> Data:
         for said in body.messages
     ]
     ids = memory.layers.add_messages(body.session_id or DEFAULT_SESSION, messages, client="api")
-    memory.as_(agent="", project="").live.distill_soon()  # as the person, whose one run serves all their agents
+    caller.server.distillers.request(memory)
     return {"accepted_ids": ids, "accepted_versions": ["v1"] * len(ids), "total_count": len(ids)}
 
 
@@ -57,9 +60,10 @@ def count(caller: Caller, body: PeriodBody) -> Data:
 
 
 def delete(caller: Caller, body: DeleteBody) -> Data:
-    if not body.message_ids and not body.session_ids:
-        raise UsageError("message_ids: give at least one, or session_ids")
-    return {"deleted_count": caller.memory().layers.delete_messages(body.message_ids, body.session_ids)}
+    sessions = [session for session in (*body.session_ids, body.session_id) if session]
+    if not body.message_ids and not sessions:
+        raise UsageError("message_ids: give at least one, or session_ids, or session_id")
+    return {"deleted_count": caller.memory().layers.delete_messages(body.message_ids, sessions)}
 
 
 def _to_json(caller: Caller, said: StoredMessage) -> Data:

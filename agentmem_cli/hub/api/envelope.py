@@ -26,8 +26,17 @@ def failure(status: int, message: str) -> Response:
     return _answer(status, status, message, {"data": None, **server_error})
 
 
+def refusal(code: int, message: str, data: Data | None = None) -> Response:
+    """A skill route's five-digit code, which travels with status 200."""
+    return _answer(200, code, message, {"data": data})
+
+
 def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def milliseconds(moment: datetime) -> int:
+    return int(moment.timestamp() * 1000)
 
 
 def _answer(status: int, code: int, message: str, more: Data) -> Response:

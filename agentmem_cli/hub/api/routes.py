@@ -11,7 +11,19 @@ from starlette.routing import Route
 
 from agentmem_cli import __version__
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.hub.api import atoms, bodies, conversations, envelope, knowledge, summaries
+from agentmem_cli.hub.api import (
+    atoms,
+    bodies,
+    conversations,
+    envelope,
+    knowledge,
+    skill_errors,
+    skill_extraction,
+    skill_reading,
+    skill_writing,
+    summaries,
+    unserved,
+)
 from agentmem_cli.hub.api.batches import Batcher, Batchers
 from agentmem_cli.hub.api.callers import Caller, token_user
 from agentmem_cli.hub.guards import read_body
@@ -20,6 +32,8 @@ from agentmem_cli.index import semantic
 from agentmem_cli.workspace.limits import MIB
 
 BODY_BYTES = MIB
+WORK_BYTES = 8 * MIB  # 500 messages, with their tools' output
+UPLOAD_BYTES = 70 * MIB  # a skill's 50 MiB of files, in base64
 
 
 class Endpoint(NamedTuple):
@@ -27,6 +41,7 @@ class Endpoint(NamedTuple):
     answer: Callable[[Caller, Any], envelope.Data | None]
     needs_bearer: bool = True
     batching: Callable[[Batcher, Callable[[], Any]], Awaitable[Any]] | None = None
+    body_bytes: int = BODY_BYTES
 
 
 ENDPOINTS = {
@@ -49,6 +64,23 @@ ENDPOINTS = {
     "core/write": Endpoint(summaries.ContentBody, summaries.write_core),
     "core/count": Endpoint(bodies.IdentityBody, summaries.count_core),
     "chat-memory/clear": Endpoint(summaries.ClearBody, summaries.clear),
+    "skill/create": Endpoint(skill_writing.CreateBody, skill_writing.create, body_bytes=UPLOAD_BYTES),
+    "skill/update": Endpoint(skill_writing.UpdateBody, skill_writing.update),
+    "skill/patch": Endpoint(skill_writing.PatchBody, skill_writing.patch),
+    "skill/delete": Endpoint(skill_writing.DeleteBody, skill_writing.delete),
+    "skill/files/write": Endpoint(skill_writing.WriteFilesBody, skill_writing.write_files, body_bytes=UPLOAD_BYTES),
+    "skill/files/remove": Endpoint(skill_writing.RemoveFilesBody, skill_writing.remove_files),
+    "skill/files/read": Endpoint(skill_reading.FileBody, skill_reading.read_file),
+    "skill/get": Endpoint(skill_reading.GetBody, skill_reading.get),
+    "skill/get-by-name": Endpoint(skill_reading.NameBody, skill_reading.get_by_name),
+    "skill/list": Endpoint(skill_reading.ListBody, skill_reading.list_skills),
+    "skill/search": Endpoint(skill_reading.SearchBody, skill_reading.search),
+    "skill/versions": Endpoint(skill_reading.VersionsBody, skill_reading.versions),
+    "skill/export": Endpoint(skill_reading.ExportBody, skill_reading.export),
+    "skill/listing": Endpoint(skill_reading.ListingBody, skill_reading.listing),
+    "skill/extract": Endpoint(skill_extraction.ExtractBody, skill_extraction.extract, body_bytes=WORK_BYTES),
+    "skill/conversation/add": Endpoint(skill_extraction.AddBody, skill_extraction.add, body_bytes=WORK_BYTES),
+    "skill/conversation/force-archive": Endpoint(skill_extraction.SessionBody, skill_extraction.force_archive),
     "tools/list": Endpoint(knowledge.KnowledgeBody, knowledge.list_tools, needs_bearer=False),
     "tools/call": Endpoint(knowledge.ToolCallBody, knowledge.call_tool, needs_bearer=False),
 }
@@ -58,37 +90,44 @@ def routes(server: Server) -> list[Route]:
     methods = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
     respond = partial(_respond, server, Batchers(server))
     api = [Route(prefix + "/{name:path}", respond, methods=methods) for prefix in envelope.PREFIXES]
-    return [Route("/health", lambda _: _health(server)), *api]
+    sidecar = [Route(path, unserved.answer, methods=["POST"]) for path in unserved.SIDECAR]
+    return [Route("/health", lambda _: _health(server)), *api, *sidecar]
 
 
 def _health(server: Server) -> Response:
     workspace = server.tenants.served.workspace
     has_files, has_vectors = workspace.root.is_dir(), bool(semantic.model_name(workspace))
+    is_distilling = has_files and not server.distillers.has_failed()
     return JSONResponse(
         {
-            "status": "ok" if has_files else "degraded",
+            "status": "ok" if is_distilling else "degraded",
             "version": __version__,
             "uptime": int(time.monotonic() - server.started),
             "stores": {"vectorStore": has_files, "embeddingService": has_vectors, "ftsAvailable": has_files},
-            "services": {"timerScanner": has_files, "pipelineWorker": has_files, "stateBackend": "files"},
+            "services": {"timerScanner": is_distilling, "pipelineWorker": is_distilling, "stateBackend": "files"},
         }
     )
 
 
 async def _respond(server: Server, batchers: Batchers, request: Request) -> Response:
-    endpoint = ENDPOINTS.get(request.path_params["name"])
+    name = request.path_params["name"]
+    endpoint = ENDPOINTS.get(name)
     if endpoint is None or request.method != "POST":
-        return JSONResponse({"error": f"Not found: {request.method} {request.url.path}"}, 404)
+        return unserved.answer(request, is_route=endpoint is not None)
     try:
         user = token_user(server, request.headers.get("authorization", ""), endpoint.needs_bearer)
         if not request.headers.get("x-tdai-service-id"):
             raise HttpError(401, "send the header `x-tdai-service-id`, with any value")
-        fields = bodies.parse_fields(await read_body(request, BODY_BYTES), request.headers)
+        fields = bodies.parse_fields(
+            await read_body(request, endpoint.body_bytes), request.headers, endpoint.body.IN_HEADERS
+        )
         body = bodies.validate(endpoint.body, fields)
         caller = Caller.of(server, body, user)
         run = partial(endpoint.batching, batchers.of(caller.tenant)) if endpoint.batching else server.in_thread
         return envelope.success(await run(lambda: endpoint.answer(caller, body)))
     except AgentmemError as error:
+        if name.startswith("skill/") and (refusal := skill_errors.refusal(error)):
+            return refusal
         return envelope.failure(status_of(error, 503), str(error))
     except ClientDisconnect:
         return envelope.failure(400, "the request was cut off")
