@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from agentmem_cli.capture.cleanup import clean, storable_messages
+from agentmem_cli.capture.cleanup import clean
 from agentmem_cli.capture.imports import capture
+from agentmem_cli.capture.sessions import forgotten_mark
 from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.curate import edit, forget, stored_messages
 from agentmem_cli.curate.agent_skills import AgentSkills
@@ -23,6 +24,7 @@ from agentmem_cli.workspace import assets, frontmatter, kinds, layout, ledger, l
 from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.templates import filled_in
 
 T = TypeVar("T")
@@ -52,11 +54,13 @@ class AgentMemory:
     # Messages (L0)
 
     def add_messages(self, session: str, new: Sequence[Message], client: str = "plain") -> list[str]:
-        """Append to a conversation. Gives the ids of what was stored, which harness text never is."""
+        """Append to a conversation. Gives the ids of what was stored, which harness or forgotten text never is."""
         named = [replace(message, id=f"msg-{secrets.token_hex(6)}") for message in new if clean(message)]
         _, added = capture(self._handle.actor(), Conversation(session, client, messages=named), only_new=True)
         if added < len(named):
-            raise _forgotten(session)
+            self._require_not_forgotten(session)
+            stored = {message.id for message in self.messages(session)}
+            named = [message for message in named if message.id in stored]
         return [message.id for message in named]
 
     def add_work(self, session: str, new: Sequence[Message], client: str = "plain") -> str:
@@ -66,8 +70,8 @@ class AgentMemory:
         """
         named = [replace(message, id=stored_messages.WORK_ID + secrets.token_hex(6)) for message in new]
         path, _ = capture(self._handle.actor(), Conversation(session, client, messages=named), only_new=True)
-        if not path and any(map(storable_messages, named)):
-            raise _forgotten(session)
+        if not path:
+            self._require_not_forgotten(session)
         return path
 
     def messages(self, session: str = "", period: Period = ALWAYS) -> list[StoredMessage]:
@@ -239,6 +243,10 @@ class AgentMemory:
         self._require_unprotected([scenario])
         return scenario
 
+    def _require_not_forgotten(self, session: str) -> None:
+        if forgotten_mark(redact(session)) in ledger.forgotten(self._handle.workspace.root):
+            raise ConflictError(f"the conversation {session!r} was forgotten: go on under another id")
+
     def _require_unprotected(self, changed: list[Asset]) -> None:
         """The work is done as the owner, whom nothing else would stop."""
         for asset in changed:
@@ -262,7 +270,3 @@ class AgentMemory:
         if count := self._as_owner(forget_chosen):
             self.catch_up()  # which starts the index over, and so drops their words from it
         return count
-
-
-def _forgotten(session: str) -> ConflictError:
-    return ConflictError(f"the conversation {session!r} was forgotten: go on under another id")

@@ -108,6 +108,15 @@ def test_adding_to_a_forgotten_conversation_is_refused_rather_than_dropped(api, 
     api.say("first", session_id="a")
     memory.forget(memory.list(kinds="session")[0].id)
     assert api.send("conversation/add", session_id="a", messages=[at(1, "second")]).status_code == 409
+    assert api.send("skill/conversation/add", session_id="a", messages=[at(1, "second")]).status_code == 409
+
+
+def test_a_forgotten_sentence_gets_no_id_and_the_rest_is_stored(api, memory):
+    api.say(DECISION, session_id="a")
+    api.distill()
+    memory.forget(memory.list(kinds="atom")[0].id)
+    assert len(api.say(DECISION, "Hello", session_id="b")) == 1
+    assert api.texts("conversation/query", session_id="b") == ["Hello"]
 
 
 @pytest.mark.parametrize("changed", ["team_id", "user_id", "agent_id"])

@@ -96,8 +96,9 @@ def test_every_request_of_tencentdbs_python_sdk_is_answered(process):
     assert "Replay missed webhooks" in post("skill/listing", char_budget=500)["listing"]
     assert post("skill/delete", **skill) == skill | {"archived": True}
     assert post("skill/list", filters={"status": ["archived"]}, pagination={"offset": 0})["total"] == 1
-    assert post("skill/extract", **SAID, reason="done", options={"max_iterations": 3})["ok"]
-    assert post("skill/conversation/add", session_id="s2", **SAID) == {"status": "ok"}
+    turn = {"messages": [{"role": "user", "content": "Replay the webhooks."}]}
+    assert post("skill/extract", **turn, reason="done", options={"max_iterations": 3})["ok"]
+    assert post("skill/conversation/add", session_id="s2", **turn) == {"status": "ok"}
     assert post("skill/conversation/force-archive", session_id="s2", space_id="tests")["status"] == "archived"
     assert called == ENDPOINTS.keys() - {"tools/list", "tools/call"}
 
