@@ -1,8 +1,8 @@
 """What hooks cost on 10,000 passages, beside bare Python; and how importing grows with a transcript's size.
 
-    python benchmarks/hooks.py [--engines tantivy,whoosh] [--atoms 100,20000] [--megabytes 50,200]
+    python benchmarks/hooks.py [--engines tantivy,whoosh] [--atoms 100,20000] [--megabytes 50,200] [--beside COMMAND]
 
-The hooks around a tool are timed in CPU time, on workspaces where every atom names a command, a file or a symbol.
+Hooks are timed in CPU time: those around a tool on workspaces where every atom names a command, a file or a symbol.
 Commands that are compared take turns, so that a busy machine slows them alike.
 """
 
@@ -34,11 +34,12 @@ def turn(rng, number, prose=False):
     )
 
 
-def hooks(folder, engine):
-    root, env = workspace(folder / engine, "base"), environment(folder / engine / "home", AGENTMEM_ENGINE=engine)
-    timed([*AGENTMEM, "init", root], env)
-    timed([*AGENTMEM, "index", "-w", root], env)
-    hook, rng, transcript = [*AGENTMEM, "hook", "claude-code"], random.Random(0), folder / engine / "talk.jsonl"
+def through_a_conversation(folder, agentmem, engine):
+    """A round at a time, the cost of each hook. Two builds can then take turns."""
+    root, env = workspace(folder, "base"), environment(folder / "home", AGENTMEM_ENGINE=engine)
+    timed([*agentmem, "init", root], env)
+    timed([*agentmem, "index", "-w", root], env)
+    hook, rng, transcript = [*agentmem, "hook", "claude-code"], random.Random(0), folder / "talk.jsonl"
     transcript.write_text("".join(turn(rng, number) for number in range(100)))
     passages = [line for file in sorted(root.glob("memory/*.md"))[:99] for line in file.read_text().split("\n")]
     prompts = rng.sample([" ".join(line.split()[2:14]) for line in passages if len(line) > 120], ROUNDS)
@@ -46,10 +47,7 @@ def hooks(folder, engine):
     def event(name, **more):
         return {"hook_event_name": name, "session_id": "talk", "cwd": str(root), **more}
 
-    asked = json.dumps(event("UserPromptSubmit", prompt=prompts[0], session_id="check"))
-    if "agentmem-memory" not in subprocess.run(hook, input=asked, env=env, capture_output=True, text=True).stdout:
-        sys.exit("the prompt hook recalled nothing, so there is nothing to time")
-    runs = {}
+    has_recalled = False
     for number, prompt in enumerate(prompts):
         steps = {
             "bare Python": ([sys.executable, "-c", "pass"], {}),
@@ -62,14 +60,31 @@ def hooks(folder, engine):
         }
         with transcript.open("a") as stream:
             stream.write(turn(rng, 100 + number))
-        for name, (command, given) in steps.items():
-            runs.setdefault(name, []).append(timed(command, env, json.dumps(given)))
-    if errors := list((folder / engine / "home").rglob("hooks.log")):
+        costs = {name: measure(command, env, json.dumps(given)) for name, (command, given) in steps.items()}
+        has_recalled = has_recalled or "agentmem-memory" in costs["prompt"].output
+        yield costs
+    if errors := list((folder / "home").rglob("hooks.log")):
         sys.exit(errors[0].read_text())
-    bare = statistics.median(seconds for seconds, _ in runs["bare Python"])
-    for name, found in runs.items():
-        seconds, memory = statistics.median(seconds for seconds, _ in found), max(memory for _, memory in found)
-        print(f"{engine}, {name}: {seconds:.3f} s, {seconds / bare:.1f} x bare Python, {memory:.0f} MiB", flush=True)
+    if not has_recalled:
+        sys.exit("the prompt hook recalled nothing, so there was nothing to time")
+
+
+def hooks(folder, engine, other):
+    builds = {engine: AGENTMEM} | ({f"{engine}, the other build": [other]} if other else {})
+    conversations = [
+        through_a_conversation(folder / f"{engine}-{number}", agentmem, engine)
+        for number, agentmem in enumerate(builds.values())
+    ]
+    rounds = list(zip(*conversations, strict=True))
+    bare = statistics.median(costs["bare Python"].cpu for together in rounds for costs in together)
+    for number, build in enumerate(builds):
+        for name in rounds[0][number]:
+            report(f"{build}, {name}", [together[number][name] for together in rounds], bare)
+
+
+def report(name, costs, bare):
+    cpu, memory = statistics.median(cost.cpu for cost in costs), max(cost.memory for cost in costs)
+    print(f"{name}: {cpu:.3f} s, {cpu / bare:.1f} x bare Python, {memory:.0f} MiB", flush=True)
 
 
 def around_tools(folder, atoms):
@@ -100,17 +115,19 @@ def around_tools(folder, atoms):
     first = measure(hook, env, json.dumps(guarded))
     if '"deny"' not in first.output:
         sys.exit("the guard stopped nothing, so there is nothing to time")
-    for _ in range(ROUNDS):
+    for number in range(ROUNDS):
         runs.setdefault("bare Python", []).append(measure([sys.executable, "-c", "pass"], env))
-        for name, given in (idle | {"a guard stops a command": guarded}).items():
+        asked = event("UserPromptSubmit", "", prompt=(written / f"{number}.md").read_text())
+        for name, given in (idle | {"a guard stops a command": guarded, "a prompt brings an atom": asked}).items():
             runs.setdefault(name, []).append(measure(hook, env, json.dumps(given)))
     if any(cost.output for name in idle for cost in runs[name]):
         sys.exit("a call that was to match nothing matched something")
+    if not any("agentmem-memory" in cost.output for cost in runs["a prompt brings an atom"]):
+        sys.exit("the prompt hook recalled nothing, so there was nothing to time")
     runs["the first call after a change"] = [first]
     bare = statistics.median(cost.cpu for cost in runs["bare Python"])
     for name, costs in runs.items():
-        cpu = statistics.median(cost.cpu for cost in costs)
-        print(f"{atoms} atoms, {name}: {cpu:.3f} s, {cpu / bare:.1f} x bare Python", flush=True)
+        report(f"{atoms} atoms, {name}", costs, bare)
 
 
 def importing(folder, megabytes, prose):
@@ -135,10 +152,11 @@ def main():
     parser.add_argument("--engines", default="tantivy,whoosh")
     parser.add_argument("--atoms", default="100,20000")
     parser.add_argument("--megabytes", default="50,200")
+    parser.add_argument("--beside", metavar="COMMAND", help="another build's `agentmem`, such as the last release's")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for engine in filter(None, args.engines.split(",")):
-            hooks(Path(scratch), engine)
+            hooks(Path(scratch), engine, args.beside)
         for atoms in filter(None, args.atoms.split(",")):
             around_tools(Path(scratch), int(atoms))
         for prose in (False, True):
