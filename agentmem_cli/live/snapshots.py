@@ -80,15 +80,17 @@ def read(messages: Sequence[Message]) -> Snapshot:
         wins=_last_lines([*_checklist_items(plan, "x"), *wins]),
         blockers=_last_lines([*failures, *filter(_BLOCKER.search, sentences)]),
         files=_last_lines((file for episode in work for file in episode.files), MOST_FILES),
+        notes=_commands_that_worked(work),
     )
 
 
 def with_stated(found: Snapshot, stated: Snapshot, is_current: bool) -> Snapshot:
     """What the agent said itself wins until the user asks for something else; its decisions and notes last."""
     decisions = _last_lines([*found.decisions, *stated.decisions], 2 * MOST_ITEMS)
+    notes = [*stated.notes, *found.notes]
     if is_current:
         found = replace(found, **stated.filled())
-    return replace(found, decisions=decisions, notes=stated.notes)
+    return replace(found, decisions=decisions, notes=notes)
 
 
 def episodes(messages: Iterable[Message]) -> list[Episode]:
@@ -142,6 +144,13 @@ def _command_results(messages: Iterable[Message]) -> tuple[list[str], list[str]]
         elif failing.pop(program, None):
             wins.append(f"{command} works")
     return wins, [failure for program, failure in failing.items() if program in programs[-LAST_COMMANDS:]]
+
+
+def _commands_that_worked(work: list[Episode]) -> list[str]:
+    """A summary loses their exact words. A long one is left to the log, since a part of it is of no use."""
+    commands = [command for episode in work for command in episode.commands]
+    short = [f"`{command}`" for command in commands if len(command) <= WIDTH // 2 and "\n" not in command]
+    return [f"Commands that worked: {', '.join(_last(short, MOST_ITEMS))}"] if short else []
 
 
 def _checklist_items(checklist: str, mark: str) -> list[str]:

@@ -36,7 +36,7 @@ def test_the_snapshot_is_read_from_the_transcript(memory, tmp_path, client):
         "Recent Wins": "- Run the tests\n- `QUEUE=test make refunds` works",
         "Blockers": "- `make lint` fails: E501",
         "Files Touched": "- /nowhere/refunds.py",
-        "Notes to Future-Me": "",
+        "Notes to Future-Me": "- Commands that worked: `QUEUE=test make refunds`",
     }
     assert "**How:** `QUEUE=test make refunds`\n" in log_of(memory)
 
@@ -119,7 +119,7 @@ def test_the_agents_own_words_outlast_a_later_flush(memory, talk, cli):
     assert (found["Current Focus"], found["Next Actions"]) == ("Half way.\n\\## Blockers", "- Ship")
     found = sections(memory, memory.live.flush(talk.user("Now look at the invoices.").file))
     assert found["Current Focus"].startswith("Now look at the invoices.")
-    assert found["Notes to Future-Me"] == "- Port is 5433"
+    assert found["Notes to Future-Me"] == "- Port is 5433\n- Commands that worked: `QUEUE=test make refunds`"
 
 
 def test_a_command_flushes_the_conversation_that_ran_it(memory, cli, monkeypatch):
