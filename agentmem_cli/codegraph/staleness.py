@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from agentmem_cli.codegraph import anchors
 from agentmem_cli.codegraph.answers import Reason, Stale
@@ -17,8 +18,10 @@ from agentmem_cli.index.view import Scope, Use, View
 from agentmem_cli.triggers.mentions import Mentions, mentions_in
 from agentmem_cli.workspace import layout, mirrors
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.dates import find_date, today
+
+if TYPE_CHECKING:  # recall writes nothing, and is spared the import
+    from agentmem_cli.workspace.change import Change
 
 UNTESTED_DAYS = 90
 RECALL_SECONDS = 0.3  # what a search may spend on the baselines of memories that it has not seen before
@@ -36,7 +39,7 @@ def quick_reasons(view: View, paths: list[str]) -> dict[str, list[Reason]]:
     return run_quickly(view, work) or {}
 
 
-def mark_verified(change: Change, asset: Asset) -> None:
+def mark_verified(change: "Change", asset: Asset) -> None:
     lifted = {"expires": None} if asset.status == "expired" else {}
     change.edit(asset.path, {"verified": today(), **lifted})
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError
-from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import one_line
 
 TIMEOUT = 120  # seconds
@@ -29,6 +28,8 @@ class GitError(AgentmemError):
 
 
 def failure(command: str, output: str) -> GitError:
+    from agentmem_cli.workspace.redaction import redact  # slow to import, and a hook's git seldom fails
+
     output = redact(output)  # git quotes a remote's URL, which may hold a token
     return GitError(f"git {command} failed: {one_line(output, 300)}", output)
 
