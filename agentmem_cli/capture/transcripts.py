@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from agentmem_cli import clients
-from agentmem_cli.capture import known_secrets, plain_format, session_details, sessions
+from agentmem_cli.capture import known_secrets, plain_format, session_details, session_ids, sessions
 from agentmem_cli.capture.known_messages import EARLY_ID, identity
 from agentmem_cli.capture.known_secrets import KnownSecrets
 from agentmem_cli.capture.timeline import Timeline
 from agentmem_cli.clients.messages import Conversation, Message, Rewind
 from agentmem_cli.clients.protocol import TranscriptFormat
-from agentmem_cli.clients.records import Record, Records, document, json_encoding
+from agentmem_cli.clients.records import Record, Records, document, json_encoding, open_bytes
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace.actor import Actor
 from agentmem_cli.workspace.change import Change
@@ -28,12 +28,12 @@ from agentmem_cli.workspace.text import decode_text, digest
 FORMATS: list[TranscriptFormat] = [*(client.transcript_format() for client in clients.every()), plain_format]
 
 # Raise it when the readers learn to find more, so that each transcript is read again from its start.
-_CURSOR_VERSION = 2
+_CURSOR_VERSION = 3
 _SNIFFED_RECORDS = 200
 _BEGINNING_RECORDS = 500
 _GUARD_BYTES = 512
 _TAIL_BYTES = MIB
-_COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"\xfd7zXZ")  # gzip, zstd, zip and xz
+_COMPRESSED = (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ")  # gzip, zip and xz
 
 
 class UnknownFormatError(AgentmemError):
@@ -58,13 +58,14 @@ def store_file(actor: Actor, file: Path, last_reply: str = "") -> Stored:
     with actor.workspace.change(f"Import {file.name}") as change:
         cursor = _valid_cursor(read_state(cursor_path), file, actor.workspace.root)
         reader, records = _opened(file, cursor.get("format"), cursor.get("offset", 0))
-        conversation, state = Conversation(file.stem, reader.NAME), cursor.get("state", {})
+        conversation, state = Conversation(file.stem, reader.NAME, file=str(file.resolve())), cursor.get("state", {})
         timeline = Timeline(_ending_in(last_reply, reader.read(records, conversation, state), state))
         if cursor and timeline.reaches_further_back:
             cursor_path.unlink()
             return store_file(actor, file, last_reply)
         _describe(conversation, state)
-        stored = _store(actor, conversation, timeline, only_new=bool(cursor), has_unique_ids=reader is not plain_format)
+        is_clients = reader is not plain_format
+        stored = _store(actor, conversation, timeline, bool(cursor), is_clients, has_own_id=is_clients or bool(cursor))
         change.save()
         if isinstance(records, Records):
             conversation.skipped += records.skipped
@@ -72,15 +73,17 @@ def store_file(actor: Actor, file: Path, last_reply: str = "") -> Stored:
             size = (actor.workspace.root / stored.path).stat().st_size
             position = {"offset": records.offset, "guard": _guard(file, records.offset), "size": size}
             about = {"version": _CURSOR_VERSION, "format": reader.NAME, "path": stored.path}
-            state = KnownSecrets(actor, conversation.id).redact_state(state)
+            state = KnownSecrets(actor, conversation.id).redact_state({"id": conversation.id} | state)
             write_state(cursor_path, {**about, **position, "state": state})
     return stored
 
 
-def store_conversation(actor: Actor, conversation: Conversation, only_new: bool = False) -> Stored:
-    """Store messages that come from no file."""
+def store_conversation(
+    actor: Actor, conversation: Conversation, only_new: bool = False, has_own_id: bool = True
+) -> Stored:
+    """Store messages that are read already. If its id is only a name, `session_ids` tells it from its namesakes."""
     timeline = Timeline(conversation.messages)
-    return _store(actor, replace(conversation, messages=[]), timeline, only_new, has_unique_ids=conversation.is_whole)
+    return _store(actor, replace(conversation, messages=[]), timeline, only_new, conversation.is_whole, has_own_id)
 
 
 def conversation_in(reader: TranscriptFormat, records: Iterable[Record]) -> Conversation:
@@ -129,17 +132,21 @@ def _describe(conversation: Conversation, state: dict[str, Any]) -> None:
 
 
 def _store(
-    actor: Actor, conversation: Conversation, timeline: Timeline, only_new: bool, has_unique_ids: bool
+    actor: Actor, conversation: Conversation, timeline: Timeline, only_new: bool, has_unique_ids: bool, has_own_id: bool
 ) -> Stored:
     folder = Path(conversation.cwd)
     project = actor.workspace.project_at(folder) if folder.is_absolute() and os.path.isdir(folder) else actor.project
     conversation.id = redact(conversation.id)
     with actor.workspace.change(f"Capture {conversation.id}") as change:
+        if not has_own_id:
+            conversation.id = session_ids.choose(change, actor.viewer, conversation, timeline.messages)
         messages = known_secrets.remove(change, actor, conversation.id, timeline.messages, timeline.secrets)
         conversation.title = conversation.title and KnownSecrets(actor, conversation.id).redact(conversation.title)
         files = sessions.files_of(change, actor.viewer, conversation.id)
         _mark_rewound(change, files, messages, conversation.is_whole)
         details = session_details.of(conversation, messages)
+        if not has_own_id:
+            details[session_ids.FIELD] = redact(conversation.file)
         fields = {"project": project, "task": actor.task, **details}
         added = sessions.store(change, actor.viewer, conversation, messages, fields, only_new, has_unique_ids)
         for path in added:
@@ -185,7 +192,7 @@ def _may_be_document(file: Path) -> bool:
 
 
 def _why_unreadable(file: Path) -> str:
-    with file.open("rb") as stream:
+    with open_bytes(file) as stream:
         head = stream.read(_TAIL_BYTES)
     text = decode_text(head).strip()
     if not text:
@@ -219,7 +226,7 @@ def _valid_cursor(cursor: dict[str, Any], file: Path, root: Path) -> dict[str, A
 
 
 def _guard(file: Path, offset: int) -> str:
-    with file.open("rb") as stream:
+    with open_bytes(file) as stream:
         head = stream.read(min(offset, _GUARD_BYTES))
         stream.seek(max(0, offset - _GUARD_BYTES))
         return digest(head.hex(), stream.read(min(offset, _GUARD_BYTES)).hex())

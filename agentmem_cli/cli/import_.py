@@ -9,12 +9,12 @@ from agentmem_cli.cli import context, output
 from agentmem_cli.cli.output import counted
 from agentmem_cli.errors import UsageError
 
-_FROM_HELP = f"Find this project's past in {', '.join(clients.NAMES)}, cursor, cline or copilot."
+_FROM_HELP = f"Find this project's past in {', '.join(clients.NAMES)}, cursor, copilot, cline, aider or specstory."
 
 
 def command(
     paths: Annotated[
-        list[Path] | None, Argument(metavar="PATH", help="Transcripts, memory files, or folders of them.")
+        list[Path] | None, Argument(metavar="PATH", help="Transcripts, exports, memory files, or folders of them.")
     ] = None,
     client: Annotated[str | None, Option("--from", metavar="CLIENT", help=_FROM_HELP)] = None,
     as_json: context.Json = False,
@@ -40,6 +40,7 @@ def command(
 
 def print_report(report: Imported, client: str | None = None) -> None:
     output.skipped(report.left_out)
+    output.skipped(report.conversations_left_out, "conversation")
     for problem in report.problems:
         output.note(f"skipped {problem}", "yellow")
     if report.passed_over:

@@ -66,10 +66,10 @@ def table(rows: Sequence[Sequence[str]], styles: Sequence[str] = ("cyan",)) -> N
         out(*zip_longest(cells, styles[: len(cells)], fillvalue=""))
 
 
-def skipped(paths_by_reason: dict[str, list[str]]) -> None:
+def skipped(paths_by_reason: dict[str, list[str]], noun: str = "file") -> None:
     for reason, paths in paths_by_reason.items():
         some = ", ".join([*paths[:3], "…"] if len(paths) > 3 else paths)
-        note(f"  skipped {counted(len(paths), 'file')}, {reason}: {some}", "yellow")
+        note(f"  skipped {counted(len(paths), noun)}, {reason}: {some}", "yellow")
 
 
 def diff(text: str) -> None:

@@ -31,6 +31,7 @@ class Origin(StrEnum):
     TOOL_RESULT = "tool-result"
     PLAN = "plan"  # approved, and echoed back by the client
     TEMPLATE = "template"  # repeated word for word across conversations
+    FORKED = "forked"  # copied from the conversation that this one is a fork of
 
 
 OWN_WORDS = (Origin.TYPED, Origin.QUEUED, Origin.REJECTION, Origin.ANSWER, Origin.ARGUMENTS)
@@ -93,3 +94,4 @@ class Conversation:
     branch: str = ""
     is_whole: bool = False  # the client deletes what is rewound, and has handed over all that is left
     branches: list[str] = field(default_factory=list)  # all that it has been on, if the client records each
+    file: str = ""  # the one that it is read from, if any

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import io
 import json
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from agentmem_cli.workspace import limits
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 Record = dict[str, Any]
 
 _FIRST_RECORDS = 50
+_ZSTD = b"\x28\xb5\x2f\xfd"
 
 
 class Records:
@@ -35,7 +37,7 @@ class Records:
         self._decode = decode_text if by_hand else Encoding().read
 
     def __iter__(self) -> Iterator[Record]:
-        with open(self.path, "rb") as raw:
+        with open_bytes(self.path) as raw:
             encoding = json_encoding(raw.read(4))
             raw.seek(self.offset or len(encoding.bom))
             self.offset = raw.tell()
@@ -51,6 +53,24 @@ class Records:
                     yield record
                 elif line.strip():
                     self.skipped += 1
+
+
+@contextmanager
+def open_bytes(path: Path | str) -> Iterator[IO[bytes]]:
+    """A transcript's bytes, unpacked on the way if it is compressed with zstd."""
+    with open(path, "rb") as raw:
+        if not raw.peek(len(_ZSTD)).startswith(_ZSTD):
+            yield raw
+            return
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+        try:
+            with zstd.open(raw) as unpacked:
+                yield cast("IO[bytes]", unpacked)
+        except (zstd.ZstdError, EOFError):
+            raise OSError(None, "its compressed data is damaged or cut off") from None
 
 
 def json_encoding(data: bytes) -> Encoding:

@@ -31,7 +31,7 @@ class Clients:
         """Import the conversations and the memory that a client has for a project."""
         project = project_folder(folder)
         instructions = history.instructions(client, project)
-        with history.past(self._handle.workspace, clients.find(client), project) as past:
+        with history.past(self._handle.workspace, client, project) as past:
             report = import_paths(self._handle.actor(), [*instructions.paths, *past.paths], progress)
         for reason, paths in (instructions.left_out | past.left_out).items():
             report.left_out.setdefault(reason, []).extend(paths)

@@ -8,19 +8,22 @@ from tempfile import TemporaryDirectory
 
 from agentmem_cli import clients
 from agentmem_cli.capture import includes, transcripts
-from agentmem_cli.clients.protocol import Client
+from agentmem_cli.capture.chats import aider, cline_history, specstory
 from agentmem_cli.connections import worktrees
 from agentmem_cli.connections.removed_worktrees import Clues
 from agentmem_cli.errors import UsageError
 from agentmem_cli.workspace import registry
 from agentmem_cli.workspace.root import Workspace
 
-# Tools that cannot be connected, but whose rules in a project can be imported.
-RULES_OF_OTHER_TOOLS = {
+# Tools that cannot be connected, but whose rules or chats in a project can be imported.
+FILES_OF_OTHER_TOOLS = {
+    "aider": (aider.HISTORY,),
+    "specstory": (specstory.HISTORY,),
     "cursor": (".cursorrules", ".cursor/rules"),
     "cline": (".clinerules", "memory-bank"),
     "copilot": (".github/copilot-instructions.md", ".github/instructions"),
 }
+HISTORIES_OF_OTHER_TOOLS = {"cline": cline_history.find}  # those that keep chats in a folder of their own
 UNTRACED = "from a folder that is gone, with no sign that it was this project's"
 
 
@@ -37,12 +40,12 @@ class Past:
 def instructions(name: str, project: Path) -> Past:
     """A tool's instruction files in a project. A link that leads out is left out: it may have come with a clone."""
     client = clients.find(name)
-    places = (client.instructions, *client.other_instructions) if client else RULES_OF_OTHER_TOOLS.get(name)
-    if places is None:
-        choices = ", ".join(dict.fromkeys([*clients.NAMES, *RULES_OF_OTHER_TOOLS]))
+    names = (client.instructions, *client.other_instructions) if client else FILES_OF_OTHER_TOOLS.get(name)
+    if names is None:
+        choices = ", ".join(dict.fromkeys([*clients.NAMES, *FILES_OF_OTHER_TOOLS]))
         raise UsageError(f"cannot import from {name!r}: choose from {choices}")
     found = Past()
-    for path in (project / place for place in places):
+    for path in (project / place for place in names):
         if path.exists() and path.resolve().is_relative_to(project):
             found.paths.append(path)
         elif path.exists():
@@ -51,18 +54,20 @@ def instructions(name: str, project: Path) -> Past:
 
 
 @contextmanager
-def past(workspace: Workspace, client: Client | None, project: Path) -> Iterator[Past]:
+def past(workspace: Workspace, name: str, project: Path) -> Iterator[Past]:
     """What a client keeps in its own folder. The paths last as long as the context."""
-    if client is None:
+    client = clients.find(name)
+    history = client.history if client else HISTORIES_OF_OTHER_TOOLS.get(name)
+    if history is None:
         yield Past()
         return
     places = _Places(workspace, project)
     with TemporaryDirectory(prefix="agentmem-") as scratch:
-        found = Past(list(client.history(project, places.is_ours, Path(scratch))))
+        found = Past(list(history(project, places.is_ours, Path(scratch))))
         if places.gone:
-            files = client.history(project, set(places.gone).__contains__, Path(scratch))
+            files = history(project, set(places.gone).__contains__, Path(scratch))
             untraced = places.trace([file for file in files if file.is_file()])
-            found = Past(list(client.history(project, places.is_ours, Path(scratch))))
+            found = Past(list(history(project, places.is_ours, Path(scratch))))
             if untraced:
                 found.left_out[UNTRACED] = untraced
         yield found

@@ -5,6 +5,7 @@ KIB, MIB = 1024, 1024 * 1024
 FILE_BYTES = 8 * MIB
 SESSION_BYTES = 256 * MIB
 TRANSCRIPT_LINE_BYTES = 32 * MIB
+CHAT_CHARACTERS = 128 * MIB  # of one conversation in an export
 YAML_CHARACTERS = 256 * KIB
 YAML_DEPTH = 20
 YAML_NODES = 50_000  # with aliases expanded

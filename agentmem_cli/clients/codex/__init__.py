@@ -68,8 +68,11 @@ class Codex(Client):
         return transcript
 
     def history(self, project: Path, is_ours: Callable[[str], bool], scratch: Path) -> list[Path]:
-        rollouts = [*home().glob("sessions/**/*.jsonl"), *home().glob("archived_sessions/**/*.jsonl")]
-        return [file for file in sorted(rollouts) if is_ours(first_value(file, "payload", "cwd"))]
+        from agentmem_cli.clients.codex import rollouts
+
+        folders = {file: first_value(file, "payload", "cwd") for file in rollouts.under(home())}
+        # A compressed one that tells no folder is damaged. Trying to import it is what says so.
+        return [file for file, cwd in folders.items() if is_ours(cwd) or (not cwd and file.suffix == ".zst")]
 
     def resume_command(self, conversation: str, folder: str) -> list[str] | None:
         is_kept = any(home().glob(f"sessions/**/rollout-*-{conversation}.jsonl"))

@@ -4,10 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from agentmem_cli.clients.codex import rollouts
 from agentmem_cli.clients.messages import Conversation, Message, Rewind, Role, Tool
-from agentmem_cli.clients.records import Record, count, is_failure, mapping, string, text_of
+from agentmem_cli.clients.records import Record, Records, count, is_failure, mapping, string, text_of
 from agentmem_cli.clients.tool_calls import Call, call
 from agentmem_cli.clients.tools import command_line
 from agentmem_cli.workspace.redaction import redact
@@ -35,6 +38,8 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
             state["id"], state["cwd"] = string(payload.get("id")), string(payload.get("cwd"))
             state["branch"] = string(mapping(payload.get("git")).get("branch"))
             state["is_subagent"] = "subagent" in mapping(payload.get("source"))
+            if conversation.file and (base := mapping(payload.get("history_base"))):
+                yield from _taken_back(Path(conversation.file), state, count(base.get("end_ordinal_exclusive")))
         elif kind == "token_count" and (usage := mapping(payload.get("info"))):
             state["tokens"] = count(mapping(usage.get("last_token_usage")).get("total_tokens"))
             state["window"] = count(usage.get("model_context_window"))
@@ -57,6 +62,17 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
             yield from _call_output(payload, timestamp, state)
     conversation.tokens, conversation.window = state.get("tokens", 0), state.get("window", 0)
     conversation.subagents = list(running.values())
+    if conversation.file and (title := rollouts.title(Path(conversation.file), state.get("id", ""))):
+        state["title"] = redact(title)
+
+
+def _taken_back(rollout: Path, state: dict[str, Any], first_ordinal: int) -> Iterator[Message]:
+    """Going back to an earlier prompt starts a new rollout, and leaves what was taken back in the thread's others."""
+    for earlier in rollouts.before(rollout, state["id"]):
+        records = (record for record in Records(earlier) if count(record.get("ordinal")) >= first_ordinal)
+        for event in read(records, Conversation(state["id"]), {"id": state["id"], "is_subagent": state["is_subagent"]}):
+            if isinstance(event, Message):
+                yield replace(event, abandoned=True)
 
 
 def _call(payload: Record, timestamp: str, state: dict[str, Any]) -> Iterator[Message]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from agentmem_cli.clients.messages import Conversation, Message, Role, Tool
+from agentmem_cli.clients.messages import Conversation, Message, Origin, Role, Tool
 from agentmem_cli.clients.records import Record, count, is_failure, mapping, mappings, string
 from agentmem_cli.clients.tool_calls import call
 
@@ -24,12 +24,16 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
         title = string(session.get("title"))
         state["title"] = "" if title.startswith(_UNTITLED) else title
         conversation.is_whole = True
+        began = count(mapping(session.get("time")).get("created"))
         # After `/undo` the messages stay until the next prompt, and the session names the first that was undone.
         undone_from, is_undone = mapping(session.get("revert")).get("messageID"), False
         for entry in mappings(export["messages"]):
             if undone_from and mapping(entry.get("info")).get("id") == undone_from:
                 is_undone = True
             for message in _messages(entry, conversation, is_subagent=bool(session.get("parentID"))):
+                # A fork starts with copies of its original's messages, and they are older than the fork.
+                if message.role == "user" and 0 < count(message.timestamp) < began:
+                    message = replace(message, origin=Origin.FORKED)
                 yield replace(message, abandoned=is_undone)
 
 
