@@ -1,6 +1,7 @@
 """What the real clients send to their model, once they are connected."""
 
 import json
+import os
 import time
 
 import pytest
@@ -186,6 +187,18 @@ def test_past_conversations_are_found(claude, codex, gemini, shop, project, cli,
     for name in ("claude-code", "codex", "gemini"):
         assert len(cli("import", "--from", name, "--json").json["sessions"]) == 1, name
     assert [LESSON in session.text for session in memory.list(kinds="session")] == [True] * 3
+
+
+def test_a_rollout_that_codex_has_compressed_is_found(codex, shop, home, cli, memory, model):
+    model.script = [Reply("Looking.", "exec_command", {"cmd": COMMAND}), Reply("Done.")]
+    codex(shop, LESSON)
+    [rollout] = home.glob(".codex/sessions/**/*.jsonl")
+    os.utime(rollout, (time.time() - 9 * 86400,) * 2)
+    model.script = [Reply("", "exec_command", {"cmd": "sleep 3"})]  # it compresses in the background
+    codex(shop, "Hello.", config=["features.local_thread_store_compression=true"])
+    assert not rollout.exists()
+    assert len(cli("import", "--from", "codex", "--json").json["sessions"]) == 2
+    assert any(LESSON in session.text and COMMAND in session.text for session in memory.list(kinds="session"))
 
 
 def test_opencodes_past_conversations_are_found(opencode, shop, cli, memory, monkeypatch):
