@@ -33,6 +33,7 @@ from agentmem_cli.workspace.user import personal_workspace
 
 # Every search and every hook imports this module, so each method imports for itself what those two do not need.
 if TYPE_CHECKING:
+    from agentmem_cli.backup.api import Backup
     from agentmem_cli.capture.imports import Imported
     from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.codegraph.api import Code
@@ -112,12 +113,25 @@ class Memory:
     @classmethod
     def init(cls, path: str | Path | None = None, user: str | None = None, *, commit: bool | None = None) -> Memory:
         """Create a workspace, or adopt a folder. With no path, it is the personal one, `~/agentmem`."""
+        from agentmem_cli.backup import merge_driver
         from agentmem_cli.workspace import setup
 
         workspace = setup.init(
             Path(path or personal_workspace()), _argument_or_variable(user, "AGENTMEM_USER") or "", commit
         )
+        merge_driver.install(workspace)
         return cls.open(workspace.root, user)
+
+    @classmethod
+    def from_backup(cls, url: str, path: str | Path | None = None, *, commit: bool | None = None) -> Memory:
+        """Start a workspace from a backup, which it then keeps up to date. The folder must be new or empty."""
+        from agentmem_cli.backup.api import owner_for_new
+
+        root = Path(path or personal_workspace()).expanduser()
+        memory = cls.init(root, owner_for_new(root, url), commit=commit)
+        memory.backup.set(url)
+        memory.backup.run()
+        return cls.open(root, memory.user)  # with the settings that came
 
     def as_(self, **changes: str) -> Memory:
         """The same workspace with another `user`, `agent`, `project` or `task`. The two share their caches."""
@@ -149,6 +163,13 @@ class Memory:
         from agentmem_cli.team.api import Teams
 
         return Teams(self._handle)
+
+    @property
+    def backup(self) -> Backup:
+        """The private remote that keeps this workspace the same on its owner's machines."""
+        from agentmem_cli.backup.api import Backup
+
+        return Backup(self._handle)
 
     @property
     def live(self) -> Live:
@@ -289,7 +310,10 @@ class Memory:
         own coding agent is the model for this run, and `model` is the one that it uses.
         """
         from agentmem_cli.distill.pipeline import run
+        from agentmem_cli.distill.two_machines import after_pull
 
+        if not dry_run:
+            after_pull(self._handle)
         report = run(self._handle, dry_run, extractor, progress, history, client, model)
         self._embed_new_atoms()
         return report
@@ -297,8 +321,10 @@ class Memory:
     def distill_in_background(self, *, extractor: str | None = None) -> None:
         """Distill until nothing is pending, unless another process is at it."""
         from agentmem_cli.distill.pipeline import run_in_background
+        from agentmem_cli.distill.two_machines import after_pull
         from agentmem_cli.live.conversations import has_ended
 
+        after_pull(self._handle)
         run_in_background(self._handle, extractor, has_ended)
         self._embed_new_atoms()
 

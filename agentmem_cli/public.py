@@ -1,5 +1,7 @@
 """Every public type, under the name by which `agentmem_cli` exports it. docs/library.md lists the same."""
 
+from agentmem_cli.backup.api import Backup, BackupPlan, BackupReport
+from agentmem_cli.backup.state import BackupStatus
 from agentmem_cli.capture.imports import Imported
 from agentmem_cli.capture.transcripts import Stored as StoredSession
 from agentmem_cli.clients.messages import Conversation, Message, Origin
@@ -73,6 +75,10 @@ __all__ = [
     "AgentmemError",
     "Asset",
     "Audience",
+    "Backup",
+    "BackupPlan",
+    "BackupReport",
+    "BackupStatus",
     "Batch",
     "BrokenFileError",
     "Change",

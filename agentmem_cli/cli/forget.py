@@ -76,6 +76,10 @@ def _purge(memory: Memory, reference: str, words: list[str], yes: bool, dry_run:
         output.note(
             "Git history was left alone, since the repository is not agentmem's own: use git filter-repo.", "yellow"
         )
+    if backup := memory.backup.status():
+        output.note(
+            f"{backup.url} holds it until `agentmem backup` has run, here and on your other machines.", "yellow"
+        )
     for remote in done.remotes:
         output.note(
             f"{remote} still has the old history: `git push --force {remote}`, then clone it anew elsewhere.", "yellow"

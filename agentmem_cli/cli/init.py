@@ -1,3 +1,4 @@
+import re
 import shlex
 from importlib.util import find_spec
 from pathlib import Path
@@ -6,8 +7,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from agentmem_cli.cli import context, output
+from agentmem_cli.errors import UsageError
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace import templates, user
+
+_REMOTE = re.compile(r"(?:https?|ssh|git|file):/|[\w.-]+@[\w.-]+:")
 
 
 def command(
@@ -15,6 +19,9 @@ def command(
     commit: Annotated[
         bool | None,
         Option("--commit/--no-commit", help="Commit each change, even in a repository that agentmem did not make."),
+    ] = None,
+    backup: Annotated[
+        str | None, Option("--from", metavar="URL", help="Start from your backup in this remote.")
     ] = None,
     semantic: Annotated[
         bool | None, Option("--semantic/--no-semantic", help="Download the embedding model, and search by meaning too.")
@@ -32,13 +39,24 @@ def command(
     if agents_section:
         output.out(templates.render(context.memory().root, "agents-section").rstrip())
         return
-    memory = Memory.init(folder or context.chosen.get("workspace"), context.chosen.get("user"), commit=commit)
+    if folder and _REMOTE.match(str(folder)):
+        raise UsageError(
+            "that looks like a remote, not a folder: to start from a backup, use `agentmem init --from URL`"
+        )
+    root = folder or context.chosen.get("workspace")
+    if backup is None:
+        memory = Memory.init(root, context.chosen.get("user"), commit=commit)
+    else:
+        memory = Memory.from_backup(backup, root, commit=commit)
     status = memory.status()
     output.note(
         f"{memory.root} is {status.owner}'s workspace, with {output.counted(sum(status.counts.values()), 'file')}.",
         "green",
     )
-    output.note("Its agentmem.yaml has the owner's name and the budgets. No file that was there has changed.")
+    if backup is None:
+        output.note("Its agentmem.yaml has the owner's name and the budgets. No file that was there has changed.")
+    else:
+        output.note("It is kept up to date with the backup. Teams are not in that: `agentmem team join URL` for each.")
     output.skipped(memory.left_out())
     for problem in status.problems:
         output.note(f"warning: {problem}", "yellow")

@@ -1,3 +1,4 @@
+from agentmem_cli.backup import state
 from agentmem_cli.cli import context, output
 from agentmem_cli.proxy import token_totals
 from agentmem_cli.workspace import renames
@@ -12,9 +13,10 @@ def command(as_json: context.Json = False) -> None:
     obstacles = memory.workspace.commit_obstacles()
     outdated = memory.live.clients.outdated()
     left_out, documents = memory.left_out(), len(memory.list(kinds="document"))
+    backup = state.status(memory.workspace)
     if as_json:
         more = {"teams": teams, "proxy": proxied, "commit_obstacles": obstacles, "reconnect": outdated}
-        output.as_json(vars(status) | {"left_out": left_out, "documents": documents} | more)
+        output.as_json(vars(status) | {"left_out": left_out, "documents": documents, "backup": backup} | more)
         return
     rows = {
         "workspace": status.workspace,
@@ -30,6 +32,9 @@ def command(as_json: context.Json = False) -> None:
         rows["documents"] = f"{documents:,}, searched where they lie"
     if obstacles:
         rows["commits"] = "stopped, because " + "; and ".join(obstacles)
+    rows["backup"] = (
+        "; ".join([backup.summary, *backup.problems]) if backup else "none: `agentmem backup URL` makes one"
+    )
     rows |= {f"team {team.name}": team.summary for team in teams}
     rows |= {client: f"reconnect it for guards and triggers: `{command}`" for client, command in outdated.items()}
     if proxied.requests:

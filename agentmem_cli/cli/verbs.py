@@ -16,7 +16,7 @@ from agentmem_cli.workspace.root import operations_saved
 
 # Each verb is the `command` of the module of its name: a function, or a `typer.Typer` if it has verbs of its own.
 GROUPS = {
-    "Set up": ("init", "demo", "status", "doctor", "connect", "disconnect"),
+    "Set up": ("init", "demo", "status", "doctor", "connect", "disconnect", "backup"),
     "Capture": ("remember", "log", "new", "import", "flush"),
     "Distill": ("distill", "skill", "wiki", "code"),
     "Recall": ("search", "list", "show", "why", "history", "wake", "usage", "equip", "unequip"),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from agentmem_cli import clients
+from agentmem_cli.backup import state as backup_state
 from agentmem_cli.clients.protocol import Client
 from agentmem_cli.clients.settings import MCP_SERVER
 from agentmem_cli.connections import connect, hook_failures
@@ -36,6 +37,7 @@ EXTRAS = {
 }
 OUTDATED = "its hooks are from an earlier release, so guards and triggers do not work in it"
 ERROR_DAYS, MOST_ERRORS = 7, 5
+BACKUP_DAYS = 7
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def of_workspace(handle: WorkspaceHandle) -> Iterator[Finding]:
         yield Finding("workspace", "ok", str(root))
     for obstacle in handle.workspace.commit_obstacles():
         yield Finding("commits", "error", f"changes are saved but not committed, because {obstacle}")
+    yield from _of_backup(handle)
     try:
         build(handle.index, None, False, None)
         counts, problems = handle.read(View.counts), handle.read(View.problems) + roster.read_all(root)[1]
@@ -69,6 +72,18 @@ def of_workspace(handle: WorkspaceHandle) -> Iterator[Finding]:
         message = f"an earlier release distilled {len(unchecked):,} atoms and procedures that nobody has checked"
         yield Finding("distilling", "warning", message, "agentmem distill --recheck")
     yield from _of_model(handle)
+
+
+def _of_backup(handle: WorkspaceHandle) -> Iterator[Finding]:
+    backup = backup_state.status(handle.workspace)
+    if backup is None:
+        return
+    problems = backup.problems
+    if not problems and (backup.age_seconds is None or backup.age_seconds > BACKUP_DAYS * 86400):
+        problems = [backup.summary]
+    yield from (Finding("backup", "warning", problem, "agentmem backup") for problem in problems)
+    if not problems:
+        yield Finding("backup", "ok", backup.summary)
 
 
 def _of_model(handle: WorkspaceHandle) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agentmem_cli.curate import forget, quotes, scrub, traces, usage
+from agentmem_cli.curate import forget, purge_record, quotes, scrub, traces, usage
 from agentmem_cli.curate.edit import keeping_summaries
 from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
 from agentmem_cli.index.caches import Index
@@ -30,6 +30,7 @@ from agentmem_cli.workspace.text import decode_text
 
 log = logging.getLogger("agentmem")
 
+BACKUP_IS_STALE = "purged"  # a file in the backup's folder, until the remote's history has been replaced
 _LONG_WORD = re.compile(r"(?<![\w/.+=!@#$%^&*-])[\w+=!@#$%^&*-]{10,}+(?!/|\.\w)")
 _ID_OR_TIME = re.compile(rf"(?:{'|'.join(kinds.NAMES)})-\w{{8}}|\d{{4}}-\d\d-\d\dT.*")
 _TOPIC_FIELD = re.compile(r"^topic:(.*+(?:\n[ -] .*+)*+)", re.M)
@@ -88,6 +89,9 @@ def purge(handle: WorkspaceHandle, reference: str, also: Sequence[str], dry_run:
             atoms=[(atom.text, atom.sources) for atom in atoms],
             rewrites_history=is_ours,
         )
+        if workspace.backup_folder.exists() and not dry_run:
+            purge_record.add(change, [asset.path for asset in gone], map(str.strip, also))
+            (workspace.backup_folder / BACKUP_IS_STALE).touch()
         edited = _carry_out(handle, view, change, plan)
     if not dry_run:
         usage.erase(workspace.root, gone)

@@ -56,6 +56,12 @@ def replaced(text: str, block: str) -> str | None:
     return before.removesuffix(newline) if before.endswith(newline * 2) and after == newline else before + after
 
 
+def block_in(text: str) -> str:
+    """The block with its marks, or ""."""
+    marks = list(_MARK.finditer(text))
+    return text[marks[0].start() : marks[1].end()] if [mark[1] for mark in marks] == ["begin", "end"] else ""
+
+
 def is_bare(asset: Asset) -> bool:
     """Whether it holds only its title and the block."""
     return bool(re.fullmatch(r"\s*+(?:# [^\n]*+)?\s*+", replaced(asset.text, "") or "x"))

@@ -11,7 +11,7 @@ from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.workspace import background, files, layout, merged, mirrors, roster, user
 from agentmem_cli.workspace.roster import ROSTER, Member, Roster
-from agentmem_cli.workspace.text import counted
+from agentmem_cli.workspace.text import ago
 
 SYNC_MINUTES = 10
 STATE = f"{merged.RECORDS}/state.json"
@@ -38,16 +38,9 @@ class Team:
         """One line for a status."""
         if self.in_repo:
             return f"in this repository. {self.problem}" if self.problem else "in this repository"
-        age = "never synced" if self.age_seconds is None else f"synced {_ago(self.age_seconds)}"
+        age = "never synced" if self.age_seconds is None else f"synced {ago(self.age_seconds)}"
         text = f"{self.role or 'not a member'}, {age}"
         return f"{text}. {self.problem}" if self.problem else text
-
-
-def _ago(seconds: int) -> str:
-    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if count := seconds // length:
-            return f"{counted(count, unit)} ago"
-    return "just now"
 
 
 def teams(handle: WorkspaceHandle) -> list[Team]:

@@ -4,6 +4,7 @@ KIB, MIB = 1024, 1024 * 1024
 
 FILE_BYTES = 8 * MIB
 SESSION_BYTES = 256 * MIB
+BACKUP_FILE_BYTES = 50 * MIB  # git hosts refuse files not much larger
 TRANSCRIPT_LINE_BYTES = 32 * MIB
 CHAT_CHARACTERS = 128 * MIB  # of one conversation in an export
 YAML_CHARACTERS = 256 * KIB

@@ -70,6 +70,10 @@ def is_connected(project: str) -> bool:
     return _workspace_of(project) is not None
 
 
+def connected_projects() -> list[str]:
+    return list(_read().get("projects", {}))
+
+
 def unregister(project: str) -> None:
     with _editing() as registry:
         registry.get("projects", {}).pop(project, None)

@@ -98,6 +98,11 @@ class Workspace:
         """A file that exists only while a purge is running, or after one was killed."""
         return self.lock_path.with_name("agentmem-purge")
 
+    @property
+    def backup_folder(self) -> Path:
+        """It exists once the owner has named a backup, and holds that backup's state."""
+        return self.lock_path.with_name("agentmem-backup")
+
     def is_self_ignored(self, path: str) -> bool:
         """Whether this is a session that git is known to ignore, without asking git."""
         folder = kinds.FOLDERS["session"]

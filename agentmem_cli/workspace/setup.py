@@ -3,6 +3,7 @@
 import getpass
 import logging
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,6 +46,8 @@ def init(root: Path, owner: str = "", commit: bool | None = None) -> Workspace:
             "this folder is in the git repository %s: whoever can read that can read private memory committed to it",
             foreign,
         )
+    if not file.exists():  # to the backup of an earlier workspace here, every file would look deleted
+        shutil.rmtree(workspace.backup_folder, ignore_errors=True)
     registry.register(root)
     with workspace.change("Start the workspace") as change:
         wanted = {"memory/.gitattributes": MERGE_RULES, f"{kinds.FOLDERS['session']}/.gitignore": IGNORE_ALL}

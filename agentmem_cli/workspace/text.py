@@ -97,6 +97,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def ago(seconds: int) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if count := seconds // length:
+            return f"{counted(count, unit)} ago"
+    return "just now"
+
+
 def line_at(text: str, position: int) -> int:
     """The number of the line that holds this position."""
     return text.count("\n", 0, position) + 1

@@ -1,0 +1,1 @@
+"""One person's workspace on several machines, through a private git remote."""

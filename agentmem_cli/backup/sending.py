@@ -1,0 +1,62 @@
+"""Sending what has changed here, once all that the remote holds has been received."""
+
+from dataclasses import dataclass, field
+
+from agentmem_cli.backup import base as bases
+from agentmem_cli.backup import contents
+from agentmem_cli.backup.base import Base
+from agentmem_cli.backup.receiving import is_free
+from agentmem_cli.backup.store import Store
+from agentmem_cli.errors import AgentmemError
+from agentmem_cli.team.trees import Edits
+from agentmem_cli.workspace import ledger
+from agentmem_cli.workspace.root import Workspace
+
+MANY_DELETIONS = 20  # more than this, and half of the backup, is likelier an accident than a wish
+
+
+@dataclass
+class Outgoing:
+    edits: Edits = field(default_factory=dict)
+    held_back: dict[str, str] = field(default_factory=dict)  # the reason, by path
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # paths, by the reason
+
+
+def gather(workspace: Workspace, theirs: dict[str, str], conversations: bool, skipped: list[str]) -> Outgoing:
+    """`theirs` has the remote's blob ids. A conversation that is there already is kept up to date in any case."""
+    root, edits = workspace.root, Edits()
+    with workspace.change(""):  # so that no operation is seen half done
+        listing = contents.listing(root)
+        for path in listing.paths:
+            if conversations or path in theirs or not path.startswith(contents.SESSIONS):
+                file = contents.read(workspace, path)
+                if contents.blob_id(file.data) != theirs.get(path) and path not in skipped:
+                    edits[path] = file
+        absent = theirs.keys() - {*listing.paths, *skipped}
+        edits |= {path: None for path in absent if is_free(root, path) or (root / path).is_dir()}
+    reasons = {path: contents.secret_in(path, file) for path, file in edits.items() if file}
+    held_back = {path: reason for path, reason in reasons.items() if reason}
+    return Outgoing({path: edits[path] for path in sorted(edits.keys() - held_back)}, held_back, dict(listing.left_out))
+
+
+def refuse_many_deletions(workspace: Workspace, store: Store, edits: Edits) -> None:
+    deleted = [path for path, file in edits.items() if file is None]
+    unexplained = [path for path in deleted if not (workspace.root / ledger.path_of(ledger.FORGOTTEN, path)).exists()]
+    if len(unexplained) > max(MANY_DELETIONS, len(store.entries) // 2):
+        raise AgentmemError(
+            f"nothing was sent: {len(unexplained):,} of the backup's {len(store.entries):,} files are missing here."
+            " Put them back, or run `agentmem backup --yes` to delete them on your other machines too"
+        )
+
+
+def send(
+    workspace: Workspace, store: Store, base: Base, edits: Edits, skipped: list[str], is_new_history: bool
+) -> None:
+    commit = store.commit(edits, workspace.owner) if edits else store.tip
+    if is_new_history:
+        commit = store.without_history(commit, workspace.owner)
+    origin = commit if is_new_history or not store.tip else base.origin
+    sent = base.moved_to(commit, origin, store.entries_at(commit), skipped)
+    bases.save(workspace, sent, is_being_sent=True)
+    store.push(commit, is_new_history)
+    bases.save(workspace, sent)

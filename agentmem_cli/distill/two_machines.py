@@ -1,0 +1,138 @@
+"""Comparing atoms that two machines made without knowing of each other: repeats become one, and rivals conflicts."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from agentmem_cli.distill import neighbours, summaries
+from agentmem_cli.distill.claims import claim_of
+from agentmem_cli.distill.edits import MOST_SOURCES, Edit, is_unreviewed
+from agentmem_cli.distill.reconcile import contradicts
+from agentmem_cli.distill.relations import Relation, relate
+from agentmem_cli.index.handle import WorkspaceHandle
+from agentmem_cli.index.view import Scope, View
+from agentmem_cli.workspace import files, layout
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.change import Change
+from agentmem_cli.workspace.git import GitError
+from agentmem_cli.workspace.history import History
+from agentmem_cli.workspace.standing import is_rule
+
+# What a person sets on an atom. One that has any of these, and its twin not, cannot simply go.
+_SETTINGS = ("when", "guard", "pinned", "expires", "acl", "shared", "keep_private", "importance", "task")
+
+
+@dataclass
+class Settled:
+    repeats: int = 0
+    conflicts: list[str] = field(default_factory=list)  # the paths of atoms that are now in the inbox
+
+
+def reconcile(view: View, ours: Collection[str], theirs: Collection[str]) -> Settled:
+    """`ours` and `theirs` are the paths that only that machine wrote. Each has compared its own atoms already."""
+    settled, here = Settled(), _open_atoms(view, ours)
+    if not here:
+        return settled
+    index, edits, gone = neighbours.WordIndex(here), {atom.path: Edit(atom) for atom in here}, set()
+    with view.workspace.change("Reconcile two machines' atoms") as change:
+        for atom in _open_atoms(view, theirs):
+            arrived = edits[atom.path] = Edit(atom)
+            near = [edits[other.path] for other in index.near(atom.text)[: neighbours.MOST_COMPARED]]
+            near = [known for known in near if known.asset.path not in gone and _can_meet(known.asset, atom)]
+            if twins := next(filter(None, (_as_twins(known, arrived) for known in near)), None):
+                _fold(view, change, *twins)
+                gone.add(twins[1].asset.path)
+                settled.repeats += 1
+                continue
+            for known in near:
+                older, newer = sorted((known, arrived), key=lambda edit: (edit.last_said, edit.asset.id))
+                if older.status == newer.status == "active" and contradicts(newer.asset, older.asset):
+                    newer.add("conflicts", older.asset.id)
+                    settled.conflicts.append(newer.asset.path)
+        for path, edit in edits.items():
+            if path in gone:
+                change.delete(path)
+            elif edit.changes:
+                change.edit(path, edit.changes)
+    return settled
+
+
+def after_pull(handle: WorkspaceHandle) -> None:
+    """Do the same for a `git pull` that the owner ran in the workspace, once. Git records its two sides."""
+    workspace = handle.workspace
+    marker, record = workspace.root / ".git/ORIG_HEAD", workspace.state / "pull.json"
+    if not marker.is_file() or handle.user != workspace.owner:
+        return
+    stamp = {"pulled": marker.stat().st_mtime_ns}
+    if files.read_state(record) == stamp or workspace.commit_obstacles():
+        return
+    history = History(workspace.root)
+    with suppress(GitError):
+        base = history.merge_base("ORIG_HEAD", "FETCH_HEAD")
+        if base and history.is_ancestor("FETCH_HEAD", "HEAD"):
+            ours, theirs = (
+                {change.path for change in history.changes_between(base, side)} for side in ("ORIG_HEAD", "FETCH_HEAD")
+            )
+
+            def work(view: View) -> None:
+                reconcile(view.acting_as(""), ours - theirs, theirs - ours)
+                summaries.refresh(view)
+
+            if ours and theirs:
+                handle.write(work)
+    files.write_state(record, stamp)
+
+
+def _open_atoms(view: View, paths: Collection[str]) -> list[Asset]:
+    """Those that are current, or may become so."""
+    chosen = [path for path in paths if layout.kind_of(path) == "atom"]
+    atoms = view.assets(Scope.everything("atom"), chosen) if chosen else []
+    return [atom for atom in atoms if atom.status in ("active", "draft") and not atom.problem and not atom.team]
+
+
+def _can_meet(one: Asset, other: Asset) -> bool:
+    """Whether they are recalled together, and nobody has yet said how they stand to each other."""
+    named = {name for atom in (one, other) for key in ("conflicts", "kept_beside") for name in atom.list_field(key)}
+    is_judged = not {one.id, other.id}.isdisjoint([*named, *one.supersedes, *other.supersedes])
+    share_a_project = one.project == other.project or not (one.project and other.project)
+    return (one.owner, one.agent) == (other.owner, other.agent) and share_a_project and not is_judged
+
+
+def _as_twins(one: Edit, other: Edit) -> tuple[Edit, Edit] | None:
+    """The atom that stays and the one that it stands for, if they say the same. The older stays where either could."""
+    older, newer = sorted((one, other), key=lambda edit: (edit.asset.date, edit.asset.id))
+    for kept, repeat in ((older, newer), (newer, older)):
+        if _stands_for(kept.asset, repeat.asset):
+            return kept, repeat
+    return None
+
+
+def _stands_for(kept: Asset, repeat: Asset) -> bool:
+    kept_claim, repeat_claim = claim_of(kept.text, kept.evidence), claim_of(repeat.text, repeat.evidence)
+    if relate(kept_claim, repeat_claim) is not Relation.SAME or kept.project not in ("", repeat.project):
+        return False
+    if kept.status == "draft" and repeat.status != "draft":
+        return False
+    if any(repeat.fields.get(name) not in (None, kept.fields.get(name)) for name in _SETTINGS):
+        return False
+    if is_unreviewed(repeat):
+        return True
+    # Words that a person chose go only for the same words, with the same authority.
+    has_same_words = kept.text.casefold().split() == repeat.text.casefold().split()
+    return has_same_words and kept.visibility == repeat.visibility and (is_rule(kept) or not is_rule(repeat))
+
+
+def _fold(view: View, change: Change, kept: Edit, repeat: Edit) -> None:
+    """Give the atom that stays what its twin knew, and its place in loadouts."""
+    if kept.listed("sources"):  # with a source, what a person wrote would pass for distilled
+        kept.add("sources", *repeat.listed("sources")[: MOST_SOURCES - len(kept.listed("sources"))])
+    kept.add("tags", *repeat.listed("tags"))
+    if repeat.status != "draft":
+        kept.add("supersedes", *repeat.listed("supersedes"))
+        if repeat.last_said > kept.last_said:
+            kept.changes["last_said"] = repeat.last_said
+    names = (repeat.asset.id, repeat.asset.path)
+    for loadout in view.assets(Scope.everything("loadout")):
+        equipment = loadout.list_field("equip")
+        if not loadout.team and any(name in names for name in equipment):
+            change.edit(loadout.path, {"equip": [kept.asset.id if name in names else name for name in equipment]})
