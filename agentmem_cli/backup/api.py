@@ -152,11 +152,12 @@ class Backup:
         outgoing = sending.gather(workspace, theirs, state.read(workspace)["conversations"], received.skipped)
         if not allow_many_deletions:
             sending.refuse_many_deletions(workspace, store, outgoing.edits)
-        if outgoing.edits or purged_at:
-            sending.send(workspace, store, base, outgoing.edits, received.skipped, is_new_history=bool(purged_at))
+        if outgoing.edits:
+            base = sending.send(workspace, store, base, outgoing.edits, received.skipped)
         report.sent = list(outgoing.edits)
         report.held_back = [f"not backed up: {reason}" for reason in outgoing.held_back.values()]
-        if purged_at:
+        if purged_at and store.tip:
+            sending.replace_history(workspace, store, base)
             shutil.rmtree(self._clone_folder, ignore_errors=True)  # it has the old history
             # The old version of a file that is held back may have the purged words, so that needs another new history.
             marker = workspace.backup_folder / purge.BACKUP_IS_STALE

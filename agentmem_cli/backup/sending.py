@@ -8,6 +8,7 @@ from agentmem_cli.backup.base import Base
 from agentmem_cli.backup.receiving import is_free
 from agentmem_cli.backup.store import Store
 from agentmem_cli.errors import AgentmemError
+from agentmem_cli.team.remote import RemoteError
 from agentmem_cli.team.trees import Edits
 from agentmem_cli.workspace import ledger
 from agentmem_cli.workspace.root import Workspace
@@ -49,14 +50,26 @@ def refuse_many_deletions(workspace: Workspace, store: Store, edits: Edits) -> N
         )
 
 
-def send(
-    workspace: Workspace, store: Store, base: Base, edits: Edits, skipped: list[str], is_new_history: bool
-) -> None:
-    commit = store.commit(edits, workspace.owner) if edits else store.tip
-    if is_new_history:
-        commit = store.without_history(commit, workspace.owner)
-    origin = commit if is_new_history or not store.tip else base.origin
-    sent = base.moved_to(commit, origin, store.entries_at(commit), skipped)
+def send(workspace: Workspace, store: Store, base: Base, edits: Edits, skipped: list[str]) -> Base:
+    commit = store.commit(edits, workspace.owner)
+    sent = base.moved_to(commit, base.origin or commit, store.entries_at(commit), skipped)
+    _push(workspace, store, sent, is_new_history=False)
+    return sent
+
+
+def replace_history(workspace: Workspace, store: Store, base: Base) -> None:
+    """After a purge, and apart from sending, so that a remote which forbids it still gets all that is new."""
+    commit = store.without_history(workspace.owner)
+    try:
+        _push(workspace, store, Base(commit, commit, base.blobs), is_new_history=True)
+    except RemoteError as error:
+        raise AgentmemError(
+            f"the backup is up to date, but its history still holds what was purged: {error}."
+            " Allow forced pushes there, and run `agentmem backup`"
+        ) from error
+
+
+def _push(workspace: Workspace, store: Store, sent: Base, is_new_history: bool) -> None:
     bases.save(workspace, sent, is_being_sent=True)
-    store.push(commit, is_new_history)
+    store.push(sent.commit, is_new_history)
     bases.save(workspace, sent)

@@ -63,14 +63,15 @@ class Store:
     def commit(self, edits: Edits, user: str) -> str:
         return self._clone.commit(edits, "Back up the workspace\n", [self.tip] if self.tip else [], user)
 
-    def without_history(self, commit: str, user: str) -> str:
+    def without_history(self, user: str) -> str:
         """The same files in a first commit, which names what it replaces so that other machines can follow."""
         message = "Start the backup again after a purge\n\n" + "".join(f"Replaces: {one}\n" for one in self.origins())
         git = self._clone.git
-        return git("commit-tree", f"{commit}^{{tree}}", stdin=message.encode(), env=git.identity(user))
+        return git("commit-tree", f"{self.tip}^{{tree}}", stdin=message.encode(), env=git.identity(user))
 
     def push(self, commit: str, is_new_history: bool) -> None:
         self._clone.push(commit, self._branch, replacing=self.tip if is_new_history else None)
+        self.tip = commit
 
 
 def _up_to_date(folder: Path, url: str) -> Clone:

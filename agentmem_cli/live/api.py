@@ -101,7 +101,7 @@ class Live:
         conversations.update(conversation, client=client)
         reasons, is_partial = (loadout.reasons, loadout.left_out > 0) if loadout else ({}, False)
         self._context(conversation).began_with(text, reasons, is_partial)
-        self._sync_teams_soon()
+        self._sync_soon()
 
     def recall(self, prompt: str, conversation: str = "", *, largest: int | None = None) -> str:
         """The few memories that matter to a prompt, fenced; "" if there are none that the conversation lacks."""
@@ -179,7 +179,7 @@ class Live:
     def turn_ended(self) -> None:
         """The agent has answered, and its turn is stored."""
         self.distill_soon()
-        self._sync_teams_soon()
+        self._sync_soon()
 
     def before_compaction(
         self, source: str | Path | Conversation | None = None, *, conversation: str = "", listener: str = ""
@@ -269,6 +269,7 @@ class Live:
 
     def end(self, conversation: str) -> None:
         conversations.update(conversation, ended=True)
+        self._back_up_soon(at_once=True)  # the machine may be shut next
 
     def served_by_hooks(self, conversation: str) -> bool:
         """Whether hooks already wake and capture this conversation, so that a proxy should not."""
@@ -280,7 +281,14 @@ class Live:
         named = [os.environ.get(client.conversation_variable) for client in clients.every()]
         return next((known for known in under_way if known in named), under_way[0] if under_way else "")
 
-    def _sync_teams_soon(self) -> None:
+    def _back_up_soon(self, at_once: bool = False) -> None:
+        if self._handle.workspace.backup_folder.is_dir():
+            from agentmem_cli.backup import state
+
+            state.run_soon(self._handle.actor(), at_once)
+
+    def _sync_soon(self) -> None:
+        self._back_up_soon()
         if (self._handle.workspace.root / layout.TEAMS).is_dir():
             from agentmem_cli.team import status
 
@@ -301,7 +309,7 @@ class Live:
         from agentmem_cli.live.recent_work import recent_work
         from agentmem_cli.live.start_text import start_text
 
-        self._sync_teams_soon()
+        self._sync_soon()
         circumstances, here = self._circumstances(context), self._worktree()
         return self._agents_handle.read(
             lambda view: start_text(view, budget, circumstances, recent_work(view, conversation, here)), SHORT_WAIT

@@ -6,6 +6,7 @@ import pytest
 
 from agentmem_cli import Memory
 from agentmem_cli.errors import AgentmemError
+from agentmem_cli.workspace import background
 from tests.capture.test_notes import save
 
 FACT = "The export job runs at 03:00."
@@ -137,3 +138,19 @@ def test_an_adopted_folder_keeps_its_own_git_and_takes_no_dot_files(remote, git,
     assert (settings.commit, settings.budgets["wake"]) == ("never", 99)
     assert not git(vault.root, "for-each-ref")
     assert (Memory.from_backup(str(remote), "new").root / "skills/ship/run.sh").stat().st_mode & 0o100
+
+
+def test_an_agents_work_starts_a_run_now_and_then_and_at_its_end(laptop, remote, cli, monkeypatch, everything_in):
+    started = []
+    monkeypatch.setattr(background, "start", lambda _actor, *command: started.append(command))
+    agent = laptop.as_(agent="default")
+    agent.remember(FACT)
+    for _ in range(2):
+        agent.wake()
+    assert started.count(("backup", "--background")) == 1
+    agent.live.end("monday")
+    monkeypatch.setenv("AGENTMEM_BACKUP_MINUTES", "0")
+    agent.live.end("tuesday")
+    assert started.count(("backup", "--background")) == 2
+    assert cli("--agent", "default", "backup", "--background").code == 0
+    assert FACT in everything_in(remote)

@@ -5,6 +5,7 @@ import pytest
 from agentmem_cli import Memory
 from agentmem_cli.backup import contents
 from agentmem_cli.backup.store import Store
+from agentmem_cli.errors import AgentmemError
 
 FRIDAYS = "We never deploy payments on Fridays."
 PNPM = "Always use pnpm for the storefront."
@@ -129,13 +130,17 @@ def test_what_is_forgotten_on_one_machine_goes_from_the_other(laptop, second_mac
     assert not desktop.search("Fridays pnpm", all=True)
 
 
-def test_a_purge_reaches_the_remote_and_the_other_machine(laptop, second_machine, remote, write, everything_in):
+def test_a_purge_reaches_the_remote_and_the_other_machine(laptop, second_machine, remote, write, git, everything_in):
     atom = laptop.remember("The staging door opens with plumtree9x7k2.")
     write("notes/door.md", "Say mellon-friend, and enter.\n")
     desktop = second_machine()
     desktop.log("Tried plumtree9x7k2, and then mellon-friend")
     desktop.remember(FRIDAYS)
     laptop.purge(atom.id, words=["mellon-friend", "never-backed-up"])
+    git(remote, "config", "receive.denyNonFastForwards", "true")
+    with pytest.raises(AgentmemError, match="up to date, but its history still holds what was purged"):
+        laptop.backup.run()
+    git(remote, "config", "receive.denyNonFastForwards", "false")
     report = exchange(laptop, desktop)
     assert "purged words that the backup did not hold" in report.notes[0]
     assert not desktop.backup.run().sent
