@@ -14,7 +14,19 @@ from scripts.surface import library
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
-PARTS = ("Memory", "Teams", "Inbox", "Skills", "Wiki", "Code", "Live", "Clients", "AgentMemory", "AgentSkills")
+PARTS = (
+    "Memory",
+    "Backup",
+    "Teams",
+    "Inbox",
+    "Skills",
+    "Wiki",
+    "Code",
+    "Live",
+    "Clients",
+    "AgentMemory",
+    "AgentSkills",
+)
 
 
 def blocks(page, language):

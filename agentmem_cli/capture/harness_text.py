@@ -3,7 +3,7 @@
 import re
 
 from agentmem_cli.workspace import fence
-from agentmem_cli.workspace.text import unix_lines
+from agentmem_cli.workspace.text import unix_lines, without_terminal_codes
 
 _HARNESS_TAGS = (
     "system-reminder|command-(?:name|message|args)|local-command-[a-z]+|task-notification|user-prompt-submit-hook|"
@@ -23,12 +23,11 @@ _HARNESS_MESSAGE = re.compile(
 _HARNESS_NOTE = re.compile(
     r"\A\[Request interrupted by user[^\]\n]*\]|\A(?:Read the output file|Full transcript available)[^\n:]*: \S+\Z"
 )
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|\x00")
 
 
 def without_blocks(text: str) -> str:
     """Without the harness's tagged blocks, recalled memory and terminal codes."""
-    text = _TERMINAL_CODE.sub("", unix_lines(text))
+    text = without_terminal_codes(unix_lines(text)).replace("\0", "")
     if "<" in text:
         text = _RECALLED_BLOCK.sub(_unless_mentioned, text)
         text = _HARNESS_BLOCK.sub(_unless_mentioned, text)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agentmem_cli.errors import UsageError
 from agentmem_cli.workspace import frontmatter, limits, markdown
-from agentmem_cli.workspace.text import decode_text
+from agentmem_cli.workspace.text import decode_text, without_terminal_codes
 
 _BULLET = re.compile(r"^[ \t]*+(?:[-*+•]|\d{1,9}[.)])(?:[ \t]++|$)(?:\[[ xX]\] )?")
 
@@ -20,7 +20,8 @@ def parse(data: bytes) -> FactList:
     """Headings, comments and frontmatter are no facts. What is nested in an item stays with it."""
     if len(data) > limits.LIST_BYTES:
         raise UsageError(f"a list can be at most {limits.LIST_BYTES // limits.KIB} KiB: split it")
-    text = decode_text(data).replace("\N{NO-BREAK SPACE}", " ")  # After a bullet, one would join two items.
+    # Beside a bullet, a colour code or a no-break space would join two items.
+    text = without_terminal_codes(decode_text(data)).replace("\N{NO-BREAK SPACE}", " ")
     if "\0" in text:
         raise UsageError("the list is not text, or it is UTF-16 with no byte order mark: save it as UTF-8")
     reading = frontmatter.read(text, "the list")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from agentmem_cli.workspace.digests import digest as digest
 
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
 _LINE_END = re.compile(r"\r\n?|\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -64,6 +65,10 @@ def unix_lines(text: str) -> str:
 def line_end_of(text: str) -> str:
     found = _LINE_END.search(text)
     return found[0] if found else "\n"
+
+
+def without_terminal_codes(text: str) -> str:
+    return _TERMINAL_CODE.sub("", text)
 
 
 def well_formed(text: str) -> str:

@@ -53,3 +53,8 @@ def test_a_bad_list_saves_nothing(memory, cli, tmp_path, text):
 def test_a_missing_file_or_both_a_text_and_a_list_is_an_error(memory, cli):
     assert "nowhere.md" in cli("remember", "--list", "nowhere.md").err
     assert cli("remember", "A fact.", "--list", "-").code == cli("remember").code == 2
+
+
+def test_a_list_that_was_copied_with_a_terminals_colours_keeps_its_items_apart():
+    coloured = b"- Use pnpm.\n\x1b[32m- Never deploy on Fridays.\x1b[0m\n\x1b[1;33m-\x1b[m Tag each release.\n"
+    assert lists.parse(coloured).items == ["Use pnpm.", "Never deploy on Fridays.", "Tag each release."]
