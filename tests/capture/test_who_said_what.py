@@ -62,6 +62,15 @@ def test_words_typed_on_refusing_a_call_are_kept(memory, claude):
     assert [failure_line(turn.message) for turn in turns(memory) if turn.message.failed] == ["", ""]
 
 
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [(r'"Never say \"done\" early."', 'Never say "done" early.'), ('"a b" is not "c d"', '"a b" is not "c d"')],
+)
+def test_the_quotes_that_opencode_run_adds_are_not_the_users(memory, tmp_path, stored, typed):
+    memory.import_(Opencode(tmp_path / "talk.json").user(stored).file)
+    assert [turn.message.text for turn in turns(memory)] == [typed]
+
+
 def test_opencode_keeps_words_typed_on_refusing_a_call(memory, tmp_path):
     error = f"The user rejected permission to use this specific tool call with the following feedback: {RULE}"
     part = {"type": "tool", "tool": "bash", "state": {"status": "error", "input": {"command": "psql"}, "error": error}}

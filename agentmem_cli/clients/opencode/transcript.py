@@ -49,7 +49,17 @@ def _messages(entry: Record, conversation: Conversation, is_subagent: bool) -> I
         if part.get("type") == "tool":
             yield from _tool_result(part, timestamp, conversation)
         elif part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored")):
-            yield Message(role, string(part.get("text")), string(part.get("id")), timestamp=timestamp)
+            text = string(part.get("text"))
+            yield Message(
+                role, _as_typed(text) if role == "user" else text, string(part.get("id")), timestamp=timestamp
+            )
+
+
+def _as_typed(text: str) -> str:
+    """`opencode run` puts its prompt in quotes, which would make it pass for someone else's words."""
+    inner = text[1:-1]
+    is_wrapped = text == f'"{inner}"' and " " in inner and '"' not in inner.replace('\\"', "")
+    return inner.replace('\\"', '"') if is_wrapped else text
 
 
 def _tool_result(part: Record, timestamp: str, conversation: Conversation) -> Iterator[Message]:
