@@ -67,7 +67,7 @@ class Actions:
     def recall(self, action: Action, conversation: str = "", *, largest: int | None = None) -> str:
         """The memories that bear on a call, each once in a context.
 
-        One that the conversation began with comes again here, unless it is a note that only mentions the action.
+        One that the conversation began with comes again here, unless it is a note that only mentions the file.
         """
         context = Context(self._handle, conversation)
         new = self._not_yet_given(self._matches(action), conversation)
@@ -135,8 +135,11 @@ class Actions:
     def _has_already(self, context: Context, match: Match) -> bool:
         if match.asset.kind != "atom" and context.preloaded.has(match.asset, self._handle.workspace.root):
             return True  # the client's own rule or skill, which it loads when that is needed
-        bears_repeating = match.is_stated or is_rule(match.asset)
-        return not bears_repeating and context.has(_text_of(match))
+        if match.is_stated or is_rule(match.asset):
+            return False
+        if match.why.startswith("command "):  # a command is the moment to act on a note, and a file is mostly just read
+            return context.preloaded.says(_text_of(match))
+        return context.has(_text_of(match))
 
 
 def _note_triggered(conversation: str, matches: list[Match]) -> None:

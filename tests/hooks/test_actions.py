@@ -92,11 +92,13 @@ def test_a_path_brings_its_memory_before_an_edit_and_after_a_read(hook, shop, me
     assert "are final" in hook("PostToolUse", file="db/old.sql", tool="Read", session_id="other").text
 
 
-def test_a_note_that_only_mentions_a_command_is_not_given_twice(hook, memory):
-    memory.as_(agent="default").remember("Run `make test` with APP_ENV=test.")
-    assert "APP_ENV" in hook("PreToolUse", "make test").text
-    assert "APP_ENV" in hook("SessionStart", session_id="woken").text
-    assert hook("PreToolUse", "make test", session_id="woken") == {}
+def test_a_note_comes_again_at_a_command_that_it_mentions_but_not_at_a_file(hook, memory):
+    memory.as_(agent="default").remember("Run `make test` with APP_ENV=test, as in docs/testing.md.")
+    assert "APP_ENV" in hook("PreToolUse", file="docs/testing.md").text
+    for conversation in ("runs", "edits"):
+        assert "APP_ENV" in hook("SessionStart", session_id=conversation).text
+    assert "APP_ENV" in hook("PreToolUse", "make test", session_id="runs").text
+    assert hook("PreToolUse", file="docs/testing.md", session_id="edits") == {}
 
 
 def test_each_stop_by_a_guard_is_recorded_with_what_was_decided(hook, memory):
