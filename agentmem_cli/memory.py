@@ -18,9 +18,7 @@ from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
 from agentmem_cli.index.view import LATEST_FIRST, Scope, View
 from agentmem_cli.index.work import as_recorded
 from agentmem_cli.recall.references import resolve
-from agentmem_cli.recall.search import find_each
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.search.searcher import Options
 from agentmem_cli.workspace import layout, roster
 from agentmem_cli.workspace.access import DEFAULT_AGENT
 from agentmem_cli.workspace.actor import storable
@@ -31,7 +29,7 @@ from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import decode_text, one_line
 from agentmem_cli.workspace.user import personal_workspace
 
-# Every search and every hook imports this module, so each method imports for itself what those two do not need.
+# Every search and every hook imports this module, so each method imports for itself what they do not all need.
 if TYPE_CHECKING:
     from agentmem_cli.backup.api import Backup
     from agentmem_cli.capture.imports import Imported
@@ -366,6 +364,9 @@ class Memory:
         file: str | Path | None = None,
     ) -> Iterator[Hits]:
         """A list of hits per query, with one look at the files for them all."""
+        from agentmem_cli.recall.search import find_each
+        from agentmem_cli.search.searcher import Options
+
         scope = Scope(_as_list(kinds), _as_list(tags), parse_day(since), parse_day(until), all, all_projects)
         scope = self._narrowed(scope, branch, file)
         options = Options(scope, limit, budget, exact, strict, parse_day(as_of), timeout)

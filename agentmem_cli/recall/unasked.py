@@ -12,7 +12,6 @@ from agentmem_cli.index.view import Scope, View
 from agentmem_cli.loadout import authority
 from agentmem_cli.loadout.authority import Bullet
 from agentmem_cli.search.hits import Hit
-from agentmem_cli.search.searcher import Options, Searcher
 from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.text import clip_tokens, count_tokens, one_line
@@ -70,13 +69,12 @@ def for_prompt(view: View, prompt: str) -> list[Found]:
 
 def loosely_related_atoms(view: View, prompt: str) -> list[Found]:
     """For a conversation whose start had no room for all atoms. With room they would have come, related or not."""
-    options = Options(Scope(kinds=["atom"]), LOOSE_CANDIDATES, timeout=SEARCH_SECONDS)
-    hits = [hit for hit in Searcher(view, options).search(prompt.replace('"', " ")) if hit.status == "active"]
+    hits = _search(view, prompt.replace('"', " "), ["atom"], LOOSE_CANDIDATES, strict=False)
     asked = set(analysis.terms(prompt))
     found = []
     for hit in hits:
         shared = asked.intersection(analysis.terms(hit.text))
-        if hit.signals["relevance"] >= LOOSE_RELEVANCE and len(shared) >= LOOSE_TERMS:
+        if hit.status == "active" and hit.signals["relevance"] >= LOOSE_RELEVANCE and len(shared) >= LOOSE_TERMS:
             atom = view.get(hit.path)
             found.append(Found(atom, atom.text.strip(), hit.notes))
     return found
@@ -124,8 +122,12 @@ def past_conversation(view: View, prompt: str, conversation: str) -> Pointer | N
     return Pointer(best.id, line)
 
 
-def _search(view: View, query: str, wanted_kinds: Sequence[str]) -> list[Hit]:
+def _search(
+    view: View, query: str, wanted_kinds: Sequence[str], limit: int = CANDIDATES, strict: bool = True
+) -> list[Hit]:
     if not any(group.kind in wanted_kinds for group in view.groups.values()):
         return []
-    options = Options(Scope(kinds=wanted_kinds), CANDIDATES, strict=True, timeout=SEARCH_SECONDS)
+    from agentmem_cli.search.searcher import Options, Searcher  # the hooks at a start or a tool do not search
+
+    options = Options(Scope(kinds=wanted_kinds), limit, strict=strict, timeout=SEARCH_SECONDS)
     return Searcher(view, options).search(query)
