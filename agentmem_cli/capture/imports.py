@@ -195,4 +195,6 @@ def _may_be_transcript(folder: Path, name: str) -> bool:
 
 
 def _is_skipped(folder: str) -> bool:
+    if ".specstory/" in folder:  # beside its chats it keeps outdated copies of rules
+        return specstory.HISTORY not in folder
     return walking.is_clutter(folder) and folder.rpartition("/")[2] not in _HIDDEN_FOLDERS

@@ -245,10 +245,13 @@ def test_a_cline_task_has_its_commands_edits_and_answers(tmp_path):
     turns = [RULE, {"say": "reasoning", "text": ADVICE}, {"ask": "command", "text": "makeREQ_APP"}]
     turns += [{"say": "command_output", "text": "4 passed"}]
     turns += [{"say": "tool", "text": '{"tool": "newFileCreated", "path": "a.py"}'}]
+    turns += [{"ask": "command", "text": "git push"}]
+    turns += [{"say": "api_req_started", "text": '{"request": "The user denied this operation."}'}]
     turns += [{"ask": "followup", "text": '{"question": "Which port?"}'}, {"say": "user_feedback", "text": "7100"}]
     file = saved_chats.cline_task(tmp_path, turns)
     assert [(m.target, m.text) for m in said(file) if m.is_own_words] == [("", RULE), ("Which port?", "7100")]
-    assert calls(file) == [("run", "make", "4 passed", False), ("edit", "a.py", "", False)]
+    assert calls(file)[:2] == [("run", "make", "4 passed", False), ("edit", "a.py", "", False)]
+    assert calls(file)[2:] == [("run", "git push", "The user denied this operation.", True)]
     assert said(file.with_name("api_conversation_history.json")) == said(file)
 
 
@@ -288,6 +291,19 @@ def test_a_projects_chats_are_found(memory, project, home, cli, monkeypatch):
     assert cli("import", "--from", "cline").code == 0
     assert texts(memory) == [["From SpecStory."], ["From a session."], ["From a task."], ["From aider."]]
     assert {session.project for session in memory.list(kinds="session")} == {"git.example.com/shop/payments"}
+
+
+def test_in_a_project_specstorys_backups_of_rules_are_not_memory(memory, tmp_path):
+    saved_chats.specstory(tmp_path / "shop", [RULE])
+    save(tmp_path / "shop/.specstory/ai_rules_backups/old.mdc", ADVICE)
+    report = memory.import_(tmp_path / "shop")
+    assert (report.messages, report.notes) == (1, [])
+
+
+def test_an_array_of_message_lists_is_read_up_to_where_it_breaks(memory, tmp_path):
+    lists = [{"messages": [{"role": "user", "content": text}]} for text in (RULE, ADVICE)]
+    report = memory.import_(save(tmp_path / "chats.json", json.dumps(lists, indent=2)[:-20]))
+    assert (texts(memory), "cut off in the record at line 10" in report.problems[0]) == ([[RULE]], True)
 
 
 def plain(file, *turns):

@@ -27,6 +27,7 @@ _OWN_WORDS = re.compile(
     r"<(task|feedback|answer|user_message)>(.*?)</\1>",
     re.S,
 )
+_REFUSED = "The user denied this operation."
 _FILE_RESULT = re.compile(r"\[(?:read_file|search_files|web_fetch)\b")
 _THINKING = re.compile(r"<thinking>(?:[^<]++|<(?!/?thinking>))*+</thinking>")
 
@@ -89,10 +90,20 @@ def _seen(records: Iterable[Record]) -> list[Message]:
             messages.append(Message("tool", "", time, Tool.RUN, time, text.removesuffix("REQ_APP")))
         elif kind == "command_output" and messages and messages[-1].name == Tool.RUN:
             messages[-1] = replace(messages[-1], text=f"{messages[-1].text}\n{text}")
+        elif kind == "api_req_started" and _REFUSED in text:
+            _mark_refused(messages)
         elif kind == "tool":
             tool = string(details.get("tool"))
             messages.append(Message("tool", "", time, _TOOLS.get(tool, tool), time, string(details.get("path"))))
     return messages
+
+
+def _mark_refused(messages: list[Message]) -> None:
+    """Only the next request tells that the person refused a call. What they typed on refusing stands after it."""
+    for place in reversed(range(len(messages))[-2:]):
+        if messages[place].role == "tool":
+            messages[place] = replace(messages[place], text=_REFUSED, failed=True)
+            return
 
 
 def _sent(records: Iterable[Record], time: str) -> Iterator[Message]:

@@ -22,7 +22,8 @@ def recognises(file: ChatFile) -> bool:
 def read(file: ChatFile) -> Iterator[Chat]:
     # People write these by hand, so like the plain format they may be in an older encoding, or have a bad line.
     lines = Records(file.path, by_hand=True)
-    records = file.records() if file.archive else document(file.path) or lines
+    whole = [] if file.archive else document(file.path)
+    records = whole or (file.records() if file.archive or file.head.startswith("[") else lines)
     for number, record in enumerate(map(lower_keys, records), 1):
         name = file.path.stem if number == 1 else f"{file.path.stem}-{number}"
         chat = Chat(string(record.get("id")) or name, title=string(record.get("title")), has_own_id=False)
