@@ -138,6 +138,13 @@ def test_what_was_edited_or_regenerated_is_abandoned(memory, tmp_path, chat_of):
     assert [m.text for m in stored(memory)["chat-1"] if m.abandoned] == ["Always use npm.", "Noted.", "No."]
 
 
+@pytest.mark.parametrize("write", [saved_chats.chatgpt, saved_chats.claude_ai, saved_chats.cline_session])
+def test_a_message_from_an_unknown_speaker_is_counted(tmp_path, write):
+    file = write(tmp_path, [RULE, ADVICE])
+    [chat] = read(save(file, file.read_text().replace('"assistant"', '"critic"')))
+    assert (chat.skipped, [message.text for message in chat.messages]) == (1, [RULE])
+
+
 def test_chatgpt_says_which_branch_is_shown(tmp_path):
     chat = chatgpt_chat([("a", ROOT, True, "First try."), ("b", ROOT, True, "Second try.")], current="a")
     assert own_words(save(tmp_path / "one.json", chat)) == ["First try."]

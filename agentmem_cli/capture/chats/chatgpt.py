@@ -10,6 +10,7 @@ from agentmem_cli.clients.messages import Message
 from agentmem_cli.clients.records import Record, count, mapping, string, text_of
 from agentmem_cli.workspace.text import digest
 
+_ROLES = ("user", "assistant", "tool", "system")
 # Thinking, browsed pages and custom instructions have other types.
 _SAID = ("text", "multimodal_text")
 # The page shows these as links or chips. They stand between private characters.
@@ -31,7 +32,9 @@ def read(file: ChatFile) -> Iterator[Chat]:
         for name, is_left in branches.in_reading_order(parents, string(record.get("current_node"))):
             entry = mapping(nodes[name].get("message"))
             time = string(entry.get("create_time") or time)
-            if message := _message(entry):
+            if entry and mapping(entry.get("author")).get("role") not in _ROLES:
+                chat.skipped += 1
+            elif message := _message(entry):
                 chat.messages.append(replace(message, id=name, timestamp=time, abandoned=is_left))
         yield chat
 

@@ -26,13 +26,16 @@ def read(file: ChatFile) -> Iterator[Chat]:
         if not any(parent in entries for parent in parents.values()):  # it names the root as the parent of all
             parents = dict(zip(entries, ["", *entries], strict=False))
         for name, is_left in branches.in_reading_order(parents, string(record.get("current_leaf_message_uuid"))):
+            if entries[name].get("sender") not in ("human", "user", "assistant"):
+                chat.skipped += 1
+                continue
             time = string(entries[name].get("created_at") or record.get("created_at"))
             chat.messages += [replace(m, id=name, timestamp=time, abandoned=is_left) for m in _messages(entries[name])]
         yield chat
 
 
 def _messages(entry: Record) -> Iterator[Message]:
-    role: Role = "user" if entry.get("sender") in ("human", "user") else "assistant"
+    role: Role = "assistant" if entry["sender"] == "assistant" else "user"
     # `text` repeats the blocks, with the thinking mixed in, so it counts only where there are none.
     yield from blocks.messages(role, entry.get("content") or entry.get("text"), {})
     for attachment in mappings(entry.get("attachments")):

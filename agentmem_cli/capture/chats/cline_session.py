@@ -33,6 +33,9 @@ def read(file: ChatFile) -> Iterator[Chat]:
         chat.title = ""  # it is only the first request, whose words must be free to be forgotten
     calls: dict[str, Call] = {}
     for entry in mappings(record["messages"]):
+        if entry.get("role") not in ("user", "assistant"):
+            chat.skipped += 1
+            continue
         own_id, time = string(entry.get("id")), string(entry.get("ts"))
         chat.messages += [replace(said, id=own_id, timestamp=time) for said in _messages(entry, is_lead, calls)]
     yield chat
