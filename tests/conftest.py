@@ -13,15 +13,14 @@ from agentmem_cli import Memory
 from agentmem_cli.cli.app import run
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+CLIENTS_VARIABLES = ("CLAUDE", "CODEX_", "GEMINI_", "OPENCODE", "CURSOR_", "COPILOT_", "CODEBUDDY")
 MODEL_CACHE = os.environ.get("HF_HOME", str(CHECKOUT / ".venv/huggingface"))
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(
-            ("AGENTMEM_", "XDG_", "GIT_", "ANTHROPIC_", "OPENAI_", "CLAUDE", "CODEX_", "GEMINI_", "GITHUB_", "OPENCODE")
-        ):
+        if name.startswith(("AGENTMEM_", "XDG_", "GIT_", "GITHUB_", "ANTHROPIC_", "OPENAI_", *CLIENTS_VARIABLES)):
             monkeypatch.delenv(name)
     home = tmp_path / "home"
     home.mkdir()

@@ -169,4 +169,90 @@ class Opencode(Transcript):
         return self.tool("todowrite", {"todos": [{"content": step, "status": now} for step, now in steps.items()]})
 
 
-WRITERS = {"claude-code": Claude, "codex": Codex, "gemini": Gemini, "opencode": Opencode}
+class Copilot(Transcript):
+    def begin(self):
+        self.event("session.start", sessionId=self.session, context={"cwd": self.cwd})
+
+    def event(self, kind, **data):
+        return self.add({"type": kind, "data": data, "id": self.next_id(), "timestamp": TIME})
+
+    def user(self, text, **more):
+        return self.event("user.message", content=text, transformedContent=f"<current_datetime/>\n\n{text}", **more)
+
+    def assistant(self, text, tokens=1000):
+        usage = {"inputTokens": tokens - 20, "outputTokens": 20, "maxPromptTokens": 200_000}
+        return self.event("session.usage_record", usage=usage).event("assistant.message", content=text)
+
+    def tool(self, name, given, output="done", failed=False):
+        call = self.next_id()
+        self.event("tool.execution_start", toolCallId=call, toolName=name, arguments=given)
+        outcome = {"error": {"message": output}} if failed else {"result": {"content": output}}
+        return self.event("tool.execution_complete", toolCallId=call, success=not failed, **outcome)
+
+    def run(self, command, output, failed=False):
+        return self.tool("bash", {"command": command}, f"{output}\n<shellId: 0 completed with exit code {int(failed)}>")
+
+    def edit(self, path):
+        return self.tool("create", {"path": path, "file_text": "..."})
+
+    def plan(self, steps):
+        return self.tool("manage_todo_list", {"todoList": [{"title": s, "status": now} for s, now in steps.items()]})
+
+
+class CodeBuddy(Transcript):
+    def line(self, kind, **fields):
+        about = {"id": self.next_id(), "timestamp": MILLISECONDS, "sessionId": self.session, "cwd": self.cwd}
+        return self.add({"type": kind, **about, **fields})
+
+    def user(self, text, **notes):
+        return self.line("message", role="user", content=[{"type": "input_text", "text": text}], providerData=notes)
+
+    def assistant(self, text, tokens=1000):
+        content = [{"type": "output_text", "text": text}]
+        return self.line("message", role="assistant", content=content, message={"usage": {"total_tokens": tokens}})
+
+    def tool(self, name, given, output="done"):
+        call = self.next_id()
+        self.line("function_call", callId=call, name=name, arguments=json.dumps(given))
+        return self.line("function_call_result", callId=call, status="completed", output={"text": output})
+
+    def run(self, command, output, failed=False):
+        report = f"Command: {command}\nStdout: {output}\nStderr: (empty)\nExit Code: {int(failed)}\nSignal: (none)"
+        return self.tool("Bash", {"command": command}, report)
+
+    edit, plan = Claude.edit, Claude.plan
+
+
+class Cursor(Transcript):
+    """It records no results and no usage, and so is not among `WRITERS`."""
+
+    def line(self, role, block):
+        return self.add({"role": role, "message": {"content": [block]}})
+
+    def user(self, text, attached=""):
+        time = "<timestamp>Monday, Feb 2, 2026, 3:30 PM (UTC+5:30)</timestamp>"
+        return self.line("user", {"type": "text", "text": f"{attached}{time}\n<user_query>\n{text}\n</user_query>"})
+
+    def assistant(self, text):
+        return self.line("assistant", {"type": "text", "text": f"{text}\n\n[REDACTED]"})
+
+    def tool(self, name, given):
+        return self.line("assistant", {"type": "tool_use", "name": name, "input": given})
+
+    def run(self, command, output, failed=False):
+        return self.tool("Shell", {"command": command})
+
+    def edit(self, path):
+        return self.tool("StrReplace", {"path": path})
+
+    plan = Claude.plan
+
+
+WRITERS = {
+    "claude-code": Claude,
+    "codex": Codex,
+    "gemini": Gemini,
+    "opencode": Opencode,
+    "copilot": Copilot,
+    "codebuddy": CodeBuddy,
+}

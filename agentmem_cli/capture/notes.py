@@ -46,7 +46,7 @@ def is_memory(file: Path) -> bool:
 @cache
 def _memory_file_names() -> set[str]:
     paths = [path for client in clients.every() for path in (client.instructions, *client.other_instructions)]
-    return {"memory.md", "copilot-instructions.md", *_RULE_FILES, *(Path(path).name.lower() for path in paths)}
+    return {"memory.md", *_RULE_FILES, *(Path(path).name.lower() for path in paths)}
 
 
 def store(actor: Actor, file: Path) -> str:

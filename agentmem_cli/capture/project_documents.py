@@ -17,11 +17,7 @@ MOST_DOCUMENTS = 2000
 DOCS_FOLDERS = ("docs", "doc")
 
 # Beside those that the clients name themselves.
-_OTHER_INSTRUCTIONS = (
-    *("AGENTS.override.md", ".cursorrules", ".cursor/rules", ".clinerules", ".windsurfrules", ".windsurf/rules"),
-    *(".github/copilot-instructions.md", ".github/instructions"),
-)
-_OTHER_SKILLS = (".github/skills", ".cursor/skills")
+_OTHER_INSTRUCTIONS = ("AGENTS.override.md", ".clinerules", ".windsurfrules", ".windsurf/rules")
 _OTHERS_CODE = re.compile(r"(?:^|/)(?:vendor|third_party|node_modules|testdata|fixtures|\.agentmem)/")
 _BOILERPLATE = re.compile(r"(?i)(?:change-?log|changes|history|news|licen[cs]es?|code[-_]of[-_]conduct|authors)\.\w+")
 _OTHER_FORMATS = (".pdf", ".docx", ".html", ".htm")
@@ -76,7 +72,7 @@ def _instruction_places() -> tuple[str, ...]:
 
 @cache
 def _skill_folders() -> tuple[str, ...]:
-    return tuple(dict.fromkeys([*(client.skills for client in clients.every()), *_OTHER_SKILLS]))
+    return tuple(dict.fromkeys(client.skills for client in clients.every()))
 
 
 def _places() -> tuple[str, ...]:

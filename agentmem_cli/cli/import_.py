@@ -9,7 +9,7 @@ from agentmem_cli.cli import context, output
 from agentmem_cli.cli.output import counted
 from agentmem_cli.errors import UsageError
 
-_FROM_HELP = f"Find this project's past in {', '.join(clients.NAMES)}, cursor, copilot, cline, aider or specstory."
+_FROM_HELP = f"Find this project's past in {', '.join(clients.NAMES)}, cline, aider or specstory."
 
 
 def command(

@@ -14,6 +14,9 @@ NAMES = (
     "codex",
     "gemini",
     "opencode",
+    "cursor",
+    "copilot",
+    "codebuddy",
 )
 
 

@@ -7,14 +7,21 @@ from contextlib import suppress
 
 from agentmem_cli.clients.messages import Message, Origin
 from agentmem_cli.clients.records import mapping, mappings, string, text_of
+from agentmem_cli.clients.tools import input_of
 
 _QUESTION_TOOLS = ("AskUserQuestion", "question", "ask_user", "request_user_input")
-_REFUSAL = re.compile(r"\s*(?:Error: )?The user (?:doesn't want to (?:proceed|take)|rejected permission to)")
-_FEEDBACK = re.compile(r"(?:the user said|the following feedback|the following reason for the rejection):\s*")
+_REFUSAL = re.compile(
+    r"\s*(?:Error: )?(?:The user (?:doesn't want to (?:proceed|take)|rejected (?:permission to|this tool call))|"
+    r"Denied by user via)"
+)
+_FEEDBACK = re.compile(
+    r"(?:the user said|User feedback|the following feedback|the following reason for the rejection):\s*"
+)
 _CLIENTS_OWN_FEEDBACK = "The user wants to clarify these questions"
 _AFTER_WORDS = re.compile(r"\. You can now continue with|\n\nNote: The user's next message|<system-reminder>")
 _QUOTED_QUESTION = re.compile(r'(?:^[^"]{1,80}|, )"((?:(?!", ").){1,2000}?)"=(?="|\(no )', re.S)
 _QUOTED_ANSWER = re.compile(r'"(.*?)"(?= selected preview:| (?:user )?notes:|\s*\Z)', re.S)
+_SINGLE_ANSWER = re.compile(r"User (?:selected|responded):\s(.*)", re.S)
 _NOTES = re.compile(r" (?:user )?notes: (.*)", re.S)
 
 
@@ -30,7 +37,7 @@ def words_in(result: Message) -> Iterator[Message]:
         if feedback and not feedback.startswith(_CLIENTS_OWN_FEEDBACK):
             yield _said(result, _AFTER_WORDS.split(feedback)[0], f"{result.name} {result.target}", Origin.REJECTION)
     elif result.name in _QUESTION_TOOLS and not result.failed:
-        for question, answer in _json_answers(result) or _quoted_answers(result.text):
+        for question, answer in _json_answers(result) or _single_answer(result) or _quoted_answers(result.text):
             if answer != "Unanswered":
                 yield _said(result, answer, question, Origin.ANSWER)
 
@@ -47,6 +54,12 @@ def _quoted_answers(output: str) -> list[tuple[str, str]]:
         found = (_QUOTED_ANSWER.match(rest.removesuffix(".")), _NOTES.search(rest))
         answers.append((question, "\n".join(words[1] for words in found if words)))
     return answers
+
+
+def _single_answer(result: Message) -> list[tuple[str, str]]:
+    """As Copilot writes it, for a call that asks one question."""
+    answer, asked = _SINGLE_ANSWER.match(result.text), input_of(result.target)
+    return [(string(asked.get("question") or asked.get("message")), answer[1])] if answer else []
 
 
 def _json_answers(result: Message) -> list[tuple[str, str]]:

@@ -124,12 +124,24 @@ class Client(Protocol):
     takes_context_before_tool: bool = True  # if not, what bears on a call is given right after it
     escapes_angle_brackets: bool = False  # whether `<` and `>` in a hook's text reach the agent as `&lt;` and `&gt;`
     reports_compaction: bool = True  # whether an event follows a compaction; if not, see `was_compacted`
+    announces_compaction: bool = True  # whether an event comes before each; if not, the flush is made after it
+    keeps_start_text: bool = False  # whether that outlives a compaction, so that only the snapshot is given after one
+    waits_for_start: bool = True  # if not, the hook for the first prompt may run beside the one for the start
+    needs_reply: bool = False  # whether it takes a hook that prints nothing for a broken one
     last_reply_field: str = ""  # of its stop event, if the transcript may not have the reply yet
     conversation_variable: str = ""  # tells a command that the agent runs which conversation it is in
     shell_variables: tuple[str, ...] = ()  # any others that it sets only for its agent's commands
 
     def runs_this_command(self) -> bool:
         return any(os.environ.get(name) for name in (self.conversation_variable, *self.shell_variables) if name)
+
+    def caller(self, payload: Record) -> Client:
+        """The client that sent this event, since some also run the hooks in another's settings."""
+        return self
+
+    def has_own_hooks(self, payload: Record) -> bool:
+        """For a client that also runs another's hooks: whether it sends this event to one of its own too."""
+        return False
 
     def standard_payload(self, payload: Record) -> Record:
         """An event's input, with Claude Code's names for its fields."""

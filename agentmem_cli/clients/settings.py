@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from agentmem_cli.clients.records import Record, mappings
 SERVER = "agentmem"
 MCP_SERVER = "the MCP server"
 GRACE_SECONDS = 1
+# Copilot denies a call if its hook fails, as it would once agentmem is gone. Cursor may if the hook prints nothing.
+OR_NO_VERDICT = " || echo {}"
 
 _OUR_HOOK = re.compile(r"""\bagentmem(?:_cli|\.exe)?["']? hook [\w-]+""")
 _PLUGIN_HOOK = re.compile(r"^(?:const )?HOOK = (.*)", re.M)
@@ -65,6 +67,7 @@ class Hooks:
     edit_tools: str = ""
     read_tools: str = ""
     units_per_second: int = 1  # of a time-out
+    failure_denies: bool = False  # whether a client that reads these hooks denies a call when its hook fails
 
     def apply(self, settings: Record, commands: Commands) -> None:
         hooks = dict(table_in(settings, "hooks"))
@@ -90,9 +93,16 @@ class Hooks:
         stage = self.events[event]
         matcher = self._matcher(stage)
         timeout = (DEADLINES[stage] + GRACE_SECONDS) * self.units_per_second
-        command = subprocess.list2cmdline(hook) if os.name == "nt" else shlex.join(hook)
-        entry = {"type": "command", "command": command, "timeout": timeout}
-        return {"matcher": matcher, "hooks": [entry]} if matcher else {"hooks": [entry]}
+        entry = {"type": "command", "command": self._command(stage, hook), "timeout": timeout}
+        return ({"matcher": matcher} if matcher else {}) | self._around(entry)
+
+    def _command(self, stage: Stage, hook: list[str]) -> str:
+        if os.name == "nt":
+            return subprocess.list2cmdline(hook)
+        return shlex.join(hook) + (OR_NO_VERDICT if self.failure_denies and stage == Stage.CALL else "")
+
+    def _around(self, entry: Record) -> Record:
+        return {"hooks": [entry]}
 
     def _matcher(self, stage: Stage) -> str:
         tools = {
@@ -103,19 +113,35 @@ class Hooks:
         return f"^({'|'.join(tools[stage].split())})$" if self.shell_tools and stage in tools else ""
 
 
-class Server:
-    """Our MCP server, in the object that these keys lead to."""
+class FlatHooks(Hooks):
+    """As Cursor and Copilot have them: in no groups, and in a file that has a version."""
 
-    def __init__(self, *keys: str) -> None:
-        self.keys = keys
+    def apply(self, settings: Record, commands: Commands) -> None:
+        had_hooks = bool(settings.get("hooks"))
+        if commands.hook:
+            settings.setdefault("version", 1)
+        super().apply(settings, commands)
+        if had_hooks and list(settings) == ["version"]:
+            settings.clear()
+
+    def _around(self, entry: Record) -> Record:
+        return entry
+
+
+class Server:
+    """Our MCP server, in the object that these keys lead to, with any further `arguments` that a client needs."""
+
+    def __init__(self, *keys: str, arguments: Sequence[str] = ()) -> None:
+        self.keys, self.arguments = keys, arguments
 
     def apply(self, settings: Record, commands: Commands) -> None:
         key, *deeper = self.keys
         inner = dict(table_in(settings, key))
         if deeper:
-            Server(*deeper).apply(inner, commands)
+            Server(*deeper, arguments=self.arguments).apply(inner, commands)
         elif commands.mcp:
-            inner[SERVER] = table_in(inner, SERVER) | {"command": commands.mcp[0], "args": commands.mcp[1:]}
+            program, *arguments = *commands.mcp, *self.arguments
+            inner[SERVER] = table_in(inner, SERVER) | {"command": program, "args": arguments}
         else:
             inner.pop(SERVER, None)
         _set_or_remove(settings, key, inner)
@@ -144,7 +170,8 @@ class JsonFile(SettingsFile):
         for groups in table_in(_parse(text), "hooks").values():
             for group in mappings(groups):
                 for hook in _our_hooks(group):
-                    return [word.strip('"') for word in shlex.split(hook["command"], posix=os.name != "nt")]
+                    command = hook["command"].removesuffix(OR_NO_VERDICT)
+                    return [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")]
         return []
 
 
@@ -208,7 +235,8 @@ def _set_or_remove(parent: Record, key: str, value: object) -> None:
 
 
 def _our_hooks(group: object) -> list[Record]:
-    hooks = mappings(group.get("hooks")) if isinstance(group, dict) else []
+    """A hook that is in no group counts as a group of one."""
+    hooks = mappings(group.get("hooks", [group])) if isinstance(group, dict) else []
     return [hook for hook in hooks if _OUR_HOOK.search(str(hook.get("command")))]
 
 
@@ -220,7 +248,7 @@ def _with_group(groups: list[Any], wanted: Record | None) -> list[Any]:
         # One that is already right stays in its place, because Codex knows an approved hook by its position.
         if not ours or group == wanted:
             kept.append(group)
-        elif len(ours) < len(group["hooks"]):
+        elif len(ours) < len(group.get("hooks", [])):
             kept.append(group | {"hooks": [hook for hook in group["hooks"] if hook not in ours]})
     if wanted and wanted not in kept:
         kept.append(wanted)

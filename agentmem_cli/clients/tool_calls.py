@@ -5,15 +5,19 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agentmem_cli.clients.messages import Message, Tool
+from agentmem_cli.clients.messages import LONGEST_TARGET, Message, Tool
 from agentmem_cli.clients.records import Record, mappings, string
 from agentmem_cli.clients.tools import identify, input_of
-from agentmem_cli.workspace.text import one_line
+from agentmem_cli.workspace.redaction import redact
+from agentmem_cli.workspace.text import one_line, shortened
+
+UNCHECKED_RUN = "command"
 
 _JS_CALL = re.compile(r"\btools\.(exec_command|update_plan|apply_patch)\(")
 _JS_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`"""
 _JS_FIELD = re.compile(rf"""\b(cmd|step|status)["']?\s*+:\s*+({_JS_STRING})""")
 _LONGEST_SCRIPT = 20_000
+_TODO_KEYS = ("content", "step", "subject", "title", "description")
 
 
 class Call(NamedTuple):
@@ -25,6 +29,11 @@ class Call(NamedTuple):
         text = output if failed or self.tool not in (Tool.EDIT, Tool.PLAN) else self.gist
         return Message("tool", text, call_id, self.tool, timestamp, self.target, failed)
 
+    def without_result(self, call_id: str, timestamp: str = "") -> Message:
+        """For a client that does not record how a call went. Such a command must not pass for one that worked."""
+        unchecked = self._replace(tool=UNCHECKED_RUN) if self.tool == Tool.RUN else self
+        return unchecked.answered("", call_id, timestamp)
+
 
 def call(name: str, arguments: object) -> Call:
     given = input_of(arguments)
@@ -34,14 +43,21 @@ def call(name: str, arguments: object) -> Call:
     if known is None:
         return Call(name, json.dumps(given, ensure_ascii=False))
     tool, target = known
-    gist = string(given.get("new_string") or given.get("newString"))
-    return Call(tool, target, gist or checklist(mappings(given.get("todos") or given.get("plan"))))
+    gist = string(given.get("new_string") or given.get("newString") or given.get("new_str"))
+    todos = given.get("todos") or given.get("plan") or given.get("todoList")
+    return Call(tool, target, gist or checklist(mappings(todos)))
+
+
+def redacted_call(name: str, arguments: object) -> Call:
+    """A call that waits for its result in a reader's state, which is saved."""
+    tool, target, gist = call(name, arguments)
+    return Call(tool, redact(target), shortened(redact(gist), LONGEST_TARGET))
 
 
 def checklist(todos: Iterable[Record]) -> str:
     lines = []
     for todo in todos:
-        text = string(todo.get("content") or todo.get("step") or todo.get("subject") or todo.get("description"))
+        text = string(next((todo[key] for key in _TODO_KEYS if todo.get(key)), ""))
         if text and todo.get("status") not in ("cancelled", "deleted"):
             lines.append(f"- [{'x' if todo.get('status') == 'completed' else ' '}] {one_line(text)}")
     return "\n".join(lines)

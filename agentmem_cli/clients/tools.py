@@ -8,7 +8,7 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from agentmem_cli.clients.records import Record, string
+from agentmem_cli.clients.records import Record, mappings, string
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -33,21 +33,26 @@ PATCH_TOOL = "apply_patch"
 # What a tool does, the clients' names for it, and their names for the input that says to what.
 _TOOLS = {
     Tool.RUN: (
-        "Bash PowerShell bash run_shell_command exec_command shell shell_command container.exec terminal",
+        "Bash PowerShell bash run_shell_command exec_command shell shell_command container.exec terminal "
+        "Shell powershell run_in_terminal execute_command",
         "command cmd",
     ),
-    Tool.READ: ("Read read read_file", "file_path filePath path"),
+    Tool.READ: ("Read read read_file ReadFile view", "file_path filePath path"),
     Tool.EDIT: (
-        "Edit MultiEdit Write NotebookEdit edit write write_file replace patch",
+        "Edit MultiEdit Write NotebookEdit edit write write_file replace patch StrReplace Delete create create_file "
+        "replace_string_in_file insert_edit_into_file edit_notebook_file write_to_file replace_in_file",
         "file_path filePath notebook_path path",
     ),
-    Tool.SEARCH: ("Grep Glob grep glob grep_search search_file_content search_files", "pattern"),
+    Tool.SEARCH: ("Grep Glob grep glob grep_search search_file_content search_files rg", "pattern glob_pattern query"),
     Tool.FETCH: ("WebFetch WebSearch webfetch websearch web_fetch web_search google_web_search", "url query prompt"),
     Tool.SUBAGENT: (
-        "Task Agent task invoke_agent spawn_agent sessions_spawn delegate_task",
+        "Task Agent task invoke_agent spawn_agent sessions_spawn delegate_task runSubagent",
         "description prompt message task goal",
     ),
-    Tool.PLAN: ("TodoWrite TaskCreate TaskUpdate todowrite write_todos update_plan todo progress_card", ""),
+    Tool.PLAN: (
+        "TodoWrite TaskCreate TaskUpdate todowrite write_todos update_plan todo progress_card manage_todo_list",
+        "",
+    ),
 }
 _BY_NAME = {name: (str(tool), keys.split()) for tool, (names, keys) in _TOOLS.items() for name in names.split()}
 
@@ -64,7 +69,8 @@ def action_of(name: str, arguments: object, folder: Path | str) -> Action:
     """What a call does, for a conversation in this folder. It is empty unless it runs a command or opens a file."""
     given = input_of(arguments)
     tool, target = identify(name, given) or ("", "")
-    return action_on(tool, target, folder, start=string(given.get("workdir") or given.get("dir_path")))
+    start = given.get("workdir") or given.get("dir_path") or given.get("working_directory") or given.get("cwd")
+    return action_on(tool, target, folder, start=string(start))
 
 
 def action_on(tool: str, target: str, folder: Path | str, start: str = "") -> Action:
@@ -80,7 +86,10 @@ def identify(name: str, given: Record) -> tuple[str, str] | None:
     """What a known tool does, and to what: a command, a query, or files, one on each line."""
     if name == "exec" and "command" in given:  # Codex has a tool of this name too, which takes a script
         return str(Tool.RUN), string(given["command"])
-    if name == PATCH_TOOL or (name == "patch" and given.get("patch")):
+    if name == "multi_replace_string_in_file":
+        files = (string(edit.get("filePath")) for edit in mappings(given.get("replacements")))
+        return str(Tool.EDIT), "\n".join(dict.fromkeys(files))
+    if name in (PATCH_TOOL, "ApplyPatch") or (name == "patch" and given.get("patch")):
         return str(Tool.EDIT), "\n".join(patched_files("\n".join(map(string, given.values()))))
     if name not in _BY_NAME:
         return None

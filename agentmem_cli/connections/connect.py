@@ -23,7 +23,8 @@ from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import Encoding, decode_text, digest, line_end_of, unix_lines
 
 _EXCLUDED_BY_US = "# agentmem connect"
-_INNER_FOLDERS = ("plugins", "extensions", "agentmem")  # those that `connect` may make inside a client's own
+# Those that `connect` may make inside a client's own.
+_INNER_FOLDERS = ("hooks", "plugins", "extensions", "agentmem")
 
 
 @dataclass

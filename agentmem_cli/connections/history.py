@@ -19,9 +19,7 @@ from agentmem_cli.workspace.root import Workspace
 FILES_OF_OTHER_TOOLS = {
     "aider": (aider.HISTORY,),
     "specstory": (specstory.HISTORY,),
-    "cursor": (".cursorrules", ".cursor/rules"),
     "cline": (".clinerules", "memory-bank"),
-    "copilot": (".github/copilot-instructions.md", ".github/instructions"),
 }
 HISTORIES_OF_OTHER_TOOLS = {"cline": cline_history.find}  # those that keep chats in a folder of their own
 UNTRACED = "from a folder that is gone, with no sign that it was this project's"

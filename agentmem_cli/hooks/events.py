@@ -109,6 +109,9 @@ def parse(client: Client, data: bytes) -> Event | None:
         raise UsageError("the event on stdin is not JSON") from None
     if not isinstance(payload, dict):
         raise UsageError("the event on stdin is not a JSON object")
-    payload = client.standard_payload(payload)
+    caller = client.caller(payload)
+    if caller.name != client.name and caller.has_own_hooks(payload):
+        return None
+    payload = caller.standard_payload(payload)
     name = string(payload.get("hook_event_name"))
-    return Event(client, name, payload) if name in client.events else None
+    return Event(caller, name, payload) if name in caller.events else None

@@ -21,6 +21,8 @@ def memory_for(event: Event, root: Path, options: dict[str, str]) -> Memory:
 
 def handle(memory: Memory, event: Event) -> dict[str, object]:
     if not event.subagent:
+        if event.stage == Stage.PROMPT and not event.client.waits_for_start:
+            memory.live.wait_for_start(event.conversation)
         memory.live.serve(event.conversation, event.text("transcript_path"), event.window, event.client.name)
     if event.stage == Stage.CALL:
         return _before_tool(memory, event)
@@ -46,12 +48,20 @@ def _reply(event: Event, text: str) -> dict[str, object]:
 
 def _start(memory: Memory, event: Event) -> str:
     live, source = memory.live, event.text("source")
-    if source == "resume" and live.is_compacting(event.conversation):
+    client = event.client
+    if source == "resume" and client.reports_compaction and live.is_compacting(event.conversation):
         return ""  # Codex sends another start at once, with the source "compact"
+    if source == "compact" and not client.announces_compaction and not live.is_compacting(event.conversation):
+        live.flush(event.transcript, conversation=event.conversation, reason=AFTER_COMPACTION)
     if source != "resume":
         live.compacted(event.listener)
-    _was_compacted(memory, event)  # from here on, only a later compaction counts
-    return live.wake(event.conversation, largest=event.client.largest_context, listener=event.listener)
+    if not client.reports_compaction and not event.subagent:  # from here on, only a later compaction counts
+        live.is_compacting(event.conversation)
+        live.has_new_summary(event.conversation)
+    text = live.wake(event.conversation, largest=client.largest_context, listener=event.listener)
+    if client.keeps_start_text or not client.waits_for_start:
+        live.has_started(event.listener, kept=text if client.keeps_start_text else "")
+    return text
 
 
 def _prompt(memory: Memory, event: Event) -> str:
@@ -127,15 +137,17 @@ def _end(memory: Memory, event: Event) -> str:
 
 def _wake_after_compaction(memory: Memory, event: Event) -> str:
     """For a client with no event after a compaction. Its transcript keeps all that came before one."""
-    if not _was_compacted(memory, event):
+    live, client = memory.live, event.client
+    if client.reports_compaction or event.subagent:
         return ""
-    memory.live.compacted(event.conversation)
-    memory.live.flush(event.text("transcript_path"), reason=AFTER_COMPACTION)
-    return memory.live.wake(event.conversation, largest=event.client.largest_context // 2)
-
-
-def _was_compacted(memory: Memory, event: Event) -> bool:
-    return not event.client.reports_compaction and memory.live.has_new_summary(event.conversation)
+    was_announced = live.is_compacting(event.conversation)
+    if live.has_new_summary(event.conversation):
+        live.flush(event.text("transcript_path"), reason=AFTER_COMPACTION)
+    elif not was_announced:
+        return ""
+    live.compacted(event.conversation)
+    wake = live.where_you_were if client.keeps_start_text else live.wake
+    return wake(event.conversation, largest=client.largest_context // 2)
 
 
 _HANDLERS = {

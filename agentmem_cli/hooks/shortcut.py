@@ -88,14 +88,16 @@ class Shortcut:
         return not set(map(digest, mentioned)).issubset(self._state(event.listener).get("files", []))
 
     def _may_be_compacted(self) -> bool:
-        """With some clients, the first sign of a compaction is in the transcript at the next tool call."""
+        """Some clients send no event after a compaction, so the next tool call has to bring the snapshot."""
         event = self._event
-        if event.stage == Stage.CALL or event.client.reports_compaction:
+        if event.stage == Stage.CALL or event.client.reports_compaction or event.subagent:
             return False
-        transcript = event.transcript_file
+        state, transcript = self._state(event.conversation), event.transcript_file
+        if state.get("compacting"):
+            return True
         if not transcript:
             return False
-        seen = self._state(event.conversation).get("seen")
+        seen = state.get("seen")
         return seen is None or event.client.was_compacted(transcript, seen)
 
     def _state(self, conversation: str) -> dict[str, Any]:

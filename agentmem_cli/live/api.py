@@ -40,6 +40,8 @@ AFTER_COMPACTION = "after compaction"
 NEARLY_FULL = "with the context nearly full"
 AT_THE_END = "at the end"
 
+START_WAIT_SECONDS = 2
+
 
 class Live:
     def __init__(self, handle: WorkspaceHandle) -> None:
@@ -103,6 +105,28 @@ class Live:
         self._context(conversation).began_with(text, reasons, is_partial)
         self._sync_soon()
 
+    def has_started(self, conversation: str, kept: str = "") -> None:
+        """The start text is given. `kept` is that text, if the client keeps it through a compaction."""
+        from agentmem_cli.loadout.repeats import marks_of
+
+        conversations.update(conversation, started=True, kept=sorted(marks_of(kept)))
+
+    def wait_for_start(self, conversation: str) -> None:
+        """For a hook that may run beside the start's, and would then give some of the same memories."""
+        conversations.wait_for(conversation, "started", START_WAIT_SECONDS)
+
+    def where_you_were(self, conversation: str, *, largest: int | None = None) -> str:
+        """The snapshot alone, for a conversation that still has the rest of its start text."""
+        from agentmem_cli.live.recent_work import recent_work
+        from agentmem_cli.live.start_text import snapshot_text
+        from agentmem_cli.recall import usage_log
+
+        budget, here = self._budget("wake", largest), self._worktree()
+        work = self._agents_handle.read(lambda view: recent_work(view, conversation, here), SHORT_WAIT)
+        text, reasons, _ = snapshot_text(work, budget)
+        self._context(conversation).gave(text, usage_log.START, reasons)
+        return text
+
     def recall(self, prompt: str, conversation: str = "", *, largest: int | None = None) -> str:
         """The few memories that matter to a prompt, fenced; "" if there are none that the conversation lacks."""
         from agentmem_cli.recall import prompts, unasked
@@ -144,8 +168,9 @@ class Live:
 
     def compacted(self, conversation: str, *, is_done: bool = True) -> None:
         """The conversation has lost what it was given, or is about to, so that may be recalled again."""
+        kept = conversations.state_of(conversation).get("kept", [])
         conversations.update(
-            conversation, given=[], files=[], triggered=[], pointed=[], nudged=False, compacting=not is_done
+            conversation, given=kept, files=[], triggered=[], pointed=[], nudged=False, compacting=not is_done
         )
 
     def is_compacting(self, conversation: str) -> bool:
@@ -268,7 +293,7 @@ class Live:
         conversations.update(conversation, id=conversation, place=place, ended=False, **known)
 
     def end(self, conversation: str) -> None:
-        conversations.update(conversation, ended=True)
+        conversations.update(conversation, ended=True, started=False)
         self._back_up_soon(at_once=True)  # the machine may be shut next
 
     def served_by_hooks(self, conversation: str) -> bool:

@@ -24,6 +24,16 @@ def update(conversation: str, **values: object) -> None:
         write_state(_file(conversation), state_of(conversation) | values)
 
 
+def wait_for(conversation: str, flag: str, seconds: float) -> None:
+    """Until another hook sets this flag. If none does in time, it is set here, so that no later hook waits again."""
+    end = time.monotonic() + seconds
+    while conversation and not state_of(conversation).get(flag):
+        if time.monotonic() > end:
+            update(conversation, **{flag: True})
+            return
+        time.sleep(0.02)
+
+
 def place_of(actor: Actor) -> str:
     """Stands for the workspace, user, agent and project that a conversation is served in."""
     return digest(str(actor.workspace.root), actor.viewer.user, actor.viewer.named_agent, actor.project)

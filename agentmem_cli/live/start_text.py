@@ -20,6 +20,7 @@ LOGS_SHARE = 0.25  # kept for the logs and for other work, if they need it
 LOG_HEADING_TOKENS = 40
 
 _SNAPSHOT_HEADING = "## Where you were\nA record of earlier work, and no request."
+_SNAPSHOT_REASON = "where the work stood"
 _OTHER_WORK_HEADING = "## Other recent work\nOther conversations did this. It is not yours to carry on unasked."
 _FLUSH_TAGS = "- **Tags:** #flush"
 _BOOKKEEPING = ("- **When:**", "- **Project:**")
@@ -55,9 +56,16 @@ def start_text(view: View, budget: int, circumstances: Circumstances, work: Rece
     sections = [loadout.body, snapshot, other_work, _logs_section(logs, room - count_tokens(loadout.body))]
     reasons = loadout.reasons
     if snapshot and work.snapshot:
-        reasons[work.snapshot.id] = "where the work stood"
+        reasons[work.snapshot.id] = _SNAPSHOT_REASON
     text = "\n\n".join(filter(None, sections))
     return StartText(fenced(text, notice="") if text else "", reasons, loadout.left_out > 0)
+
+
+def snapshot_text(work: RecentWork, budget: int) -> StartText:
+    snapshot = _snapshot_section(work.snapshot, int(budget * SNAPSHOT_SHARE))
+    if not snapshot or not work.snapshot:
+        return StartText("", {}, False)
+    return StartText(fenced(snapshot, notice=""), {work.snapshot.id: _SNAPSHOT_REASON}, False)
 
 
 def _repeats_a_bullet(line: str, given: set[str]) -> bool:

@@ -86,6 +86,9 @@ def test_answers_in_a_dialog_are_kept_with_their_questions(memory, tmp_path, cli
         codex_call(transcript.run("ls", ""), "request_user_input", QUESTIONS, json.dumps({"answers": answers}))
     elif client == "gemini":
         transcript.tool("ask_user", QUESTIONS, json.dumps({"answers": {"0": first, "1": "Ten"}}))
+    elif client == "copilot":
+        transcript.tool("ask_user", {"question": "Which queue?"}, f"User responded: {first}")
+        transcript.tool("ask_user", {"question": 'How "big"?'}, "User selected: Ten")
     else:
         transcript.tool("question" if client == "opencode" else "AskUserQuestion", QUESTIONS, ANSWERED)
     memory.import_(transcript.file)
@@ -179,6 +182,10 @@ def rewound(client, file, before_rewinding, monkeypatch):
         transcript.line("event_msg", type="thread_rolled_back", num_turns=1)
     elif client == "gemini":
         transcript.add({"$rewindTo": "id-3"})
+    elif client == "copilot":
+        transcript.event("session.snapshot_rewind", upToEventId="id-5")
+    elif client == "codebuddy":
+        transcript.line("resend-fork-notice", editedUserItemId="id-3")
     elif client == "opencode":
         del transcript.export["messages"][2:]
         monkeypatch.setattr(transcripts, "MILLISECONDS", transcripts.MILLISECONDS + 60_000)

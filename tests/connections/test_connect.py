@@ -21,14 +21,9 @@ def files(shop, home):
     """Every file and folder that a client could read."""
 
     def files():
-        tops = [
-            *shop.glob(".[co]*"),
-            *shop.glob(".gemini"),
-            shop / ".git/info",
-            *home.glob(".c[lo][ad]*"),
-            home / ".gemini",
-        ]
-        found = [path for top in (*tops, home / ".config/opencode") for path in (top, *top.rglob("*")) if path.exists()]
+        tops = [*shop.glob(".*"), shop / ".git/info", *home.glob(".*"), home / ".config/opencode"]
+        tops = [top for top in tops if top.name not in (".git", ".cache", ".config", ".local")]
+        found = [path for top in tops for path in (top, *top.rglob("*")) if path.exists()]
         return {path: path.is_file() and path.read_bytes() for path in found}
 
     return files

@@ -3,9 +3,12 @@
 `Agent` behaves as Claude Code does. Another client overrides what differs, and is named in `AGENTS`.
 """
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
 
-from tests.transcripts import WRITERS
+from tests import transcripts
+from tests.transcripts import TIME, WRITERS
 
 
 @dataclass
@@ -20,6 +23,7 @@ class Outcome:
 class Agent:
     client = "claude-code"
     can_ask = True  # if not, a guard that asks denies
+    keeps_start_text = False  # through a compaction
     shell_tool = "Bash"
     on_start, on_prompt, on_stop, on_compact = "SessionStart", "UserPromptSubmit", "Stop", "PreCompact"
     on_call, on_result, on_failure = "PreToolUse", "PostToolUse", "PostToolUseFailure"
@@ -148,9 +152,107 @@ class Opencode(Agent):
         return {"tool_name": "write", "tool_input": {"filePath": path}}
 
 
+class Cursor(Agent):
+    client = "cursor"
+    can_ask = False
+    keeps_start_text = True
+    shell_tool = "Shell"
+    on_start, on_prompt, on_stop, on_compact = "sessionStart", "beforeSubmitPrompt", "stop", "preCompact"
+    on_call, on_result, on_failure = "preToolUse", "postToolUse", "postToolUseFailure"
+
+    def new_transcript(self, file):
+        return transcripts.Cursor(file, self.folder)
+
+    def send(self, name, **fields):
+        common = {"conversation_id": self.session, "cursor_version": "3.0", "workspace_roots": [str(self.folder)]}
+        common |= {"cwd": "", "transcript_path": str(self.transcript.file)}
+        return self.hook(self.client, {"hook_event_name": name} | common | fields)
+
+    def result(self, output):
+        return {"tool_output": json.dumps({"exitCode": 0, "stdout": output})}
+
+    def failure(self, output):
+        return {"error_message": output, "failure_type": "error"}
+
+    def context_in(self, reply):
+        return reply.get("additional_context", "")
+
+    def verdict_in(self, reply):
+        return reply.get("permission", ""), reply.get("agent_message", "")
+
+    def goes_on_after_compaction(self):
+        return self.runs("ls").text
+
+
+class Copilot(Agent):
+    client = "copilot"
+    keeps_start_text = True
+    on_failure = "PostToolUse"
+
+    def new_transcript(self, file):
+        file = Path.home() / ".copilot/session-state" / self.session / "events.jsonl"
+        return transcripts.Copilot(file, self.folder, self.session)
+
+    def send(self, name, **fields):
+        common = {"session_id": self.session, "timestamp": TIME, "cwd": str(self.folder)}
+        if name in (self.on_stop, self.on_compact):
+            common["transcript_path"] = str(self.transcript.file)
+        return self.hook(self.client, {"hook_event_name": name} | common | fields)
+
+    def edit_call(self, path):
+        return {"tool_name": "Edit", "tool_input": f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch"}
+
+    def result(self, output, code=0):
+        return {"tool_result": {"text_result_for_llm": f"{output}\n<shellId: 0 completed with exit code {code}>"}}
+
+    def failure(self, output):
+        return self.result(output, code=2)
+
+    def context_in(self, reply):
+        return reply.get("additionalContext", "")
+
+    goes_on_after_compaction = Cursor.goes_on_after_compaction
+
+
+class CopilotInVsCode(Agent):
+    client = "copilot"
+    shell_tool = "run_in_terminal"
+    on_failure = "PostToolUse"
+
+    def new_transcript(self, file):
+        return transcripts.Copilot(file.parent / "transcripts" / file.name, self.folder, self.session)
+
+    def send(self, name, **fields):
+        return super().send(name, timestamp=TIME, **fields)
+
+    def edit_call(self, path):
+        return {"tool_name": "multi_replace_string_in_file", "tool_input": {"replacements": [{"filePath": path}]}}
+
+    result = failure = Codex.result
+    goes_on_after_compaction = Cursor.goes_on_after_compaction
+
+
+class CodeBuddy(Agent):
+    client = "codebuddy"
+    on_failure = "PostToolUse"
+
+    def result(self, output):
+        return {"tool_response": {"exitCode": 0}}
+
+    def failure(self, output):
+        return {"tool_response": {"exitCode": 2, "is_error": True, "error": output}}
+
+    def compacts(self):
+        return self.goes_on_after_compaction()  # in the middle of a turn, no event comes before
+
+
 AGENTS = {
     "claude-code": Agent,
     "codex": Codex,
     "gemini": Gemini,
     "opencode": Opencode,
+    "cursor": Cursor,
+    "copilot": Copilot,
+    "copilot-in-vs-code": CopilotInVsCode,
+    "codebuddy": CodeBuddy,
 }

@@ -38,9 +38,10 @@ def test_a_conversation_from_its_start_to_after_a_compaction(agent, memory):
         assert session.text.count(said) == 1
 
     woken = agent.compacts()
-    assert woken.index("Fridays") < woken.index("Where you were") < woken.index("Get the refund tests passing.")
-    assert woken.count("HTTP 202") == 1
-    assert agent.is_asked(question) == ""
+    assert "Get the refund tests passing." in woken.partition("Where you were")[2]
+    assert woken.partition("Where you were")[0].count("Fridays") == (0 if agent.keeps_start_text else 1)
+    assert (woken + agent.is_asked(question)).count("HTTP 202") == 1
+    assert agent.is_asked("Are deploys frozen on Fridays?") == agent.runs("ls").text == ""
 
 
 def test_triggers_guards_and_failures(agent, memory):

@@ -8,7 +8,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from agentmem_cli.clients.protocol import Client, TranscriptFormat, user_folder
-from agentmem_cli.clients.records import count, first_value
+from agentmem_cli.clients.records import Record, count, first_value
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -38,6 +38,18 @@ class ClaudeCode(Client):
         # Its IDE extensions set CLAUDECODE in the person's own terminal too, and its agent's shell has no terminal.
         return super().runs_this_command() or ("CLAUDECODE" in os.environ and not sys.stderr.isatty())
 
+    def caller(self, payload: Record) -> Client:
+        """Going by the event alone: one client inherits the variables of another in whose shell it was started."""
+        if "cursor_version" in payload:
+            from agentmem_cli.clients import cursor
+
+            return cursor.CLIENT
+        if "timestamp" in payload:
+            from agentmem_cli.clients import copilot
+
+            return copilot.CLIENT.caller(payload) if copilot.has_sent(payload) else self
+        return self
+
     def window_limit(self) -> int:
         return count(os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW"))
 
@@ -47,7 +59,9 @@ class ClaudeCode(Client):
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
         from agentmem_cli.clients.settings import Hooks, JsonFile, Server
 
-        hooks = Hooks(self.events, "Bash PowerShell", "Edit MultiEdit Write NotebookEdit", "Read")
+        # Cursor and Copilot run these hooks too, and `Shell` is Cursor's name for `Bash`.
+        edit_tools = "Edit MultiEdit Write NotebookEdit"
+        hooks = Hooks(self.events, "Bash Shell PowerShell", edit_tools, "Read", failure_denies=True)
         users_file = user_folder("CLAUDE_CONFIG_DIR") / ".claude.json"
         if project is None:
             return [JsonFile(_home() / "settings.json", hooks), JsonFile(users_file, Server("mcpServers"))]

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from agentmem_cli.clients.messages import LONGEST_TARGET, Conversation, Message, Origin, Rewind, Role, Tool
+from agentmem_cli.clients.messages import Conversation, Message, Origin, Rewind, Role, Tool
 from agentmem_cli.clients.records import Record, count, mapping, mappings, string, text_of
-from agentmem_cli.clients.tool_calls import Call, call, checklist
+from agentmem_cli.clients.tool_calls import Call, checklist, redacted_call
 from agentmem_cli.workspace.redaction import redact
-from agentmem_cli.workspace.text import shortened
 
 NAME = "claude-code"
 
@@ -121,10 +120,9 @@ def _messages(record: Record, state: dict[str, Any]) -> Iterator[Message]:
 
 def _pending(name: str, given: Record) -> list[Any]:
     """The call, and the change to one task that it asks for. Redacted, because state is saved."""
-    tool, target, gist = call(name, given)
     keys = ("taskId", "subject", "status") if name in ("TaskCreate", "TaskUpdate") else ()
     task = {key: redact(string(given[key])) for key in keys if key in given}
-    return [tool, redact(target), shortened(redact(gist), LONGEST_TARGET), task]
+    return [*redacted_call(name, given), task]
 
 
 def _updated_tasks(tasks: dict[str, Record], task: Record, output: str) -> str:
