@@ -35,6 +35,9 @@ if TYPE_CHECKING:
     from agentmem_cli.capture.imports import Imported
     from agentmem_cli.clients.messages import Conversation
     from agentmem_cli.codegraph.api import Code
+    from agentmem_cli.conversations.file_history import FileHistory
+    from agentmem_cli.conversations.outline import Outline
+    from agentmem_cli.conversations.resume import Resumption
     from agentmem_cli.curate.agent_memory import AgentMemory
     from agentmem_cli.curate.batches import Batch
     from agentmem_cli.curate.forget import Forgotten
@@ -404,6 +407,37 @@ class Memory:
         from agentmem_cli.curate.why import why
 
         return self._handle.read(lambda view: why(view, resolve(view, reference)))
+
+    def names_file(self, reference: str) -> bool:
+        """Whether `why_file` is the one to ask: no asset has this name, or only a project's own document does."""
+        asset = self._handle.read(lambda view: view.find(resolve(view, reference)))
+        return asset is None or asset.kind == "document"
+
+    def why_file(self, path: str | Path) -> FileHistory:
+        """The conversations that changed a source file, or any in a folder, and the memories about it."""
+        from agentmem_cli.conversations.file_history import file_history
+
+        here = self._handle.folder or Path.cwd()
+        attached = self.code.attached(here / path) if os.path.exists(here / path) else []
+        return self._handle.read(lambda view: file_history(view, str(path), here, attached))
+
+    def outline(self, reference: str) -> Outline:
+        """A conversation's requests, its outcome, and the memories that came from it."""
+        from agentmem_cli.conversations.outline import outline
+
+        return self._handle.read(lambda view: outline(view, view.get(resolve(view, reference))))
+
+    def resume(self, reference: str = "") -> Resumption:
+        """How to carry a conversation on: by default the latest here, but never the one that is asking."""
+        from agentmem_cli.conversations.resume import latest, resume
+
+        here = self._handle.folder
+        asking = [self.live.current()] if self.agent or self._handle.in_agent_shell else []
+
+        def work(view: View) -> Resumption:
+            return resume(view, view.get(resolve(view, reference)) if reference else latest(view, here, asking), here)
+
+        return self._handle.read(work)
 
     def history(self, reference: str) -> Sequence[Revision]:
         from agentmem_cli.curate.history import history

@@ -11,6 +11,9 @@ from agentmem_cli.codegraph.api import Code
 from agentmem_cli.connections.api import Clients
 from agentmem_cli.connections.connect import Connection
 from agentmem_cli.connections.doctor import Finding as DoctorFinding
+from agentmem_cli.conversations.file_history import FileChange, FileHistory
+from agentmem_cli.conversations.outline import Outline, Part
+from agentmem_cli.conversations.resume import Resumption
 from agentmem_cli.curate.agent_memory import AgentMemory, Cleared
 from agentmem_cli.curate.agent_skills import AgentSkills
 from agentmem_cli.curate.batches import Batch, FileEdit, Skipped
@@ -99,7 +102,9 @@ __all__ = [
     "Edge",
     "Effect",
     "Exported",
+    "FileChange",
     "FileEdit",
+    "FileHistory",
     "Flushed",
     "Forgotten",
     "GraphInfo",
@@ -120,6 +125,8 @@ __all__ = [
     "ModelUsage",
     "NotFoundError",
     "Origin",
+    "Outline",
+    "Part",
     "Period",
     "Placed",
     "Preview",
@@ -131,6 +138,7 @@ __all__ = [
     "Reader",
     "Related",
     "Repeat",
+    "Resumption",
     "Revision",
     "SkillFile",
     "SkillVersion",

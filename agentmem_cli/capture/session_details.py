@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from agentmem_cli.capture.sessions import MOST_FILES, TITLE_WIDTH, changed_files
+from agentmem_cli.capture.sessions import MOST_FILES, TITLE_WIDTH, changed_files, relative_to
 from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.workspace import frontmatter, yamltext
 from agentmem_cli.workspace.change import Change
@@ -20,7 +20,7 @@ JUST_NOW = timedelta(minutes=5)
 
 def of(conversation: Conversation, messages: list[Message]) -> dict[str, Any]:
     """A title made of the first request is not stored: it would keep words that are later forgotten or purged."""
-    files = [_relative(file, conversation.cwd) for file in changed_files(messages)]
+    files = [relative_to(conversation.cwd, file) for file in changed_files(messages)]
     branch = redact(conversation.branch or _present_branch(conversation.cwd, messages))
     branches = [redact(name) for name in conversation.branches]
     details = {
@@ -60,9 +60,3 @@ def _present_branch(cwd: str, messages: list[Message]) -> str:
     if not is_under_way or not os.path.isabs(cwd) or not os.path.isdir(cwd) or not checkout_of(Path(cwd)):
         return ""
     return Git(Path(cwd)).attempt("branch", "--show-current") or ""
-
-
-def _relative(file: str, folder: str) -> str:
-    """By their text, since the transcript may come from another machine."""
-    file, folder = file.replace("\\", "/"), folder.replace("\\", "/").rstrip("/")
-    return file.removeprefix(f"{folder}/") if folder else file

@@ -101,6 +101,12 @@ def changed_files(messages: Iterable[Message]) -> Iterator[str]:
             yield from message.target.splitlines()
 
 
+def relative_to(folder: str, file: str) -> str:
+    """By their text, since the transcript may come from another machine."""
+    file, folder = file.replace("\\", "/"), folder.replace("\\", "/").rstrip("/")
+    return file.removeprefix(f"{folder}/") if folder else file
+
+
 def _message(role: Role, details: str, written: str) -> Message:
     words = [word.strip() for word in details.split(SEPARATOR)]
     named = {name: unquote(value) for name, _, value in (word.partition(": ") for word in words)}
@@ -218,7 +224,7 @@ def _start_part(
     change: "Change", viewer: Viewer, conversation: Conversation, fields: dict[str, Any], parts: list[str], date: str
 ) -> str:
     name = file_name(conversation.id, viewer, change.workspace.owner)
-    name += f"+{_part_number(parts[-1]) + 1}" if parts else ""
+    name += f"+{part_number(parts[-1]) + 1}" if parts else ""
     path = f"{FOLDER}/{date[:4]}/{date[5:7]}/{date[8:]}-{name}.md"
     _ignore_in_git(change)
     change.write(path, _head(viewer, conversation, date, fields, name))
@@ -231,10 +237,10 @@ def files_of(change: "Change", viewer: Viewer, session: str) -> list[str]:
     found = glob.glob(f"{FOLDER}/*/*/[0-9][0-9]-{name}[.+]*", root_dir=change.workspace.root)
     is_part = re.compile(rf".*/\d\d-{re.escape(name)}(?:\+\d+)?\.md").fullmatch
     paths = {path.replace("\\", "/") for path in found}
-    return sorted(sorted(filter(is_part, paths)), key=_part_number)
+    return sorted(sorted(filter(is_part, paths)), key=part_number)
 
 
-def _part_number(path: str) -> int:
+def part_number(path: str) -> int:
     number = re.search(r"\+(\d+)\.md\Z", path)
     return int(number[1]) if number else 1
 

@@ -7,7 +7,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from itertools import zip_longest
 from typing import TextIO
 
@@ -75,6 +75,30 @@ def skipped(paths_by_reason: dict[str, list[str]], noun: str = "file") -> None:
 def diff(text: str) -> None:
     for line in text.split("\n"):
         out((line, {"+": "green", "-": "red", "@": "dim"}.get(line[:1], "")))
+
+
+class _ForTerminal(io.StringIO):
+    def isatty(self) -> bool:
+        return True
+
+
+@contextmanager
+def paged() -> Iterator[None]:
+    """On a terminal, what is printed within goes through the user's pager if it is more than a screenful."""
+    if not sys.stdout.isatty():
+        yield
+        return
+    import pydoc  # it finds the pager; both are slow to import, and a search prints through this module
+    import shutil
+
+    with redirect_stdout(_ForTerminal()) as printed:
+        yield
+    text = printed.getvalue()
+    if text.count("\n") < shutil.get_terminal_size().lines:
+        sys.stdout.write(text)
+    else:
+        os.environ.setdefault("LESS", "FRX")  # as git does: keep the colours, and leave the text on the screen
+        pydoc.pager(text)
 
 
 def is_interactive() -> bool:

@@ -19,7 +19,7 @@ GROUPS = {
     "Set up": ("init", "demo", "status", "doctor", "connect", "disconnect", "backup"),
     "Capture": ("remember", "log", "new", "import", "flush"),
     "Distill": ("distill", "skill", "wiki", "code"),
-    "Recall": ("search", "list", "show", "why", "history", "wake", "usage", "equip", "unequip"),
+    "Recall": ("search", "list", "show", "why", "history", "wake", "resume", "usage", "equip", "unequip"),
     "Curate": ("inbox", "edit", "approve", "retire", "restore", "forget", "stale", "check"),
     "Share": ("team", "share", "unshare", "review", "sync"),
     "Run": ("index", "watch", "hook", "mcp", "proxy", "serve"),

@@ -1,14 +1,33 @@
 from textwrap import indent
+from typing import Annotated
+
+from typer import Argument
 
 from agentmem_cli.cli import context, output
+from agentmem_cli.cli.conversations import print_file_history
+from agentmem_cli.curate.why import Provenance
 
 
-def command(reference: context.Reference, as_json: context.Json = False) -> None:
-    """Show the words that an asset came from, and what it replaced."""
-    found = context.memory().why(reference)
+def command(
+    reference: Annotated[str, Argument(metavar="ID", help="An asset's id or path, or the path of a source file.")],
+    as_json: context.Json = False,
+) -> None:
+    """Show the words that an asset came from, and what it replaced.
+
+    For a source file, list the conversations that changed it and the memories about it.
+    """
+    memory = context.memory()
+    found = memory.why_file(reference) if memory.names_file(reference) else memory.why(reference)
     if as_json:
         output.as_json(found)
-        return
+    elif isinstance(found, Provenance):
+        _print_provenance(found)
+    else:
+        with output.paged():
+            print_file_history(found)
+
+
+def _print_provenance(found: Provenance) -> None:
     asset = found.asset
     output.out((asset.summary, "bold"))
     output.out((output.dotted(asset.id, asset.status, asset.date, asset.agent or asset.owner), "dim"))

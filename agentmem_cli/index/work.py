@@ -14,16 +14,22 @@ FROM_TOP = "./"  # before a path that starts at the top of the repository
 
 
 def links(session: Asset) -> Iterator[tuple[str, str, str, str]]:
-    """Rows for the catalog's table of links. A file's row has its path from the top, and its full path."""
+    """Rows for the catalog's table of links."""
     for branch in branches_of(session):
         yield BRANCH, branch, "", ""
+    for file, full in names_of(session, session.list_field("files")):
+        yield CHANGED, file, full, ""
+
+
+def names_of(session: Asset, files: list[str]) -> Iterator[tuple[str, str]]:
+    """Each file's path from the top of the repository, and its full path, as far as those are known."""
     folder = _with_slashes(str(session.fields.get("folder") or ""))
     top = checkout_of(Path(folder)) if os.path.isabs(folder) and os.path.isdir(folder) else None
-    for file in map(_with_slashes, session.list_field("files")):
+    for file in map(_with_slashes, files):
         full = file if _is_absolute(file) or not folder else f"{folder}/{file}"
         if top and Path(full).is_relative_to(top):
             file = Path(full).relative_to(top).as_posix()
-        yield CHANGED, file, full, ""
+        yield file, full
 
 
 def branches_of(session: Asset) -> list[str]:

@@ -1,6 +1,8 @@
 """The words that go with a memory when an agent is given it."""
 
 from agentmem_cli.search.hits import Hit
+from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.text import counted
 
 
 def label(hit: Hit) -> str:
@@ -15,3 +17,30 @@ def cautions(hit: Hit) -> list[str]:
     speaker = f"said by the {hit.role}" if hit.role else ""
     status = "" if hit.status == "active" else hit.status
     return list(filter(None, ("rule" if is_rule else "", speaker, hit.date, status, *hit.notes)))
+
+
+def conversation_facts(session: Asset) -> list[str]:
+    """When and where it took place, and how large it is."""
+    client, branch = str(session.fields.get("client") or ""), session.fields.get("branch")
+    files = len(session.list_field("files"))
+    facts = [
+        time_span(session),
+        "" if client == "plain" else client,
+        f"branch {branch}" if branch else "",
+        size_of(session),
+        f"{counted(files, 'file')} changed" if files else "",
+    ]
+    return list(filter(None, facts))
+
+
+def time_span(session: Asset) -> str:
+    """Such as `2026-02-03 14:05 to 15:20`."""
+    start, end = (str(session.fields.get(name) or "")[:16].replace("T", " ") for name in ("started", "ended"))
+    if not start or not end or start == end:
+        return start or session.date
+    return f"{start} to {end.removeprefix(start[:11])}"
+
+
+def size_of(session: Asset) -> str:
+    messages = session.fields.get("messages")
+    return counted(messages, "message") if isinstance(messages, int) else ""

@@ -1,5 +1,6 @@
 """What a search gives back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,6 +27,8 @@ class Hit:
     notes: tuple[str, ...] = ()  # what a reader should know before trusting the text
     signals: dict[str, float] = field(default_factory=dict)
     standing: str = ""  # rule, note, draft or record
+    title: str = ""  # these two of its conversation; they are not in the JSON
+    branch: str = ""
 
     def to_json(self, explain: bool = False) -> dict[str, Any]:
         always = ("id", "kind", "path", "line", "end_line", "text", "score", "status", "date", "owner", "visibility")
@@ -34,3 +37,11 @@ class Hit:
             if_any.append("signals")
         found = {name: getattr(self, name) for name in always} | {"date": self.date or None}
         return found | {name: getattr(self, name) for name in if_any if getattr(self, name)}
+
+
+def by_conversation(hits: Iterable[Hit]) -> list[list[Hit]]:
+    """A conversation's hits together, at the place of the best of them. Any other hit stands alone."""
+    groups: dict[object, list[Hit]] = {}
+    for place, hit in enumerate(hits):
+        groups.setdefault(hit.path if hit.kind == "session" else place, []).append(hit)
+    return list(groups.values())

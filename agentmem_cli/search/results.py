@@ -66,6 +66,8 @@ class Presenter:
             signals={name: round(value, 4) for name, value in candidate.signals.items()}
             | {"relevance": round(candidate.relevance, 4)},
         )
+        if asset.kind == "session":
+            hit = replace(hit, title=asset.title, branch=str(asset.fields.get("branch") or ""))
         if (uses := self._uses.get(asset.id)) and not uses[-1].worked:
             hit = replace(hit, notes=(f"it failed when it was last used, on {uses[-1].date}",))
         return self._as_history(hit, candidate.outdated_by) if candidate.outdated_by else hit
