@@ -7,16 +7,14 @@ from textwrap import indent
 from agentmem_cli.capture.requests import headline
 from agentmem_cli.cli import output
 from agentmem_cli.conversations.file_history import FileHistory
-from agentmem_cli.conversations.outline import Outline, Part
-from agentmem_cli.recall.labels import conversation_facts
+from agentmem_cli.conversations.outline import NO_REQUEST, Outline, Part
+from agentmem_cli.recall.labels import conversation_facts, standing_or_status
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.standing import standing_of
 from agentmem_cli.workspace.text import one_line, shortened
 
 OUTCOME = 1200  # characters
 MOST_FILES = 12
 MOST_REQUESTS = 3  # for each conversation that changed a file
-NO_REQUEST = "(no request was recorded)"
 
 
 def print_outline(outline: Outline) -> None:
@@ -66,8 +64,7 @@ def _print_memories(heading: str, memories: Sequence[Asset]) -> None:
     if memories:
         output.out((f"\n{heading}", "bold"))
     for memory in memories:
-        standing = standing_of(memory).value if memory.status == "active" else memory.status
-        output.out((f"  {memory.id}", "cyan"), (f"  {standing}  ", "dim"), memory.summary)
+        output.out((f"  {memory.id}", "cyan"), (f"  {standing_or_status(memory)}  ", "dim"), memory.summary)
 
 
 def _width() -> int:

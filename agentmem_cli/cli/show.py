@@ -88,9 +88,8 @@ def _show_text(asset: Asset, reference: str) -> None:
     _, cited = selectors.split_line(reference)
     skipped = cited - asset.line
     if 0 < skipped < len(lines) and any(lines[:skipped]):
-        output.note(
-            f"\nFrom line {cited}. `agentmem show {asset.path}{' --all' if asset.kind == 'session' else ''}` prints it all."
-        )
+        option = " --all" if asset.kind == "session" else ""
+        output.note(f"\nFrom line {cited}. `agentmem show {asset.path}{option}` prints it all.")
         lines = lines[skipped:]
     output.out("\n" + "\n".join(lines).strip("\n"))
 

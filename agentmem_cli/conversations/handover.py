@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 from agentmem_cli.conversations.outline import Outline
 from agentmem_cli.live import snapshots
-from agentmem_cli.recall.labels import conversation_facts
-from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.recall.labels import conversation_facts, memory_line
 from agentmem_cli.workspace.fence import fenced
-from agentmem_cli.workspace.standing import is_rule
 from agentmem_cli.workspace.text import one_line, shortened
 
 FIRST_REQUEST = 700  # characters, as are the next two
@@ -27,6 +25,7 @@ def handover(outline: Outline) -> str:
     first, *later = [part.request for part in outline.parts if part.request] or [""]
     commands = [command for episode in snapshots.episodes(messages) for command in episode.commands]
     files = [file for part in outline.parts for file in part.files]
+    current = [memory for memory in outline.memories if memory.status == "active"]
     sections = {
         "The first request": shortened(first, FIRST_REQUEST),
         "Later requests": _latest(later),
@@ -35,7 +34,7 @@ def handover(outline: Outline) -> str:
         "In the way": _latest(state.blockers),
         "Files changed": _latest(files, MOST_FILES),
         "Commands that worked": _latest([f"`{command}`" for command in commands if _is_short_line(command)]),
-        "Remembered from it": _latest([_memory(memory) for memory in outline.memories if memory.status == "active"]),
+        "Remembered from it": _latest([memory_line(memory) for memory in current]),
     }
     about = [*conversation_facts(conversation), str(conversation.fields.get("folder") or "")]
     record = [f"# {conversation.title}\n{one_line(', '.join(filter(None, about)))}"]
@@ -58,7 +57,3 @@ def _bullets(items: Sequence[str]) -> str:
 def _is_short_line(command: str) -> bool:
     """A command that is cut short cannot be run again."""
     return len(command) < ITEM - 2 and "\n" not in command
-
-
-def _memory(memory: Asset) -> str:
-    return f"[{memory.id}, {'rule' if is_rule(memory) else 'not reviewed'}] {memory.summary}"

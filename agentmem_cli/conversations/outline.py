@@ -14,6 +14,8 @@ from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.text import counted
 
+NO_REQUEST = "(no request was recorded)"
+
 
 @dataclass(frozen=True, slots=True)
 class Part:

@@ -66,8 +66,7 @@ def _reopening(conversation: Asset, here: Path | None) -> _Reopening:
     client = clients.find(str(conversation.fields.get("client") or ""))
     if client is None or not _PLAIN_ID.fullmatch(_id_of(conversation)):
         return _Reopening(why_not="It did not come from a client that can reopen it.")
-    here = here or Path.cwd()
-    folder = str(conversation.fields.get("folder") or here)  # the first release recorded none
+    folder = str(conversation.fields.get("folder") or here or Path.cwd())  # the first release recorded none
     if not os.path.isabs(folder) or not os.path.isdir(folder):
         return _Reopening(why_not=f"Its folder, {folder}, is not on this machine.")
     try:
@@ -76,5 +75,5 @@ def _reopening(conversation: Asset, here: Path | None) -> _Reopening:
         return _Reopening(why_not=f"{client.title} could not be asked for it: {error}.")
     if not words:
         return _Reopening(why_not=f"{client.title} has no transcript of it that it can reopen on this machine.")
-    move = "" if os.path.samefile(folder, here) else f"cd {shlex.quote(folder)} && "
+    move = "" if here and os.path.samefile(folder, here) else f"cd {shlex.quote(folder)} && "
     return _Reopening(move + shlex.join(words))

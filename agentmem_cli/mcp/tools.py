@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 
 from agentmem_cli.distill.prompted.handover import DistillStep
 from agentmem_cli.errors import needs_extra
+from agentmem_cli.mcp import conversations
 from agentmem_cli.memory import Memory
-from agentmem_cli.recall.labels import label
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.fence import fenced
+from agentmem_cli.workspace.fence import defused, fenced
 from agentmem_cli.workspace.selectors import split_line
 from agentmem_cli.workspace.standing import is_rule
 from agentmem_cli.workspace.text import clip_tokens, count_tokens
@@ -32,32 +32,44 @@ class Tools:
         self._conversation = f"mcp-{secrets.token_hex(4)}"  # stands for one that no hook has named
 
     def reading(self) -> list[Callable[..., str]]:
-        return [self.search, self.read, self.why, self.wake, self.code]
+        return [self.search, self.read, self.why, self.wake, self.code, self.resume]
 
     def writing(self) -> list[Callable[..., str]]:
         return [self.remember, self.log, self.snapshot, self.distill_next, self.distill_answer]
 
     def search(
         self,
-        query: Annotated[str, Field(description="A question, keywords, an error message or a command.")],
+        query: Annotated[str, Field(description="A question, keywords, an error message or a command.")] = "",
         kinds: Annotated[tuple[Kind, ...], Field(description="Only these. An atom is one distilled fact.")] = (),
         since: Annotated[str, Field(description="A date, or a span back such as 7d.")] = "",
         limit: Annotated[int, Field(ge=1, le=50)] = 8,
         all: Annotated[bool, Field(description="What is no longer current, too.")] = False,
+        until: Annotated[str, Field(description="A date.")] = "",
+        branch: Annotated[str, Field(description="Only the conversations on this git branch.")] = "",
+        file: Annotated[str, Field(description="Only the conversations that changed this file or folder.")] = "",
     ) -> str:
         """Search the user's and the team's memory: decisions, lessons, procedures, past conversations and wiki pages.
         Use it before work that may have been done before. Gives the best passages, each with its source and date.
+        With no query, it lists the latest conversations.
         """
-        hits = self._memory.search(query, kinds=kinds, since=since or None, limit=limit, all=all, budget=REPLY_TOKENS)
-        return _reply(f"[{label(hit)}]\n{hit.text.strip()}\n" for hit in hits) or "Nothing in memory matches."
+        filters: dict[str, Any] = {"since": since or None, "until": until or None, "branch": branch, "file": file}
+        if not query.strip():
+            listed = self._memory.list(kinds="session", limit=limit, all=all, **filters)
+            return _reply(map(conversations.heading, listed)) or "No conversation matches."
+        hits = self._memory.search(query, kinds=kinds, limit=limit, all=all, budget=REPLY_TOKENS, **filters)
+        return _reply(conversations.hit_lines(hits)) or "Nothing in memory matches."
 
     def read(self, id: Reference, line: Annotated[int, Field(ge=1, description="Start at this line.")] = 1) -> str:
-        """Read a whole memory, procedure, skill, conversation or wiki page, with the pages that it links to."""
+        """Read a whole memory, procedure, skill, conversation or wiki page, with the pages that it links to. A long
+        conversation comes as an outline, with the line at which each part starts.
+        """
         line = max(line, split_line(id)[1])
         asset = self._memory.show(id)
         first = max(line, asset.line)
         text = "\n".join(asset.text.split("\n")[first - asset.line :])
         shown = clip_tokens(text, REPLY_TOKENS - 500)
+        if shown != text and line == 1 and asset.kind == "session" and asset.fields["messages"]:
+            return _reply(conversations.outline_lines(self._memory.outline(asset.path)))
         if shown != text:
             shown = shown.rpartition("\n")[0] or shown
             following = first + shown.count("\n") + 1
@@ -66,8 +78,11 @@ class Tools:
 
     def why(self, id: Reference) -> str:
         """Show the words that a memory came from, and what it replaced or was replaced by. Use it before relying on
-        a memory that surprises you.
+        a memory that surprises you. For the path of a source file: the conversations that changed it, and the
+        memories about it.
         """
+        if self._memory.names_file(id):
+            return _reply(conversations.file_history_lines(self._memory.why_file(id)))
         found = self._memory.why(id)
         lines = [f"[{_about(found.asset)}]", found.asset.summary]
         if found.asset.evidence:
@@ -104,6 +119,14 @@ class Tools:
             return _reply([str(code.impact(symbol))])
         ask = {"search": code.search, "show": code.show, "callers": code.callers, "callees": code.callees}[query]
         return _reply(map(str, ask(symbol))) or "None found."  # type: ignore[operator]
+
+    def resume(
+        self, id: Annotated[str, Field(description="A conversation. By default the latest before this one.")] = ""
+    ) -> str:
+        """Get a short hand-over of a past conversation, from any client, when the user asks you to carry it on."""
+        found = self._memory.resume(id)
+        reopening = f"\n\nThe user can also reopen it with: {defused(found.command)}" if found.command else ""
+        return found.handover + reopening
 
     def remember(
         self,

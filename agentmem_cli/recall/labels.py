@@ -2,6 +2,7 @@
 
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.standing import standing_of
 from agentmem_cli.workspace.text import counted
 
 
@@ -17,6 +18,14 @@ def cautions(hit: Hit) -> list[str]:
     speaker = f"said by the {hit.role}" if hit.role else ""
     status = "" if hit.status == "active" else hit.status
     return list(filter(None, ("rule" if is_rule else "", speaker, hit.date, status, *hit.notes)))
+
+
+def memory_line(memory: Asset) -> str:
+    return f"[{memory.id}, {standing_or_status(memory)}] {memory.summary}"
+
+
+def standing_or_status(memory: Asset) -> str:
+    return standing_of(memory).value if memory.status == "active" else memory.status
 
 
 def conversation_facts(session: Asset) -> list[str]:

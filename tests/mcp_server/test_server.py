@@ -13,7 +13,7 @@ from mcp.client.stdio import stdio_client
 from agentmem_cli.mcp.tools import Tools
 
 LESSON = "Duplicate webhooks get HTTP 200, never 409."
-READING = ["search", "read", "why", "wake", "code"]
+READING = ["search", "read", "why", "wake", "code", "resume"]
 DISTILLING = ["distill_next", "distill_answer"]
 
 
@@ -47,7 +47,7 @@ def test_an_agent_records_and_recalls(memory):
         ("search", {"query": "x", "limit": 0}),
     )
     assert [tool["name"] for tool in offered] == [*READING, "remember", "log", "snapshot", *DISTILLING]
-    assert [tool["annotations"]["readOnlyHint"] for tool in offered] == [True] * 5 + [False] * 5
+    assert [tool["annotations"]["readOnlyHint"] for tool in offered] == [True] * 6 + [False] * 5
     [new] = memory.list(kinds="atom")
     assert (new.type, new.id in saved, new.id in found, old.id in found) == ("constraint", True, True, False)
     assert found.startswith("<agentmem-memory>")

@@ -13,6 +13,7 @@ from agentmem_cli.workspace.assets import ATOM_TYPES, Asset
 
 ROWS_PER_PAGE = 50
 TURNS_PER_PAGE = 200
+SHORT_CONVERSATION = 20  # turns; a longer one opens as its outline
 
 
 def overview(request: PageRequest) -> Response:
@@ -30,9 +31,10 @@ def browse(request: PageRequest) -> Response:
     section = SECTIONS.get(request.name)
     if section is None:
         raise NotFoundError("there is no such layer")
-    chosen = {name: request.text(name) for name in ("tag", "project", "all", "unreviewed")}
+    chosen = {name: request.text(name) for name in ("tag", "project", "all", "unreviewed", "branch", "file")}
     tags = [chosen["tag"]] if chosen["tag"] else []
-    found = request.memory.list(kinds=section.kinds, tags=tags, all=bool(chosen["all"]))
+    branch, file = chosen["branch"].strip(), chosen["file"].strip()
+    found = request.memory.list(kinds=section.kinds, tags=tags, all=bool(chosen["all"]), branch=branch, file=file)
     projects = sorted({chosen["project"], *(asset.project for asset in found)} - {""})
     if chosen["project"]:
         found = [asset for asset in found if asset.project == chosen["project"]]
@@ -63,6 +65,7 @@ def show(request: PageRequest) -> Response:
     # A search hit names a line: mark the turn that holds it, and open on that turn's page.
     found = max((at for at, turn in enumerate(turns) if turn.line <= line), default=None)
     start = (found or 0) // TURNS_PER_PAGE * TURNS_PER_PAGE
+    is_outlined = len(turns) > SHORT_CONVERSATION and not (line or request.text("all") or request.text("from"))
     return asset_page(
         request,
         "show",
@@ -70,6 +73,8 @@ def show(request: PageRequest) -> Response:
         why=why,
         trail=memory.layers.trail(asset.path),
         body=body,
+        outline=memory.outline(asset.path) if is_outlined else None,
+        is_long=len(turns) > SHORT_CONVERSATION,
         turns=request.paged(turns, TURNS_PER_PAGE, default=start),
         found=None if found is None else turns[found],
         access=memory.teams.access(asset.path) if asset.list_field("shared") else None,

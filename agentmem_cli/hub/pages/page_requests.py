@@ -13,16 +13,19 @@ from starlette.datastructures import URL, ImmutableMultiDict
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from agentmem_cli.capture.requests import headline
+from agentmem_cli.conversations.outline import NO_REQUEST
 from agentmem_cli.curate import batches, edit
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.hub.pages import filters, notices, sections
 from agentmem_cli.hub.pages.notices import Notice
 from agentmem_cli.hub.pages.sign_ins import SignIn, SignIns
 from agentmem_cli.memory import Memory
+from agentmem_cli.recall import labels
 from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.assets import NOT_RECALLED
 from agentmem_cli.workspace.standing import standing_of
-from agentmem_cli.workspace.text import counted, printable
+from agentmem_cli.workspace.text import counted, one_line, printable
 
 T = TypeVar("T")
 Fields = ImmutableMultiDict[str, str]
@@ -43,14 +46,18 @@ _templates.filters |= {
     "breakable": filters.breakable,
     "counted": counted,
     "excerpt": filters.excerpt,
+    "headline": headline,
     "layer": sections.layer_of,
     "markdown": filters.rendered,
     "number": "{:,}".format,
+    "one_line": one_line,
     "printable": printable,
     "quoted": filters.quoted,
     "sentence": notices.sentence,
+    "size": labels.size_of,
     "stamp": batches.stamp,
     "standing": standing_of,
+    "time_span": labels.time_span,
     "triggers": filters.triggers,
 }
 _templates.tests |= {"approvable": edit.can_be_approved}
@@ -58,6 +65,7 @@ _templates.globals |= {
     "url": filters.address,
     "LAYERS": sections.LAYERS,
     "OTHER_SECTIONS": sections.OTHER_SECTIONS,
+    "NO_REQUEST": NO_REQUEST,
     "NOT_RECALLED": NOT_RECALLED,
     "NEVER_SHARED": kinds.having(kinds.Trait.PERSONAL),
 }
@@ -89,6 +97,11 @@ class PageRequest:
     @cached_property
     def memory(self) -> Memory:
         return self.sign_ins.server.tenants.memory(self.sign_in.tenant, create=self.http.method == "POST")
+
+    @property
+    def is_at_home(self) -> bool:
+        """Whether this is the served workspace, and not that of another user of the API."""
+        return self.sign_in.tenant == self.sign_ins.server.tenants.home
 
     @property
     def name(self) -> str:
@@ -130,6 +143,7 @@ class PageRequest:
             "once": secrets.token_urlsafe(12),
             "this_page": str(self._address),
             "tenant": sign_in.tenant,
+            "is_at_home": self.is_at_home,
             "notices": sign_in.notices,
             "refused": sign_in.refused,
             "waiting": self._inbox_count(),

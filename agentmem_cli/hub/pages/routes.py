@@ -10,7 +10,20 @@ from starlette.staticfiles import StaticFiles
 
 from agentmem_cli.errors import AgentmemError, NotFoundError
 from agentmem_cli.hub.guards import read_body
-from agentmem_cli.hub.pages import accounts, agents, browse, decisions, edit, graphs, inbox, search, share, start, usage
+from agentmem_cli.hub.pages import (
+    accounts,
+    agents,
+    browse,
+    conversations,
+    decisions,
+    edit,
+    graphs,
+    inbox,
+    search,
+    share,
+    start,
+    usage,
+)
 from agentmem_cli.hub.pages.page_requests import Fields, PageRequest, render
 from agentmem_cli.hub.pages.sign_ins import SignIns
 from agentmem_cli.hub.pages.submissions import Page, submit
@@ -27,6 +40,8 @@ PAGES: dict[str, Page] = {
     "GET /browse/{name}": browse.browse,
     "GET /show/{name:path}": browse.show,
     "GET /history/{name:path}": browse.history,
+    "GET /resume/{name:path}": conversations.resume,
+    "GET /file": conversations.file,
     "POST /remember": edit.remember,
     "GET /edit/{name:path}": edit.editor,
     "POST /edit/{name:path}": edit.save,

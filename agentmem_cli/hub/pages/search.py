@@ -21,9 +21,9 @@ class Result(NamedTuple):
 def show(request: PageRequest) -> Response:
     memory, query = request.memory, request.text("q").strip()
     section, everything = SECTIONS.get(request.text("in")), bool(request.text("all"))
-    hits = (
-        memory.search(query, kinds=section.kinds if section else (), limit=MOST_HITS, all=everything) if query else []
-    )
+    narrowed = {name: request.text(name).strip() for name in ("branch", "file")}
+    kinds = section.kinds if section else ()
+    hits = memory.search(query, kinds=kinds, limit=MOST_HITS, all=everything, **narrowed) if query else []
     by_path: dict[str, list[Hit]] = {}
     for hit in hits:
         by_path.setdefault(hit.path, []).append(hit)
@@ -34,6 +34,7 @@ def show(request: PageRequest) -> Response:
         query=query,
         section=section,
         everything=everything,
+        narrowed=narrowed,
         results=[Result(assets[path], by_path[path]) for path in paths.items if path in assets],
         paging=paths,
         hit_count=len(hits),
