@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from agentmem_cli.workspace.access import Audience
 
-LAYOUT = 10  # raise it whenever the schema, the analyzer or the cut of passages changes
+LAYOUT = 11  # raise it whenever the schema, the analyzer or the cut of passages changes
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value);
@@ -24,7 +24,7 @@ CREATE TABLE IF NOT EXISTS assets (file INTEGER PRIMARY KEY, fields TEXT, text T
 CREATE TABLE IF NOT EXISTS passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, access_group INTEGER, date TEXT, role TEXT, speaker TEXT,
     anchor TEXT, length INTEGER, terms TEXT, context TEXT, line INTEGER, end_line INTEGER, message TEXT,
-    language TEXT, text TEXT);
+    language TEXT, is_boilerplate INTEGER, text TEXT);
 CREATE TABLE IF NOT EXISTS labels (label TEXT, file INTEGER, PRIMARY KEY (label, file)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS links (file INTEGER, relation TEXT, target TEXT, anchor TEXT, quote TEXT);
 CREATE TABLE IF NOT EXISTS removed (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER);

@@ -117,7 +117,7 @@ class _Writer:
         self._db.execute(_insert("assets", 3), (file, json.dumps(fields), asset.text))
         self._db.executemany(_insert("labels", 2), [(label, file) for label in selectors.labels(asset)])
         self._db.executemany(_insert("links", 5), [(file, *link) for link in _links(asset)])
-        self._db.executemany(_insert("passages", 15), ((None, file, *row) for row in self._passage_rows(asset)))
+        self._db.executemany(_insert("passages", 16), ((None, file, *row) for row in self._passage_rows(asset)))
 
     def finish(self) -> None:
         vocabulary.update(self._catalog, self._added, self._removed)
@@ -129,7 +129,7 @@ class _Writer:
             self._added.add(terms, context, speaker, language)
             about = (self._group(asset, passage.project), passage.date, passage.role, speaker, passage.anchor)
             place = (passage.line, passage.end_line, passage.message)
-            yield (*about, len(terms), " ".join(terms), context, *place, language, passage.text)
+            yield (*about, len(terms), " ".join(terms), context, *place, language, passage.is_boilerplate, passage.text)
 
     def _group(self, asset: Asset, project: str) -> int:
         status = asset.status if asset.status in NOT_CURRENT else "active"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agentmem_cli.capture import daily, sessions
-from agentmem_cli.clients.messages import Tool
+from agentmem_cli.clients.messages import Origin, Tool
 from agentmem_cli.index.chunks import LONGEST, Piece, split
 from agentmem_cli.workspace.assets import Asset, without_tag_reference
 from agentmem_cli.workspace.dates import find_date, writes_day_first
@@ -27,6 +27,7 @@ class Passage:
     speaker: str = ""
     message: str = ""
     anchor: str = ""
+    is_boilerplate: bool = False  # a wrapper or a hook put it there
 
     @property
     def words(self) -> str:
@@ -62,6 +63,7 @@ def _of_turns(asset: Asset, turns: list[sessions.Turn]) -> Iterator[Passage]:
                 speaker="" if message.role == "tool" else message.name,
                 message=message.id or turn.anchor,
                 anchor=turn.anchor,
+                is_boilerplate=message.origin in (Origin.PREAMBLE, Origin.NOTICE),
             )
 
 

@@ -22,6 +22,7 @@ class StoredPassage:
     line: int
     end_line: int
     message: str
+    is_boilerplate: bool
     text: str
     kind: str
     project: str
@@ -38,8 +39,18 @@ class PassageReader:
         return self._where(f"file IN {EACH}", each(files))
 
     def dated(self, first: str, last: str) -> Iterator[StoredPassage]:
-        """Notes first, then conversations without their tool calls; of each, the newest first."""
-        return self._where("date BETWEEN ? AND ? AND role != 'tool' ORDER BY role != '', date DESC, id", first, last)
+        """Notes first. Then conversations take turns, each with its requests first. Of both, the newest first."""
+        turn = "row_number() OVER (PARTITION BY file ORDER BY is_boilerplate, length < 3, role != 'user', id)"
+        order = f"role != '', CASE role WHEN '' THEN 0 ELSE {turn} END, date DESC, id"
+        return self._where(f"date BETWEEN ? AND ? AND role != 'tool' ORDER BY {order}", first, last)
+
+    def talk(self, files: Iterable[int]) -> dict[int, str]:
+        """The terms of all that people and agents said in these conversations. The caller has checked access."""
+        query = (
+            f"SELECT file, group_concat(terms, ' ') FROM passages WHERE file IN {EACH}"
+            " AND role IN ('user', 'assistant') AND NOT is_boilerplate GROUP BY file"
+        )
+        return dict(self._view.catalog.rows(query, each(files)))
 
     def containing(self, string: str) -> Iterator[StoredPassage]:
         """Newest first. ASCII letters match in any case."""
@@ -48,7 +59,7 @@ class PassageReader:
     def _where(self, condition: str, *parameters: object) -> Iterator[StoredPassage]:
         query = (
             "SELECT access_group, id, file, date, role, speaker, anchor, length, terms, context, line, end_line,"
-            f" message, text FROM passages WHERE {condition}"
+            f" message, is_boilerplate, text FROM passages WHERE {condition}"
         )
         for number, *row in self._view.catalog.db.execute(query, parameters):
             _, file, date = row[:3]

@@ -13,6 +13,7 @@ from agentmem_cli.search.query import Query
 
 B = 0.5  # lower than the usual 0.75: a short turn is rarely the one that holds a fact
 CONTEXT_COUNT = 0.5  # a term in a heading, title or tag, beside one in the text
+WHOLE_K1, WHOLE_B = 3, 0.9  # for a whole conversation, where a subject shows by coming up again and again
 MOST_TERMS = 48
 UNSEEN_PASSAGES = 30  # so that in a new workspace a word is not "common" for standing in both of its notes
 
@@ -43,6 +44,16 @@ class Bm25:
         for turn in turns:
             counts.update(turn.counts)
         return sum(self.weights[term] * count * (K1 + 1) / (count + K1) for term, count in counts.items())
+
+    def of_whole_conversations(self, talk: dict[int, list[str]]) -> dict[int, float]:
+        """Each conversation as one document. A long one mentions everything once, so its length counts against it."""
+        average = sum(map(len, talk.values())) / len(talk) if any(talk.values()) else 1
+        scores = {}
+        for file, terms in talk.items():
+            counts = Counter(filter(self.weights.__contains__, terms))
+            damping = WHOLE_K1 * (1 - WHOLE_B + WHOLE_B * len(terms) / average)
+            scores[file] = sum(self.weights[term] * count / (count + damping) for term, count in counts.items())
+        return scores
 
     def relevance(self, candidate: Candidate) -> float:
         """How sure the words alone make us: by the share of the query that is matched, or by how rare the match is."""

@@ -1,6 +1,6 @@
 """The passages that one search weighs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -15,6 +15,7 @@ class Candidate(StoredPassage):
     counts: dict[str, float] = field(default_factory=dict)  # how often it holds each term of the query
     matches: dict[str, float] = field(default_factory=dict)  # what each of those terms adds to BM25
     similarity: float | None = None
+    whole_match: float | None = None  # how well its whole conversation matches, as a share of the best
     relevance: float = 0.0  # 0 to 1, whatever else was found
     signals: dict[str, float] = field(default_factory=dict)  # what `--explain` shows
     score: float = 0.0
@@ -40,8 +41,15 @@ class Pool:
     def add_files(self, files: Iterable[int]) -> None:
         self._add(self._passages.of_files(files))
 
-    def add_dated(self, first: str, last: str, limit: int) -> None:
-        self._add(islice(self._passages.dated(first, last), limit))
+    def add_dated(self, first: str, last: str, limit: int, files: Collection[int] = ()) -> None:
+        """With `files`, only from those."""
+        dated = self._passages.dated(first, last)
+        self._add(islice((passage for passage in dated if not files or passage.file in files), limit))
+
+    def talk(self) -> dict[int, list[str]]:
+        """For each conversation that has a passage here, the terms of all that was said in it."""
+        files = {candidate.file for candidate in self if candidate.role}
+        return {file: terms.split() for file, terms in self._passages.talk(files).items()}
 
     def add_neighbours(self) -> None:
         """An answer often shares no word with the query, while the question before it does."""

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
@@ -20,8 +20,11 @@ TITLE_WEIGHT = 2  # of the first line of pasted text
 CHARACTER_WEIGHT = 0.3  # of one CJK character, beside a pair
 
 _PHRASE = re.compile(r'(?<!\w)["“]([^"“”]{2,})["”](?!\w)')
+_BRANCH = re.compile(r"\b(?:on|in|branch)\s++(?:the\s++)?(?:branch\s++)?`?(\w(?:[\w./-]*\w)?)", re.I)
 # What is left of "what did we do last week" or "what happened yesterday" asks for nothing but the period.
-_NO_TOPIC = frozenset(analysis.terms("happened done work worked going went log notes show list everything"))
+_NO_TOPIC = frozenset(
+    analysis.terms("happened done work worked going went log notes show list everything doing branch")
+)
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,25 @@ class Query:
         return not analysis.terms(_PHRASE.sub("", self.text))
 
     @property
+    def topic(self) -> set[str]:
+        return self.weights.keys() - _NO_TOPIC - self.period_terms - self.other_stems
+
+    @property
     def only_period(self) -> bool:
-        return self.period is not None and self.weights.keys() <= _NO_TOPIC | self.period_terms | self.other_stems
+        return self.period is not None and not self.topic
+
+    @property
+    def possible_branch(self) -> str:
+        """The word that may name a branch, in a question such as "what did I do on fix/login" that asks no more."""
+        for found in _BRANCH.finditer(self.text if self.is_short else ""):
+            if self.topic <= set(analysis.terms(found[1])):
+                return found[1]
+        return ""
+
+    def about_period(self) -> "Query":
+        """Without the words that only frame the question. If it names no period, that is all time."""
+        weights = {term: weight for term, weight in self.weights.items() if term in self.period_terms}
+        return replace(self, weights=weights, period=self.period or Period(date.min, date.max, (0, 0)))
 
     @property
     def is_short(self) -> bool:

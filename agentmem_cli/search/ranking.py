@@ -25,6 +25,8 @@ def rank(pool: Pool, query: Query, bm25: Bm25, noise: float | None) -> None:
     for candidate in pool:
         bm25.match(candidate)
     _add_keywords(pool, query, bm25)
+    if query.is_short and not query.only_period:
+        _match_whole_conversations(pool, bm25)
     if noise is not None:
         _add_meaning(pool, noise)
     context = Context(query, bm25.speakers, newest=max((candidate.date for candidate in pool), default=""))
@@ -52,6 +54,15 @@ def _add_keywords(pool: Pool, query: Query, bm25: Bm25) -> None:
         share = own[candidate.id] / best
         around = conversations[candidate.file] / best_conversation if candidate.role else share
         candidate.signals = {"keywords": share, "context": CONVERSATION * around}
+
+
+def _match_whole_conversations(pool: Pool, bm25: Bm25) -> None:
+    """Tell the conversations that are about the query from those that only mention it."""
+    scores = bm25.of_whole_conversations(pool.talk())
+    best = max(scores.values(), default=0)
+    for candidate in pool:
+        if candidate.role and best:
+            candidate.whole_match = scores.get(candidate.file, 0) / best
 
 
 def _with_neighbours(candidate: Candidate, pool: Pool, bm25: Bm25) -> float:

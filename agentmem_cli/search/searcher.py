@@ -3,7 +3,7 @@
 import heapq
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -15,8 +15,8 @@ from agentmem_cli.index.engines import DamagedIndexError
 from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
 from agentmem_cli.index.stored_passages import PassageReader
 from agentmem_cli.index.view import Scope, View
+from agentmem_cli.search import crowding, ranking
 from agentmem_cli.search import query as queries
-from agentmem_cli.search import ranking
 from agentmem_cli.search.bm25 import Bm25
 from agentmem_cli.search.candidates import Candidate, Pool
 from agentmem_cli.search.hits import Hit
@@ -92,25 +92,32 @@ class Searcher:
         query = queries.parse(text, self._statistics.languages, options.exact)
         if options.strict and not options.exact:
             query = replace(query, phrases=())  # quotes in a prompt do not ask for a phrase
+        on_branch = self._conversations_on(query.possible_branch) if not options.exact else set()
+        if on_branch or (query.only_period and not any(map(str.isdigit, query.text))):
+            query = query.about_period()
         bm25 = Bm25(query, self._engine.frequencies(query.weights), self._statistics)
         similarities = self._compare(query)
         with self.view.catalog.transaction():
-            query, pool = self._nominate(query, bm25, similarities)
+            query, pool = self._nominate(query, bm25, similarities, on_branch)
             if similarities:
                 found = similarities.of(list(pool.by_id))
                 for candidate in pool:
                     candidate.similarity = found.get(candidate.id)
             ranking.rank(pool, query, bm25, similarities.noise() if similarities else None)
             leading = heapq.nlargest(max(20, 2 * options.limit), pool, key=lambda candidate: candidate.score)
+            leading += crowding.best_memories(pool, leading)
             is_filter = bool(query.phrases) or query.only_period  # whatever passes it is what was asked for
             for candidate in leading:
                 candidate.relevance = 1 if is_filter else _relevance(candidate, bm25)
             self._lineage.apply(pool, bm25, leading, widen=not is_filter)
-            hits = self._presenter.hits(self._worth_showing(pool), options.limit, options.budget)
+            shown = crowding.thinned(self._worth_showing(pool), options.limit)
+            hits = self._presenter.hits(shown, options.limit, options.budget)
         self._started = time.monotonic()
         return hits
 
-    def _nominate(self, query: Query, bm25: Bm25, similar: "Similarities | None") -> tuple[Query, Pool]:
+    def _nominate(
+        self, query: Query, bm25: Bm25, similar: "Similarities | None", on_branch: set[int]
+    ) -> tuple[Query, Pool]:
         pool, count = Pool(self._passages), max(NOMINEES, 3 * self._options.limit)
         if query.phrases:
             pool.add_with_phrases(query.phrases)
@@ -121,20 +128,32 @@ class Searcher:
         if query.period:
             first, last = str(query.period.first), str(query.period.last)
             if query.only_period:
-                pool.add_dated(first, last, count)
-                if pool.by_id or not any(map(str.isdigit, query.text)):
+                pool.add_dated(first, last, count, on_branch)
+                if pool.by_id or on_branch or not any(map(str.isdigit, query.text)):
                     return query, pool
             then = allowed._replace(since=max(first, allowed.since), until=min(last, allowed.until or last))
             pool.add(passage for passage, _ in self._engine.search(weights, then, count // 2))
         pool.add(passage for passage, _ in self._engine.search(weights, allowed, count))
-        if documents := {group for group in allowed.groups if self.view.groups[group].checkout}:
-            # Apart, or a subject that is often talked about would crowd out the one page on it.
-            apart = allowed._replace(groups=documents, files=set())
+        if chatty := crowding.chatty(pool, count):
+            without = allowed._replace(hidden={*allowed.hidden, *chatty})
+            pool.add(passage for passage, _ in self._engine.search(weights, without, count // 2))
+        for groups in self._groups_nominated_apart(allowed.groups):
+            apart = allowed._replace(groups=groups, files=set())
             pool.add(passage for passage, _ in self._engine.search(weights, apart, count // 4))
         if similar:
             pool.add(similar.best(count // 2, LEAST_SIMILARITY))
         pool.add_neighbours()
         return query, pool
+
+    def _groups_nominated_apart(self, allowed: Collection[int]) -> list[set[int]]:
+        """Documents, and other memories, or a subject that is often talked about would crowd out the one page on it."""
+        documents = {group for group in allowed if self.view.groups[group].checkout}
+        talk = {group for group in allowed if self.view.groups[group].kind == "session"}
+        others = set(allowed) - documents - talk if talk else set()
+        return [groups for groups in (documents, others) if groups]
+
+    def _conversations_on(self, branch: str) -> set[int]:
+        return {file.id for file in self.view.files(replace(self._options.scope, branch=branch))} if branch else set()
 
     def _worth_showing(self, pool: Pool) -> list[Candidate]:
         least = BY_ASSOCIATION * max((candidate.score for candidate in pool), default=0)

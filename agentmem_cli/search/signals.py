@@ -21,6 +21,8 @@ KIND_FACTORS = {
     "loadout": 0.5,
 }
 ROLE_FACTORS = {"assistant": 0.9, "tool": 0.7}
+BOILERPLATE = 0.5
+PASSING_MENTION = 0.5  # for a conversation that is not at all about the query
 HALF_LIFE_DAYS = 60
 REPORTED_WITHIN_DAYS = 14
 
@@ -34,6 +36,8 @@ class Context(NamedTuple):
 def layer(candidate: Candidate, _context: Context) -> float:
     """What is distilled counts for more than what was said, and a user's words for more than a tool's."""
     factor = KIND_FACTORS.get(candidate.kind, 1) * ROLE_FACTORS.get(candidate.role, 1)
+    if candidate.is_boilerplate:
+        return factor * BOILERPLATE
     if candidate.role == "user" and candidate.text.endswith(("?", "？")):
         return factor * 0.85  # a question states nothing
     if candidate.role == "user" and candidate.anchor == "m1":
@@ -48,6 +52,13 @@ def subject(candidate: Candidate, context: Context) -> float | None:
         return None
     share = len(asked.intersection(candidate.context.split())) / len(asked)
     return 1 + 2.5 * share**2
+
+
+def conversation(candidate: Candidate, _context: Context) -> float | None:
+    """Its conversation is about the query as a whole, or only touches on it."""
+    if candidate.whole_match is None:
+        return None
+    return PASSING_MENTION + (1 - PASSING_MENTION) * candidate.whole_match
 
 
 def speaker(candidate: Candidate, context: Context) -> float | None:
@@ -81,4 +92,4 @@ def verbatim(candidate: Candidate, context: Context) -> float | None:
     return 2.5 if re.search(rf"(?<![a-z0-9_]){re.escape(words)}(?![a-z0-9_])", text) else None
 
 
-SIGNALS = (layer, subject, speaker, recency, period, verbatim)
+SIGNALS = (layer, subject, conversation, speaker, recency, period, verbatim)
