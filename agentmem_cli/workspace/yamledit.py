@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from itertools import pairwise
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -23,15 +24,16 @@ def set_keys(text: str, fields: Mapping[str, object], path: str, first_line: int
 
     expected = read(text)
     newline = line_end_of(text)
-    for key, value in fields.items():
-        wanted = yamltext.load(yamltext.dump({key: value}), path).get(key)
-        if wanted != expected.get(key):
-            text = _set_key(text, key, value, under, newline)
-            expected[key] = wanted
-    # Anchors and unusual layouts could make an edit of the text change more than was meant.
-    if _without_nulls(read(text)) != _without_nulls(expected):
-        raise BrokenFileError(path, first_line, "this YAML cannot be changed safely: edit it by hand")
-    return text
+    # Anchors and unusual layouts could make an edit of the text break it, or change more than was meant.
+    with suppress(yaml.YAMLError):
+        for key, value in fields.items():
+            wanted = yamltext.load(yamltext.dump({key: value}), path).get(key)
+            if wanted != expected.get(key):
+                text = _set_key(text, key, value, under, newline)
+                expected[key] = wanted
+        if _without_nulls(read(text)) == _without_nulls(expected):
+            return text
+    raise BrokenFileError(path, first_line, "this YAML cannot be changed safely: edit it by hand")
 
 
 def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:

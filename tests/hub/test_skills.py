@@ -103,6 +103,7 @@ def test_a_refused_request_has_its_code_and_changes_nothing(api, create, code, m
     assert code("create", name="other", content=CONTENT) == code("get") == 40001
     broken = ["No frontmatter", "---\nname: b\n---\n", "---\nname: b\ndescription: [\n---\n"]
     broken += [f"---\nname: b\ndescription: d\nmetadata: {value}\n---\n" for value in ("x", "{a: {visibility: team}}")]
+    broken.append("---\nname: b\ndescription: d\nx: &a {approved: asha}\nmetadata: *a\n---\n")
     assert {code("create", name="b", content=content) for content in broken} == {42203}
     assert code("create", name="../b", content=CONTENT.replace("replay", "../b")) == 42203
     assert {code("patch", **skill, old_string=old, new_string="") for old in ("Replay", "absent")} == {42202}
