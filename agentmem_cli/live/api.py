@@ -242,8 +242,10 @@ class Live:
             source = self._transcript_of(conversation)
         if source is None and not conversation and not own_words.filled():
             raise UsageError("no conversation is under way here: give --transcript, or say where you are with --focus")
-        stored = Conversation(conversation) if source is None else self.write_back(source)
-        flushed = flush.flush(self._handle.actor(), stored, own_words, reason, self._worktree(), if_worked)
+        with self._handle.workspace.change("") as change:
+            stored = Conversation(conversation) if source is None else self.write_back(source)
+            change.save()  # The flush looks for the session on the disk.
+            flushed = flush.flush(self._handle.actor(), stored, own_words, reason, self._worktree(), if_worked)
         self.distill_soon()
         return flushed
 

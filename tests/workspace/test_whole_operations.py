@@ -43,7 +43,7 @@ COMMANDS = {
     "log": "log Rotated-the-keys",
     "new": "new procedure Deploy",
     "import": "import chats notes/CLAUDE.md",
-    "flush": "flush --focus Exporting",
+    "flush": "flush --focus Exporting --transcript chats/wednesday.jsonl",
     "distill": "distill",
     "undo": "distill --undo",
     "edit": "edit ATOM --text Batches-have-700-rows.",
@@ -53,7 +53,16 @@ COMMANDS = {
     "skill": "skill add notes/deploy",
     "wiki": "wiki add notes/CLAUDE.md notes/deploy/steps.md",
     "init": "init --no-commit",
+    "approve": "approve atom-draft",
+    "inbox approve": "inbox approve atom-draft --yes",
+    "inbox keep": "inbox keep atom-draft --yes",
+    "inbox reject": "inbox reject atom-draft --yes",
+    "restore": "restore ATOM",
+    "unequip": "unequip reviewer ATOM",
+    "code": "code add notes/tool",
 }
+PREPARED_BY = {"restore": "remember", "unequip": "equip"}
+DRAFT = "---\nid: atom-draft\nversion: 1\nstatus: draft\nsupersedes: [ATOM]\n---\nExports use batches of 800 rows.\n"
 
 
 @pytest.fixture
@@ -73,6 +82,13 @@ def command(request, memory, chat, cli, tmp_path, monkeypatch):
     (tmp_path / "notes/CLAUDE.md").write_text("# Rules\n\nAlways squash before merging.\n")
     (tmp_path / "notes/deploy/SKILL.md").write_text("---\nname: deploy\ndescription: Deploy it\n---\nSee steps.md\n")
     (tmp_path / "notes/deploy/steps.md").write_text("# Steps\n\nRun make deploy.\n")
+    (tmp_path / "notes/tool").mkdir()
+    (tmp_path / "notes/tool/main.py").write_text("def main():\n    pass\n")
+    if "atom-draft" in COMMANDS[request.param]:
+        with memory.workspace.change("Add a draft") as change:
+            change.write("memory/atoms/draft.md", DRAFT.replace("ATOM", atom.id))
+    if request.param in PREPARED_BY:
+        cli(*COMMANDS[PREPARED_BY[request.param]].replace("ATOM", atom.id).split())
     return COMMANDS[request.param].replace("ATOM", atom.id).split()
 
 
