@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from itertools import pairwise
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import yaml
