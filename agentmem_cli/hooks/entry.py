@@ -44,7 +44,7 @@ def serve(client: str, options: dict[str, str]) -> NoReturn:
         reply = reply_to(client, payload, options, deadline) if is_on else {}
         if reply:
             deadline.cancel()
-            sys.stdout.write(json.dumps(reply) + "\n")
+            deadline.send(reply)
     except BaseException as error:
         _record_failure(deadline.where, error)
     _leave()
@@ -114,6 +114,8 @@ class _Deadline:
         self.hand_over: Callable[[], None] | None = None
         self.reply: dict[str, object] = {}  # once it is known, it is sent even if the time then runs out
         self._timer: threading.Timer | None = None
+        self._sending = threading.Lock()
+        self._is_sent = False
 
     def set(self, seconds: float) -> None:
         self.cancel()
@@ -124,10 +126,17 @@ class _Deadline:
         if self._timer:
             self._timer.cancel()
 
+    def send(self, reply: dict[str, object]) -> None:
+        """Only once: the hook may finish just as its time runs out, and a client cannot parse two replies."""
+        with self._sending:
+            if not self._is_sent:
+                self._is_sent = True
+                print(json.dumps(reply), flush=True)
+
     def _expire(self, seconds: float) -> None:
         try:
             if self.reply:
-                print(json.dumps(self.reply), flush=True)
+                self.send(self.reply)
             _record_failure(self.where, f"gave up after {seconds:.0f} s")
             if self.hand_over:
                 self.hand_over()

@@ -65,7 +65,7 @@ def clause_marks(sentence: str, numbers: Iterable[int]) -> set[str]:
 
 def _masked_line(line: str, hidden: set[str]) -> str:
     if fingerprint(line) in hidden:
-        return MASK
+        return _mask_for(line)
     parts = re.split(_SENTENCE_GAP, line)  # The gaps stay, between the sentences.
     parts[::2] = [_masked_sentence(sentence, hidden) for sentence in parts[::2]]
     return "".join(parts)
@@ -74,12 +74,20 @@ def _masked_line(line: str, hidden: set[str]) -> str:
 def _masked_sentence(sentence: str, hidden: set[str]) -> str:
     mark = fingerprint(sentence)
     if mark in hidden:
-        return MASK
+        return _mask_for(sentence)
     if f"{mark}+" not in hidden:
         return sentence
     parts = re.split(_CLAUSE_GAP, sentence)
-    parts[::2] = [MASK if f"{mark}+{number}" in hidden else clause for number, clause in enumerate(parts[::2])]
+    for number, clause in enumerate(parts[::2]):
+        if f"{mark}+{number}" in hidden:
+            parts[2 * number] = _mask_for(clause)
     return "".join(parts)
+
+
+def _mask_for(text: str) -> str:
+    """A heading stays a heading, or its section would join the one before, and a log entry another's project."""
+    heading = re.match(r"#{1,6} ", text)
+    return heading[0] + MASK if heading else MASK
 
 
 def path_of(book: str, source: str) -> str:

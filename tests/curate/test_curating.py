@@ -101,9 +101,12 @@ def test_what_a_flush_copied_is_forgotten_too(memory, kind):
     memory.capture(Conversation("monday", messages=messages))
     memory.live.flush(conversation="monday")
     memory.distill()
-    assert memory.wake().count("30 days") > 2
+    copies = memory.list(kinds=["snapshot", "daily"])
+    assert {copy.kind for copy in copies if "30 days" in copy.text} == {"snapshot", "daily"}
+    assert "30 days" in memory.wake()
     memory.forget(memory.list(kinds=kind)[0].id)
     assert "30 days" not in memory.wake()
+    assert not any("30 days" in copy.text for copy in memory.list(kinds=["snapshot", "daily"]))
     assert "An entry of my own" in memory.wake()
 
 

@@ -8,6 +8,7 @@ import time
 import pytest
 
 from agentmem_cli.connections import hook_failures
+from agentmem_cli.hooks import entry
 from agentmem_cli.workspace import registry
 from agentmem_cli.workspace.files import locked
 from tests.transcripts import Claude, Gemini
@@ -188,3 +189,10 @@ def test_a_whole_event_is_answered_even_if_stdin_stays_open(shop, start, end, pi
             process.stdin.flush()
             time.sleep(0.1 * (pieces - 1))  # so that the hook sees a piece that only looks whole
         assert LESSON.encode() in process.stdout.read()
+
+
+def test_a_hook_that_finishes_as_its_time_runs_out_replies_once(capsys):
+    deadline = entry._Deadline("codex")
+    deadline.send({"decision": "block"})
+    deadline.send({"decision": "block"})
+    assert json.loads(capsys.readouterr().out) == {"decision": "block"}

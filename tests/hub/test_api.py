@@ -34,7 +34,7 @@ def test_an_added_message_is_on_disk_and_found_at_once(api, memory, prefix):
     [found] = api(f"{prefix}/conversation/search", query="webhook event IDs")["messages"]
     assert found.pop("score") > 0
     identity = {"team_id": "default", "user_id": "asha", "agent_id": "default", "session_id": "s1", "task_id": "t9"}
-    assert found == at(3, DECISION) | {"id": message_id} | identity
+    assert found == at(3, DECISION) | {"id": message_id, "notes": []} | identity
 
 
 def test_messages_are_paged_newest_first_and_filtered_by_session_and_time(api):
