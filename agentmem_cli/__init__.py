@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from agentmem_cli import old_paths
 from agentmem_cli.errors import AgentmemError as AgentmemError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 old_paths.install()
 

@@ -38,6 +38,11 @@ def commands(page):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("agentmem ")]
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_a_pages_commands_run_from_top_to_bottom(page, memory, project, cli, monkeypatch):
     monkeypatch.chdir(project())
@@ -78,11 +83,13 @@ def test_the_library_page_lists_all_that_is_public():
         assert names - set(re.findall(r"`(?:Memory\.)?(\w+)", methods)) == set(), part
 
 
-def test_links_lead_to_files_and_the_readme_lists_every_page():
+def test_links_lead_to_files_and_headings_and_the_readme_lists_every_page():
     for page in PAGES:
         prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
-            assert (page.parent / target).exists(), (page.name, target)
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            linked = page.parent / (target or page.name)
+            assert linked.exists(), (page.name, target)
+            assert not anchor or anchor in anchors(linked), (page.name, target, anchor)
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text(encoding="utf-8")] == []
 
 

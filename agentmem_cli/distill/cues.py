@@ -54,7 +54,8 @@ LEAD_IN = anywhere(
 INSTRUCTION_FILE = Cue(r"\b(?:claude|agents|gemini)\.md\b|\bcursorrules\b")
 PASSING = anywhere(
     r"(?:this|for) once|this (?:one )?time|for (?:now|today|the moment|the time being)|right now|today|yet|tonight|"
-    r"tomorrow|at the moment|this (?:morning|afternoon|week|run|pr|commit|session|branch)|temporar(?:y|ily)|hoy|"
+    r"tomorrow|at the moment|this (?:morning|afternoon|week|run|pr|commit|session|branch)|temporar(?:y|ily)|"
+    r"there(?:'s| is| are) (?:some |more )?new|hoy|"
     r"por ahora|esta vez|aujourd'hui|pour l'instant|cette fois|heute|diesmal|erstmal|hoje|por enquanto|oggi|сегодня|"
     r"пока|на этот раз",
     "今天|这次|暂时|今回|今日|とりあえず|이번만|오늘",
@@ -67,7 +68,7 @@ HEDGE = anywhere(
 )
 CHANGE = anywhere(
     r"(?<!for )(?<!right )now|no longer|any ?more|instead|moved?|switch(?:ed|ing)?|migrated|changed?|replace[ds]|"
-    r"renamed|(?:took|taken|takes|taking) over|raised?|lower(?:ed)?|increased?|reduced?|dropped|upgraded|these days|"
+    r"renamed|swapped|(?:took|taken|takes|taking) over|raised?|lower(?:ed)?|increased?|reduced?|dropped|upgraded|these days|"
     r"from here on|going forward|as of|make (?:it|that)|actually|scratch that|ahora|ya no|cambi\w+|maintenant|"
     r"désormais|jetzt|nicht mehr|statt|ab sofort|agora|теперь|больше не|вместо",
     "改为|改成|改用|换成|现在|不再|迁移|変更|移行|今後",

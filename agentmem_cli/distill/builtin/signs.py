@@ -22,7 +22,8 @@ _SIGNS = {
     "contrast": cues.CONTRAST,
     "reason": cues.REASON,
     "trouble": anywhere(
-        r"fail\w*|errors?|bugs?|broken?|breaking|issues?|problems?|wrong|missing|still|properly|working|correctly|enough"
+        r"fail\w*|errors?|bugs?|broken?|breaking|issues?|problems?|wrong|missing|still|properly|working|correctly|"
+        r"enough|(?<!we )(?<!i )won'?t"
     ),
     "story": anywhere(
         r"was|were|did(?:n'?t)?|came|went|got|broke|yesterday|ago|last (?:night|week|time)|"

@@ -34,6 +34,7 @@ _POINTING = re.compile(
     r"|(?<!is )(?<!so )\bthat (?:\w+ ){0,2}(?:flag|logic|field|file|method|function|part|test)s?\b"
     r"|\b(?:the (?:one|two|current)|above|below|earlier|option \w|the (?:latter|former|same|other|rest|following))\b"
     r"|\bthe (?:first|second|third|last|new|old) (?:ones?|part|point)\b"
+    r"|\b(?:do|fix|add|try|keep|use|implement) (?:both|either)\s*(?:[,.;!]|$)"
     r"|#\d|\blines? \d|\.\w+:\d|/(?:Users|home|tmp)/|\[Image"
 )
 _OWN_CLAUSE = re.compile(
