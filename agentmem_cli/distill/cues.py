@@ -68,9 +68,9 @@ HEDGE = anywhere(
 )
 CHANGE = anywhere(
     r"(?<!for )(?<!right )now|no longer|any ?more|instead|moved?|switch(?:ed|ing)?|migrated|changed?|replace[ds]|"
-    r"renamed|swapped|(?:took|taken|takes|taking) over|raised?|lower(?:ed)?|increased?|reduced?|dropped|upgraded|these days|"
-    r"from here on|going forward|as of|make (?:it|that)|actually|scratch that|ahora|ya no|cambi\w+|maintenant|"
-    r"désormais|jetzt|nicht mehr|statt|ab sofort|agora|теперь|больше не|вместо",
+    r"renamed|swapped|(?:took|taken|takes|taking) over|raised?|lower(?:ed)?|increased?|reduced?|dropped|upgraded|"
+    r"these days|from here on|going forward|as of|make (?:it|that)|actually|scratch that|ahora|ya no|cambi\w+|"
+    r"maintenant|désormais|jetzt|nicht mehr|statt|ab sofort|agora|теперь|больше не|вместо",
     "改为|改成|改用|换成|现在|不再|迁移|変更|移行|今後",
 )
 PREFERENCE = anywhere(

@@ -93,10 +93,15 @@ def _edits(view: View) -> list[Edit]:
     candidates, titles = _distill_again(view, [edit.asset for edit in edits.values()])
     for edit in edits.values():
         edit.changes["extractor"] = extractor.NAME
-    junk = [edit for edit in edits.values() if not _holds_up(edit.asset, candidates, titles)]
-    for edit in junk:
+    junk: dict[str, Edit] = {}
+    for edit in sorted(edits.values(), key=lambda edit: edit.last_said):
+        # An order such as "Set it to 500" is worth keeping only if what it replaced was.
+        replaced_a_fact = any(older not in junk for older in edit.asset.supersedes)
+        if not _holds_up(edit.asset, candidates, titles, replaced_a_fact):
+            junk[edit.asset.id] = edit
+    for edit in junk.values():
         edit.archive(REASON)
-    for edit in junk:
+    for edit in junk.values():
         if edit.asset.status == "active":
             _restore_predecessors(view, edit.asset, edits)
     return list(edits.values())
@@ -124,7 +129,7 @@ def _distill_again(view: View, assets: list[Asset]) -> tuple[dict[str, list[Cand
     return dict(candidates), titles
 
 
-def _holds_up(asset: Asset, candidates: dict[str, list[Candidate]], titles: dict[str, str]) -> bool:
+def _holds_up(asset: Asset, candidates: dict[str, list[Candidate]], titles: dict[str, str], replaced_a_fact: bool) -> bool:
     if asset.kind == "procedure":
         return asset.title == f"Procedure: {titles.get(asset.id)}"
     paths = [path for source in asset.sources if (path := source.partition("#")[0]) in candidates]
@@ -132,8 +137,7 @@ def _holds_up(asset: Asset, candidates: dict[str, list[Candidate]], titles: dict
     if not paths:  # conversations are not in git, so another clone has only the atom's own words
         turn = Turn("m1", Message("user", asset.text), "", new=True)
         found = extractor.extract(Source(asset, asset.project, asset.task, [turn]), Habits())
-    # A change is worth keeping if it did replace something.
-    found = [candidate for candidate in found if not candidate.only_as_change or asset.supersedes]
+    found = [candidate for candidate in found if not candidate.only_as_change or replaced_a_fact]
     words = set(analysis.terms(asset.text))
     for candidate in found:
         theirs = set(analysis.terms(candidate.text))

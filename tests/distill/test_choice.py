@@ -104,3 +104,12 @@ def test_without_its_conversation_an_atom_is_judged_by_its_own_words(memory, old
         (memory.root / session.path).unlink()
     memory.distilling.recheck()
     assert atoms() == [THIRTY]
+
+
+@pytest.mark.parametrize(("before", "is_kept"), [("The batch size is 200.", True), ("Fix it up.", False)])
+def test_a_recheck_keeps_a_change_only_if_what_it_replaced_was_a_fact(memory, old_atom, atoms, before, is_kept):
+    older = old_atom(before, "superseded", "last_said: 2026-01-01T10:00:00\n")
+    change = "Set the batch size to 500."
+    old_atom(change, more=f"supersedes: [{older}]\nlast_said: 2026-02-01T10:00:00\n")
+    memory.distilling.recheck()
+    assert atoms() == ([change] if is_kept else [])
