@@ -15,6 +15,7 @@ from agentmem_cli.errors import AgentmemError, ConflictError, UsageError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.team.api import Teams
+from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.assets import NOT_RECALLED, Asset
 from agentmem_cli.workspace.change import Change
 
@@ -23,7 +24,7 @@ log = logging.getLogger("agentmem")
 KINDS = ("conflict", "proposal", "stale", "draft", "share")  # the most urgent first
 ACTIONS = ("approve", "keep", "reject", "private")
 MOST_SUGGESTIONS = 5
-_REVIEWED = ("atom", "procedure", "skill", "wiki", "scenario", "note")
+_REVIEWED = kinds.having(kinds.Trait.REVIEWED)
 
 
 @dataclass(frozen=True, slots=True)

@@ -129,7 +129,9 @@ def _distill_again(view: View, assets: list[Asset]) -> tuple[dict[str, list[Cand
     return dict(candidates), titles
 
 
-def _holds_up(asset: Asset, candidates: dict[str, list[Candidate]], titles: dict[str, str], replaced_a_fact: bool) -> bool:
+def _holds_up(
+    asset: Asset, candidates: dict[str, list[Candidate]], titles: dict[str, str], replaced_a_fact: bool
+) -> bool:
     if asset.kind == "procedure":
         return asset.title == f"Procedure: {titles.get(asset.id)}"
     paths = [path for source in asset.sources if (path := source.partition("#")[0]) in candidates]

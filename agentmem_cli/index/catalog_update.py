@@ -21,7 +21,8 @@ from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import well_formed
 
-_NO_TRIGGERS = (*kinds.in_layer("L0"), "scenario", "profile", "code", "document")
+# A loadout has no triggers of its own, but it decides which ones reach an agent.
+_NO_TRIGGERS = set(kinds.lacking(kinds.Trait.TRIGGERS)) - {"loadout"}
 
 
 def update(

@@ -17,9 +17,8 @@ from agentmem_cli.workspace.text import digest
 if TYPE_CHECKING:
     from agentmem_cli.index.view import Scope, View
 
-# Skills and wiki pages come from outside with their frontmatter, and an import must not bring a guard.
-GUARD_KINDS = ("atom", "procedure", "note")
-KINDS = (*GUARD_KINDS, "skill", "wiki")
+GUARD_KINDS = kinds.having(kinds.Trait.GUARDS)
+KINDS = kinds.having(kinds.Trait.TRIGGERS)
 
 _ADVICE = kinds.having(kinds.Trait.ADVICE)
 _GUARD_MARK = "!"

@@ -11,6 +11,7 @@ from agentmem_cli.mcp import conversations
 from agentmem_cli.memory import Memory
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.fence import defused, fenced
+from agentmem_cli.workspace.kinds import NAMES as KIND_NAMES
 from agentmem_cli.workspace.selectors import split_line
 from agentmem_cli.workspace.standing import is_rule
 from agentmem_cli.workspace.text import clip_tokens, count_tokens
@@ -20,7 +21,7 @@ with needs_extra("mcp"):
 
 REPLY_TOKENS = 6000
 
-Kind = Literal["atom", "procedure", "skill", "scenario", "profile", "daily", "session", "snapshot", "wiki", "note"]
+Kind = Annotated[str, Field(json_schema_extra={"enum": list(KIND_NAMES)})]
 AtomType = Literal["fact", "decision", "constraint", "preference", "lesson", "howto"]
 Reference = Annotated[str, Field(description="An id or a path, as search gives them.")]
 Texts = tuple[str, ...]

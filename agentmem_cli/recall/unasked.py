@@ -28,7 +28,7 @@ POINTER_RELEVANCE = 0.85
 POINTER_LEAD = 0.75
 POINTER_TERMS = 4  # "create a PR" is said in all kinds of work
 
-_RECORDS = ("session", "daily")
+_RECORDS = tuple(kind for kind in kinds.in_layer("L0") if kind not in kinds.having(kinds.Trait.NOT_RECALLED))
 _MEMORIES = tuple(kind for kind in kinds.lacking(kinds.Trait.NOT_RECALLED) if kind not in _RECORDS)
 _LISTED_ATOM = re.compile(r"^.*\[\[atom-\w++\]\].*+\n?", re.M)
 

@@ -9,11 +9,11 @@ from collections import defaultdict
 from agentmem_cli.search.bm25 import Bm25
 from agentmem_cli.search.candidates import Candidate, Pool
 from agentmem_cli.search.query import Query
-from agentmem_cli.search.signals import SIGNALS, Context
+from agentmem_cli.search.signals import SIGNALS, Context, period
 
 NEIGHBOURS = {-1: 0.5, 1: 0.3, -2: 0.25, 2: 0.2}  # what a word counts for in the turns around
 AFTER_QUESTION = 0.9  # and in the turn before, if that was a question
-CONVERSATION = 0.45
+CONVERSATION_WEIGHT = 0.45  # what the whole conversation's match adds to a turn's own
 MEANING_OF_TURN = 0.6  # a turn leans on those around it, so its own vector says less
 MEANING_OF_NEIGHBOURS = 0.2
 WEAK_MATCH = 0.6  # below this share of a short query, even the best keyword match does not get full marks
@@ -32,8 +32,8 @@ def rank(pool: Pool, query: Query, bm25: Bm25, noise: float | None) -> None:
     context = Context(query, bm25.speakers, newest=max((candidate.date for candidate in pool), default=""))
     for candidate in pool:
         factors = {signal.__name__: factor for signal in SIGNALS if (factor := signal(candidate, context)) is not None}
-        if "period" in factors:
-            candidate.signals["asked for"] = ASKED_FOR * (factors["period"] - 1)
+        if period.__name__ in factors:
+            candidate.signals["asked for"] = ASKED_FOR * (factors[period.__name__] - 1)
         elif query.phrases:
             candidate.signals["asked for"] = ASKED_FOR
         candidate.score = sum(candidate.signals.values()) * math.prod(factors.values())
@@ -53,7 +53,7 @@ def _add_keywords(pool: Pool, query: Query, bm25: Bm25) -> None:
     for candidate in pool:
         share = own[candidate.id] / best
         around = conversations[candidate.file] / best_conversation if candidate.role else share
-        candidate.signals = {"keywords": share, "context": CONVERSATION * around}
+        candidate.signals = {"keywords": share, "context": CONVERSATION_WEIGHT * around}
 
 
 def _match_whole_conversations(pool: Pool, bm25: Bm25) -> None:

@@ -1,11 +1,11 @@
-"""The kinds of asset, in one table. A new kind is one line here."""
+"""The kinds of asset, in one table. A new kind is one line here, and a file in `templates/` if `new` can start one."""
 
 from enum import Flag, auto
 from typing import NamedTuple
 
 
 class Trait(Flag):
-    """How a kind differs from a plain note."""
+    """What the rest of agentmem asks about a kind."""
 
     NONE = 0
     PERSONAL = auto()  # never in a team's repository
@@ -17,6 +17,10 @@ class Trait(Flag):
     SUMMARY = auto()  # repeats what other assets say
     ADVICE = auto()  # says what to do, so it goes stale when the code that it names changes
     STEPS = auto()  # a way to do something, which a loadout lists by its description
+    DERIVED = auto()  # made from other material, so it is a note until a person approves it
+    REVIEWED = auto()  # the inbox lists it when it is a draft, in conflict or stale
+    TRIGGERS = auto()  # its `when` is read
+    GUARDS = auto()  # its `guard` is read too. Not for a kind that comes from outside: an import must bring no guard
 
 
 class Kind(NamedTuple):
@@ -27,21 +31,23 @@ class Kind(NamedTuple):
 
 
 _RECORD = Trait.PERSONAL | Trait.NOT_IN_LOADOUT
+_KNOWLEDGE = Trait.REVIEWED | Trait.TRIGGERS
+_LOOKED_UP = Trait.GENERATED | Trait.NOT_RECALLED | Trait.DERIVED
 
 TABLE = (
-    Kind("atom", "memory/atoms", "L1", Trait.ADVICE),
-    Kind("procedure", "memory/procedures", "", Trait.ADVICE | Trait.STEPS),
+    Kind("atom", "memory/atoms", "L1", _KNOWLEDGE | Trait.GUARDS | Trait.ADVICE),
+    Kind("procedure", "memory/procedures", "", _KNOWLEDGE | Trait.GUARDS | Trait.ADVICE | Trait.STEPS),
     Kind("session", "memory/sessions", "L0", _RECORD | Trait.BY_PATH | Trait.GENERATED | Trait.NO_LINKS),
     Kind("snapshot", "memory/snapshots", "L0", _RECORD | Trait.SUMMARY | Trait.NOT_RECALLED),
-    Kind("scenario", "memory/scenarios", "L2", Trait.SUMMARY),
+    Kind("scenario", "memory/scenarios", "L2", Trait.SUMMARY | Trait.DERIVED | Trait.REVIEWED),
     Kind("profile", "memory/profiles", "L3", Trait.PERSONAL | Trait.SUMMARY),
-    Kind("skill", "skills", "", Trait.ADVICE | Trait.STEPS),
-    Kind("wiki", "wiki"),
-    Kind("code", "code", "", Trait.GENERATED | Trait.NOT_RECALLED),
+    Kind("skill", "skills", "", _KNOWLEDGE | Trait.ADVICE | Trait.STEPS),
+    Kind("wiki", "wiki", "", _KNOWLEDGE | Trait.DERIVED),
+    Kind("code", "code", "", _LOOKED_UP),
     Kind("loadout", "agents", "", Trait.BY_PATH | Trait.NOT_IN_LOADOUT | Trait.NOT_RECALLED | Trait.NO_LINKS),
     Kind("daily", "", "L0", _RECORD),
-    Kind("document", "", "", _RECORD | Trait.BY_PATH | Trait.GENERATED | Trait.NOT_RECALLED | Trait.NO_LINKS),
-    Kind("note"),
+    Kind("document", "", "", _RECORD | _LOOKED_UP | Trait.BY_PATH | Trait.NO_LINKS),
+    Kind("note", "", "", _KNOWLEDGE | Trait.GUARDS),
 )
 NAMES = tuple(kind.name for kind in TABLE)
 FOLDERS = {kind.name: kind.folder for kind in TABLE if kind.folder}

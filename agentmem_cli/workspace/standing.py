@@ -9,7 +9,7 @@ WRITTEN_BY = "written_by"  # the field that says `agent` until a person approves
 VOUCHING_FIELDS = ("approved", WRITTEN_BY, "evidence")  # an agent that could change these could make rules
 
 _RECORDS = kinds.in_layer("L0")
-_DERIVED_KINDS = ("scenario", "wiki", "code", "document")
+_DERIVED_KINDS = kinds.having(kinds.Trait.DERIVED)
 
 
 class Standing(StrEnum):

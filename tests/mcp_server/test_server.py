@@ -11,6 +11,7 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from agentmem_cli.mcp.tools import Tools
+from agentmem_cli.workspace import kinds
 
 LESSON = "Duplicate webhooks get HTTP 200, never 409."
 READING = ["search", "read", "why", "wake", "code", "resume"]
@@ -152,3 +153,10 @@ def test_an_agent_distills_through_the_tools(memory, chat):
     _, (done,) = converse([], ("distill_answer", {"step": following.split('"')[-2], "answer": decision}))
     assert done == "Saved: 1 atom.\nNothing is left to distill."
     assert [atom.summary for atom in memory.list(kinds="atom")] == [LESSON]
+
+
+def test_search_offers_every_kind_and_refuses_any_other(memory):
+    offered, [refused] = converse([], ("search", {"query": "release", "kinds": ["memo"]}))
+    [search] = [tool for tool in offered if tool["name"] == "search"]
+    assert all(f'"{kind}"' in json.dumps(search) for kind in kinds.NAMES)
+    assert "'memo' is not a kind" in refused
