@@ -19,6 +19,8 @@ from tests.clients.model import Model
 
 PACKAGES = {
     "claude": ("@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-linux-*/claude"),
+    "codebuddy": ("@tencent-ai/agent-sdk@0.3.201", "@tencent-ai/agent-sdk/cli/bin/codebuddy"),  # its headless part
+    "copilot": ("@github/copilot@1.0.102", "@github/copilot-linux-*64/copilot"),
     "codex": ("@openai/codex@0.177.3", "@openai/codex/bin/codex.js"),
     "gemini": ("@google/gemini-cli@0.72.0", ".bin/gemini"),
     "opencode": ("opencode-ai@1.19.5", "opencode-linux-*64/bin/opencode"),
@@ -134,6 +136,31 @@ def codex(run_client, model, home):
         return run_client("codex", arguments, cwd, {"MOCK_KEY": KEY} | env)
 
     return codex
+
+
+@pytest.fixture
+def copilot(run_client, model):
+    """Run `copilot -p PROMPT` in a trusted folder."""
+
+    def copilot(cwd, prompt, *options):
+        env = {"COPILOT_PROVIDER_BASE_URL": f"{model.url}/v1", "COPILOT_PROVIDER_API_KEY": KEY, "COPILOT_MODEL": "m1"}
+        env |= {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_ALLOW_ALL": "true"}
+        return run_client("copilot", [*options, "-p", prompt], cwd, env)
+
+    return copilot
+
+
+@pytest.fixture
+def codebuddy(run_client, model, home):
+    def codebuddy(cwd, prompt, *options):
+        mock = {"id": "m1", "vendor": "OpenAI", "apiKey": KEY, "url": f"{model.url}/v1/chat/completions"}
+        mock |= {"name": "m1", "maxInputTokens": 100_000, "maxOutputTokens": 4000, "supportsToolCall": True}
+        (home / ".codebuddy").mkdir(exist_ok=True)
+        (home / ".codebuddy/models.json").write_text(json.dumps({"models": [mock]}))
+        env = {"CODEBUDDY_API_KEY": KEY, "DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1"}
+        return run_client("codebuddy", ["--model", "m1", "-p", prompt, *options], cwd, env)
+
+    return codebuddy
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
 _ids = count(1)
+_ASKS_FOR_SUMMARY = ("Respond with TEXT ONLY", "CONTEXT CHECKPOINT COMPACTION", "The history is being compacted")
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Request:
     @property
     def is_compaction(self):
         last = json.dumps((self.body.get("messages") or self.body.get("input") or [])[-2:])
-        if "Respond with TEXT ONLY" in last or "CONTEXT CHECKPOINT COMPACTION" in last:
+        if any(request in last for request in _ASKS_FOR_SUMMARY):
             return True
         # opencode and Gemini CLI ask for a summary, as for a title, without tools.
         asks_title = "title generator" in self.text

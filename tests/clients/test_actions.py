@@ -65,6 +65,26 @@ def test_triggers_and_guards_in_codex(codex, check):
     )
 
 
+@pytest.mark.parametrize("connected", ["copilot", "claude-code"])
+def test_triggers_and_guards_in_copilot(copilot, check, connected):
+    check(
+        connected,
+        copilot,
+        lambda command: Reply(tool="bash", input={"command": command, "description": "Work"}),
+        lambda file: Reply(tool="create", input={"path": file, "file_text": "x"}),
+    )
+
+
+@pytest.mark.parametrize("options", [["-y"], ["--allowedTools", "Bash", "Write"]], ids=["bypassing", "allowing"])
+def test_triggers_and_guards_in_codebuddy(codebuddy, check, options):
+    check(
+        "codebuddy",
+        lambda shop, prompt: codebuddy(shop, prompt, *options),
+        lambda command: Reply(tool="Bash", input={"command": command, "description": "Work"}),
+        lambda file: Reply(tool="Write", input={"file_path": file, "content": "x"}),
+    )
+
+
 def test_triggers_and_guards_in_gemini(gemini, check, model):
     check(
         "gemini",

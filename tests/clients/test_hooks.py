@@ -6,12 +6,14 @@ import time
 
 import pytest
 
+from agentmem_cli import clients
 from tests.clients.model import Reply
 
 pytestmark = pytest.mark.clients
 
 LESSON = "Never answer a duplicate webhook with HTTP 409, because the gateway retries it for three days."
 QUESTION = "Which HTTP status should a duplicate webhook get from us?"
+PROJECT = "git.example.com/shop/payments"
 TASK = "Move the refund worker to the new queue."
 TODO = "Drain the old refund queue"
 COMMAND = "QUEUE=new git --version"
@@ -84,6 +86,94 @@ def test_a_lesson_reaches_opencodes_next_conversation(opencode, shop, connect, m
     connect("opencode")
     assert_lesson_arrives(lambda prompt: opencode(shop, "run", prompt), memory, model)
     assert "agentmem_search" in model.turns[0].text
+
+
+@pytest.mark.parametrize("scope", [(), ("--global",)], ids=["project", "global"])
+def test_a_lesson_reaches_copilots_next_conversation(copilot, shop, connect, memory, model, scope):
+    connect("copilot", *scope)
+    assert_lesson_arrives(lambda prompt: copilot(shop, prompt), memory, model)
+    model.script = [Reply(tool="agentmem-remember", input={"text": TODO})]
+    copilot(shop, TASK)
+    assert [atom.project for atom in memory.list(kinds="atom") if TODO in atom.text] == [PROJECT]
+
+
+@pytest.mark.parametrize("scope", [(), ("--global",)], ids=["project", "global"])
+def test_a_lesson_reaches_codebuddys_next_conversation(codebuddy, shop, connect, memory, model, scope):
+    connect("codebuddy", *scope)
+    assert_lesson_arrives(lambda prompt: codebuddy(shop, prompt), memory, model)
+    tool = "mcp__agentmem__remember"
+    model.script = [
+        Reply(tool="WaitForMcpServers", input={"servers": ["agentmem"]}),
+        Reply(tool="ToolSearch", input={"tool_names": [tool]}),
+        Reply(tool="DeferExecuteTool", input={"toolName": tool, "params": {"text": TODO}}),
+    ]
+    codebuddy(shop, TASK, "-y")
+    assert [atom.project for atom in memory.list(kinds="atom") if TODO in atom.text] == [PROJECT]
+
+
+@pytest.mark.parametrize("connected", [["claude-code"], ["claude-code", "copilot"]], ids="+".join)
+def test_copilot_with_claudes_hooks_gets_and_stores_everything_once(copilot, shop, connect, memory, model, connected):
+    for client in connected:
+        connect(client)
+    memory.remember(LESSON)
+    (shop / "app").mkdir()
+    model.script = [
+        Reply(tool="task", input={"description": "Look", "prompt": "Look.", "agent_type": "explore", "name": "look"}),
+        Reply("Nothing to see."),
+        Reply("All done."),
+    ]
+    copilot(shop / "app", QUESTION)
+    assert [turn.text.count("for three days") for turn in model.turns] == [1, 1, 1]  # the second is the subagent's
+    [session] = memory.list(kinds="session")
+    assert [session.text.count(said) for said in (QUESTION, "All done.", "Nothing to see.", LESSON)] == [1, 1, 1, 0]
+
+
+def test_copilot_works_on_when_agentmem_is_gone(copilot, shop, connect, model):
+    for client, file in {
+        "claude-code": ".claude/settings.local.json",
+        "copilot": ".github/hooks/agentmem.json",
+    }.items():
+        connect(client)
+        (shop / file).write_text((shop / file).read_text().replace('"command": "/', '"command": "/gone/'))
+    model.script = [Reply(tool="bash", input={"command": "touch made", "description": "Work"})]
+    copilot(shop, TASK)
+    assert (shop / "made").exists()
+
+
+def test_copilot_keeps_its_start_text_and_gets_its_snapshot_after_a_compaction(copilot, shop, connect, memory, model):
+    connect("copilot")
+    memory.remember("Deploys are frozen on Fridays.", pinned=True)
+    steps = {COMMAND: 1000, "seq 1500": 125_000, "sleep 2": 1000, "echo 2": 1000}
+    model.script = [Reply(tool="bash", input={"command": c, "description": "Work"}, tokens=n) for c, n in steps.items()]
+    copilot(shop, TASK)
+    last = model.turns[-1].text
+    assert "history has been summarized" in last
+    assert (last.count("frozen on Fridays"), last.count("Where you were")) == (1, 1)
+    assert COMMAND in last.partition("Where you were")[2]
+
+
+def test_codebuddy_gets_its_snapshot_back_after_a_compaction(codebuddy, shop, connect, model):
+    connect("codebuddy")
+    model.script = [
+        Reply(tool="TaskCreate", input={"subject": TODO, "description": TODO}),
+        Reply(tool="Bash", input={"command": COMMAND}),
+        Reply(tool="Bash", input={"command": "true"}, tokens=97_000),
+    ]
+    codebuddy(shop, TASK, "-y")
+    assert_snapshot_is_back(model)
+
+
+def test_copilots_and_codebuddys_past_is_found_and_resumed(copilot, codebuddy, shop, project, cli, memory, model):
+    elsewhere = project("search")
+    for name, run in {"copilot": copilot, "codebuddy": codebuddy}.items():
+        run(shop, LESSON)
+        run(elsewhere, "Another project's business.")
+        [path] = cli("import", "--from", name, "--json").json["sessions"]
+        [session] = [session for session in memory.list(kinds="session") if session.path == path]
+        assert LESSON in session.text
+        _, *options = clients.named(name).resume_command(session.fields["session"], str(shop))
+        run(shop, "Go on.", *options)
+        assert LESSON in model.turns[-1].text
 
 
 def test_claude_gets_its_snapshot_back_after_a_compaction(claude, shop, connect, model):

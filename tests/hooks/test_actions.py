@@ -1,25 +1,20 @@
 """Triggers and guards, through the hook's real process."""
 
 import json
-import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from agentmem_cli import clients
-from agentmem_cli.clients.protocol import Stage
 from agentmem_cli.connections import hook_failures
 from agentmem_cli.live import actions
 from agentmem_cli.recall import usage_log
 from agentmem_cli.triggers import table
 from agentmem_cli.workspace import registry, user
 from agentmem_cli.workspace.fence import without_recalled
-from tests.transcripts import Claude, Gemini
+from tests.hooks.process import in_a_process
+from tests.transcripts import Claude
 
 BUN = "Use bun here, never the other one."
-SLOW_IMPORTS = {"sqlite3", "logging", "dataclasses", "platformdirs", "pathspec", "yaml", "subprocess"}
 
 
 class Reply(dict):
@@ -51,11 +46,10 @@ def hook(shop):
         if file:
             call = {"tool_name": tool, "tool_input": {"file_path": str(shop / file)}}
         event = {"hook_event_name": name, "session_id": "talk", "cwd": str(shop)} | call | more
-        program = [sys.executable, "-X", "importtime", "-m", "agentmem_cli", "hook", client]
-        done = subprocess.run(program, input=json.dumps(event), capture_output=True, text=True, check=True)
-        output = json.loads(done.stdout or "{}")
+        printed, was_quick = in_a_process(client, event)
+        output = json.loads(printed or "{}")
         reply = Reply(output.get("hookSpecificOutput", output))
-        reply.was_quick = SLOW_IMPORTS.isdisjoint(re.findall(r"\| +(\S+)$", done.stderr, re.M))
+        reply.was_quick = was_quick
         return reply
 
     yield hook
@@ -176,17 +170,13 @@ def test_a_bad_pattern_in_a_file_is_reported_and_the_others_still_work(hook, mem
     assert "quote is not closed" in cli("check").out
 
 
-@pytest.mark.parametrize("client", clients.every(), ids=lambda client: client.name)
-def test_a_call_that_concerns_no_memory_loads_nothing_slow(hook, shop, memory, tmp_path, client):
-    memory.remember("Ask `load_user()` in auth.py.", commands=["npm install*"], paths=["*.sql"], guard="deny")
+def test_a_file_that_concerns_no_memory_loads_nothing_slow(hook, shop, memory):
+    memory.remember("Ask `load_user()` in auth.py.", paths=["*.sql"], guard="deny")
     (shop / "plain.py").write_text("def other(): ...\n")
-    transcript = {"transcript_path": str(Gemini(tmp_path / "talk.jsonl").story().file)}
-    before, after = (name for name, stage in client.events.items() if stage in (Stage.CALL, Stage.TOOL))
-    hook(after, "ls", client=client.name, **transcript)
-    for name in (before, after):
-        for call in ({"command": 'npm test | tail; git commit -m "npm install"'}, {"file": "plain.py"}):
-            reply = hook(name, client=client.name, **call, **transcript)
-            assert reply == {} and reply.was_quick
+    hook("PostToolUse", "ls")
+    for name in ("PreToolUse", "PostToolUse"):
+        reply = hook(name, file="plain.py")
+        assert reply == {} and reply.was_quick
 
 
 def test_a_symbol_still_brings_its_memory_past_the_shortcut(hook, shop, memory, git):

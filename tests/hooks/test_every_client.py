@@ -5,6 +5,7 @@ import pytest
 from agentmem_cli import clients
 from agentmem_cli.workspace import registry
 from tests.hooks.agents import AGENTS, Outcome
+from tests.hooks.process import in_a_process
 
 PROJECT = "git.example.com/shop/payments"
 BUN = "Use bun here, never the other one."
@@ -69,3 +70,11 @@ def test_triggers_guards_and_failures(agent, memory):
     assert agent.runs("cat old.log | tail", error).text == ""
     assert "pinned toolchain" in agent.runs("./check", error, failed=True).text
     assert agent.runs("./check", error, failed=True).text == ""
+
+    def quickly(client, event):
+        printed, was_quick = in_a_process(client, event)
+        assert was_quick and printed.strip() in ("", "{}")
+        return {}
+
+    agent.hook = quickly  # a call that concerns no memory loads nothing slow
+    agent.runs('make test | tail; git commit -m "npm install"')

@@ -72,8 +72,6 @@ class CodeBuddy(Client):
             yield from transcripts
             for file in transcripts:
                 yield from sorted((folder / file.stem).glob("subagents/*.jsonl"))
-            if transcripts and (folder / "memory").is_dir():
-                yield folder / "memory"
 
     def resume_command(self, conversation: str, folder: str) -> list[str] | None:
         is_kept = any(_home().glob(f"projects/*/{conversation}.jsonl"))
