@@ -40,13 +40,15 @@ def serve(client: str, options: dict[str, str]) -> NoReturn:
             sys.stderr.write("agentmem: a client runs this, with its event on stdin: see `agentmem connect --help`\n")
             _leave()
         payload = _read_event()  # even when off, or the client would write to a closed pipe
-        is_on = os.environ.get("AGENTMEM_HOOKS", "").lower() != "off"
-        reply = reply_to(client, payload, options, deadline) if is_on else {}
+        reply = reply_to(client, payload, options, deadline)
         if reply:
             deadline.cancel()
             deadline.send(reply)
     except BaseException as error:
         _record_failure(deadline.where, error)
+    if deadline.needs_reply:
+        with suppress(OSError):
+            deadline.send({})
     _leave()
 
 
@@ -62,11 +64,17 @@ def _read_event() -> bytes:
     return bytes(data)
 
 
-def reply_to(client: str, payload: bytes, options: dict[str, str], deadline: "_Deadline") -> dict[str, object]:
+def reply_to(client: str, data: bytes, options: dict[str, str], deadline: "_Deadline") -> dict[str, object]:
     """Each step imports what it needs, so that a hook with nothing to do ends before it has paid for the rest."""
     from agentmem_cli.hooks import events
 
-    event = events.parse(clients.named(client), payload)
+    owner, payload = clients.named(client), events.payload_in(data)
+    caller = owner.caller(payload)
+    deadline.needs_reply = caller.needs_reply
+    is_off = os.environ.get("AGENTMEM_HOOKS", "").lower() == "off"
+    if is_off or (caller.name != owner.name and caller.has_own_hooks(payload)):
+        return {}
+    event = events.event_of(caller, payload)
     if event is None:
         return {}
     deadline.where += f" {event.name}"
@@ -111,6 +119,7 @@ class _Deadline:
 
     def __init__(self, where: str) -> None:
         self.where = where
+        self.needs_reply = False  # even an empty one
         self.hand_over: Callable[[], None] | None = None
         self.reply: dict[str, object] = {}  # once it is known, it is sent even if the time then runs out
         self._timer: threading.Timer | None = None
@@ -138,6 +147,8 @@ class _Deadline:
             if self.reply:
                 self.send(self.reply)
             _record_failure(self.where, f"gave up after {seconds:.0f} s")
+            if self.needs_reply:
+                self.send({})
             if self.hand_over:
                 self.hand_over()
         finally:

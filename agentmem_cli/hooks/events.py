@@ -101,17 +101,18 @@ class Event:
         return errors_of(self.action, *self.client.command_result(self.stage, self.payload))
 
 
-def parse(client: Client, data: bytes) -> Event | None:
-    """None for an event that asks nothing of us."""
+def payload_in(data: bytes) -> Record:
     try:
         payload = json.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"), strict=False)
     except ValueError:
         raise UsageError("the event on stdin is not JSON") from None
     if not isinstance(payload, dict):
         raise UsageError("the event on stdin is not a JSON object")
-    caller = client.caller(payload)
-    if caller.name != client.name and caller.has_own_hooks(payload):
-        return None
-    payload = caller.standard_payload(payload)
+    return payload
+
+
+def event_of(client: Client, payload: Record) -> Event | None:
+    """None for an event that asks nothing of us."""
+    payload = client.standard_payload(payload)
     name = string(payload.get("hook_event_name"))
-    return Event(caller, name, payload) if name in caller.events else None
+    return Event(client, name, payload) if name in client.events else None

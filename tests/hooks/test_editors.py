@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from agentmem_cli.connections import hook_failures
 from agentmem_cli.live import api
 from tests.hooks.agents import AGENTS
 from tests.hooks.process import in_a_process
@@ -63,10 +64,13 @@ def test_the_hook_before_a_tool_gives_no_verdict_once_agentmem_is_gone(shop, cli
 
 
 def test_cursor_is_always_answered_in_json(start, write, monkeypatch):
-    def printed(client):
-        return start("cursor", lambda _, event: in_a_process(client, event)[0]).send("preToolUse", tool_name="Grep")
+    def printed(client, name="preToolUse"):
+        return start("cursor", lambda _, event: in_a_process(client, event)[0]).send(name, tool_name="Grep")
 
     assert printed("cursor") == printed("claude-code") == "{}\n"
+    write("agentmem.yaml", "format: 99\n")
+    assert printed("cursor", "sessionStart") == "{}\n"
+    hook_failures.log_path().unlink()
     monkeypatch.setenv("AGENTMEM_HOOKS", "off")
     assert printed("cursor") == "{}\n"
 
