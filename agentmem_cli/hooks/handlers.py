@@ -67,7 +67,7 @@ def _start(memory: Memory, event: Event) -> str:
 def _prompt(memory: Memory, event: Event) -> str:
     woken = _wake_after_compaction(memory, event)
     recalled = memory.live.recall(event.text("prompt"), event.listener, largest=event.client.largest_context)
-    reminder = "" if event.subagent else memory.live.reminder(event.text("prompt"))
+    reminder = "" if event.subagent else memory.live.reminder(event.text("prompt"), event.conversation)
     return "\n".join(filter(None, (woken, recalled, reminder)))
 
 

@@ -137,13 +137,16 @@ class Live:
         context, budget, handle = self._context(conversation), self._budget("recall", largest), self._agents_handle
         return handle.index.with_repair(lambda: context.for_prompt(unasked.view_for_prompt(handle), said, budget))
 
-    def reminder(self, prompt: str) -> str:
+    def reminder(self, prompt: str, conversation: str = "") -> str:
         """A line that asks the agent to `remember` a prompt that sounds like a correction or a standing wish, or ""."""
         from agentmem_cli.distill.wishes import sounds_lasting
         from agentmem_cli.recall import prompts
 
-        if not sounds_lasting(prompts.read(prompt).own_words) or not requests.is_on("reminder"):
+        said = prompts.read(prompt)
+        if not sounds_lasting(said.own_words) or not requests.is_on("reminder"):
             return ""
+        if self._context(conversation).was_repeat(said):
+            return ""  # the agent would save a second atom in other words
         return requests.reminder(self._handle.actor().viewer.named_agent)
 
     def attached(self, files: Sequence[Path], conversation: str = "", *, largest: int | None = None) -> str:

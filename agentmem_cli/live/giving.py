@@ -60,10 +60,16 @@ class Context:
             reasons[pointer.id] = "pointed to, as the same work"
         text = authority.render(bullets, closing=pointer.line if pointer else "")
         self.gave(text, usage_log.PROMPT, reasons)
-        self.record(usage_log.REPEAT, repeated)
+        if repeated:
+            self.record(usage_log.REPEAT, repeated)
+            conversations.update(self._name, repeated=digest(prompt.own_words))
         had = {item.asset.id: "matches the prompt" for item in found if item.asset.id not in reasons}
         self.record(usage_log.MATCH, had)
         return text
+
+    def was_repeat(self, prompt: Prompt) -> bool:
+        """Whether `for_prompt` found that this prompt says again what an atom holds."""
+        return conversations.state_of(self._name).get("repeated") == digest(prompt.own_words)
 
     def for_files(self, view: View, found: list[Found], names: str, budget: int) -> str:
         opening = f"About {names}:"

@@ -40,3 +40,10 @@ def test_it_is_not_captured_as_the_users_words(memory, cli, chat):
     stored = memory.list(kinds="session")[0].text
     assert WISH in stored
     assert "later work" not in stored
+
+
+def test_a_wish_that_an_atom_holds_already_gets_no_reminder(memory):
+    memory.remember(WISH)
+    memory.live.recall(WISH, "talk")
+    assert memory.live.reminder(WISH, "talk") == ""
+    assert memory.live.reminder("From now on, sign every tag.", "talk")
