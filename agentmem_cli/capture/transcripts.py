@@ -25,8 +25,6 @@ from agentmem_cli.workspace.limits import MIB
 from agentmem_cli.workspace.redaction import redact
 from agentmem_cli.workspace.text import decode_text, digest
 
-FORMATS: list[TranscriptFormat] = [*(client.transcript_format() for client in clients.every()), plain_format]
-
 # Raise it when the readers learn to find more, so that each transcript is read again from its start.
 _CURSOR_VERSION = 3
 _SNIFFED_RECORDS = 200
@@ -171,7 +169,7 @@ def _mark_rewound(change: Change, files: list[str], messages: list[Message], is_
 
 
 def _opened(file: Path, known: str | None, offset: int) -> tuple[TranscriptFormat, Iterable[Record]]:
-    reader = next((reader for reader in FORMATS if known == reader.NAME), None)
+    reader = next((reader for reader in _formats() if known == reader.NAME), None) if known else None
     if not reader and _may_be_document(file):
         records = document(file)
         reader = _recognised(records)
@@ -213,8 +211,15 @@ def _why_unreadable(file: Path) -> str:
 
 
 def _recognised(records: Iterable[Record]) -> TranscriptFormat | None:
-    found = (reader for record in islice(records, _SNIFFED_RECORDS) for reader in FORMATS if reader.recognises(record))
-    return next(found, None)
+    sniffed = islice(records, _SNIFFED_RECORDS)
+    return next((reader for record in sniffed for reader in _formats() if reader.recognises(record)), None)
+
+
+def _formats() -> Iterator[TranscriptFormat]:
+    """Each is loaded when it is reached, so that a hook seldom pays for them all."""
+    for name in clients.NAMES:
+        yield clients.named(name).transcript_format()
+    yield plain_format
 
 
 def _valid_cursor(cursor: dict[str, Any], file: Path, root: Path) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 `protocol.py` says what a client must provide. The other modules here are shared by the clients.
 """
 
+import os
 from importlib import import_module
 
 from agentmem_cli.clients.protocol import Client
@@ -37,7 +38,14 @@ def named(name: str) -> Client:
 
 def is_agent_shell() -> bool:
     """Whether this command was run by an agent, going by the variables that its client sets."""
-    return any(client.runs_this_command() for client in every())
+    return any(client.runs_this_command() for client in in_environment())
+
+
+def in_environment() -> list[Client]:
+    """Those that have set a variable. Each starts its variables with its name, so the others need not be loaded."""
+    variables = list(os.environ)
+    prefixes = {name: name.partition("-")[0].upper() for name in NAMES}
+    return [named(name) for name in NAMES if any(variable.startswith(prefixes[name]) for variable in variables)]
 
 
 def every() -> list[Client]:

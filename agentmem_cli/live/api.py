@@ -187,9 +187,10 @@ class Live:
         if not (transcript := self._transcript_of(conversation)):
             return False
         size = transcript.stat().st_size
-        seen = conversations.state_of(conversation).get("seen", size)
+        state = conversations.state_of(conversation)
         conversations.update(conversation, seen=size)
-        return any(client.was_compacted(transcript, seen) for client in clients.every())
+        candidates = [clients.named(state["client"])] if state.get("client") else clients.every()
+        return any(client.was_compacted(transcript, state.get("seen", size)) for client in candidates)
 
     # What comes out of it
 
@@ -308,7 +309,7 @@ class Live:
     def current(self) -> str:
         """The conversation that this process runs in, else the one last heard from here, else ""."""
         under_way = conversations.under_way(self._handle.actor())
-        named = [os.environ.get(client.conversation_variable) for client in clients.every()]
+        named = [os.environ.get(client.conversation_variable) for client in clients.in_environment()]
         return next((known for known in under_way if known in named), under_way[0] if under_way else "")
 
     def _back_up_soon(self, at_once: bool = False) -> None:

@@ -21,6 +21,15 @@ def test_every_client_is_described():
     assert set(clients.NAMES) == {agent.client for agent in AGENTS.values()}
 
 
+def test_each_variable_of_a_client_marks_its_agents_shell(monkeypatch):
+    assert not clients.is_agent_shell()
+    for client in clients.every():
+        for variable in filter(None, (client.conversation_variable, *client.shell_variables)):
+            with monkeypatch.context() as shell:
+                shell.setenv(variable, "1")
+                assert clients.is_agent_shell(), variable
+
+
 def test_a_conversation_from_its_start_to_after_a_compaction(agent, memory):
     memory.remember("Deploys are frozen on Fridays.", pinned=True)
     assert agent.starts().count("Fridays") == 1
