@@ -3,6 +3,7 @@
 from agentmem_cli.backup.api import Backup, BackupPlan, BackupReport
 from agentmem_cli.backup.state import BackupStatus
 from agentmem_cli.capture.imports import Imported
+from agentmem_cli.capture.project_documents import Found as FoundDocuments
 from agentmem_cli.capture.transcripts import Stored as StoredSession
 from agentmem_cli.clients.messages import Conversation, Message, Origin
 from agentmem_cli.codegraph.answers import Edge, GraphInfo, Impact, Reached, Stale, Symbol, SymbolSource
@@ -11,6 +12,8 @@ from agentmem_cli.codegraph.api import Code
 from agentmem_cli.connections.api import Clients
 from agentmem_cli.connections.connect import Connection
 from agentmem_cli.connections.doctor import Finding as DoctorFinding
+from agentmem_cli.connections.history import Past as PastConversations
+from agentmem_cli.connections.project_files import ProjectFiles
 from agentmem_cli.conversations.file_history import FileChange, FileHistory
 from agentmem_cli.conversations.outline import Outline, Part
 from agentmem_cli.conversations.resume import Resumption
@@ -23,12 +26,13 @@ from agentmem_cli.curate.inbox import Inbox
 from agentmem_cli.curate.inbox import Item as InboxItem
 from agentmem_cli.curate.purge import Purge
 from agentmem_cli.curate.related import Related
-from agentmem_cli.curate.repeats import Repeat
+from agentmem_cli.curate.repeats import Fix as RepeatFix
+from agentmem_cli.curate.repeats import Occasion, Repeat
 from agentmem_cli.curate.skill_files import SkillFile
 from agentmem_cli.curate.skill_versions import SkillVersion
 from agentmem_cli.curate.skills import Skills
 from agentmem_cli.curate.stored_messages import Period, StoredMessage
-from agentmem_cli.curate.usage import Usage
+from agentmem_cli.curate.usage import ConversationUsage, Delivery, GuardStop, MemoryUsage, Usage
 from agentmem_cli.curate.why import CitedText, Provenance
 from agentmem_cli.distill.api import Distilling
 from agentmem_cli.distill.offer import DistillOffer
@@ -45,6 +49,8 @@ from agentmem_cli.errors import (
     UsageError,
 )
 from agentmem_cli.index.caches import Index
+from agentmem_cli.live.actions import Actions
+from agentmem_cli.live.actions import Stop as GuardVerdict
 from agentmem_cli.live.api import Live
 from agentmem_cli.live.context_window import WindowUsage
 from agentmem_cli.live.flush import Flushed
@@ -61,6 +67,9 @@ from agentmem_cli.team.review import Proposal
 from agentmem_cli.team.status import Team
 from agentmem_cli.team.sync import Synced
 from agentmem_cli.team.trees import File as TeamFile
+from agentmem_cli.triggers.action import Action
+from agentmem_cli.triggers.fields import When
+from agentmem_cli.triggers.table import Entry as TriggerEntry
 from agentmem_cli.wiki.api import Wiki
 from agentmem_cli.wiki.builder import WikiReport
 from agentmem_cli.wiki.link_graph import Links, WikiGraph, WikiNode
@@ -73,6 +82,8 @@ from agentmem_cli.workspace.roster import Member
 
 __all__ = [
     "Access",
+    "Action",
+    "Actions",
     "AgentMemory",
     "AgentSkills",
     "AgentmemError",
@@ -93,6 +104,8 @@ __all__ = [
     "ConflictError",
     "Connection",
     "Conversation",
+    "ConversationUsage",
+    "Delivery",
     "DeniedError",
     "DistillOffer",
     "DistillReport",
@@ -107,7 +120,10 @@ __all__ = [
     "FileHistory",
     "Flushed",
     "Forgotten",
+    "FoundDocuments",
     "GraphInfo",
+    "GuardStop",
+    "GuardVerdict",
     "Hit",
     "Impact",
     "Imported",
@@ -120,16 +136,20 @@ __all__ = [
     "MaskedSentence",
     "Member",
     "Memory",
+    "MemoryUsage",
     "Message",
     "MissingExtraError",
     "ModelUsage",
     "NotFoundError",
+    "Occasion",
     "Origin",
     "Outline",
     "Part",
+    "PastConversations",
     "Period",
     "Placed",
     "Preview",
+    "ProjectFiles",
     "Proposal",
     "Proposed",
     "Provenance",
@@ -138,6 +158,7 @@ __all__ = [
     "Reader",
     "Related",
     "Repeat",
+    "RepeatFix",
     "Resumption",
     "Revision",
     "SkillFile",
@@ -155,8 +176,10 @@ __all__ = [
     "Team",
     "TeamFile",
     "Teams",
+    "TriggerEntry",
     "Usage",
     "UsageError",
+    "When",
     "Wiki",
     "WikiFinding",
     "WikiGraph",

@@ -3,7 +3,6 @@
 import contextlib
 import io
 import shlex
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -16,6 +15,8 @@ PROJECT_FILES = {
     "docs/fees.md": "# Fees\n\nA fee is one percent of a [charge](charges.md).\n",
     "docs/charges.md": "# Charges\n\nA charge is an amount and its [fees](fees.md). See [[Refunds]].\n",
 }
+# So that there is a draft, with the fields that only drafts have.
+DOUBTFUL_TURN = '{"role": "user", "content": "From now on, refunds should probably always wait 2 days."}\n'
 
 
 def agentmem(line):
@@ -39,7 +40,8 @@ def in_project():
     for path, text in PROJECT_FILES.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text, encoding="utf-8")
-    shutil.copy(EXAMPLES / "monday.jsonl", folder.parent)
+    monday = (EXAMPLES / "monday.jsonl").read_text(encoding="utf-8")
+    (folder.parent / "monday.jsonl").write_text(monday + DOUBTFUL_TURN, encoding="utf-8")
     agentmem("init --user asha")
     with contextlib.chdir(folder):
         git("init", "--template=", "-b", "main")
