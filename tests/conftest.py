@@ -13,7 +13,17 @@ from agentmem_cli import Memory
 from agentmem_cli.cli.app import run
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-CLIENTS_VARIABLES = ("CLAUDE", "CODEX_", "GEMINI_", "OPENCODE", "CURSOR_", "COPILOT_", "CODEBUDDY")
+CLIENTS_VARIABLES = (
+    "CLAUDE",
+    "CODEX_",
+    "GEMINI_",
+    "OPENCODE",
+    "CURSOR_",
+    "COPILOT_",
+    "CODEBUDDY",
+    "OPENCLAW_",
+    "HERMES_",
+)
 MODEL_CACHE = os.environ.get("HF_HOME", str(CHECKOUT / ".venv/huggingface"))
 
 

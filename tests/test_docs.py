@@ -44,8 +44,9 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
-def test_a_pages_commands_run_from_top_to_bottom(page, memory, project, cli, monkeypatch):
+def test_a_pages_commands_run_from_top_to_bottom(page, memory, home, project, cli, monkeypatch):
     monkeypatch.chdir(project())
+    (home / ".openclaw/workspace").mkdir(parents=True)
     for arguments in commands(page):
         result = cli(*arguments)
         assert result.code == 0, (arguments, result.err)

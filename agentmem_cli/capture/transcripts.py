@@ -86,7 +86,13 @@ def store_conversation(
 
 def conversation_in(reader: TranscriptFormat, records: Iterable[Record]) -> Conversation:
     conversation, state = Conversation("", reader.NAME), dict[str, Any]()
-    conversation.messages = [event for event in reader.read(records, conversation, state) if isinstance(event, Message)]
+    messages = conversation.messages
+    for event in reader.read(records, conversation, state):
+        if isinstance(event, Message):
+            messages.append(event)
+        elif event.to:
+            start = next((place for place, message in enumerate(messages) if message.id == event.to), len(messages))
+            messages[start:] = [replace(message, abandoned=True) for message in messages[start:]]
     _describe(conversation, state)
     return conversation
 

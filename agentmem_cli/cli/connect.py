@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -37,15 +38,19 @@ def command(
 ) -> None:
     """Give a client's agent memory in this project: hooks and the MCP server. With `--agent`, as that agent.
 
-    If you have no workspace yet, it creates ~/agentmem. It then offers the project's docs and past conversations.
+    If you have no workspace yet, it creates ~/agentmem; for OpenClaw it adopts that client's own.
+    It then offers the project's docs and past conversations.
 
     Example: `agentmem connect claude-code`
     """
-    title = clients.named(client).title
-    _ensure_workspace(dry_run)
+    title, own_workspace = clients.named(client).title, clients.own_workspace(client)
+    if own_workspace:
+        _adopt(own_workspace, title, dry_run)
+    else:
+        _ensure_workspace(dry_run)
     if distill_model and not distill_with:
         raise UsageError("--distill-model needs --distill-with")
-    memory = context.memory()
+    memory = context.memory(own_workspace)
     person = memory.as_(agent="")  # here `--agent` says whom the hooks act for, not who is asking
     if distill_with:
         person.distilling.check_client(distill_with)
@@ -73,6 +78,20 @@ def _ensure_workspace(dry_run: bool) -> None:
         raise UsageError("there is no workspace yet, and --dry-run makes none: run `agentmem init` first")
     memory = Memory.init(user=context.chosen.get("user"))
     output.note(f"Created {memory.root}, {memory.workspace.owner}'s workspace.", "green")
+
+
+def _adopt(folder: Path, title: str, dry_run: bool) -> None:
+    """The workspace that a client has already becomes ours, unless the user has named another for it."""
+    is_named = context.chosen.get("workspace") or os.environ.get("AGENTMEM_WORKSPACE")
+    if is_named or registry.find_workspace(folder, registered_only=True):
+        return
+    if not folder.is_dir():
+        raise UsageError(f"{title} has no workspace at {folder} yet: set {title} up first")
+    if dry_run:
+        raise UsageError(f"{folder} is not adopted yet, and --dry-run adopts nothing: run `agentmem init` on it first")
+    memory = Memory.init(folder, context.chosen.get("user"))
+    output.note(f"Adopted {memory.root} as {memory.workspace.owner}'s workspace. No file in it has changed.", "green")
+    output.note("Commands use it when you run them in that folder, or name it with `-w`.")
 
 
 def report(connection: Connection, done: str, dry_run: bool, as_json: bool) -> None:

@@ -1,6 +1,7 @@
 """The global options, the `Memory` that they describe, and options that several verbs share."""
 
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -59,9 +60,12 @@ def text_or_stdin(text: str) -> str:
     return sys.stdin.read() if text == "-" else text
 
 
-def memory() -> Memory:
+def memory(folder: Path | None = None) -> Memory:
+    """As it is found from this folder, by default the current one."""
     get = chosen.get
-    opened = Memory.open(get("workspace"), get("user"), get("agent"), project=get("project"), task=get("task"))
+    opened = Memory.open(
+        get("workspace"), get("user"), get("agent"), project=get("project"), task=get("task"), cwd=folder
+    )
     if opened.workspace.purge_plan_path.exists():
         from agentmem_cli.curate.purge import finish_interrupted  # only after a kill, and a search comes this way
 

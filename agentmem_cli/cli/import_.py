@@ -25,7 +25,7 @@ def command(
     """
     if bool(paths) == bool(client):
         raise UsageError("give either paths or --from CLIENT")
-    memory = context.memory()
+    memory = context.memory(clients.own_workspace(client or ""))
     with output.progress("Importing") as progress:
         if client:
             report = memory.live.clients.import_from(client, progress=progress)

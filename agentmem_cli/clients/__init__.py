@@ -3,11 +3,17 @@
 `protocol.py` says what a client must provide. The other modules here are shared by the clients.
 """
 
+from __future__ import annotations
+
 import os
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from agentmem_cli.clients.protocol import Client
 from agentmem_cli.errors import UsageError
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 # Each name is a module here, with `_` for `-`, that has a `CLIENT`. A hook imports only the one that it serves.
 NAMES = (
@@ -18,6 +24,8 @@ NAMES = (
     "cursor",
     "copilot",
     "codebuddy",
+    "openclaw",
+    "hermes",
 )
 
 
@@ -34,6 +42,12 @@ def named(name: str) -> Client:
     if client is None:
         raise UsageError(f"{name!r} is not a client with hooks: choose from {', '.join(NAMES)}")
     return client
+
+
+def own_workspace(name: str) -> Path | None:
+    """Of the client that has this name, if it is one and has one."""
+    client = find(name)
+    return client.own_workspace() if client else None
 
 
 def is_agent_shell() -> bool:

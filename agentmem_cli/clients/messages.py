@@ -23,6 +23,7 @@ class Origin(StrEnum):
     ANSWER = "answer"  # to a question that the agent asked in a dialog
     ARGUMENTS = "arguments"  # of a slash command
     # Not theirs
+    OTHER_PERSON = "other-person"  # someone else in the same chat
     PASTED = "pasted"  # a review, a log or a diff
     SHELL = "shell"  # a shell escape, or its output
     NOTICE = "notice"  # from a hook or a task

@@ -60,6 +60,7 @@ STANDARD_EVENTS = {
     "PreCompact": Stage.COMPACT,
     "SessionEnd": Stage.END,
 }
+NO_FOLDER = "(no folder)"  # for `is_ours`: the client did not record where a conversation took place
 
 
 def user_folder(variable: str, in_home: str = "") -> Path:

@@ -59,18 +59,24 @@ class Records:
 def open_bytes(path: Path | str) -> Iterator[IO[bytes]]:
     """A transcript's bytes, unpacked on the way if it is compressed with zstd."""
     with open(path, "rb") as raw:
-        if not raw.peek(len(_ZSTD)).startswith(_ZSTD):
-            yield raw
-            return
-        if sys.version_info >= (3, 14):
-            from compression import zstd
+        if raw.peek(len(_ZSTD)).startswith(_ZSTD):
+            with unpacking(raw) as unpacked:
+                yield unpacked
         else:
-            from backports import zstd
-        try:
-            with zstd.open(raw) as unpacked:
-                yield cast("IO[bytes]", unpacked)
-        except (zstd.ZstdError, EOFError):
-            raise OSError(None, "its compressed data is damaged or cut off") from None
+            yield raw
+
+
+@contextmanager
+def unpacking(compressed: IO[bytes]) -> Iterator[IO[bytes]]:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with zstd.open(compressed) as unpacked:
+            yield cast("IO[bytes]", unpacked)
+    except (zstd.ZstdError, EOFError):
+        raise OSError(None, "its compressed data is damaged or cut off") from None
 
 
 def json_encoding(data: bytes) -> Encoding:

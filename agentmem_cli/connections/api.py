@@ -29,8 +29,10 @@ class Clients:
 
     def import_from(self, client: str, folder: Path = HERE, *, progress: Progress | None = None) -> Imported:
         """Import the conversations and the memory that a client has for a project."""
-        project = project_folder(folder)
+        project = clients.own_workspace(client) or project_folder(folder)
         instructions = history.instructions(client, project)
+        if project == self._handle.workspace.root:  # what lies there is memory already
+            instructions.paths.clear()
         with history.past(self._handle.workspace, client, project) as past:
             report = import_paths(self._handle.actor(), [*instructions.paths, *past.paths], progress)
         for reason, paths in (instructions.left_out | past.left_out).items():

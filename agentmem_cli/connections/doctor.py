@@ -152,8 +152,11 @@ def _of_client(client: Client, folder: Path) -> Iterator[Finding]:
     if len(scopes) > 1 and folder != Path.home().resolve():
         message = "connected both here and for every project, so each hook runs twice"
         yield Finding(client.name, "warning", message, f"agentmem connect {client.name} --global")
-    if scopes:
-        yield _of_connection(client, client.own_workspace() or folder, scopes[-1])
+    try:
+        if scopes:
+            yield _of_connection(client, client.own_workspace() or folder, scopes[-1])
+    except AgentmemError as error:
+        yield Finding(client.name, "error", str(error), "mend it by hand")
 
 
 def _of_connection(client: Client, folder: Path, scope: Path | None) -> Finding:

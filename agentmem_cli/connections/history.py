@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from agentmem_cli import clients
 from agentmem_cli.capture import includes, transcripts
 from agentmem_cli.capture.chats import aider, cline_history, specstory
+from agentmem_cli.clients.protocol import NO_FOLDER
 from agentmem_cli.connections import worktrees
 from agentmem_cli.connections.removed_worktrees import Clues
 from agentmem_cli.errors import UsageError
@@ -23,6 +24,7 @@ FILES_OF_OTHER_TOOLS = {
 }
 HISTORIES_OF_OTHER_TOOLS = {"cline": cline_history.find}  # those that keep chats in a folder of their own
 UNTRACED = "from a folder that is gone, with no sign that it was this project's"
+FOLDERLESS = "not known to be about any project, and imported only if you run this outside a repository"
 
 
 @dataclass
@@ -68,6 +70,10 @@ def past(workspace: Workspace, name: str, project: Path) -> Iterator[Past]:
             found = Past(list(history(project, places.is_ours, Path(scratch))))
             if untraced:
                 found.left_out[UNTRACED] = untraced
+        if places.has_left_out_folderless:
+            folderless = [file.name for file in history(project, {NO_FOLDER}.__contains__, Path(scratch))]
+            if folderless:
+                found.left_out[FOLDERLESS] = folderless
         yield found
 
 
@@ -79,8 +85,12 @@ class _Places:
         self._name = self._name_of(project)
         self._known = [project, *worktrees.listed(project)]
         self.gone: set[str] = set()  # those asked about that are gone, and not known to be this project's
+        self.has_left_out_folderless = False
 
     def is_ours(self, cwd: str) -> bool:
+        if cwd == NO_FOLDER:  # inside a project, it would be stored as that project's
+            self.has_left_out_folderless = bool(self._workspace.project_at(self._project))
+            return not self.has_left_out_folderless
         folder = Path(cwd)
         if not folder.is_absolute():
             return False

@@ -38,9 +38,9 @@ class ProjectFiles:
 
     def past(self, client: str) -> AbstractContextManager[history.Past]:
         """A client's conversations and memory, as paths for `Memory.import_` that last as long as the context."""
-        return history.past(
-            self._workspace, clients.named(client).name, self._workspace.checkout or Path.cwd().resolve()
-        )
+        chosen = clients.named(client)
+        project = chosen.own_workspace() or self._workspace.checkout or Path.cwd().resolve()
+        return history.past(self._workspace, chosen.name, project)
 
     def _checkout(self) -> Path:
         if self._workspace.checkout is None:

@@ -1,7 +1,8 @@
 """Real agent clients against a mock model. Each test runs again in a network namespace that has only loopback.
 
 AGENTMEM_TEST_CLIENTS names a folder where `npm install` has put them; a client that it lacks is installed there, or
-without the variable in a scratch folder.
+without the variable in a scratch folder. Hermes goes into a virtual environment in its `hermes/`. OpenClaw needs a
+newer Node than the others: the one in its `node/bin`, else the one on PATH.
 """
 
 import json
@@ -24,7 +25,10 @@ PACKAGES = {
     "codex": ("@openai/codex@0.177.3", "@openai/codex/bin/codex.js"),
     "gemini": ("@google/gemini-cli@0.72.0", ".bin/gemini"),
     "opencode": ("opencode-ai@1.19.5", "opencode-linux-*64/bin/opencode"),
+    "openclaw": ("openclaw@2026.9.6", ".bin/openclaw"),
 }
+PYTHON_PACKAGES = {"hermes": "hermes-agent[mcp]==0.19.0"}
+OLDEST_NODE = {"openclaw": (24, 16)}
 # Read now: each test's own environment is emptied of our variables, and has a home without npm's settings.
 OUTER = dict(os.environ)
 IS_ISOLATED = "AGENTMEM_TEST_ISOLATED" in OUTER
@@ -36,11 +40,37 @@ def clients_folder():
     return Path(OUTER.get("AGENTMEM_TEST_CLIENTS") or tempfile.mkdtemp(prefix="agentmem-clients-"))
 
 
+def node_folder(name):
+    """Where the `node` is that runs this client."""
+    if name not in OLDEST_NODE:
+        return str(Path(shutil.which("node")).parent)
+    node = shutil.which("node", path=clients_folder() / "node/bin") or shutil.which("node")
+    version = subprocess.run([node, "--version"], capture_output=True, text=True).stdout.strip()
+    if tuple(map(int, version[1:].split("."))) < OLDEST_NODE[name]:
+        pytest.fail(
+            f"{name} needs Node {'.'.join(map(str, OLDEST_NODE[name]))}, and {node} is {version}: put a newer one on "
+            "PATH, or run `micromamba create -p $AGENTMEM_TEST_CLIENTS/node -c conda-forge nodejs=24`",
+            pytrace=False,
+        )
+    return str(Path(node).parent)
+
+
+def python_program(name):
+    scripts = clients_folder() / name / "bin"
+    if not (scripts / name).exists():
+        subprocess.run([sys.executable, "-m", "venv", scripts.parent], env=OUTER, check=True)
+        subprocess.run([scripts / "pip", "install", "-q", PYTHON_PACKAGES[name]], env=OUTER, check=True, timeout=900)
+    return str(scripts / name)
+
+
 def program(name):
+    if name in PYTHON_PACKAGES:
+        return python_program(name)
     package, pattern = PACKAGES[name]
+    env = OUTER | {"PATH": os.pathsep.join([node_folder(name), OUTER["PATH"]])}
     if not any((clients_folder() / "node_modules").glob(pattern)):
         install = ["npm", "install", "--no-audit", "--no-fund", "--ignore-scripts", "--prefix", clients_folder()]
-        subprocess.run([*install, package], env=OUTER, check=True, timeout=900)
+        subprocess.run([*install, package], env=env, check=True, timeout=900)
     return str(min((clients_folder() / "node_modules").glob(pattern)))
 
 
@@ -56,7 +86,7 @@ def pytest_pyfunc_call(pyfuncitem):
         return None
     if not all(map(shutil.which, ("unshare", "ip", "npm"))):
         pytest.fail("this suite needs Linux, with unshare, ip and npm")
-    for name in PACKAGES:
+    for name in (*PACKAGES, *PYTHON_PACKAGES):
         if name in pyfuncitem.fixturenames or name in pyfuncitem.name:
             program(name)
     inner = [sys.executable, "-m", "pytest", "-q", "-m", "clients", "-p", "no:cacheprovider", pyfuncitem.nodeid]
@@ -87,7 +117,7 @@ def run_client(home):
     def run_client(name, arguments, cwd, env):
         assert IS_ISOLATED, "mark the test with `clients`"
         kept = {key: value for key, value in os.environ.items() if key.startswith("XDG_") or key == "PYTHONPATH"}
-        path = os.pathsep.join([str(Path(shutil.which("node")).parent), "/usr/bin", "/bin"])
+        path = os.pathsep.join([node_folder(name), "/usr/bin", "/bin"])
         env = {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "PWD": str(cwd), **kept, **env}
         done = subprocess.run(
             [program(name), *arguments],
@@ -190,3 +220,39 @@ def opencode(run_client, model):
 
     opencode.folder = str(Path(program("opencode")).parent)
     return opencode
+
+
+@pytest.fixture
+def openclaw(run_client, model, home):
+    """Run one turn of OpenClaw's main agent. Its settings are written once, since `connect` edits them."""
+    mock = {"baseUrl": f"{model.url}/v1", "apiKey": KEY, "api": "openai-completions"}
+    mock["models"] = [{"id": "m1", "name": "m1", "contextWindow": 100_000, "maxTokens": 4000}]
+    settings = {"models": {"providers": {"mock": mock}}, "agents": {"defaults": {"model": "mock/m1"}}}
+    settings["agents"]["defaults"]["skipBootstrap"] = True
+
+    def openclaw(prompt, *options):
+        return run_client("openclaw", ["agent", "--local", "--agent", "main", *options, "--message", prompt], home, {})
+
+    def work_in(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        settings["agents"]["defaults"]["workspace"] = str(folder)
+        (home / ".openclaw/openclaw.json").write_text(f"// Mine.\n{json.dumps(settings, indent=2)}\n")
+
+    openclaw.work_in = work_in
+    work_in(home / ".openclaw/workspace")
+    return openclaw
+
+
+@pytest.fixture
+def hermes(run_client, model, home):
+    (home / ".hermes").mkdir()
+    (home / ".hermes/config.yaml").write_text(
+        f"model:\n  provider: custom\n  default: m1\n  base_url: {model.url}/v1\n  api_key: {KEY}\n"
+        "  context_length: 100000\nsecurity:\n  tirith_enabled: false  # it would be downloaded\n"
+        "compression:\n  protect_first_n: 1\n  protect_last_n: 2\n"
+    )
+
+    def hermes(cwd, prompt, *options):
+        return run_client("hermes", ["chat", "--quiet", *options, "--query", prompt], cwd, {})
+
+    return hermes

@@ -80,6 +80,9 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.status != 200:
             error = {"type": "error", "code": reply.status, "message": reply.text}
             self._send("application/json", json.dumps({"type": "error", "error": error}), reply.status)
+        elif api is _chat and not body.get("stream"):
+            choice = {"index": 0, "message": {"role": "assistant", "content": reply.text}, "finish_reason": "stop"}
+            self._send("application/json", json.dumps({"id": "chat", "choices": [choice]}))
         elif api:
             named = "".join(f"{_event_line(event)}data: {json.dumps(event)}\n\n" for event in api(reply))
             self._send("text/event-stream", named)

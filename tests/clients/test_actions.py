@@ -2,9 +2,11 @@
 
 import json
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
+from agentmem_cli.workspace import registry
 from tests.clients.model import Reply
 
 pytestmark = pytest.mark.clients
@@ -102,4 +104,24 @@ def test_triggers_and_guards_in_opencode(opencode, check):
         lambda shop, prompt: opencode(shop, "run", prompt),
         lambda command: Reply(tool="bash", input={"command": command, "description": "Work"}),
         lambda file: Reply(tool="write", input={"filePath": file, "content": "x"}),
+    )
+
+
+def test_triggers_and_guards_in_openclaw(openclaw, check, memory):
+    openclaw.work_in(Path.cwd())
+    registry.register(memory.root, registry.project_key(Path.cwd()))
+    check(
+        "openclaw",
+        lambda shop, prompt: openclaw(prompt),
+        lambda command: Reply(tool="exec", input={"command": command}),
+        lambda file: Reply(tool="write", input={"path": file, "content": "x"}),
+    )
+
+
+def test_triggers_and_guards_in_hermes(hermes, check):
+    check(
+        "hermes",
+        lambda shop, prompt: hermes(shop, prompt, "--yolo"),
+        lambda command: Reply(tool="terminal", input={"command": command}),
+        lambda file: Reply(tool="write_file", input={"path": file, "content": "x"}),
     )

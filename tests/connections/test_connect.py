@@ -12,6 +12,7 @@ THEIRS = '{\r\n\t"model": "é", "hooks": {"Stop": [{"hooks": [{"type": "command"
 
 @pytest.fixture
 def shop(memory, project, monkeypatch):
+    monkeypatch.setenv("OPENCLAW_WORKSPACE_DIR", str(memory.root))  # OpenClaw is connected only once it has one
     monkeypatch.chdir(folder := project())
     return folder
 

@@ -7,7 +7,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests import transcripts
+from tests import databases, transcripts
 from tests.transcripts import TIME, WRITERS
 
 
@@ -246,6 +246,31 @@ class CodeBuddy(Agent):
         return self.goes_on_after_compaction()  # in the middle of a turn, no event comes before
 
 
+class OpenClaw(Agent):
+    """As our plugin speaks for it. The hook finds the conversation in the client's database."""
+
+    client = "openclaw"
+    shell_tool, edit_tool = "exec", "write"
+
+    def new_transcript(self, file):
+        return databases.OpenClaw(self.folder, self.session)
+
+    def send(self, name, **fields):
+        common = {"session_id": self.session, "cwd": str(self.folder)}
+        return self.hook(self.client, {"hook_event_name": name} | common | fields)
+
+    def edit_call(self, path):
+        return {"tool_name": self.edit_tool, "tool_input": {"path": path}}
+
+
+class Hermes(OpenClaw):
+    client = "hermes"
+    shell_tool, edit_tool = "terminal", "write_file"
+
+    def new_transcript(self, file):
+        return databases.Hermes(self.folder, self.session)
+
+
 AGENTS = {
     "claude-code": Agent,
     "codex": Codex,
@@ -255,4 +280,6 @@ AGENTS = {
     "copilot": Copilot,
     "copilot-in-vs-code": CopilotInVsCode,
     "codebuddy": CodeBuddy,
+    "openclaw": OpenClaw,
+    "hermes": Hermes,
 }
