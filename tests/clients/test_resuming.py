@@ -1,6 +1,7 @@
 """The command that `resume` prints does reopen the conversation in the real client."""
 
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -36,9 +37,13 @@ def test_claude_reopens(claude, shop, arguments, model):
 
 
 def test_codex_reopens(codex, shop, arguments, model):
+    """`codex resume` needs a terminal, so this only checks that it names the rollout that `exec` carries on."""
     codex(shop, TASK)
-    codex(shop, "And then?", arguments=arguments("codex"))
+    verb, conversation = arguments("codex")
+    codex(shop, "And then?", resume=True)
     assert_carried_on(model)
+    [rollout] = Path.home().glob(".codex/sessions/**/*.jsonl")
+    assert (verb, rollout.stem.endswith(conversation)) == ("resume", True)
 
 
 def test_gemini_reopens(gemini, shop, arguments, model):
