@@ -15,7 +15,6 @@ class Candidate(StoredPassage):
     counts: dict[str, float] = field(default_factory=dict)  # how often it holds each term of the query
     matches: dict[str, float] = field(default_factory=dict)  # what each of those terms adds to BM25
     similarity: float | None = None
-    whole_match: float | None = None  # how well its whole conversation matches, as a share of the best
     relevance: float = 0.0  # 0 to 1, whatever else was found
     signals: dict[str, float] = field(default_factory=dict)  # what `--explain` shows
     score: float = 0.0

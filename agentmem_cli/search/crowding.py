@@ -8,8 +8,8 @@ from agentmem_cli.search.candidates import Candidate
 from agentmem_cli.workspace import kinds
 
 CHATTY = 0.2  # of the nominees
-FULL_MARKS = 2  # for this many passages of one conversation
-REPEAT = 0.9  # and each further one counts for this much of the one before
+FULL_MARKS = 5  # for this many passages of one conversation
+REPEAT = 0.95  # and each further one counts for this much of the one before
 MOST_MEMORIES = 5
 RELEVANT = 0.4  # enough for a memory or a document to have a place kept for it
 

@@ -14,6 +14,7 @@ from agentmem_cli.search.signals import SIGNALS, Context, period
 NEIGHBOURS = {-1: 0.5, 1: 0.3, -2: 0.25, 2: 0.2}  # what a word counts for in the turns around
 AFTER_QUESTION = 0.9  # and in the turn before, if that was a question
 CONVERSATION_WEIGHT = 0.45  # what the whole conversation's match adds to a turn's own
+WHOLE_CONVERSATION = 0.3
 MEANING_OF_TURN = 0.6  # a turn leans on those around it, so its own vector says less
 MEANING_OF_NEIGHBOURS = 0.2
 WEAK_MATCH = 0.6  # below this share of a short query, even the best keyword match does not get full marks
@@ -25,8 +26,6 @@ def rank(pool: Pool, query: Query, bm25: Bm25, noise: float | None) -> None:
     for candidate in pool:
         bm25.match(candidate)
     _add_keywords(pool, query, bm25)
-    if query.is_short and not query.only_period:
-        _match_whole_conversations(pool, bm25)
     if noise is not None:
         _add_meaning(pool, noise)
     context = Context(query, bm25.speakers, newest=max((candidate.date for candidate in pool), default=""))
@@ -38,6 +37,19 @@ def rank(pool: Pool, query: Query, bm25: Bm25, noise: float | None) -> None:
             candidate.signals["asked for"] = ASKED_FOR
         candidate.score = sum(candidate.signals.values()) * math.prod(factors.values())
         candidate.signals |= factors
+    # Measured: with vectors this finds no more conversations, and it puts fewer of them first.
+    if noise is None and query.is_short and not query.only_period:
+        _lift_whole_conversations(pool, bm25)
+
+
+def _lift_whole_conversations(pool: Pool, bm25: Bm25) -> None:
+    """A conversation's best passage stands for it, and gains if all its talk is about the query."""
+    scores = bm25.of_whole_conversations(pool.talk())
+    best = max(scores.values(), default=0) or 1
+    for candidate in sorted(pool, key=lambda candidate: -candidate.score):
+        if score := scores.pop(candidate.file, 0):
+            candidate.signals["conversation"] = 1 + WHOLE_CONVERSATION * (score / best) ** 2
+            candidate.score *= candidate.signals["conversation"]
 
 
 def _add_keywords(pool: Pool, query: Query, bm25: Bm25) -> None:
@@ -54,15 +66,6 @@ def _add_keywords(pool: Pool, query: Query, bm25: Bm25) -> None:
         share = own[candidate.id] / best
         around = conversations[candidate.file] / best_conversation if candidate.role else share
         candidate.signals = {"keywords": share, "context": CONVERSATION_WEIGHT * around}
-
-
-def _match_whole_conversations(pool: Pool, bm25: Bm25) -> None:
-    """Tell the conversations that are about the query from those that only mention it."""
-    scores = bm25.of_whole_conversations(pool.talk())
-    best = max(scores.values(), default=0)
-    for candidate in pool:
-        if candidate.role and best:
-            candidate.whole_match = scores.get(candidate.file, 0) / best
 
 
 def _with_neighbours(candidate: Candidate, pool: Pool, bm25: Bm25) -> float:

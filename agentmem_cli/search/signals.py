@@ -22,7 +22,6 @@ KIND_FACTORS = {
 }
 ROLE_FACTORS = {"assistant": 0.9, "tool": 0.7}
 BOILERPLATE = 0.5
-PASSING_MENTION = 0.5  # for a conversation that is not at all about the query
 HALF_LIFE_DAYS = 60
 REPORTED_WITHIN_DAYS = 14
 
@@ -52,13 +51,6 @@ def subject(candidate: Candidate, context: Context) -> float | None:
         return None
     share = len(asked.intersection(candidate.context.split())) / len(asked)
     return 1 + 2.5 * share**2
-
-
-def conversation(candidate: Candidate, _context: Context) -> float | None:
-    """Its conversation is about the query as a whole, or only touches on it."""
-    if candidate.whole_match is None:
-        return None
-    return PASSING_MENTION + (1 - PASSING_MENTION) * candidate.whole_match
 
 
 def speaker(candidate: Candidate, context: Context) -> float | None:
@@ -92,4 +84,4 @@ def verbatim(candidate: Candidate, context: Context) -> float | None:
     return 2.5 if re.search(rf"(?<![a-z0-9_]){re.escape(words)}(?![a-z0-9_])", text) else None
 
 
-SIGNALS = (layer, subject, conversation, speaker, recency, period, verbatim)
+SIGNALS = (layer, subject, speaker, recency, period, verbatim)
