@@ -22,34 +22,35 @@ def print_outline(outline: Outline) -> None:
     output.out((conversation.title, "bold"))
     output.out((output.dotted(*conversation_facts(conversation)), "dim"))
     output.out((output.dotted(conversation.id, str(conversation.fields.get("session") or "")), "dim"))
-    output.out(("\nRequests", "bold"))
+    output.out("\n", ("Requests", "bold"))
     for part in outline.parts:
         _print_part(part, conversation.date)
     if outline.outcome:
-        output.out(("\nOutcome", "bold"), "\n" + indent(shortened(outline.outcome, OUTCOME), "  "))
+        output.out("\n", ("Outcome", "bold"), "\n" + indent(shortened(outline.outcome, OUTCOME), "  "))
     if files := conversation.list_field("files"):
-        output.out(("\nChanged", "bold"), "\n" + indent("\n".join(files[:MOST_FILES]), "  "))
+        output.out("\n", ("Changed", "bold"), "\n" + indent("\n".join(files[:MOST_FILES]), "  "))
         if len(files) > MOST_FILES:
             output.out((f"  and {len(files) - MOST_FILES} more", "dim"))
     _print_memories("Remembered from it", outline.memories)
     show, resume = f"agentmem show {conversation.id}", f"agentmem resume {conversation.id}"
-    output.out((f"\nOne part: {show} --part N\nAll of it: {show} --all\nCarry it on: {resume}", "dim"))
+    output.out()
+    output.table([("One part", f"{show} --part N"), ("All of it", f"{show} --all"), ("Carry it on", resume)], ("dim",))
 
 
 def print_file_history(history: FileHistory) -> None:
     output.out((history.path, "bold"))
     _print_memories("Memories about it", history.memories)
-    output.out((f"\nChanged in {output.counted(len(history.conversations), 'conversation')}", "bold"))
+    output.out("\n", (f"Changed in {output.counted(len(history.conversations), 'conversation')}", "bold"))
     for change in history.conversations:
         conversation = change.conversation
-        output.out(("\n  " + conversation.id, "cyan"), "  ", conversation.title)
+        output.out("\n", (f"  {conversation.id}", "cyan"), "  ", conversation.title)
         output.out(("  " + output.dotted(*conversation_facts(conversation)), "dim"))
         for part in change.parts[:MOST_REQUESTS]:
             output.out((f"    part {part.number}  ", "dim"), headline(part.request, _width() - 14) or NO_REQUEST)
         if others := change.parts[MOST_REQUESTS:]:
             output.out((f"    also in part {', '.join(str(part.number) for part in others)}", "dim"))
     if not history.memories:
-        output.out(("\nNo memory is about it.", "dim"))
+        output.out("\n", ("No memory is about it.", "dim"))
 
 
 def _print_part(part: Part, first_day: str) -> None:
@@ -62,7 +63,7 @@ def _print_part(part: Part, first_day: str) -> None:
 
 def _print_memories(heading: str, memories: Sequence[Asset]) -> None:
     if memories:
-        output.out((f"\n{heading}", "bold"))
+        output.out("\n", (f"{heading}", "bold"))
     for memory in memories:
         output.out((f"  {memory.id}", "cyan"), (f"  {standing_or_status(memory)}  ", "dim"), memory.summary)
 

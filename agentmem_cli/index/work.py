@@ -64,7 +64,7 @@ def as_recorded(path: str, folder: Path | None) -> str:
 def is_named(path: str, changed: str, full: str) -> bool:
     """Whether `path` names a changed file or a folder that holds it."""
     if _is_absolute(path):
-        return f"{full}/".startswith(f"{path}/")
+        return f"{full}/".startswith(f"{path.rstrip('/')}/")
     if path.startswith(FROM_TOP) and not _is_absolute(changed):
         return f"{FROM_TOP}{changed}/".startswith(f"{path.rstrip('/')}/")
     # One of the two is not known from the top, so any run of whole names counts.
@@ -72,7 +72,7 @@ def is_named(path: str, changed: str, full: str) -> bool:
 
 
 def _with_slashes(path: str) -> str:
-    return path.replace("\\", "/").rstrip("/")
+    return path.replace("\\", "/").rstrip("/") or path[:1]
 
 
 def _is_absolute(path: str) -> bool:
