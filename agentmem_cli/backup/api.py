@@ -45,6 +45,7 @@ class BackupReport:
     repeats: int = 0  # facts that both machines had, and that are now one atom
     conflicts: list[str] = field(default_factory=list)  # paths, each with an item in the inbox
     held_back: list[str] = field(default_factory=list)  # why, for each file that was not sent
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # paths, by the reason
     notes: list[str] = field(default_factory=list)
 
 
@@ -127,7 +128,7 @@ class Backup:
                         break
             else:
                 raise AgentmemError(f"{report.url} keeps changing: try again")
-        except AgentmemError as error:
+        except (AgentmemError, OSError) as error:
             state.update(self._workspace, error=str(error))
             raise
         state.update(self._workspace, error="", finished=time.time(), held_back=report.held_back)
@@ -154,7 +155,9 @@ class Backup:
             sending.refuse_many_deletions(workspace, store, outgoing.edits)
         if outgoing.edits:
             base = sending.send(workspace, store, base, outgoing.edits, received.skipped)
-        report.sent = list(outgoing.edits)
+        report.sent, report.left_out = list(outgoing.edits), outgoing.left_out
+        if received.skipped:
+            report.left_out["in the backup, and ignored or not allowed here"] = received.skipped
         report.held_back = [f"not backed up: {reason}" for reason in outgoing.held_back.values()]
         if purged_at and store.tip:
             sending.replace_history(workspace, store, base)
@@ -208,7 +211,7 @@ class Backup:
         return url
 
     def _conversations(self, url: str | None, asked: bool | None) -> bool:
-        """Leave that was given for one remote does not hold for the next."""
+        """Asking to send them to one remote does not count for the next."""
         saved = state.read(self._workspace)
         return asked if asked is not None else saved.get("url") == self._url(url) and saved["conversations"]
 

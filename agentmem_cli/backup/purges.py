@@ -10,10 +10,11 @@ from agentmem_cli.backup.store import Store
 from agentmem_cli.curate import purge, purge_record
 from agentmem_cli.errors import NotFoundError
 from agentmem_cli.index.handle import WorkspaceHandle
-from agentmem_cli.workspace import assets, ledger
+from agentmem_cli.workspace import assets, layout, ledger
 from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.root import Workspace
 
+_UNIQUE = ("atom", "session")  # the kinds whose file names hold an id
 UNKNOWN_WORDS = (
     "another machine purged words that the backup did not hold:"
     " run the same `agentmem forget --purge --text` here, if this machine has them too"
@@ -29,6 +30,8 @@ def note_new(workspace: Workspace, store: Store, base: Base) -> None:
     earlier = (Git(workspace.root).attempt("log", "--format=", "--name-only", "-z", "--relative") or "").split("\0")
     present = [file.relative_to(workspace.root).as_posix() for file in workspace.root.rglob("*.md")]
     paths = {path for path in {*earlier, *present} if purge_record.of_path(path) in marks}
+    # The name may since have gone to a new file, and on a machine that joins it may be an unrelated file's.
+    paths = {path for path in paths if path not in store.entries and (base.blobs or layout.kind_of(path) in _UNIQUE)}
     words = {word for word in _masked_words(store, base) if purge_record.of_words(word) in marks}
     saved = state.read(workspace)
     pending = saved.get("purge") or {"paths": [], "words": []}

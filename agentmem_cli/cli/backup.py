@@ -47,6 +47,8 @@ def command(
     report = backup.run(allow_many_deletions=yes and not is_sending_more)
     if as_json:
         output.as_json(report)
+    if not is_sending_more:  # the plan has said it
+        output.skipped(report.left_out)
     _show_report(report)
     if report.held_back:
         raise Exit(1)

@@ -132,7 +132,9 @@ def test_an_adopted_folder_keeps_its_own_git_and_takes_no_dot_files(remote, git,
     git(tmp_path / "by-hand", "add", "--force", ".")
     git(tmp_path / "by-hand", "commit", "-m", "By hand")
     git(tmp_path / "by-hand", "push")
-    assert vault.backup.run().received == ["agentmem.yaml", "notes/new.md"]
+    report = vault.backup.run()
+    assert (report.received, report.sent) == (["agentmem.yaml", "notes/new.md"], ["agentmem.yaml"])
+    assert list(report.left_out.values()) == [[".claude/settings.json", "private/diary.md", "teams/x/team.yaml"]]
     assert (vault.root / "private/diary.md").read_text() == "Dear diary\n"
     settings = Memory.open(vault.root).workspace.config
     assert (settings.commit, settings.budgets["wake"]) == ("never", 99)

@@ -133,10 +133,13 @@ def test_what_is_forgotten_on_one_machine_goes_from_the_other(laptop, second_mac
 def test_a_purge_reaches_the_remote_and_the_other_machine(laptop, second_machine, remote, write, git, everything_in):
     atom = laptop.remember("The staging door opens with plumtree9x7k2.")
     write("notes/door.md", "Say mellon-friend, and enter.\n")
+    write("notes/keys.md", "Under the mat.\n")
     desktop = second_machine()
     desktop.log("Tried plumtree9x7k2, and then mellon-friend")
     desktop.remember(FRIDAYS)
     laptop.purge(atom.id, words=["mellon-friend", "never-backed-up"])
+    laptop.purge("notes/keys.md")
+    write("notes/keys.md", "Ask at the desk.\n")
     git(remote, "config", "receive.denyNonFastForwards", "true")
     with pytest.raises(AgentmemError, match="up to date, but its history still holds what was purged"):
         laptop.backup.run()
@@ -144,6 +147,7 @@ def test_a_purge_reaches_the_remote_and_the_other_machine(laptop, second_machine
     report = exchange(laptop, desktop)
     assert "purged words that the backup did not hold" in report.notes[0]
     assert not desktop.backup.run().sent
+    assert (desktop.root / "notes/keys.md").read_text() == "Ask at the desk.\n"
     assert [atom.text.strip() for atom in laptop.list(kinds="atom")] == [FRIDAYS]
     for repository in (remote, laptop.root, desktop.root, laptop.workspace.cache / "backup"):
         if repository.exists():
