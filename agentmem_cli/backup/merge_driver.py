@@ -8,7 +8,7 @@ from agentmem_cli.workspace import kinds, layout
 from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.root import Workspace
 
-_FOLDERS = [kinds.FOLDERS[kind] for kind in ("atom", "scenario", "profile", "snapshot")]
+_FOLDERS = [kinds.FOLDERS[kind] for kind in ("atom", "procedure", "scenario", "profile", "snapshot")]
 _PATTERNS = [layout.PROFILE, layout.SNAPSHOT, *(f"{folder}/*.md" for folder in _FOLDERS)]
 _ATTRIBUTES = "".join(f"/{pattern} merge=agentmem\n" for pattern in _PATTERNS).encode()
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from agentmem_cli.capture import daily
 from agentmem_cli.distill import blocks
+from agentmem_cli.distill.two_machines import as_one_procedure
 from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.workspace import assets, frontmatter, layout, versions
 from agentmem_cli.workspace.text import line_end_of, unix_lines
@@ -56,6 +57,10 @@ def _merge_text(path: str, texts: _Versions) -> tuple[str, bool]:
     kind = layout.kind_of(path)
     if kind == "snapshot":
         return max(texts.ours, texts.theirs, key=lambda text: str(_fields(path, text).get("updated", ""))), True
+    if kind == "procedure" and not texts.base:
+        ours, theirs = (assets.parse(path, text, "") for text in texts[1:])
+        if kept := as_one_procedure(ours, theirs):
+            return frontmatter.set_fields(texts.ours if kept.asset is ours else texts.theirs, kept.changes, path), True
     bodies = _Versions(*(frontmatter.split(text).body for text in texts))
     body, is_clean = _merge_bodies(kind, bodies)
     clashes: list[str] = []

@@ -11,7 +11,7 @@ from agentmem_cli.distill.reconcile import contradicts
 from agentmem_cli.distill.relations import Relation, relate
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.workspace import files, layout
+from agentmem_cli.workspace import assets, files, layout
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.git import GitError
@@ -31,6 +31,7 @@ class Settled:
 def reconcile(view: View, ours: Collection[str], theirs: Collection[str]) -> Settled:
     """`ours` and `theirs` are the paths that only that machine wrote. Each has compared its own atoms already."""
     settled, here = Settled(), _open_atoms(view, ours)
+    _join_procedures(view, ours, theirs)
     if not here:
         return settled
     index, edits, gone = neighbours.WordIndex(here), {atom.path: Edit(atom) for atom in here}, set()
@@ -83,11 +84,41 @@ def after_pull(handle: WorkspaceHandle) -> None:
     files.write_state(record, stamp)
 
 
+def as_one_procedure(one: Asset, other: Asset) -> Edit | None:
+    """Of two that were drafted under one id, the one that stays, with the other's uses. None if both were reviewed."""
+    kept, repeat = sorted((one, other), key=lambda procedure: (procedure.status == "draft", procedure.date))
+    if one.id != other.id or repeat.status != "draft" or not repeat.sources:
+        return None
+    edit = Edit(kept)
+    for source in repeat.sources:
+        edit.add_source(source)
+    if (tested := str(repeat.fields.get("last_tested") or "")) > str(edit.field("last_tested") or ""):
+        edit.changes["last_tested"] = tested
+    return edit
+
+
+def _join_procedures(view: View, ours: Collection[str], theirs: Collection[str]) -> None:
+    """An id comes from the fix and a file's name from the title, so two machines can give one id two files."""
+    here = {procedure.id: procedure for procedure in _of_kind(view, ours, "procedure")}
+    for arrived in _of_kind(view, theirs, "procedure") if here else []:
+        if known := here.get(arrived.id):
+            with view.workspace.change("Reconcile two machines' procedures") as change:
+                if kept := as_one_procedure(known, arrived):
+                    change.edit(kept.asset.path, kept.changes)
+                    change.delete(arrived.path if kept.asset is known else known.path)
+                else:
+                    change.edit(arrived.path, {"id": assets.new_id("procedure", arrived.path)})
+
+
+def _of_kind(view: View, paths: Collection[str], kind: str) -> list[Asset]:
+    chosen = [path for path in paths if layout.kind_of(path) == kind]
+    found = view.assets(Scope.everything(kind), chosen) if chosen else []
+    return [asset for asset in found if not asset.problem and not asset.team]
+
+
 def _open_atoms(view: View, paths: Collection[str]) -> list[Asset]:
     """Those that are current, or may become so."""
-    chosen = [path for path in paths if layout.kind_of(path) == "atom"]
-    atoms = view.assets(Scope.everything("atom"), chosen) if chosen else []
-    return [atom for atom in atoms if atom.status in ("active", "draft") and not atom.problem and not atom.team]
+    return [atom for atom in _of_kind(view, paths, "atom") if atom.status in ("active", "draft")]
 
 
 def _can_meet(one: Asset, other: Asset) -> bool:

@@ -6,6 +6,7 @@ from agentmem_cli import Memory
 from agentmem_cli.backup import contents
 from agentmem_cli.backup.store import Store
 from agentmem_cli.errors import AgentmemError
+from tests.capture.test_notes import save
 
 FRIDAYS = "We never deploy payments on Fridays."
 PNPM = "Always use pnpm for the storefront."
@@ -111,9 +112,15 @@ def test_a_workspace_that_was_started_apart_joins_the_backup(laptop, remote, tel
     tell(laptop, FRIDAYS, RETRIES.format(3))
     desktop = Memory.init(tmp_path / "desktop", "asha")
     tell(desktop, FRIDAYS, PNPM)
+    for machine, day, title in ((laptop, 3, "build"), (desktop, 4, "check-types")):
+        for name, file in (("a", "install"), ("b", title)):  # one has the same file on both, and one has not
+            head = f"id: procedure-{name}\nstatus: draft\ndate: 2026-02-0{day}\nsources: [chat-{day}.md#m1]"
+            save(machine.root / f"memory/procedures/{file}-{name}.md", f"---\n{head}\n---\nSteps of day {day}.\n")
     desktop.backup.set(str(remote))
     report = exchange(laptop, desktop)
     assert (report.repeats, report.conflicts) == (1, [])
+    procedures = laptop.list(kinds="procedure", all=True)
+    assert [(one.text.strip(), len(one.sources)) for one in procedures] == [("Steps of day 3.", 2)] * 2
     profile = (laptop.root / "MEMORY.md").read_text()
     assert [profile.count(words) for words in ("I work on", "Fridays", "pnpm", "retry")] == [1, 1, 1, 1]
 
