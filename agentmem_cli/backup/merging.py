@@ -21,6 +21,8 @@ _LATEST_WINS = ("last_said", "updated", "verified", "retired", "last_tested")
 _EITHER_SERVES = ("doubt", "evidence", "extractor", "approved", "retired_because", "retired_by", "flushes", "logged")
 _STATUSES = ("draft", "active", "superseded", "archived", "deprecated")  # of two changes, the later in this list wins
 _BLOCK = f"{blocks.START}\n{blocks.END}"  # stands in for a distilled block, which is rebuilt and not merged
+_SECTION_START = re.compile(r"^(?=#{1,6} )", re.M)
+_ITEM_START = re.compile(r"^(?=[-*] )|(?<=\n\n)", re.M)
 _MARKER_SIZE = 41  # longer than any that a person's text would quote
 _HUNK = re.compile(r"^<{41}[^\n]*\n(.*?)^\|{41}[^\n]*\n(.*?)^={41}\n(.*?)^>{41}[^\n]*\n", re.M | re.S)
 
@@ -192,6 +194,14 @@ def _merge_lines(texts: _Versions, keep_additions: bool) -> tuple[str, bool]:
         if base or not keep_additions:
             conflicts.append(hunk)
             return ours
-        return ours if theirs in ours else theirs if ours in theirs else ours + theirs
+        return _side_by_side(ours, theirs)
 
     return _HUNK.sub(resolved, done.stdout.decode()), not conflicts
+
+
+def _side_by_side(ours: str, theirs: str) -> str:
+    """Each section or item once: after a run that was killed, ours may hold some of theirs already."""
+    start = _SECTION_START if _SECTION_START.search(theirs) else _ITEM_START
+    known = {piece.strip() for piece in start.split(ours)} - {""}
+    new = "".join(piece for piece in start.split(theirs) if piece.strip() not in known)
+    return ours + new if new.strip() else ours

@@ -52,6 +52,14 @@ def test_a_log_entry_that_one_side_removed_stays_removed_beside_a_new_one():
     assert result == (b"# Day\n\n### 09:00 One\n\n### 11:00 Three\n", True)
 
 
+@pytest.mark.parametrize(("path", "form"), [("memory/2026-02-03.md", "\n### 09:00 {}\n- a\n"), ("MEMORY.md", "- {}\n")])
+def test_what_a_killed_run_had_received_is_not_added_again(path, form):
+    def file(names):
+        return ("# Title\n" + "".join(map(form.format, names))).encode()
+
+    assert merge(path, file("A"), file("ABCD"), file("ACE")) == (file("ABCDE"), True)
+
+
 def test_renames_from_both_machines_are_kept_in_order():
     result = merge("memory/.ledger/projects.txt", b"a -> b\n", b"a -> b\nb -> c\n", b"a -> b\nx -> y\nb -> c\n")
     assert result == (b"a -> b\nb -> c\nx -> y\n", True)
