@@ -56,7 +56,7 @@ def test_from_a_question_to_the_original_words_by_keyboard(sign_in, example):
         page.keyboard.press("Tab")
     page.keyboard.type("ledger export batch size\n")
     page.wait_for_url("**/search?*")
-    for key in ("Tab", "Enter", *["Tab"] * 10, "Enter"):  # skip to the content, and past the filters
+    for key in ("Tab", "Enter", *["Tab"] * 11, "Enter"):  # skip to the content, and past the filters
         page.keyboard.press(key)
     expect(page.get_by_role("heading", level=1)).to_have_text(BATCH)
     expect(page.locator(".trail .layer")).to_have_text(["L3", "L2", "L1", "L0"])
