@@ -127,6 +127,7 @@ class Client(Protocol):
     reports_compaction: bool = True  # whether an event follows a compaction; if not, see `was_compacted`
     announces_compaction: bool = True  # whether an event comes before each; if not, the flush is made after it
     keeps_start_text: bool = False  # whether that outlives a compaction, so that only the snapshot is given after one
+    resumes_with_context: bool = True  # whether a conversation that is reopened still has what hooks gave it
     waits_for_start: bool = True  # if not, the hook for the first prompt may run beside the one for the start
     needs_reply: bool = False  # whether it takes a hook that prints nothing for a broken one
     last_reply_field: str = ""  # of its stop event, if the transcript may not have the reply yet

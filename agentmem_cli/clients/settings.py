@@ -20,6 +20,7 @@ GRACE_SECONDS = 1
 # Copilot denies a call if its hook fails, as it would once agentmem is gone. Cursor may if the hook prints nothing.
 OR_NO_VERDICT = " || echo {}"
 
+_AND_SUCCEED = "; exit 0"
 _OUR_HOOK = re.compile(r"""\bagentmem(?:_cli|\.exe)?["']? hook [\w-]+""")
 _PLUGIN_HOOK = re.compile(r"^(?:const )?HOOK = (.*)", re.M)
 _PLUGIN_COMMANDS = re.compile(r"^((?:const )?(HOOK|MCP) = ).*", re.M)
@@ -124,6 +125,11 @@ class FlatHooks(Hooks):
         if had_hooks and list(settings) == ["version"]:
             settings.clear()
 
+    def _command(self, stage: Stage, hook: list[str]) -> str:
+        command = super()._command(stage, hook)
+        # On Windows both run it in PowerShell, where a path in quotes needs the `&`.
+        return f"& {command}{_AND_SUCCEED}" if os.name == "nt" else command
+
     def _around(self, entry: Record) -> Record:
         return entry
 
@@ -170,7 +176,7 @@ class JsonFile(SettingsFile):
         for groups in table_in(_parse(text), "hooks").values():
             for group in mappings(groups):
                 for hook in _our_hooks(group):
-                    command = hook["command"].removesuffix(OR_NO_VERDICT)
+                    command = hook["command"].removeprefix("& ").removesuffix(_AND_SUCCEED).removesuffix(OR_NO_VERDICT)
                     return [word.strip('"') for word in shlex.split(command, posix=os.name != "nt")]
         return []
 

@@ -53,7 +53,7 @@ def _start(memory: Memory, event: Event) -> str:
         return ""  # Codex sends another start at once, with the source "compact"
     if source == "compact" and not client.announces_compaction and not live.is_compacting(event.conversation):
         live.flush(event.transcript, conversation=event.conversation, reason=AFTER_COMPACTION)
-    if source != "resume":
+    if source != "resume" or not client.resumes_with_context:
         live.compacted(event.listener)
     if not client.reports_compaction and not event.subagent:  # from here on, only a later compaction counts
         live.is_compacting(event.conversation)

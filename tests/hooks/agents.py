@@ -234,6 +234,7 @@ class CopilotInVsCode(Agent):
 
 class CodeBuddy(Agent):
     client = "codebuddy"
+    can_ask = False
     on_failure = "PostToolUse"
 
     def result(self, output):

@@ -1,4 +1,4 @@
-"""What is particular to the hooks of Cursor and Copilot, which also run those in Claude Code's settings."""
+"""What is particular to the hooks of CodeBuddy, and of Cursor and Copilot, which also run those of Claude Code."""
 
 import json
 import subprocess
@@ -108,6 +108,15 @@ def test_cursor_in_a_terminal_is_captured_without_naming_its_transcript(start, s
     Cursor(home / ".cursor/projects" / name / "agent-transcripts/talk-1.jsonl").user("Keep the old queue.")
     start("cursor").send("stop", transcript_path=None)
     assert "Keep the old queue." in memory.list(kinds="session")[0].text
+
+
+@pytest.mark.parametrize(("name", "has_lost_it"), [("claude-code", False), ("codebuddy", True)])
+def test_what_a_client_drops_on_resuming_is_recalled_again(start, memory, write, name, has_lost_it):
+    agent = start(name)
+    assert LESSON in agent.is_asked(QUESTION)
+    write("agentmem.yaml", "format: 1\nowner: asha\nbudgets: {loadout: 1}\n")
+    assert LESSON not in agent.context_in(agent.send("SessionStart", source="resume"))
+    assert (LESSON in agent.is_asked(QUESTION)) == has_lost_it
 
 
 def test_the_users_own_cursor_hooks_stay(shop, cli):

@@ -28,6 +28,8 @@ class CodeBuddy(Client):
     events = EVENTS
     largest_context = 10_000
     can_hold_stop = False  # it could, but never says how large the window is
+    can_ask = False  # with `-y` it takes `ask` for a yes, and with `-p` it waits for ever
+    resumes_with_context = False
     takes_context_before_tool = False
     announces_compaction = False  # not one that it makes in the middle of a turn
     last_reply_field = "last_assistant_message"
@@ -38,11 +40,9 @@ class CodeBuddy(Client):
         return _home()
 
     def standard_payload(self, payload: Record) -> Record:
-        # Where it bypasses permissions, it takes `ask` for a yes.
-        standard: Record = {"can_ask": payload.get("permission_mode") != "bypassPermissions"}
-        if not string(payload.get("transcript_path")).endswith(".jsonl"):
-            standard["transcript_path"] = ""  # its editor keeps conversations in a form that we do not read
-        return payload | standard
+        if string(payload.get("transcript_path")).endswith(".jsonl"):
+            return payload
+        return payload | {"transcript_path": ""}  # its editor keeps conversations in a form that we do not read
 
     def command_result(self, stage: Stage, payload: Record) -> tuple[str, bool | None]:
         response = mapping(payload.get("tool_response"))
