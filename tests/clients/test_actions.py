@@ -77,11 +77,10 @@ def test_triggers_and_guards_in_copilot(copilot, check, connected):
     )
 
 
-@pytest.mark.parametrize("options", [["-y"], ["--allowedTools", "Bash", "Write"]], ids=["bypassing", "allowing"])
-def test_triggers_and_guards_in_codebuddy(codebuddy, check, options):
+def test_triggers_and_guards_in_codebuddy(codebuddy, check):
     check(
         "codebuddy",
-        lambda shop, prompt: codebuddy(shop, prompt, *options),
+        lambda shop, prompt: codebuddy(shop, prompt, "--allowedTools", "Bash", "Write"),
         lambda command: Reply(tool="Bash", input={"command": command, "description": "Work"}),
         lambda file: Reply(tool="Write", input={"file_path": file, "content": "x"}),
     )

@@ -140,12 +140,13 @@ def test_copilot_works_on_when_agentmem_is_gone(copilot, shop, connect, model):
     assert (shop / "made").exists()
 
 
-def test_copilot_keeps_its_start_text_and_gets_its_snapshot_after_a_compaction(copilot, shop, connect, memory, model):
+def test_copilot_gets_its_start_text_and_snapshot_back_after_a_compaction(copilot, shop, connect, memory, model):
     connect("copilot")
     memory.remember("Deploys are frozen on Fridays.", pinned=True)
-    steps = {COMMAND: 1000, "seq 1500": 125_000, "sleep 2": 1000, "echo 2": 1000}
+    steps = {COMMAND: 1000, "seq 1500": 125_000, "sleep 2": 1000, "echo 2": 1000, "echo 3": 1000}
     model.script = [Reply(tool="bash", input={"command": c, "description": "Work"}, tokens=n) for c, n in steps.items()]
     copilot(shop, TASK)
+    assert all(turn.text.count("frozen on Fridays") <= 1 for turn in model.turns)
     last = model.turns[-1].text
     assert "history has been summarized" in last
     assert (last.count("frozen on Fridays"), last.count("Where you were")) == (1, 1)

@@ -186,7 +186,6 @@ class Cursor(Agent):
 
 class Copilot(Agent):
     client = "copilot"
-    keeps_start_text = True
     on_failure = "PostToolUse"
 
     def new_transcript(self, file):
@@ -211,7 +210,12 @@ class Copilot(Agent):
     def context_in(self, reply):
         return reply.get("additionalContext", "")
 
-    goes_on_after_compaction = Cursor.goes_on_after_compaction
+    def compacts(self):
+        self.send(self.on_compact, trigger="auto")
+        self.transcript.event("session.compaction_complete", success=False)
+        assert self.runs("ls").text == ""
+        self.transcript.event("session.compaction_complete", success=True)
+        return self.runs("ls").text
 
 
 class CopilotInVsCode(Agent):

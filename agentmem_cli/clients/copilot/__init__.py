@@ -8,7 +8,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from agentmem_cli.clients.protocol import STANDARD_EVENTS, Client, Stage, TranscriptFormat, user_folder
-from agentmem_cli.clients.records import Record, first_value, mapping, string
+from agentmem_cli.clients.records import Record, Records, first_value, mapping, string
 from agentmem_cli.clients.tools import PATCH_TOOL, input_of
 
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 # A command that fails is no failure of its tool, and a subagent's turns are in its parent's transcript.
 EVENTS = {name: stage for name, stage in STANDARD_EVENTS.items() if stage not in (Stage.FAILURE, Stage.SUBAGENT_STOP)}
 HOOKS_FILE = "hooks/agentmem.json"  # under a project's .github, or under its own folder
+COMPACTED = "session.compaction_complete"
+COMPACTS_FROM = 0.5  # of the window; it begins at about 0.8
 EXIT_CODE = r"(?m)^<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>$"
 
 
@@ -33,7 +35,6 @@ class Copilot(Client):
     events = EVENTS
     largest_context = 10_000
     reports_compaction = False
-    keeps_start_text = True
     waits_for_start = False
     conversation_variable = "COPILOT_AGENT_SESSION_ID"
     shell_variables = ("COPILOT_CLI", "COPILOT_AGENT")
@@ -79,6 +80,18 @@ class Copilot(Client):
     def command_result(self, stage: Stage, payload: Record) -> tuple[str, bool | None]:
         return without_exit_code(string(mapping(payload.get("tool_result")).get("text_result_for_llm")))
 
+    def compacts_at(self, payload: Record) -> float:
+        # It begins a compaction in the background while the agent works on, and may call it off.
+        return 0 if payload.get("trigger") == "manual" else COMPACTS_FROM
+
+    def was_compacted(self, transcript: Path | str, offset: int) -> bool:
+        with open(transcript, "rb") as stream:  # this runs after every tool, and parsing takes far longer
+            stream.seek(offset)
+            if COMPACTED.encode() not in stream.read():
+                return False
+        endings = (record for record in Records(transcript, offset) if record.get("type") == COMPACTED)
+        return any(mapping(ending.get("data")).get("success") for ending in endings)
+
     def settings_files(self, project: Path | None) -> list[SettingsFile]:
         from agentmem_cli.clients.settings import FlatHooks, JsonFile, Server
 
@@ -115,12 +128,14 @@ class Copilot(Client):
 
 
 class _InVsCode(Copilot):
-    keeps_start_text = False
     waits_for_start = True
     can_hold_stop = False  # it could, but never says how full the window is
 
     def _project_of(self, payload: Record) -> str:
         return string(payload.get("cwd"))
+
+    def compacts_at(self, payload: Record) -> float:
+        return 0
 
     def reply(self, event_name: str, text: str) -> Record:
         return Client.reply(self, event_name, text)

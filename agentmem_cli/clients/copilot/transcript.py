@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from agentmem_cli.clients.copilot import tool_name, vs_code_folder_of, without_exit_code
+from agentmem_cli.clients.copilot import COMPACTED, tool_name, vs_code_folder_of, without_exit_code
 from agentmem_cli.clients.messages import Conversation, Message, Origin, Rewind, Tool
 from agentmem_cli.clients.records import Record, Records, count, mapping, string
 from agentmem_cli.clients.tool_calls import Call, redacted_call
@@ -64,7 +64,7 @@ def _note(kind: str, data: Record, state: dict[str, Any]) -> None:
         usage = mapping(data.get("usage"))
         state["tokens"] = count(usage.get("inputTokens")) + count(usage.get("outputTokens"))
         state["window"] = count(usage.get("maxPromptTokens"))
-    elif kind == "session.compaction_complete" and data.get("success"):
+    elif kind == COMPACTED and data.get("success"):
         state["tokens"] = count(data.get("postCompactionTokens"))
     elif kind == "hook.end" and (reason := string(mapping(data.get("output")).get("reason"))):
         state["echoes"].append(digest(reason.strip()))
