@@ -15,8 +15,8 @@ from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index import semantic
 from agentmem_cli.index.caches import Index
 from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
+from agentmem_cli.index.session_activity import as_recorded
 from agentmem_cli.index.view import LATEST_FIRST, Scope, View
-from agentmem_cli.index.work import as_recorded
 from agentmem_cli.recall.references import resolve
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.workspace import layout, roster

@@ -12,7 +12,7 @@ from agentmem_cli.codegraph.api import Code
 from agentmem_cli.connections.api import Clients
 from agentmem_cli.connections.connect import Connection
 from agentmem_cli.connections.doctor import Finding as DoctorFinding
-from agentmem_cli.connections.history import Past as PastConversations
+from agentmem_cli.connections.past_conversations import Past as PastConversations
 from agentmem_cli.connections.project_files import ProjectFiles
 from agentmem_cli.conversations.file_history import FileChange, FileHistory
 from agentmem_cli.conversations.outline import Outline, Part

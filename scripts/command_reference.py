@@ -2,7 +2,7 @@
 
 import inspect
 
-from agentmem_cli.cli.verbs import GROUPS, command_line
+from agentmem_cli.cli.command_table import GROUPS, command_line
 
 INTRODUCTION = """# Commands
 

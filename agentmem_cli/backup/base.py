@@ -37,7 +37,10 @@ def load(workspace: Workspace, store: Store) -> Base:
             base = Base(**saved)
             if store.history.is_ancestor(base.commit, store.tip):
                 return base
-            if base.origin in store.origins()[1:] and (name == "base" or base.commit == base.origin):
+            # A purge replaces the remote's history. A base from before it still holds, if it is known to have arrived.
+            was_replaced = base.origin in store.origins()[1:]
+            has_arrived = name == "base" or base.commit == base.origin
+            if was_replaced and has_arrived:
                 return base
     return _from_shared_history(workspace, store)
 

@@ -9,7 +9,7 @@ from agentmem_cli.team import remote
 from agentmem_cli.team.clones import BRANCHES, Clone
 from agentmem_cli.team.trees import EXECUTABLE, PLAIN, Edits
 from agentmem_cli.workspace import config, git_locks, layout
-from agentmem_cli.workspace.history import TreeEntry
+from agentmem_cli.workspace.git_history import TreeEntry
 from agentmem_cli.workspace.roster import ROSTER
 from agentmem_cli.workspace.text import decode_text
 

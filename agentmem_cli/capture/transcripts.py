@@ -50,7 +50,7 @@ class Stored:
 
 
 def store_file(actor: Actor, file: Path, last_reply: str = "") -> Stored:
-    """Store what is new in one transcript. `last_reply` is how it is known to end, even if it does not yet."""
+    """Store what is new in one transcript. `last_reply` is the agent's last message, which may not be in it yet."""
     key = digest(str(file.resolve()), actor.viewer.user, actor.viewer.named_agent)
     cursor_path = actor.workspace.cache / "cursors" / f"{key}.json"
     with actor.workspace.change(f"Import {file.name}") as change:
@@ -62,8 +62,10 @@ def store_file(actor: Actor, file: Path, last_reply: str = "") -> Stored:
             cursor_path.unlink()
             return store_file(actor, file, last_reply)
         _describe(conversation, state)
-        is_clients = reader is not plain_format
-        stored = _store(actor, conversation, timeline, bool(cursor), is_clients, has_own_id=is_clients or bool(cursor))
+        is_client_format = reader is not plain_format
+        stored = _store(
+            actor, conversation, timeline, bool(cursor), is_client_format, has_own_id=is_client_format or bool(cursor)
+        )
         change.save()
         if isinstance(records, Records):
             conversation.skipped += records.skipped

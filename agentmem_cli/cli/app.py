@@ -2,7 +2,7 @@
 
 import logging
 
-from agentmem_cli.cli import output, shortcut
+from agentmem_cli.cli import fast_search, output
 from agentmem_cli.errors import AgentmemError, UsageError
 
 
@@ -12,10 +12,10 @@ def run(arguments: list[str]) -> int:
     end = arguments.index("--") if "--" in arguments else len(arguments)  # what follows `--` is another program's
     arguments = [*map(_protect_leading_dash, arguments[:end]), *arguments[end:]]
     try:
-        if search := shortcut.parse(arguments):
+        if search := fast_search.parse(arguments):
             search.run()
         else:
-            from agentmem_cli.cli.verbs import dispatch  # loads Typer, which the shortcut avoids
+            from agentmem_cli.cli.command_table import dispatch  # loads Typer, which the shortcut avoids
 
             dispatch(arguments)
     except SystemExit as done:

@@ -5,7 +5,8 @@ from collections import Counter
 import typer
 
 from agentmem_cli import clients
-from agentmem_cli.cli import import_, output
+from agentmem_cli.cli import output
+from agentmem_cli.cli.commands import import_
 from agentmem_cli.cli.output import counted
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.memory import Memory

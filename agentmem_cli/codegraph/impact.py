@@ -9,7 +9,7 @@ from agentmem_cli.codegraph.graph import MOST_GUESSES, CodeGraph
 from agentmem_cli.codegraph.syntax import last_name
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.workspace.git import literal
-from agentmem_cli.workspace.history import History
+from agentmem_cli.workspace.git_history import History
 from agentmem_cli.workspace.projects import checkout_of
 
 _HUNK = re.compile(r"^@@ -[\d,]++ \+(\d++)(?:,(\d++))?", re.M)

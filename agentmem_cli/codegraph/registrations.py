@@ -15,7 +15,7 @@ from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import assets, frontmatter, git_locks, layout, projects, renames
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import locked, read_state, write_state
-from agentmem_cli.workspace.history import guarded_git
+from agentmem_cli.workspace.git_history import guarded_git
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import digest, slug
 

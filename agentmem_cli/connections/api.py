@@ -6,7 +6,7 @@ from pathlib import Path
 from agentmem_cli import clients
 from agentmem_cli.capture.imports import Imported, import_paths
 from agentmem_cli.clients.protocol import Client
-from agentmem_cli.connections import connect, doctor, history
+from agentmem_cli.connections import connect, doctor, past_conversations
 from agentmem_cli.connections.connect import Connection, project_folder
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.loadout import export
@@ -30,10 +30,10 @@ class Clients:
     def import_from(self, client: str, folder: Path = HERE, *, progress: Progress | None = None) -> Imported:
         """Import the conversations and the memory that a client has for a project."""
         project = clients.own_workspace(client) or project_folder(folder)
-        instructions = history.instructions(client, project)
+        instructions = past_conversations.instructions(client, project)
         if project == self._handle.workspace.root:  # what lies there is memory already
             instructions.paths.clear()
-        with history.past(self._handle.workspace, client, project) as past:
+        with past_conversations.past(self._handle.workspace, client, project) as past:
             report = import_paths(self._handle.actor(), [*instructions.paths, *past.paths], progress)
         for reason, paths in (instructions.left_out | past.left_out).items():
             report.left_out.setdefault(reason, []).extend(paths)

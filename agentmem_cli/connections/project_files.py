@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentmem_cli import clients
 from agentmem_cli.capture import project_documents
-from agentmem_cli.connections import history
+from agentmem_cli.connections import past_conversations
 from agentmem_cli.errors import UsageError
 from agentmem_cli.index import documents
 from agentmem_cli.index.handle import WorkspaceHandle
@@ -36,11 +36,11 @@ class ProjectFiles:
         if is_wanted and self.documents().files:  # so that the first search does not have to read them
             self._handle.read(lambda view: view.count(Scope(["document"], documents=True)))
 
-    def past(self, client: str) -> AbstractContextManager[history.Past]:
+    def past(self, client: str) -> AbstractContextManager[past_conversations.Past]:
         """A client's conversations and memory, as paths for `Memory.import_` that last as long as the context."""
         chosen = clients.named(client)
         project = chosen.own_workspace() or self._workspace.checkout or Path.cwd().resolve()
-        return history.past(self._workspace, chosen.name, project)
+        return past_conversations.past(self._workspace, chosen.name, project)
 
     def _checkout(self) -> Path:
         if self._workspace.checkout is None:

@@ -10,7 +10,7 @@ from agentmem_cli.team.clones import MERGED
 from agentmem_cli.workspace import assets, layout, ledger, markdown, mirrors, roster
 from agentmem_cli.workspace.access import may_read
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.history import History
+from agentmem_cli.workspace.git_history import History
 from agentmem_cli.workspace.text import decode_text
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agentmem_cli.curate import forget, purge_record, quotes, scrub, traces, usage
+from agentmem_cli.curate import forget, purge_check, purge_record, quotes, scrub, usage
 from agentmem_cli.curate.edit import keeping_summaries
 from agentmem_cli.errors import AgentmemError, NotFoundError, UsageError
 from agentmem_cli.index.caches import Index
@@ -22,7 +22,7 @@ from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.commits import Committer
 from agentmem_cli.workspace.files import BusyError, read_state, write_atomic, write_state
 from agentmem_cli.workspace.git import Git, GitError
-from agentmem_cli.workspace.history import FileChange, History
+from agentmem_cli.workspace.git_history import FileChange, History
 from agentmem_cli.workspace.history_rewrite import Scrub
 from agentmem_cli.workspace.redaction import find_secrets
 from agentmem_cli.workspace.root import Workspace
@@ -95,7 +95,7 @@ def purge(handle: WorkspaceHandle, reference: str, also: Sequence[str], dry_run:
         edited = _carry_out(handle, view, change, plan)
     if not dry_run:
         usage.erase(workspace.root, gone)
-    left = [] if dry_run else traces.find(workspace, words) + _still_in_history(workspace, deleted)
+    left = [] if dry_run else purge_check.find(workspace, words) + _still_in_history(workspace, deleted)
     remotes = (Git(workspace.root).attempt("remote") or "").split() if is_ours else []
     shown_suspects = sorted(suspects) if dry_run else []
     return Purge(sorted(deleted), edited, shown_suspects, is_ours, remotes, forget.teams_shared_with(gone), left)

@@ -22,7 +22,7 @@ from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.files import read_state, write_state
-from agentmem_cli.workspace.history import History
+from agentmem_cli.workspace.git_history import History
 from agentmem_cli.workspace.text import digest
 
 REASON = "judged again by `distill --recheck`"

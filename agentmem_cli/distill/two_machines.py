@@ -15,7 +15,7 @@ from agentmem_cli.workspace import assets, files, layout
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.git import GitError
-from agentmem_cli.workspace.history import History
+from agentmem_cli.workspace.git_history import History
 from agentmem_cli.workspace.standing import is_rule
 
 # What a person sets on an atom. One that has any of these, and its twin not, cannot simply go.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from agentmem_cli.capture import daily
-from agentmem_cli.index import analysis, vocabulary, work
+from agentmem_cli.index import analysis, session_activity, vocabulary
 from agentmem_cli.index.asset_reading import read_asset, read_document
 from agentmem_cli.index.catalog import EACH, AccessGroup, Catalog, each
 from agentmem_cli.index.chunks import LONGEST
@@ -162,7 +162,7 @@ def _links(asset: Asset) -> Iterator[tuple[str, str, str, str]]:
     if not asset.team:
         yield from (("shared", f"{team}/{asset.id}", "", "") for team in asset.list_field("shared"))
     if asset.kind == "session":
-        yield from work.links(asset)
+        yield from session_activity.links(asset)
     if asset.kind not in _NO_TRIGGERS:
         from agentmem_cli.index import triggers  # most updates are of a session, and are spared the import
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agentmem_cli.errors import DeniedError, NotFoundError, UsageError
-from agentmem_cli.index import analysis, documents, work
+from agentmem_cli.index import analysis, documents, session_activity
 from agentmem_cli.index.caches import LONG_WAIT, Index
 from agentmem_cli.index.catalog import EACH, AccessGroup, each, like_pattern
 from agentmem_cli.index.selection import Selection
@@ -336,9 +336,9 @@ class View:
             required.append([selectors.normal(well_formed(selector)) for selector in selected])
         limits = [self.catalog.files_labelled(labels) for labels in required]
         if scope.branch:
-            limits.append(work.on_branch(self.catalog, scope.branch))
+            limits.append(session_activity.on_branch(self.catalog, scope.branch))
         if scope.file:
-            limits.append(work.changing(self.catalog, scope.file))
+            limits.append(session_activity.changing(self.catalog, scope.file))
         if limits:
             chosen = set.intersection(*limits)
             rows = self.catalog.rows(f"SELECT id, access_group FROM files WHERE id IN {EACH}", each(chosen))

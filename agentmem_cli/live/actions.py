@@ -9,8 +9,8 @@ from agentmem_cli.index import triggers
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.live import conversations
-from agentmem_cli.live.giving import Context
-from agentmem_cli.loadout import authority
+from agentmem_cli.live.injection import Context
+from agentmem_cli.loadout import bullet_lists
 from agentmem_cli.recall import actions, usage_log
 from agentmem_cli.recall.actions import Match
 from agentmem_cli.triggers import table
@@ -58,7 +58,7 @@ class Actions:
             stop = Stop("ask", "agentmem: " + " ".join(rules))
         else:
             bullets = [self._bullet(match, self._budget(None)) for match in guards]
-            stop = Stop("deny", authority.render(bullets, DENIED if strictest == "deny" else NOT_ASKED))
+            stop = Stop("deny", bullet_lists.render(bullets, DENIED if strictest == "deny" else NOT_ASKED))
         whys = {match.asset.id: f"{stop.decision} {match.why.partition(' ')[2]}" for match in guards}
         tokens = count_tokens(stop.reason) if stop.decision == "deny" else 0
         Context(self._handle, conversation).record(usage_log.GUARD, whys, tokens)
@@ -109,7 +109,7 @@ class Actions:
         chosen: list[Match] = []
         text = ""
         for match in stated + unstated[:MOST_UNSTATED]:
-            longer = authority.render([self._bullet(each, budget * 2 // 3) for each in (*chosen, match)], opening)
+            longer = bullet_lists.render([self._bullet(each, budget * 2 // 3) for each in (*chosen, match)], opening)
             if count_tokens(longer) <= budget or not chosen:
                 chosen.append(match)
                 text = longer
@@ -118,11 +118,11 @@ class Actions:
             Context(self._handle, conversation).gave(text, moment, _reasons(chosen))
         return text
 
-    def _bullet(self, match: Match, tokens: int) -> authority.Bullet:
+    def _bullet(self, match: Match, tokens: int) -> bullet_lists.Bullet:
         text = _text_of(match)
         if count_tokens(text) > tokens:
             text = f"{clip_tokens(text, tokens)}… (`agentmem show {match.asset.id}` has the rest)"
-        return authority.bullet(match.asset, self._handle.project, text=text)
+        return bullet_lists.bullet(match.asset, self._handle.project, text=text)
 
     def _budget(self, largest: int | None) -> int:
         budget = self._handle.workspace.config.budgets["recall"]

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from agentmem_cli.live.actions import Actions
     from agentmem_cli.live.context_window import WindowUsage
     from agentmem_cli.live.flush import Flushed
-    from agentmem_cli.live.giving import Context
+    from agentmem_cli.live.injection import Context
     from agentmem_cli.live.start_text import StartText
     from agentmem_cli.loadout.candidates import Circumstances
     from agentmem_cli.loadout.render import Loadout
@@ -107,7 +107,7 @@ class Live:
 
     def has_started(self, conversation: str, kept: str = "") -> None:
         """The start text is given. `kept` is that text, if the client keeps it through a compaction."""
-        from agentmem_cli.loadout.repeats import marks_of
+        from agentmem_cli.loadout.already_given import marks_of
 
         conversations.update(conversation, started=True, kept=sorted(marks_of(kept)))
 
@@ -129,13 +129,13 @@ class Live:
 
     def recall(self, prompt: str, conversation: str = "", *, largest: int | None = None) -> str:
         """The few memories that matter to a prompt, fenced; "" if there are none that the conversation lacks."""
-        from agentmem_cli.recall import prompts, unasked
+        from agentmem_cli.recall import automatic, prompts
 
         said = prompts.read(prompt)
         if not said.query:
             return ""
         context, budget, handle = self._context(conversation), self._budget("recall", largest), self._agents_handle
-        return handle.index.with_repair(lambda: context.for_prompt(unasked.view_for_prompt(handle), said, budget))
+        return handle.index.with_repair(lambda: context.for_prompt(automatic.view_for_prompt(handle), said, budget))
 
     def reminder(self, prompt: str, conversation: str = "") -> str:
         """A line that asks the agent to `remember` a prompt that sounds like a correction or a standing wish, or ""."""
@@ -151,14 +151,14 @@ class Live:
 
     def attached(self, files: Sequence[Path], conversation: str = "", *, largest: int | None = None) -> str:
         """The memories that name these files, the first time that the conversation touches each."""
-        from agentmem_cli.recall import unasked
+        from agentmem_cli.recall import automatic
 
         touched = conversations.state_of(conversation).get("files", [])
         new = [file for file in files if digest(str(file)) not in touched]
         if not new:
             return ""
         conversations.update(conversation, files=touched + [digest(str(file)) for file in new])
-        found = unasked.for_files(self._agents_handle, new)
+        found = automatic.for_files(self._agents_handle, new)
         if not found:
             return ""
         context, budget = self._context(conversation), self._budget("recall", largest)
@@ -167,7 +167,7 @@ class Live:
 
     def note_given(self, conversation: str, text: str) -> None:
         """The conversation has this text in its context, so `recall` leaves it out."""
-        self._context(conversation).has_now(text)
+        self._context(conversation).mark_as_given(text)
 
     def compacted(self, conversation: str, *, is_done: bool = True) -> None:
         """The conversation has lost what it was given, or is about to, so that may be recalled again."""
@@ -326,7 +326,7 @@ class Live:
             status.sync_soon(self._handle)
 
     def _context(self, name: str, client: str = "") -> Context:
-        from agentmem_cli.live.giving import Context
+        from agentmem_cli.live.injection import Context
 
         return Context(self._agents_handle, name, client)
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from agentmem_cli.capture import daily
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.live.recent_work import RecentWork
+from agentmem_cli.loadout.already_given import fingerprints, is_repeat
 from agentmem_cli.loadout.candidates import Circumstances
 from agentmem_cli.loadout.render import budget_of, lines_within, render
-from agentmem_cli.loadout.repeats import fingerprints, is_repeat
 from agentmem_cli.workspace import markdown
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.fence import defused, fenced
@@ -87,7 +87,7 @@ def _snapshot_section(snapshot: Asset | None, tokens: int) -> str:
 
 
 def _is_blank_template(text: str) -> bool:
-    """The kit's installer copies its blank template to where the snapshot goes."""
+    """agent-memory-kit's installer copies its blank template to where the snapshot goes."""
     return any("last updated" in line.lower() and ("YYYY" in line or "[" in line) for line in text.split("\n")[:10])
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agentmem_cli.codegraph.labels import stale_notes
 from agentmem_cli.distill import blocks
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.loadout import authority
+from agentmem_cli.loadout import bullet_lists
 from agentmem_cli.loadout.preloaded import Preloaded
 from agentmem_cli.workspace import kinds, markdown, selectors
 from agentmem_cli.workspace.assets import Asset
@@ -19,7 +19,7 @@ from agentmem_cli.workspace.templates import filled_in
 from agentmem_cli.workspace.text import count_tokens
 
 ROLE, STEPS, DOCUMENTS, CODE = "## Role", "## Skills and procedures", "## Documents", "## Code"
-HEADINGS = (ROLE, authority.RULES, authority.NOTES, STEPS, DOCUMENTS, CODE)  # in the order of the text
+HEADINGS = (ROLE, bullet_lists.RULES, bullet_lists.NOTES, STEPS, DOCUMENTS, CODE)  # in the order of the text
 MAP_TOKENS = (1000, 500, 250, 120)  # the sizes of a code map that are offered
 SHORT_ATOM_TOKENS = 8  # a budget divided by this is more atoms than it can hold
 LONG_ATOM_TOKENS = 150  # an atom that is longer may be given as one line
@@ -111,7 +111,7 @@ def _each_once(candidates: Iterable[Candidate], taken: set[str]) -> list[Candida
 def _with_warnings(candidate: Candidate, notes: Mapping[str, str]) -> Candidate:
     if candidate.asset.path not in notes:
         return candidate
-    forms = tuple(authority.with_caution(form, notes[candidate.asset.path]) for form in candidate.forms)
+    forms = tuple(bullet_lists.with_caution(form, notes[candidate.asset.path]) for form in candidate.forms)
     return replace(candidate, forms=forms)
 
 
@@ -146,7 +146,7 @@ def _unequipped_atom(view: View, atom: Asset) -> Candidate:
     if count_tokens(atom.text) > LONG_ATOM_TOKENS:
         forms.append(_bullet(view, replace(atom, text=atom.summary)))
     if atom.team:
-        return Candidate(atom, "Team", authority.RULES, "the team's asset", tuple(forms))
+        return Candidate(atom, "Team", bullet_lists.RULES, "the team's asset", tuple(forms))
     return Candidate(atom, "Remembered", _heading_for(atom), "among the most important atoms", tuple(forms))
 
 
@@ -188,12 +188,12 @@ def _summary(view: View, summary: Asset, section: str) -> Candidate:
         if summary.agent == view.viewer.named_agent:
             text = written
         elif _LINK_TO_ATOM.search(text):
-            heading = authority.NOTES  # the block lists notes too
+            heading = bullet_lists.NOTES  # the block lists notes too
     return Candidate(summary, section, heading, summary.kind, (_body(text),), may_be_abridged=True)
 
 
 def _heading_for(asset: Asset) -> str:
-    return authority.RULES if is_rule(asset) else authority.NOTES
+    return bullet_lists.RULES if is_rule(asset) else bullet_lists.NOTES
 
 
 def _code_maps(view: View, asset: Asset) -> list[str]:
@@ -204,7 +204,7 @@ def _code_maps(view: View, asset: Asset) -> list[str]:
 
 
 def _bullet(view: View, atom: Asset) -> str:
-    return authority.bullet(atom, view.project).text if atom.text.strip() else ""
+    return bullet_lists.bullet(atom, view.project).text if atom.text.strip() else ""
 
 
 def _pointer(asset: Asset) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentmem_cli.capture import includes
 from agentmem_cli.clients.protocol import Client
-from agentmem_cli.loadout.repeats import plain_words
+from agentmem_cli.loadout.already_given import plain_words
 from agentmem_cli.workspace import limits, projects
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.user import read_settings

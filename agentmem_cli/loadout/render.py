@@ -7,8 +7,8 @@ from typing import Any
 
 from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.index.view import View
+from agentmem_cli.loadout.already_given import fingerprints, is_repeat
 from agentmem_cli.loadout.candidates import HEADINGS, Candidate, Candidates, Circumstances, candidates_for
-from agentmem_cli.loadout.repeats import fingerprints, is_repeat
 from agentmem_cli.workspace.fence import defused, fenced
 from agentmem_cli.workspace.templates import filled_in
 from agentmem_cli.workspace.text import count_tokens, counted

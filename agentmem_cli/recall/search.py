@@ -1,4 +1,4 @@
-"""A search as every way in makes it: ranked, widened along links, and with stale memories labelled."""
+"""The search that every entry point uses: ranked, widened along links, and with stale memories labelled."""
 
 from collections.abc import Iterable, Iterator
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agentmem_cli.workspace import markdown
 from agentmem_cli.workspace.git import Git
-from agentmem_cli.workspace.history import Commit, History
+from agentmem_cli.workspace.git_history import Commit, History
 from agentmem_cli.workspace.roster import Roster
 
 PROPOSED_BY, APPROVED_BY, REVIEWED_BY = "Proposed-by", "Approved-by", "Reviewed-by"

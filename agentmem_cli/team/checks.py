@@ -7,14 +7,14 @@ from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.team import authors, contradictions, guards, links, merges, validation
+from agentmem_cli.team import authors, contradictions, guard_descriptions, links, merges, validation
 from agentmem_cli.team.findings import NOTICE, WARNING, Finding, for_report, line_of
 from agentmem_cli.team.links import Link
 from agentmem_cli.team.trees import File, Tree, TreeReader, repo_path
 from agentmem_cli.workspace import layout, projects, walking
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.git import Git
-from agentmem_cli.workspace.history import History
+from agentmem_cli.workspace.git_history import History
 from agentmem_cli.workspace.roster import ROSTER, Roster
 
 ChangedBy = Callable[[str], set[str]]  # The users who changed the file at a path, with "" for a stranger.
@@ -62,12 +62,12 @@ def _of_change(base: Tree, merge: merges.Merge, changed_by: ChangedBy) -> Iterat
 
 def guard_changes(before: Tree, after: Tree) -> Iterator[Finding]:
     """Each guard that is set, changed or lifted, so that none passes a review unseen."""
-    was = {asset.id: asset for asset in before.current if guards.describe(asset)}
-    now = {asset.id: asset for asset in after.current if guards.describe(asset)}
+    was = {asset.id: asset for asset in before.current if guard_descriptions.describe(asset)}
+    now = {asset.id: asset for asset in after.current if guard_descriptions.describe(asset)}
     for asset_id, asset in {**was, **now}.items():
         if asset_id not in now:
             message = f"this lifts a guard that {_guard_in_words(asset)}"
-        elif asset_id not in was or guards.describe(was[asset_id]) != guards.describe(asset):
+        elif asset_id not in was or guard_descriptions.describe(was[asset_id]) != guard_descriptions.describe(asset):
             message = f"this sets a guard that {_guard_in_words(asset)}"
         else:
             continue
@@ -76,7 +76,7 @@ def guard_changes(before: Tree, after: Tree) -> Iterator[Finding]:
 
 def _guard_in_words(asset: Asset) -> str:
     """A finding may end up in CI's log, so it does not quote the patterns of a restricted rule."""
-    return guards.describe(asset) if asset.visibility == "team" else "applies to the agents of its audience"
+    return guard_descriptions.describe(asset) if asset.visibility == "team" else "applies to the agents of its audience"
 
 
 def _version(old: Asset, new: Asset, text: str, old_text: str) -> Iterator[Finding]:

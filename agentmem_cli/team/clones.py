@@ -14,7 +14,7 @@ from agentmem_cli.team.status import STATE, clone_folders
 from agentmem_cli.team.trees import Edits, File, TreeReader
 from agentmem_cli.workspace import files, git_locks, merged, roster
 from agentmem_cli.workspace.git import Git
-from agentmem_cli.workspace.history import History
+from agentmem_cli.workspace.git_history import History
 
 MERGED = "refs/agentmem/merged"  # the commit that is recalled
 BRANCHES = "refs/remotes/origin/"

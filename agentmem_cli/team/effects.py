@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from agentmem_cli.team import audiences, guards
+from agentmem_cli.team import audiences, guard_descriptions
 from agentmem_cli.team.trees import Tree, repo_path
 from agentmem_cli.workspace.access import Viewer, grant
 from agentmem_cli.workspace.assets import RETIRED, Asset
@@ -130,7 +130,7 @@ def _of_asset(old: Asset | None, new: Asset | None, after: Tree) -> Effect:
         version=asset.version,
         visibility=asset.visibility,
         audience=audiences.describe(new, after.roster) if new else "",
-        guard=guards.describe(new) if new else "",
+        guard=guard_descriptions.describe(new) if new else "",
     )
     if old is None or new is None:
         fields = new.fields if new else {}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError, UsageError
 from agentmem_cli.workspace.git import TIMEOUT, Git, GitError
-from agentmem_cli.workspace.history import guarded_git
+from agentmem_cli.workspace.git_history import guarded_git
 from agentmem_cli.workspace.text import one_line
 
 CLONE_TIMEOUT = 300  # seconds

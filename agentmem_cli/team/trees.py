@@ -10,7 +10,7 @@ from pathlib import Path
 from agentmem_cli.errors import BrokenFileError
 from agentmem_cli.workspace import assets, layout, limits, roster
 from agentmem_cli.workspace.assets import Asset
-from agentmem_cli.workspace.history import History
+from agentmem_cli.workspace.git_history import History
 from agentmem_cli.workspace.roster import ROSTER, Roster
 from agentmem_cli.workspace.text import decode_text
 

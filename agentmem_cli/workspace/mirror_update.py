@@ -10,7 +10,7 @@ from typing import NamedTuple
 from agentmem_cli.errors import UsageError
 from agentmem_cli.workspace import default_branch, files, layout, limits, merged, mirrors, renames, roster, walking
 from agentmem_cli.workspace.git import Git
-from agentmem_cli.workspace.history import History, TreeEntry
+from agentmem_cli.workspace.git_history import History, TreeEntry
 from agentmem_cli.workspace.mirrors import Mirror
 from agentmem_cli.workspace.root import IGNORE_ALL, Workspace
 from agentmem_cli.workspace.roster import ROSTER, Roster

@@ -1,6 +1,6 @@
 """The command line's surface: each command, with its arguments and flags."""
 
-from agentmem_cli.cli.verbs import command_line
+from agentmem_cli.cli.command_table import command_line
 
 
 def describe():

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from agentmem_cli import __version__
-from agentmem_cli.cli.verbs import GROUPS
+from agentmem_cli.cli.command_table import GROUPS
 
 
 @pytest.mark.parametrize(

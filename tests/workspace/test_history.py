@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from agentmem_cli.workspace.git import Git, GitError
-from agentmem_cli.workspace.history import History
+from agentmem_cli.workspace.git_history import History
 
 
 @pytest.fixture(params=["sha1", "sha256"])

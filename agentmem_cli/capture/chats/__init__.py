@@ -1,6 +1,7 @@
 """Chats saved by tools that agentmem does not connect to. One file may hold many, and is read anew each time.
 
-To add a format, write a module with `recognises` and `read`, and name it in `FORMATS`.
+To add a format, write a module with `recognises` and `read`, and name it in `FORMATS`. For `import --from`, also say
+where its files lie in `connections/past_conversations.py`. A client with hooks has its reader in `clients/` instead.
 """
 
 from collections.abc import Iterator

@@ -10,7 +10,7 @@ from agentmem_cli.team import remote
 from agentmem_cli.team.trees import File, Tree, TreeReader
 from agentmem_cli.workspace import default_branch, projects, walking
 from agentmem_cli.workspace.git import Git, literal, nul_separated
-from agentmem_cli.workspace.history import History
+from agentmem_cli.workspace.git_history import History
 from agentmem_cli.workspace.layout import IN_REPO
 from agentmem_cli.workspace.roster import ROSTER
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from agentmem_cli import clients
 from agentmem_cli.cli import context
-from agentmem_cli.cli.connect import ClientName, DryRun, Global, report
+from agentmem_cli.cli.commands.connect import ClientName, DryRun, Global, report
 from agentmem_cli.connections.connect import disconnect
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from agentmem_cli.index import analysis
 from agentmem_cli.index.handle import SHORT_WAIT, WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
-from agentmem_cli.loadout import authority
-from agentmem_cli.loadout.authority import Bullet
+from agentmem_cli.loadout import bullet_lists
+from agentmem_cli.loadout.bullet_lists import Bullet
 from agentmem_cli.search.hits import Hit
 from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.assets import Asset
@@ -43,7 +43,7 @@ class Found(NamedTuple):
         is_passage = self.asset.kind not in ("atom", "profile")
         tokens = min(tokens, PASSAGE_TOKENS) if is_passage else tokens
         text = self.text if count_tokens(self.text) <= tokens else clip_tokens(self.text, tokens - 1) + "…"
-        bullet = authority.bullet(self.asset, project, self.cautions, text)
+        bullet = bullet_lists.bullet(self.asset, project, self.cautions, text)
         return bullet._replace(is_rule=False) if is_passage else bullet
 
 
@@ -68,7 +68,7 @@ def for_prompt(view: View, prompt: str) -> list[Found]:
 
 
 def loosely_related_atoms(view: View, prompt: str) -> list[Found]:
-    """For a conversation whose start had no room for all atoms. With room they would have come, related or not."""
+    """For atoms that did not fit in the start text. They were all due anyway, so a loose match is enough."""
     hits = _search(view, prompt.replace('"', " "), ["atom"], LOOSE_CANDIDATES, strict=False)
     asked = set(analysis.terms(prompt))
     found = []

@@ -22,7 +22,7 @@ def fingerprints(text: str) -> set[str]:
 
 
 def marks_of(text: str) -> set[str]:
-    """Its fingerprints, and a hash of each line that has a label: a warning there is news, if the words are not."""
+    """Its fingerprints, and a hash of each line with a label, so that a memory with a new warning is given again."""
     labelled = [line for line in text.split("\n") if _CITATION.search(line)]
     return fingerprints(text) | {digest(line, length=12) for line in labelled}
 

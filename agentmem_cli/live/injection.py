@@ -7,14 +7,14 @@ from agentmem_cli import clients
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import View
 from agentmem_cli.live import conversations
-from agentmem_cli.loadout import authority
-from agentmem_cli.loadout.authority import Bullet
+from agentmem_cli.loadout import bullet_lists
+from agentmem_cli.loadout.already_given import fingerprints, marks_of
+from agentmem_cli.loadout.bullet_lists import Bullet
 from agentmem_cli.loadout.preloaded import Preloaded, preloaded_by
-from agentmem_cli.loadout.repeats import fingerprints, marks_of
-from agentmem_cli.recall import unasked, usage_log
+from agentmem_cli.recall import automatic, usage_log
+from agentmem_cli.recall.automatic import Found
 from agentmem_cli.recall.prompts import Prompt
 from agentmem_cli.recall.repeated import repeated_atoms
-from agentmem_cli.recall.unasked import Found
 from agentmem_cli.workspace.text import count_tokens, digest
 
 MOST_GIVEN = 3
@@ -33,7 +33,7 @@ class Context:
         client = self._client or conversations.state_of(self._name.partition("/")[0]).get("client")
         return preloaded_by(clients.find(client) if client else None, self._handle.folder)
 
-    def has_now(self, text: str) -> None:
+    def mark_as_given(self, text: str) -> None:
         self._given |= marks_of(text)
         conversations.update(self._name, given=sorted(self._given))
 
@@ -46,11 +46,11 @@ class Context:
 
     def gave(self, text: str, moment: str, reasons: Mapping[str, str]) -> None:
         if text:
-            self.has_now(text)
+            self.mark_as_given(text)
             self.record(moment, reasons, count_tokens(text))
 
     def for_prompt(self, view: View, prompt: Prompt, budget: int) -> str:
-        found = unasked.for_prompt(view, prompt.query)
+        found = automatic.for_prompt(view, prompt.query)
         repeated = self._repeated_by_user(view, prompt)
         pointer = self._new_pointer(view, prompt.query)
         offered = found + self._left_out_of_start(view, prompt.query)
@@ -58,7 +58,7 @@ class Context:
         reasons = {bullet.id: "matches the prompt" for bullet in bullets}
         if pointer:
             reasons[pointer.id] = "pointed to, as the same work"
-        text = authority.render(bullets, closing=pointer.line if pointer else "")
+        text = bullet_lists.render(bullets, closing=pointer.line if pointer else "")
         self.gave(text, usage_log.PROMPT, reasons)
         if repeated:
             self.record(usage_log.REPEAT, repeated)
@@ -74,7 +74,7 @@ class Context:
     def for_files(self, view: View, found: list[Found], names: str, budget: int) -> str:
         opening = f"About {names}:"
         bullets = self._new_bullets(view, found, budget, opening)
-        text = authority.render(bullets, opening)
+        text = bullet_lists.render(bullets, opening)
         self.gave(text, usage_log.ACTION, {bullet.id: "names the file" for bullet in bullets})
         return text
 
@@ -85,10 +85,10 @@ class Context:
         found = [item for item in found if not self._is_preloaded(item)]
         bullets: list[Bullet] = []
         known = set(self._given)
-        for item in unasked.with_stale_notes(view, found):
+        for item in automatic.with_stale_notes(view, found):
             bullet = item.bullet(view.project, budget // 2)
             marks = marks_of(bullet.text) if item.cautions else fingerprints(bullet.text)
-            fits = count_tokens(authority.render([*bullets, bullet], beside)) <= budget
+            fits = count_tokens(bullet_lists.render([*bullets, bullet], beside)) <= budget
             if fits and not marks <= known and len(bullets) < MOST_GIVEN:
                 bullets.append(bullet)
                 known |= marks
@@ -97,7 +97,7 @@ class Context:
     def _left_out_of_start(self, view: View, query: str) -> list[Found]:
         if not conversations.state_of(self._name).get("began_partial"):
             return []
-        return [item for item in unasked.loosely_related_atoms(view, query) if not self._has(item)]
+        return [item for item in automatic.loosely_related_atoms(view, query) if not self._has(item)]
 
     def _has(self, item: Found) -> bool:
         return fingerprints(item.text) <= self._given
@@ -105,11 +105,11 @@ class Context:
     def _is_preloaded(self, item: Found) -> bool:
         return self.preloaded.has(item.asset, self._handle.workspace.root) or self.preloaded.says(item.text)
 
-    def _new_pointer(self, view: View, prompt: str) -> unasked.Pointer | None:
+    def _new_pointer(self, view: View, prompt: str) -> automatic.Pointer | None:
         pointed = conversations.state_of(self._name).get("pointed", [])  # for each search, what it found or ""
-        if len(pointed) >= POINTER_SEARCHES or not unasked.names_some_work(prompt):
+        if len(pointed) >= POINTER_SEARCHES or not automatic.names_some_work(prompt):
             return None
-        pointer = unasked.past_conversation(view, prompt, self._name)
+        pointer = automatic.past_conversation(view, prompt, self._name)
         mark = digest(pointer.id) if pointer else ""
         conversations.update(self._name, pointed=[*pointed, mark])
         return None if mark in pointed else pointer
@@ -120,7 +120,7 @@ class Context:
         return {atom.id: self._how_it_came(atom.text) for atom in repeated_atoms(view, prompt.own_words)}
 
     def _how_it_came(self, text: str) -> str:
-        """Whether the agent had a memory decides what would keep the user from saying it again."""
+        """Whether the agent already had the memory that the user repeated. The fix that we suggest depends on it."""
         return usage_log.WAS_GIVEN if self.has(text) else usage_log.WAS_NOT_GIVEN
 
     def record(self, moment: str, reasons: Mapping[str, str], tokens: int = 0) -> None:

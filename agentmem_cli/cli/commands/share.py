@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from agentmem_cli.cli import context, proposals
-from agentmem_cli.cli.edit import parse_setting
+from agentmem_cli.cli.commands.edit import parse_setting
 
 
 def command(

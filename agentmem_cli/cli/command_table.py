@@ -14,7 +14,7 @@ from agentmem_cli.cli import context, output
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.workspace.root import operations_saved
 
-# Each verb is the `command` of the module of its name: a function, or a `typer.Typer` if it has verbs of its own.
+# Each verb is the `command` of its module in `commands/`: a function, or a `typer.Typer` if it has verbs of its own.
 GROUPS = {
     "Set up": ("init", "demo", "status", "doctor", "connect", "disconnect", "backup"),
     "Capture": ("remember", "log", "new", "import", "flush"),
@@ -40,7 +40,7 @@ class Verbs(TyperGroup):
         if group is None:
             self.commands = dict.fromkeys(self.list_commands(ctx), self)  # for "did you mean"
             return None
-        verb = import_module(f"agentmem_cli.cli.{_module_name(cmd_name)}").command
+        verb = import_module(f"agentmem_cli.cli.commands.{_module_name(cmd_name)}").command
         if cmd_name in SAVE_ONCE:
             verb = _successful_once_saved()(verb)
         command: Any = typer.main.get_group(verb) if isinstance(verb, typer.Typer) else _as_command(verb)

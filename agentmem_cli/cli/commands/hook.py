@@ -1,5 +1,5 @@
 from agentmem_cli.cli import context
-from agentmem_cli.cli.connect import ClientName
+from agentmem_cli.cli.commands.connect import ClientName
 from agentmem_cli.hooks.entry import serve
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from agentmem_cli.curate import scrub
 from agentmem_cli.workspace import layout, user, walking
 from agentmem_cli.workspace.git import Git, GitError
-from agentmem_cli.workspace.history import History
+from agentmem_cli.workspace.git_history import History
 from agentmem_cli.workspace.root import Workspace
 from agentmem_cli.workspace.text import slug
 
