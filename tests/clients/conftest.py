@@ -114,7 +114,7 @@ def model():
 
 @pytest.fixture
 def run_client(home):
-    def run_client(name, arguments, cwd, env):
+    def run_client(name, arguments, cwd, env, timeout=240):
         assert IS_ISOLATED, "mark the test with `clients`"
         kept = {key: value for key, value in os.environ.items() if key.startswith("XDG_") or key == "PYTHONPATH"}
         path = os.pathsep.join([node_folder(name), "/usr/bin", "/bin"])
@@ -126,7 +126,7 @@ def run_client(home):
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=240,
+            timeout=timeout,
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout

@@ -1,6 +1,10 @@
 """OpenClaw and Hermes, which run a plugin of ours and keep their conversations in a database."""
 
 import json
+import threading
+import time
+from contextlib import suppress
+from urllib.request import urlopen
 
 import pytest
 
@@ -127,3 +131,35 @@ def test_hermes_gets_its_snapshot_back_after_a_compaction(hermes, memory, projec
     assert own_words(memory) == [TASK]
     ran = [message.target for message in stored(memory) if message.name == "run"]
     assert ran == [*commands, "echo full", "echo after"]
+
+
+@pytest.fixture
+def gateway(openclaw, run_client, home, cli):
+    """Run a command against a connected OpenClaw's gateway, which ends with the test's namespace."""
+    assert cli("connect", "openclaw").code == 0
+    token = {"OPENCLAW_GATEWAY_TOKEN": "dummy-token"}
+    arguments = ("openclaw", ["gateway", "run", "--allow-unconfigured", "--bind", "loopback"], home, token, 800)
+    threading.Thread(target=run_client, args=arguments, daemon=True).start()
+    for _ in range(300):
+        with suppress(OSError), urlopen("http://127.0.0.1:18789/readyz", timeout=5):
+            return lambda *arguments: run_client("openclaw", arguments, home, token)
+        time.sleep(1)
+    pytest.fail("the gateway did not start")
+
+
+def test_openclaws_gateway_keeps_what_was_recalled_and_flushes_at_a_reset(gateway, home, model):
+    crowd_the_start(memory := Memory.open(home / ".openclaw/workspace"))
+    model.script = [Reply("They are accepted."), Reply(tool="exec", input={"command": COMMAND})]
+    for prompt in ("What do duplicate refunds get?", TASK):
+        gateway("agent", "--agent", "main", "--message", prompt)
+    turns = [turn for turn in model.turns if "duplicate refunds get?" in turn.text]
+    assert [(turn.text.count(PINNED), turn.text.count(RECALLED)) for turn in turns[:3]] == [(1, 1)] * 3
+
+    gateway("gateway", "call", "sessions.reset", "--timeout", "60000", "--params", '{"key": "agent:main:main"}')
+    for _ in range(60):
+        if any(COMMAND in snapshot.text for snapshot in memory.list(kinds="snapshot")):
+            break
+        time.sleep(1)
+    else:
+        pytest.fail("the reset brought no flush")
+    assert own_words(memory) == ["What do duplicate refunds get?", TASK]
