@@ -147,7 +147,7 @@ def gateway(openclaw, run_client, home, cli):
     pytest.fail("the gateway did not start")
 
 
-def test_openclaws_gateway_keeps_what_was_recalled_and_flushes_at_a_reset(gateway, home, model):
+def test_openclaws_gateway_gives_nothing_twice_and_flushes_at_a_reset(gateway, home, model):
     crowd_the_start(memory := Memory.open(home / ".openclaw/workspace"))
     model.script = [Reply("They are accepted."), Reply(tool="exec", input={"command": COMMAND})]
     for prompt in ("What do duplicate refunds get?", TASK):

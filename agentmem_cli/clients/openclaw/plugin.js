@@ -1,5 +1,6 @@
 // Written by `agentmem connect openclaw`, which overwrites it. `agentmem disconnect openclaw` removes it.
 import { spawn } from "node:child_process"
+import { readFile } from "node:fs/promises"
 
 const HOOK = __HOOK__
 const TIMEOUT_MS = 25000
@@ -15,7 +16,7 @@ const isDelegated = ({ sessionKey = "" }) => /(^|:)(cron|hook|subagent):/.test(s
 // OpenClaw keeps MEMORY.md out of a chat that others read, and the rest of memory stays out with it.
 const mayBeGivenMemory = (context) => !isShared(context) && !isIncognito(context)
 
-// By session: its folder, its start text, and what its prompts have brought since its last compaction.
+// By session: its folder, its MEMORY.md, its start text, and what its prompts have brought since that was made.
 const sessions = new Map()
 
 function sessionOf({ sessionId, workspaceDir }) {
@@ -54,6 +55,9 @@ function register(api) {
   api.on("before_prompt_build", async (event, context) => {
     const session = sessionOf(context)
     if (!mayBeGivenMemory(context) || context.trigger === "memory") return
+    // OpenClaw loads MEMORY.md for each turn, and distilling adds to it. What that now says must not be given as well.
+    const profile = await readFile(`${session.cwd}/MEMORY.md`, "utf8").catch(() => "")
+    if (profile !== session.profile) Object.assign(session, { profile, startText: undefined, recalled: [] })
     session.startText ??= await ask("SessionStart", context, { source: session.source })
     const isTyped = context.trigger === "user" && (context.inputProvenance?.kind ?? "external_user") === "external_user"
     const prompt = event.currentUserMessage ?? event.prompt
