@@ -127,7 +127,7 @@ def test_hermes_gets_its_snapshot_back_after_a_compaction(hermes, memory, projec
     assert any(request.is_compaction for request in model.requests)
     # The turn after the last command. Hermes's review of the conversation may follow it.
     snapshot = json.dumps(model.turns[len(commands) + 3].body["messages"][-1]).partition("Where you were")[2]
-    assert TASK in snapshot and TODO in snapshot and COMMAND in snapshot
+    assert TASK in snapshot and TODO in snapshot and commands[-1] in snapshot
     assert own_words(memory) == [TASK]
     ran = [message.target for message in stored(memory) if message.name == "run"]
     assert ran == [*commands, "echo full", "echo after"]
