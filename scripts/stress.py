@@ -29,7 +29,7 @@ def work(folder, name, seed):
             if action == "remember":
                 memory.remember(f"Service {mark} is owned by its team.")
             elif action == "edit":
-                memory.edit(memory.remember("A first wording.").id, f"Queue {mark} is drained first.")
+                memory.edit(memory.remember(f"Draft {step} of writer {name}.").id, f"Queue {mark} is drained first.")
             elif action == "log":
                 memory.log(f"Deployed {mark}", how="make deploy")
             elif action == "import":

@@ -27,6 +27,7 @@ from agentmem_cli.index import refresh
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import View
 from agentmem_cli.workspace import background, ledger, user
+from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.files import BusyError, locked
 from agentmem_cli.workspace.progress import Progress
 
@@ -136,22 +137,25 @@ def _run_builtin(handle: WorkspaceHandle, sources: list[Source], dry_run: bool, 
         if progress:
             progress(done, len(sources))
     with handle.workspace.change("", dry_run) as change:
-        view = handle.read(lambda view: view)
-        sources = [source for source in sources if _is_still_pending(view, source)]
-        reconciler = Reconciler(view)
-        archive_withdrawn(view, reconciler, sources)
-        for candidate in sorted((one for source in sources for one in candidates[source]), key=lambda one: one.time):
-            reconciler.take(candidate)
-        found = [procedure for source in sources for procedure in procedures_in(source)]
-        marks: dict[str, list[str]] = defaultdict(list)
-        for source in sources:
-            marks[source.asset.path] += [turn.mark for turn in source.new_turns]
-        report = save(
-            view, change, [*reconciler.edits.values(), *drafts.edits_for(view, found, dry_run)], marks, Journal()
-        )
-        report.repeats = reconciler.repeats
+        report = handle.read(lambda view: _reconcile_and_save(view, change, candidates))
         if sources and not dry_run:
             habits.save()
+    return report
+
+
+def _reconcile_and_save(view: View, change: Change, candidates: dict[Source, list[Candidate]]) -> Report:
+    sources = [source for source in candidates if _is_still_pending(view, source)]
+    reconciler = Reconciler(view)
+    archive_withdrawn(view, reconciler, sources)
+    for candidate in sorted((one for source in sources for one in candidates[source]), key=lambda one: one.time):
+        reconciler.take(candidate)
+    found = [procedure for source in sources for procedure in procedures_in(source)]
+    marks: dict[str, list[str]] = defaultdict(list)
+    for source in sources:
+        marks[source.asset.path] += [turn.mark for turn in source.new_turns]
+    edits = [*reconciler.edits.values(), *drafts.edits_for(view, found, change.dry_run)]
+    report = save(view, change, edits, marks, Journal())
+    report.repeats = reconciler.repeats
     return report
 
 

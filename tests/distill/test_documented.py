@@ -28,7 +28,7 @@ def test_what_the_files_say_is_not_distilled_again(shop, tell, atoms, project):
 
 
 def test_it_still_retires_an_atom_that_says_otherwise(shop, tell, atoms):
-    shop.edit(shop.remember("Always use yarn in this repo.").id, fields={"date": "2026-01-01"})
+    shop.edit(shop.remember("Always use yarn in this repo.").id, fields={"last_said": "2026-01-01T10:00:00"})
     tell("Always use pnpm in this repo.", through=shop)
     assert atoms("superseded") == ["Always use yarn in this repo."]
 

@@ -175,3 +175,12 @@ def test_scenarios_are_named_as_a_person_would_name_them(memory):
         memory.remember(fact)
     memory.distill()
     assert sorted(scenario.title for scenario in memory.list(kinds="scenario")) == ["Gateway", "payments"]
+
+
+def test_a_run_repairs_a_damaged_keyword_index(memory, tell, atoms):
+    tell("Never deploy on Fridays.")
+    assert memory.search("deploy")
+    for file in (memory.workspace.cache / "index").glob("**/meta.json"):
+        file.write_text("{")
+    tell("We always squash commits.")
+    assert "We always squash commits." in atoms()

@@ -278,6 +278,7 @@ def test_ticked_atoms_are_retired_in_one_click_and_one_commit_and_put_back(sign_
     expect(page.get_by_role("status")).to_contain_text(f"Retired {count} atoms.")
     expect(boxes).to_have_count(25 - count)
     assert len(git(memory.root, "show", "--name-only", "--format=").split()) == count
+    assert "Approve" not in git(memory.root, "log", "--format=%s")
     press(page, "Undo")
     expect(boxes).to_have_count(25)
 

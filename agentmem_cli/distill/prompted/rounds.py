@@ -18,6 +18,7 @@ from agentmem_cli.distill.undo import Journal
 from agentmem_cli.distill.withdrawn import archive_withdrawn
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import View
+from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.progress import Progress
 from agentmem_cli.workspace.text import count_tokens
 
@@ -86,11 +87,10 @@ def finish_round(
         memory = [atom for atom in memory if atom.path not in outdated]
         decisions = consolidation.consolidate(model, proposals, memory, waiting, report)
 
-    with handle.workspace.change("") as change:
-        view = handle.read(lambda view: view)
+    def save_round(view: View, change: Change) -> Report:
         reconciler = Reconciler(view)
-        decisions = [decision for decision in decisions if _exists(view, decision.candidate.source)]
-        outcomes.carry_out(view, reconciler, decisions, outcomes.builtin_atoms(view, citations))
+        standing = [decision for decision in decisions if _exists(view, decision.candidate.source)]
+        outcomes.carry_out(view, reconciler, standing, outcomes.builtin_atoms(view, citations))
         marks: dict[str, list[str]] = defaultdict(list)
         for source, turn in read:
             if _exists(view, source):
@@ -102,10 +102,13 @@ def finish_round(
         saved = save(view, change, edits, marks, journal)
         saved.repeats = reconciler.repeats
         if proposals:
-            used = {citation for decision in decisions for citation in decision.citations}
-            waiting += [requests.of_candidate(proposal.candidate) for proposal in proposals if proposal.is_once]
-            requests.save(view, first.audience, [request for request in waiting if request.citation not in used])
-    return saved
+            used = {citation for decision in standing for citation in decision.citations}
+            once = [requests.of_candidate(proposal.candidate) for proposal in proposals if proposal.is_once]
+            requests.save(view, first.audience, [request for request in waiting + once if request.citation not in used])
+        return saved
+
+    with handle.workspace.change("") as change:
+        return handle.read(lambda view: save_round(view, change))
 
 
 def _exists(view: View, source: Source) -> bool:
