@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import pytest
 
 from agentmem_cli import Memory
 from agentmem_cli.cli.app import run
+from agentmem_cli.workspace import registry
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 CLIENTS_VARIABLES = (
@@ -52,9 +54,16 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def memory(home):
+def memory(home, tmp_path_factory):
     """Asha's personal workspace, which commands find by themselves."""
-    return Memory.init(user="asha")
+    # Only the first test runs `init`. The others copy its result, which saves a minute in all.
+    first, root = tmp_path_factory.getbasetemp() / "new-workspace", home / "agentmem"
+    if first.exists():
+        shutil.copytree(first, root)
+        registry.register(root.resolve())
+    else:
+        shutil.copytree(Memory.init(user="asha").root, first)
+    return Memory.open(root)
 
 
 @pytest.fixture
