@@ -75,4 +75,4 @@ def command(
     elif not status.embeddings:
         output.note("`agentmem index --semantic` adds search by meaning.")
     named = "" if is_personal else f" -w {shlex.quote(str(memory.root))}"
-    output.note(f"Next, in a project: `agentmem{named} connect claude-code` (or codex, gemini, opencode).")
+    output.note(f"Next, in a project: `agentmem{named} connect claude-code`. Its --help lists the other clients.")
