@@ -8,7 +8,7 @@ from __future__ import annotations
 import io
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import IO, TYPE_CHECKING, Any, cast
@@ -110,6 +110,13 @@ def first_value(path: Path, *keys: str) -> str:
             if record.get(keys[-1]):
                 return string(record[keys[-1]])
     return ""
+
+
+def transcripts_in(folder: Path, is_ours: Callable[[str], bool]) -> list[Path]:
+    """A project's transcripts in a folder that is laid out as Claude Code's are, and then their subagents'."""
+    # A folder's name stands for both `a-b` and `a/b`, so each transcript is asked where it was made.
+    found = [file for file in sorted(folder.glob("*.jsonl")) if is_ours(first_value(file, "cwd"))]
+    return found + [subagent for file in found for subagent in sorted((folder / file.stem).glob("subagents/*.jsonl"))]
 
 
 def _parsed(line: str) -> Record | None:

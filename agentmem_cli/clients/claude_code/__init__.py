@@ -8,7 +8,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from agentmem_cli.clients.protocol import Client, TranscriptFormat, user_folder
-from agentmem_cli.clients.records import Record, count, first_value
+from agentmem_cli.clients.records import Record, count, transcripts_in
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -81,11 +81,8 @@ class ClaudeCode(Client):
 
     def history(self, project: Path, is_ours: Callable[[str], bool], scratch: Path) -> Iterator[Path]:
         for folder in sorted(_home().glob("projects/*/")):
-            # A folder's name stands for both `a-b` and `a/b`, so each transcript is asked where it was made.
-            transcripts = [file for file in sorted(folder.glob("*.jsonl")) if is_ours(first_value(file, "cwd"))]
+            transcripts = transcripts_in(folder, is_ours)
             yield from transcripts
-            for file in transcripts:
-                yield from sorted((folder / file.stem).glob("subagents/*.jsonl"))
             is_projects = transcripts or folder.name == re.sub(r"[^A-Za-z0-9]", "-", str(project))
             if is_projects and (folder / "memory").is_dir():
                 yield folder / "memory"

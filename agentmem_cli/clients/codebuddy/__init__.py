@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from agentmem_cli.clients.protocol import STANDARD_EVENTS, Client, Stage, TranscriptFormat, user_folder
-from agentmem_cli.clients.records import Record, first_value, mapping, string
+from agentmem_cli.clients.records import Record, mapping, string, transcripts_in
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -68,10 +68,7 @@ class CodeBuddy(Client):
 
     def history(self, project: Path, is_ours: Callable[[str], bool], scratch: Path) -> Iterator[Path]:
         for folder in sorted(_home().glob("projects/*/")):
-            transcripts = [file for file in sorted(folder.glob("*.jsonl")) if is_ours(first_value(file, "cwd"))]
-            yield from transcripts
-            for file in transcripts:
-                yield from sorted((folder / file.stem).glob("subagents/*.jsonl"))
+            yield from transcripts_in(folder, is_ours)
 
     def resume_command(self, conversation: str, folder: str) -> list[str] | None:
         is_kept = any(_home().glob(f"projects/*/{conversation}.jsonl"))
