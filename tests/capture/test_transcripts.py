@@ -6,7 +6,7 @@ import pytest
 from agentmem_cli.capture import sessions
 from agentmem_cli.clients import records, tool_calls
 from agentmem_cli.clients.messages import Conversation, Message
-from tests.transcripts import WRITERS, Claude, Codex, Gemini, Opencode
+from tests.transcripts import WRITERS, Claude, CodeBuddy, Codex, Copilot, Cursor, Gemini, Opencode
 
 TOKEN = "ghp_" + "a1B2" * 9
 KEY = "-----BEGIN RSA PRIVATE KEY-----\nMIIEowIBAAKCAQEA\n-----END RSA PRIVATE KEY-----"
@@ -91,6 +91,20 @@ def test_bad_lines_are_skipped_and_counted(memory, chat, cli):
     result = cli("import", file)
     assert (result.code, texts(memory)) == (0, ["First.", "Last."])
     assert "skipped 3 unreadable lines" in result.err
+
+
+@pytest.mark.parametrize("writer", [Claude, Gemini, Cursor, Copilot, CodeBuddy])
+@pytest.mark.parametrize("damage", [('"user', '"us?r'), ("}", "")], ids=["role", "json"])
+def test_a_damaged_message_is_counted_and_given_to_nobody(memory, tmp_path, writer, damage):
+    file = writer(tmp_path / "talk.jsonl").user("First.").user("Damaged.").user("Last.").file
+    *before, damaged, last = file.read_text().splitlines(keepends=True)
+    file.write_text("".join([*before, damaged.replace(*damage), last]))
+    assert (memory.import_(file).skipped_lines, texts(memory)) == (1, ["First.", "Last."])
+
+
+def test_a_message_of_an_export_with_a_damaged_role_is_counted(memory, tmp_path):
+    export = Opencode(tmp_path / "talk.json").user("First.").part("us?r", {"type": "text", "text": "Damaged."})
+    assert (memory.import_(export.file).skipped_lines, texts(memory)) == (1, ["First."])
 
 
 def test_a_line_that_is_half_written_is_read_once_it_is_whole(memory, chat):

@@ -34,6 +34,8 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
         _note_title(record, state)
         is_queued = mapping(record.get("attachment")).get("type") == "queued_command"
         if not recognises(record) and not is_queued:
+            if "role" in mapping(record.get("message")):  # a message whose type or session is damaged
+                conversation.skipped += 1
             continue
         if record.get("gitBranch") not in (None, "", "HEAD"):
             state["branch"] = string(record["gitBranch"])

@@ -29,7 +29,9 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
         _note(record, state)
         if notes.get("agent") == "compact" and record.get("role") != "user":
             continue  # a summary
-        if kind == "message" and not any(notes.get(flag) for flag in _NOT_SAID):
+        if kind == "message" and record.get("role") not in ("user", "assistant", "system"):
+            conversation.skipped += 1
+        elif kind == "message" and not any(notes.get(flag) for flag in _NOT_SAID):
             yield _message(record, is_subagent)
         elif kind == "function_call":
             calls[string(record.get("callId"))] = list(_call(record))

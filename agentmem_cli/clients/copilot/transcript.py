@@ -43,12 +43,19 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
             yield _result(Call(*state["calls"].pop(string(data["toolCallId"]))), data, event_id, timestamp)
         elif kind == "session.snapshot_rewind":
             yield Rewind(to=string(data.get("upToEventId")))
+        elif _is_damaged(string(kind)):
+            conversation.skipped += 1
         else:
             _note(string(kind), data, state)
         if recognises(record) and not state["cwd"] and isinstance(records, Records):
             state["cwd"] = vs_code_folder_of(Path(records.path))
     conversation.tokens, conversation.window = state.get("tokens", 0), state.get("window", 0)
     conversation.subagents = [target for tool, target, _ in state["calls"].values() if tool == Tool.SUBAGENT]
+
+
+def _is_damaged(kind: str) -> bool:
+    """An event of no kind, or a message from nobody known. Other kinds pass, since new versions keep adding them."""
+    return not kind or (kind.endswith(".message") and kind != "system.message")
 
 
 def _note(kind: str, data: Record, state: dict[str, Any]) -> None:

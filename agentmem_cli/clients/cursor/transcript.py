@@ -32,7 +32,11 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
     # In a subagent's transcript the `user` is the parent agent, not a person.
     is_subagent = isinstance(records, Records) and Path(records.path).parent.name == "subagents"
     asker: Role = "assistant" if is_subagent else "user"
-    for record in filter(recognises, records):
+    for record in records:
+        if not recognises(record):
+            if "type" not in record:  # Cursor's own notes, such as the end of a turn, have a type.
+                conversation.skipped += 1
+            continue
         content = record["message"]["content"]
         text = text_of(content)
         if record["role"] == "user":

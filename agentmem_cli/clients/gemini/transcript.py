@@ -15,6 +15,7 @@ from agentmem_cli.workspace.text import one_line
 NAME = "gemini"
 WINDOW = 1_048_576
 
+_NOTICES = ("info", "warning", "error")
 _FINISHED = ("success", "error", "cancelled")
 _EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]", re.M)
 _WRAPPING = re.compile(r"</?untrusted_context>\n?|^Output: |^Process Group PGID: .*\n?", re.M)
@@ -28,7 +29,7 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
     if "cwd" not in state and isinstance(records, Records):
         state["cwd"] = project_root(Path(records.path).parent.parent)
     asked: list[Message] = []  # held back until the next message shows that it is not a summary
-    for record in _entries(records, state):
+    for record in _entries(records, conversation, state):
         text, timestamp = text_of(record.get("content")), string(record.get("timestamp"))
         if record.get("type") == "gemini" and text == AFTER_SUMMARY:
             asked, state["tokens"] = [], 0
@@ -50,7 +51,7 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
     conversation.tokens, conversation.window = state.get("tokens", 0), WINDOW
 
 
-def _entries(records: Iterable[Record], state: dict[str, Any]) -> Iterator[Record]:
+def _entries(records: Iterable[Record], conversation: Conversation, state: dict[str, Any]) -> Iterator[Record]:
     """The messages and the rewinds. What a compression removed still happened, so patches are passed over."""
     for record in records:
         summary = string(mapping(record.get("$set")).get("summary") or record.get("summary"))
@@ -58,8 +59,11 @@ def _entries(records: Iterable[Record], state: dict[str, Any]) -> Iterator[Recor
         if recognises(record):
             state["id"], state["is_subagent"] = string(record["sessionId"]), record.get("kind") == "subagent"
         # Older versions kept the whole chat in one object.
-        entries = mappings(record.get("messages")) or [record]
-        yield from (entry for entry in entries if entry.get("type") in ("user", "gemini") or "$rewindTo" in entry)
+        for entry in mappings(record.get("messages")) or [record]:
+            if entry.get("type") in ("user", "gemini") or "$rewindTo" in entry:
+                yield entry
+            elif "content" in entry and entry.get("type") not in _NOTICES:
+                conversation.skipped += 1
 
 
 def _tool_results(record: Record, state: dict[str, Any]) -> Iterator[Message]:

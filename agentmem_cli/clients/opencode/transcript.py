@@ -39,6 +39,9 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
 
 def _messages(entry: Record, conversation: Conversation, is_subagent: bool) -> Iterator[Message]:
     about = mapping(entry.get("info"))
+    if about.get("role") not in ("user", "assistant"):
+        conversation.skipped += 1
+        return
     if about.get("summary") is True:
         conversation.tokens = 0
         return
