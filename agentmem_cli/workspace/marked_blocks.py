@@ -28,12 +28,13 @@ class MarkedBlock:
         return "\n".join([self.begin, body.replace("<!-- agentmem:", "&lt;!-- agentmem:"), self.end])
 
     def body_in(self, data: bytes, path: str) -> str | None:
-        """None if the file has no such block."""
+        """Without spaces at the ends of its lines, which no reader sees. None if the file has no such block."""
         text = Encoding.of(data).decode(data)
         markers = self._markers_in(text, path)
         if not markers:
             return None
-        return unix_lines(text[markers[0].end() : markers[1].start()]).strip("\n")
+        lines = unix_lines(text[markers[0].end() : markers[1].start()]).split("\n")
+        return "\n".join(line.rstrip() for line in lines).strip("\n")
 
     def written_into(self, data: bytes, body: str, path: str) -> bytes:
         """The file with this body in its block, which goes last if it is new. All other bytes stay as they are."""

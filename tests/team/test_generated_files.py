@@ -49,6 +49,15 @@ def test_check_fails_on_a_stale_block_and_needs_no_workspace_to_mend_it(shop):
     assert bot.findings("--staged") == {"out-of-date"}
 
 
+def test_spaces_at_the_ends_of_lines_are_no_edit_to_the_block(shop):
+    asha = shop.asha
+    asha.shares(BUN)
+    asha.write({"AGENTS.md": asha.read("AGENTS.md").replace("\n", " \t\n")})
+    assert asha.findings() == set()
+    asha.shares(FRIDAYS)
+    assert FRIDAYS in asha.read("AGENTS.md")
+
+
 def test_uncommitted_work_stays_and_an_edit_inside_the_block_is_never_written_over(shop):
     asha = shop.asha
     asha.write({"AGENTS.md": asha.read("AGENTS.md") + "\nMine, not committed.\n", "app.py": "pass\n"})
