@@ -105,6 +105,17 @@ def beginning_of(file: Path) -> Conversation:
     return conversation_in(reader, islice(records, _BEGINNING_RECORDS))
 
 
+def conversation_id(file: Path) -> str:
+    """The id that a transcript is stored under, or "" if it has no text to keep. Only its start is read."""
+    reader, records = _opened(file, None, 0)
+    conversation, state = Conversation(file.stem, reader.NAME), dict[str, Any]()
+    for event in reader.read(records, conversation, state):
+        if Timeline([event]).messages:
+            _describe(conversation, state)
+            return redact(conversation.id)
+    return ""
+
+
 def latest_usage(file: Path) -> Conversation:
     """A transcript's `tokens` and `window`, from as little of its end as holds them. Nothing is stored."""
     size, tail = file.stat().st_size, _TAIL_BYTES

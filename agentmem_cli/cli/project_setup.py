@@ -42,8 +42,11 @@ def offer_history(memory: Memory, client_name: str, wanted: bool | None, may_ask
     project = memory.live.project_files
     try:
         with project.past(client.name) as past:
+            new = project.count_new(past)
+            if past.conversations and not new and not wanted:
+                return
             if past.paths:
-                output.note(f"{client.title} has {counted(past.conversations, 'past conversation')} here.", "")
+                output.note(f"{client.title} has {_what_there_is(past.conversations, new)}.", "")
             elif wanted:
                 output.note(f"{client.title} has no past conversations here.")
             output.skipped(past.left_out)
@@ -57,6 +60,13 @@ def offer_history(memory: Memory, client_name: str, wanted: bool | None, may_ask
                 output.note(f"{how_to_import} them.")
     except AgentmemError as error:  # the connection itself has worked
         output.note(f"Past conversations were not imported: {error}", "yellow")
+
+
+def _what_there_is(conversations: int, new: int) -> str:
+    if not conversations:
+        return "notes of its own here"
+    found = f"{counted(conversations, 'past conversation')} here"
+    return found if new == conversations else f"{found}, {new:,} of them new to agentmem"
 
 
 def _places(paths: list[str]) -> str:

@@ -7,13 +7,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from agentmem_cli import clients
-from agentmem_cli.capture import includes, transcripts
+from agentmem_cli.capture import includes, sessions, transcripts
 from agentmem_cli.capture.chats import aider, cline_history, specstory
 from agentmem_cli.clients.protocol import NO_FOLDER
 from agentmem_cli.connections import worktrees
 from agentmem_cli.connections.removed_worktrees import Clues
 from agentmem_cli.errors import UsageError
-from agentmem_cli.workspace import registry
+from agentmem_cli.index.view import View
+from agentmem_cli.workspace import ledger, registry
 from agentmem_cli.workspace.root import Workspace
 
 # Tools that cannot be connected, but whose rules or chats in a project can be imported.
@@ -33,8 +34,28 @@ class Past:
     left_out: dict[str, list[str]] = field(default_factory=dict)  # by the reason
 
     @property
+    def conversation_files(self) -> list[Path]:
+        """One for each conversation."""
+        return [path for path in self.paths if path.is_file() and path.parent.name != "subagents"]
+
+    @property
     def conversations(self) -> int:
-        return sum(path.is_file() and path.parent.name != "subagents" for path in self.paths)
+        return len(self.conversation_files)
+
+
+def count_new(view: View, found: Past) -> int:
+    """How many of the conversations have something to keep, and are neither stored nor forgotten."""
+    forgotten = ledger.forgotten(view.workspace.root)
+    stored = view.session_ids("")
+
+    def is_new(file: Path) -> bool:
+        try:
+            session = transcripts.conversation_id(file)
+        except (transcripts.UnknownFormatError, OSError):
+            return True  # Importing it will say what is wrong with it.
+        return bool(session) and session not in stored and sessions.forgotten_mark(session) not in forgotten
+
+    return sum(map(is_new, found.conversation_files))
 
 
 def instructions(name: str, project: Path) -> Past:

@@ -42,6 +42,10 @@ class ProjectFiles:
         project = chosen.own_workspace() or self._workspace.checkout or Path.cwd().resolve()
         return past_conversations.past(self._workspace, chosen.name, project)
 
+    def count_new(self, past: past_conversations.Past) -> int:
+        """How many of those conversations are still to be imported."""
+        return self._handle.read(lambda view: past_conversations.count_new(view, past))
+
     def _checkout(self) -> Path:
         if self._workspace.checkout is None:
             raise UsageError("this folder is not in a project's repository")

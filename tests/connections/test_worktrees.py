@@ -103,6 +103,20 @@ def test_conversations_of_removed_worktrees_are_offered_and_others_counted(shop,
     assert {session.project for session in sessions} == {"git.example.com/shop/payments"}
 
 
+def test_conversations_that_are_imported_or_forgotten_are_not_offered_again(shop, cli, home):
+    def conversation(name, text):
+        Claude(home / f".claude/projects/a/file-{name}.jsonl", shop, name).user(text)
+
+    conversation("one", "The egret is late.")
+    conversation("two", "The heron is early.")
+    conversation("empty", " ")
+    assert "into 2 sessions" in cli("connect", "claude-code", "--history").err
+    assert cli("forget", Memory.open().list(kinds="session")[0].id, "--yes").code == 0
+    assert "--history" not in cli("connect", "claude-code").err
+    conversation("three", "The stork is back.")
+    assert "4 past conversations here, 1 of them new" in cli("connect", "claude-code").err
+
+
 def test_at_a_terminal_each_offer_can_be_declined(shop, cli, home, monkeypatch):
     save(shop / "README.md", "The egret job runs hourly.")
     Claude(home / ".claude/projects/a/one.jsonl", shop, "one").user("The egret is late.")
