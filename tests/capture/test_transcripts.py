@@ -102,6 +102,12 @@ def test_a_damaged_message_is_counted_and_given_to_nobody(memory, tmp_path, writ
     assert (memory.import_(file).skipped_lines, texts(memory)) == (1, ["First.", "Last."])
 
 
+def test_the_harnesss_copy_of_a_message_is_no_damage(memory, tmp_path):
+    copy = {"type": "api-request-blob", "sessionId": "talk-1", "message": {"role": "user", "content": "First."}}
+    file = Claude(tmp_path / "talk.jsonl").user("First.").add(copy).file
+    assert (memory.import_(file).skipped_lines, texts(memory)) == (0, ["First."])
+
+
 def test_a_message_of_an_export_with_a_damaged_role_is_counted(memory, tmp_path):
     export = Opencode(tmp_path / "talk.json").user("First.").part("us?r", {"type": "text", "text": "Damaged."})
     assert (memory.import_(export.file).skipped_lines, texts(memory)) == (1, ["First."])

@@ -34,7 +34,8 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
         _note_title(record, state)
         is_queued = mapping(record.get("attachment")).get("type") == "queued_command"
         if not recognises(record) and not is_queued:
-            if "role" in mapping(record.get("message")):  # a message whose type or session is damaged
+            # A message whose type or session is damaged. The harness's own copies of messages have no uuid.
+            if "uuid" in record and "role" in mapping(record.get("message")):
                 conversation.skipped += 1
             continue
         if record.get("gitBranch") not in (None, "", "HEAD"):
