@@ -67,14 +67,14 @@ def test_a_recheck_archives_junk_in_one_commit_that_can_be_undone(memory, old_at
     old_atom(JUNK)
     old_atom("Fix it up.", "draft")
     assert "--recheck" in cli("distill", "--dry-run").err
-    assert "--recheck" in cli("doctor").out
+    assert "--recheck" in cli("doctor").out and "--recheck" in cli("status").out
     commits = int(git(memory.root, "rev-list", "--count", "HEAD"))
     assert "Would archive 2" in cli("distill", "--recheck", "--dry-run").err
 
     assert len(cli("distill", "--recheck", "--json").json["archived"]) == 2
     assert (atoms(), atoms("archived")) == ([THIRTY], [JUNK, "Fix it up."])
     assert int(git(memory.root, "rev-list", "--count", "HEAD")) == commits + 1
-    assert "--recheck" not in cli("doctor").out
+    assert "--recheck" not in cli("doctor").out + cli("status").out
 
     memory.undo_distill()
     assert (atoms(), atoms("draft")) == ([JUNK, THIRTY], ["Fix it up."])

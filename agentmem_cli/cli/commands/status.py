@@ -37,6 +37,8 @@ def command(as_json: context.Json = False) -> None:
     )
     rows |= {f"team {team.name}": team.summary for team in teams}
     rows |= {client: f"reconnect it for guards and triggers: `{command}`" for client, command in outdated.items()}
+    if memory.distilling.is_recheck_due():
+        rows["distilling"] = "an earlier release left atoms that nobody has checked: `agentmem distill --recheck`"
     if proxied.requests:
         rows["proxy"] = str(proxied)
     output.table([*rows.items(), *(("broken", problem) for problem in status.problems)])
