@@ -43,6 +43,12 @@ def test_it_says_what_will_go_and_sends_nothing_until_that_is_confirmed(memory, 
     assert cli("status", "--json").json["backup"] is None
 
 
+def test_the_ledger_is_not_counted_among_the_files_that_were_sent(laptop, cli, tell):
+    laptop.backup.run()
+    tell(laptop, "Where is the zebra?")
+    assert "Sent 0 files and 1 record of what was distilled" in cli("backup").err
+
+
 def test_a_teams_remote_and_the_codes_are_refused(memory, remote, cli, project, git, tmp_path, monkeypatch):
     def refusal(url):
         result = cli("backup", url, "--yes")

@@ -5,6 +5,7 @@ from typer import Argument, Exit, Option
 from agentmem_cli.backup.api import BackupPlan, BackupReport
 from agentmem_cli.cli import context, output
 from agentmem_cli.errors import UsageError
+from agentmem_cli.workspace import layout
 
 
 def command(
@@ -71,8 +72,7 @@ def _show_plan(plan: BackupPlan) -> None:
 
 def _show_report(report: BackupReport) -> None:
     if report.sent or report.received:
-        sent, received = output.counted(len(report.sent), "file"), output.counted(len(report.received), "file")
-        output.note(f"Sent {sent} to {report.url}, and received {received}.", "green")
+        output.note(f"Sent {_files(report.sent)} to {report.url}, and received {_files(report.received)}.", "green")
     elif not report.held_back:
         output.note(f"{report.url} is up to date.", "green")
     if report.repeats:
@@ -84,3 +84,10 @@ def _show_report(report: BackupReport) -> None:
         output.note(line, "yellow")
     if report.held_back:
         output.note("Take the secret out, or leave its file out of the backup with a .gitignore.", "yellow")
+
+
+def _files(paths: list[str]) -> str:
+    """The ledger has a file for each distilled conversation. Counted as files, they look as if conversations went."""
+    records = sum(path.startswith(layout.LEDGER) for path in paths)
+    files = output.counted(len(paths) - records, "file")
+    return f"{files} and {output.counted(records, 'record')} of what was distilled or forgotten" if records else files
