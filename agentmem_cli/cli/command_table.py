@@ -109,7 +109,7 @@ def root(
 ) -> None:
     """Team memory for AI coding agents, in plain, git-versioned markdown.
 
-    To begin, run `agentmem init`, and then `agentmem connect CLIENT` in a project. `agentmem demo` shows the idea.
+    To begin, run `agentmem connect CLIENT` in a project. `agentmem demo` shows the idea.
 
     **Every day**
 

@@ -196,11 +196,11 @@ def compose(path: str, header: Mapping[str, object], content: Content) -> dict[s
 
 
 def left_out(asset: Asset, content: Content, in_repo: bool) -> list[str]:
-    """What the personal file has and the copy lacks, in words for the preview."""
+    """What the personal file has and the copy lacks, in words for the preview. `last_said` only ranks it."""
     kept = [
         name
         for name, value in asset.fields.items()
-        if value and name not in _HEADER_FIELDS and not content.fields.get(name)
+        if value and name not in _HEADER_FIELDS and name != "last_said" and not content.fields.get(name)
     ]
     if in_repo and "project" in kept:  # The repository says which project it is.
         kept.remove("project")

@@ -51,7 +51,9 @@ class Workspace:
         folder = (cwd or Path.cwd()).resolve()
         root = registry.find_workspace(folder, path, project)
         if root is None:
-            raise AgentmemError("there is no workspace yet: run `agentmem init`")
+            raise AgentmemError(
+                "there is no workspace yet: run `agentmem connect CLIENT` in a project, or `agentmem init`"
+            )
         workspace = cls(root)
         if workspace.journal_path.exists():
             workspace.recover()

@@ -144,3 +144,8 @@ def test_a_search_imports_nothing_that_it_does_not_use(memory):
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "sqlite3" in imported
     assert not imported & {"typer", "rich", "markdown_it", "numpy", "filelock", "whoosh", "pathspec"}
+
+
+def test_an_import_of_notes_alone_speaks_only_of_notes(memory, cli, tmp_path):
+    (file := tmp_path / "notes.md").write_text("The egret job runs hourly.")
+    assert cli("import", file).err == "Imported 1 note.\n"

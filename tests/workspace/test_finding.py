@@ -47,7 +47,8 @@ def test_the_workspace_is_found_in_order(memory, tmp_path, project, monkeypatch)
 
 def test_without_a_workspace_the_error_says_what_to_do(cli):
     result = cli("search", "x")
-    assert (result.code, result.err) == (1, "agentmem: there is no workspace yet: run `agentmem init`\n")
+    advice = "run `agentmem connect CLIENT` in a project, or `agentmem init`"
+    assert (result.code, result.err) == (1, f"agentmem: there is no workspace yet: {advice}\n")
 
 
 def test_the_owner_is_named_after_gits_address_and_is_not_changed_silently(git, home, cli):

@@ -59,7 +59,9 @@ def print_report(report: Imported, client: str | None = None) -> None:
 
 def _summary(report: Imported) -> str:
     summary = f"Imported {counted(report.messages, 'message')} into {counted(len(report.sessions), 'session')}"
-    if report.notes:
+    if report.notes and not report.sessions:
+        summary = f"Imported {counted(len(report.notes), 'note')}"
+    elif report.notes:
         summary += f", and {counted(len(report.notes), 'note')}"
     if report.unchanged:
         summary += f"; {report.unchanged:,} had nothing new"

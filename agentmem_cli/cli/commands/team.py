@@ -14,7 +14,9 @@ from agentmem_cli.workspace.roster import Member
 
 command = Typer(help="Create or join a team, and propose changes to its roster.", no_args_is_help=True)
 
-_INSTALL_ADVICE = "Its CI job must install agentmem: put a pip URL in the repository variable AGENTMEM_INSTALL_URL."
+_INSTALL_ADVICE = (
+    "For the team's CI job to install agentmem, put a pip URL in the repository variable AGENTMEM_INSTALL_URL."
+)
 
 Url = Annotated[str, Argument(metavar="URL", help="A git remote, or the path of a bare repository.")]
 Users = Annotated[list[str], Argument(metavar="USER", help="As `agentmem status` shows it on their machine.")]

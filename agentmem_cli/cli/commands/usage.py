@@ -46,7 +46,7 @@ def _show_overview(usage: Usage, limit: int) -> None:
         cost = f"{counted(usage.tokens, 'token')} of memory, about {usage.tokens // count:,} each"
         output.out((f"{counted(count, 'conversation')}: {cost}", "bold"))
     else:
-        output.note("No conversation has been given memory here yet: `agentmem connect CLIENT` sets that up.")
+        output.note("No conversation has been given memory here yet. Start one in a client that is connected.")
     _show_repeats(usage.repeats, limit)
     if not count:
         return
