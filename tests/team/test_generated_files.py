@@ -58,6 +58,11 @@ def test_spaces_at_the_ends_of_lines_are_no_edit_to_the_block(shop):
     assert FRIDAYS in asha.read("AGENTS.md")
 
 
+def test_sharing_a_plain_fact_names_nothing_as_left_behind(shop):
+    result = shop.asha("share", shop.asha.memory.remember(BUN).id, "--yes")
+    assert result.code == 0 and "stay home" not in result.out + result.err
+
+
 def test_uncommitted_work_stays_and_an_edit_inside_the_block_is_never_written_over(shop):
     asha = shop.asha
     asha.write({"AGENTS.md": asha.read("AGENTS.md") + "\nMine, not committed.\n", "app.py": "pass\n"})
