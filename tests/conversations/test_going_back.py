@@ -113,3 +113,8 @@ def test_an_agent_finds_reads_and_carries_on(long):
     assert f"]\n{LESSON}" in tools.read("long-1", line)
     assert f"- line {line}: Never answer" in tools.why("src/refunds.py")
     assert tools.resume().endswith("claude --resume long-1")
+
+
+def test_a_hand_over_keeps_the_code_of_the_last_reply(memory, cli, chat):
+    cli("import", chat("monday", "Why is the export slow?", "Check for:\n```sh\nmake profile-export\n```"))
+    assert "make profile-export" in cli("resume", "--handover").out
