@@ -29,7 +29,7 @@ def parameters(command):
                 not parameter.is_flag
             )
         default = (
-            f" Default: {parameter.default}." if parameter.default and not isinstance(parameter.default, bool) else ""
+            f" Default: `{parameter.default}`." if parameter.default and not isinstance(parameter.default, bool) else ""
         )
         rows.append(
             f"| `{name}` | {parameter.help}{default} |".replace("|", "\\|").replace("\\| ", "| ").replace(" \\|", " |")

@@ -21,6 +21,8 @@ def handover(outline: Outline) -> str:
     """The record is fenced, so that it is not captured a second time as what the next conversation's user said."""
     conversation = outline.conversation
     messages = [message for part in outline.parts for message in part.messages if not message.abandoned]
+    # The outline's own copy has no code blocks, and a reply often ends with the command to run next.
+    replies = [message.text for message in messages if message.role == "assistant" and message.text.strip()]
     state = snapshots.read(messages)
     first, *later = [part.request for part in outline.parts if part.request] or [""]
     commands = [command for episode in snapshots.episodes(messages) for command in episode.commands]
@@ -29,7 +31,7 @@ def handover(outline: Outline) -> str:
     sections = {
         "The first request": shortened(first, FIRST_REQUEST),
         "Later requests": _latest(later),
-        "The last reply": shortened(outline.outcome, REPLY),
+        "The last reply": shortened(replies[-1] if replies else "", REPLY),
         "Still to do": _bullets(state.next_actions),
         "In the way": _latest(state.blockers),
         "Files changed": _latest(files, MOST_FILES),

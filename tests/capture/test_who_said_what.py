@@ -277,7 +277,7 @@ def test_importing_again_adds_what_the_first_release_lost(memory, claude, write)
     ("data", "cause"),
     [
         (b"", "it is empty"),
-        (gzip.compress(b"{}"), "it is compressed"),
+        (gzip.compress(b"{}", mtime=0), "it is compressed"),
         (bytes(range(256)), "it is not text"),
         (b'[\n{"role": "user",\n"content": "Hel', "its JSON is broken or cut off at line 3"),
         (b'{"level": "info"}\n', "not a transcript"),

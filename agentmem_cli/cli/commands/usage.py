@@ -14,7 +14,7 @@ WIDTH = 80  # of a memory's text
 
 def command(
     conversation: Annotated[
-        str, Argument(metavar="[CONVERSATION]", help="Show what this one was given, and why.", show_default=False)
+        str, Argument(metavar="CONVERSATION", help="Show what this one was given, and why.", show_default=False)
     ] = "",
     since: context.Since = None,
     limit: Annotated[int, Option("--limit", "-n", min=1, metavar="N", help="The most lines in each list.")] = 5,
