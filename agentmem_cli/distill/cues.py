@@ -30,9 +30,9 @@ def _at_start(words: str, unspaced: str = "") -> Cue:
 
 
 RULE = anywhere(
-    r"always|never|must|mustn'?t|(?<!we )(?<!i )ha(?:s|ve) to|whenever|every time|not allowed|forbidden|mandatory|"
-    r"siempre|nunca|deben?|hay que|toujours|jamais|doi(?:t|vent)|il faut|immer|nie(?:mals)?|m[uü]ss(?:en)?|darf|"
-    r"dürfen|sempre|devem?|altijd|nooit|moet|всегда|никогда|долж\w+|нельзя",
+    r"always|never(?! mind)|must|mustn'?t|(?<!we )(?<!i )ha(?:s|ve) to|whenever|every time|not allowed|forbidden|"
+    r"mandatory|siempre|nunca|deben?|hay que|toujours|jamais|doi(?:t|vent)|il faut|immer|nie(?:mals)?|m[uü]ss(?:en)?|"
+    r"darf|dürfen|sempre|devem?|altijd|nooit|moet|всегда|никогда|долж\w+|нельзя",
     "必须|一律|永远|禁止|只能|务必|统一|必ず|常に|しないこと|すること|반드시|항상",
 )
 # The speaker says outright that it is to last.
@@ -55,9 +55,9 @@ INSTRUCTION_FILE = Cue(r"\b(?:claude|agents|gemini)\.md\b|\bcursorrules\b")
 PASSING = anywhere(
     r"(?:this|for) once|this (?:one )?time|for (?:now|today|the moment|the time being)|right now|today|yet|tonight|"
     r"tomorrow|at the moment|this (?:morning|afternoon|week|run|pr|commit|session|branch)|temporar(?:y|ily)|"
-    r"there(?:'s| is| are) (?:some |more )?new|hoy|"
-    r"por ahora|esta vez|aujourd'hui|pour l'instant|cette fois|heute|diesmal|erstmal|hoje|por enquanto|oggi|сегодня|"
-    r"пока|на этот раз",
+    r"never ?mind|after all|while you(?:'?re| are) (?:at it|(?:in )?there)|there(?:'s| is| are) (?:some |more )?new|"
+    r"hoy|por ahora|esta vez|aujourd'hui|pour l'instant|cette fois|heute|diesmal|erstmal|hoje|por enquanto|oggi|"
+    r"сегодня|пока|на этот раз",
     "今天|这次|暂时|今回|今日|とりあえず|이번만|오늘",
 )
 HEDGE = anywhere(

@@ -163,6 +163,9 @@ def test_a_rule_is_found_amid_work_and_freed_of_the_order_around_it(at_work, ato
         "There is new advice in NOTES.md, you must always read it with care",
         "the preview won't load on port 3000",
         "commit and push, then open a PR",
+        "never mind the flaky import, get the build green",
+        "we don't use the cache after all, the list is short",
+        "prefer newer invoices over older ones in the export",
         "I got this review:\nWe must always validate the input before parsing.",
         "<system_instruction>\nYou must always rename the branch before you start.\n</system_instruction>\ngo on",
     ],
@@ -170,6 +173,11 @@ def test_a_rule_is_found_amid_work_and_freed_of_the_order_around_it(at_work, ato
 def test_an_order_a_report_or_a_remark_that_needs_its_conversation_is_nothing(memory, at_work, said):
     at_work(said)
     assert memory.list(kinds="atom") == []
+
+
+def test_a_correction_of_how_the_agent_works_is_kept(at_work, atoms):
+    at_work("no. Don't run the browser tests locally, they take too long", "Understood.")
+    assert atoms() == ["Don't run the browser tests locally, they take too long."]
 
 
 def test_an_order_that_recurs_is_offered_as_a_habit_and_never_made_current(at_work, atoms):

@@ -21,7 +21,7 @@ _SAYS_SOMETHING = re.compile(
 )
 _PERSONAL = re.compile(r"(?i)\b(?:i|i'?m|my|me|you|your)\b")
 _CHOICE_OR_FIGURE = re.compile(
-    r"(?i)^(?:we (?:\w+ly |only )?(?:use|keep)|use [\w`]|i prefer)|\b(?:is|are|for|on|in|to|of)(?: port)? \d"
+    r"(?i)^(?:we (?:\w+ly |only )?(?:use|keep)|use [\w`]|i (?:prefer|use))|\b(?:is|are|for|on|in|to|of)(?: port)? \d"
 )
 
 
@@ -98,4 +98,9 @@ def _is_plainly_stated(statement: Statement, kept_before: bool) -> bool:
     # Amid work, most that sounds like a fact describes the code or the feature being built.
     if "short message" not in signs or "detail" in signs or len(text.split()) > LONGEST_PLAIN:
         return False
-    return bool(is_rule and odds >= LOW_BAR) or bool(is_definite and odds >= HIGH_BAR)
+    if is_rule:
+        return odds >= LOW_BAR
+    # "Use an enum for the states" reads like a rule too. Only a correction is likely to be about how the agent works.
+    if "corrects" in signs and wording.says_how_to_work(text):
+        return odds >= MIDDLE_BAR
+    return odds >= HIGH_BAR and bool(is_definite)

@@ -131,6 +131,11 @@ def is_order(text: str) -> bool:
     return len(rest) < len(text) or bool(cues.VERB.match(rest)) or (is_verb and bool(_OBJECT.match(following)))
 
 
+def says_how_to_work(text: str) -> bool:
+    """As "Prefer small commits" and "Don't run the browser tests" do."""
+    return bool(_MANNER.match(text))
+
+
 def proposes_work(text: str) -> bool:
     """As "..., we should add a test" and "we don't need to commit" do."""
     prose = mask_code(text)
