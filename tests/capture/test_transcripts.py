@@ -113,6 +113,19 @@ def test_a_message_of_an_export_with_a_damaged_role_is_counted(memory, tmp_path)
     assert (memory.import_(export.file).skipped_lines, texts(memory)) == (1, ["First."])
 
 
+@pytest.mark.parametrize("client", ["openclaw", "hermes"])
+def test_an_unknown_role_is_counted_and_the_harnesss_own_is_not(memory, tmp_path, client):
+    said = [{"role": role, "content": f"By {role}."} for role in ("user", "us?r", "system")]
+    header = {"type": "session", "id": "talk", "cwd": "/shop", "timestamp": "2026-02-02T10:00:00Z"}
+    lines = {
+        "openclaw": [header, *({"type": "message", "message": message} for message in said)],
+        "hermes": [{"id": "talk", "source": "cli", "started_at": 1770026400, "messages": said}],
+    }
+    file = tmp_path / "talk.jsonl"
+    file.write_text("".join(json.dumps(line) + "\n" for line in lines[client]))
+    assert (memory.import_(file).skipped_lines, texts(memory)) == (1, ["By user."])
+
+
 def test_a_line_that_is_half_written_is_read_once_it_is_whole(memory, chat):
     file = chat("live", "First.", "Second.")
     whole = file.read_text()

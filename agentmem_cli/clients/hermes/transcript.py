@@ -18,6 +18,7 @@ from agentmem_cli.workspace.text import digest
 
 NAME = "hermes"
 
+_ROLES = ("user", "assistant", "tool", "system", "developer", "session_meta")
 _UNATTENDED = ("cron", "subagent", "curator", "webhook", "kanban")  # the sources whose prompts no person typed
 _PRIVATE_CHATS = ("", "dm")
 _JSON_CONTENT = "\0json:"
@@ -63,6 +64,8 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
     counts = Counter(state.get("counts", {}))
     calls: dict[str, Call] = {}
     for row in _without_copies(rows, inherited):
+        if row.get("role") not in _ROLES:
+            conversation.skipped += 1
         is_undone = row.get("active") == 0 and not row.get("compacted")
         counts[key := _key(row)] += 1
         for message in _messages(row, calls, state):

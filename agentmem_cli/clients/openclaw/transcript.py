@@ -12,6 +12,8 @@ from agentmem_cli.workspace.redaction import redact
 
 NAME = "openclaw"
 
+_ROLES = ("user", "assistant", "toolResult")
+_HARNESS_ROLES = ("system", "custom", "hookMessage", "bashExecution", "branchSummary", "compactionSummary")
 _UNATTENDED = re.compile(r"(?:^|:)(?:cron|hook|subagent):")  # in the key of a session whose prompts no person typed
 _SHARED = re.compile(r":(?:group|channel|room):")
 _HEARTBEAT = re.compile(r"\[OpenClaw heartbeat poll\]")
@@ -45,6 +47,8 @@ def read(records: Iterable[Record], conversation: Conversation, state: dict[str,
             state["title"] = redact(string(record.get("name")))
         elif kind in ("compaction", "reset"):
             state["tokens"] = 0
+        elif kind == "message" and mapping(record.get("message")).get("role") not in (*_ROLES, *_HARNESS_ROLES):
+            conversation.skipped += 1
         elif kind == "message":
             yield from _rewind(record, state)
             message = _message(mapping(record.get("message")), state)
