@@ -68,7 +68,7 @@ def _remember_one(memory: Memory, remember: Callable[[str], Asset], text: str, a
             output.as_json(atom)
         else:
             output.out(atom.id)
-            output.note(f"Saved as {atom.path}")
+            output.note(f"Kept in {atom.path}")
         _warn_of_conflicts(memory, atom, "It")
         for older in map(memory.show, atom.supersedes):
             if older.fields.get("guard") and not atom.fields.get("guard"):
