@@ -1,7 +1,8 @@
 """How often a conversation is found from a one-line description of it, in other words.
 
-DESCRIPTIONS has a line of {"engineer", "session", "description"} for each. Every engineer gets a workspace of their
-own, and each description is one plain `search`. It runs the command, so that an earlier release can be measured too.
+DESCRIPTIONS has a line of {"session", "description"} for each, where `session` is the start of the conversation's id.
+Every engineer gets a workspace of their own, and each description is one plain `search`. It runs the command, so that
+an earlier release can be measured too.
 """
 
 import argparse
@@ -14,12 +15,14 @@ from pathlib import Path
 from real_sessions import engineers
 
 TOPS = (1, 3)
+ID_LENGTH = 8
+DESCRIPTIONS = Path(__file__).with_name("data") / "descriptions.jsonl"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of real conversations")
-    parser.add_argument("descriptions", type=Path)
+    parser.add_argument("descriptions", type=Path, nargs="?", default=DESCRIPTIONS)
     parser.add_argument("--semantic", action="store_true", help="turn search by meaning on")
     parser.add_argument("--command", default="agentmem", help="the program to measure")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the workspaces here, for the next run")
@@ -30,13 +33,14 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = (arguments.keep or Path(scratch)).resolve()
         for engineer in engineers(arguments.data, Path(scratch)):
-            own = [item for item in described if item["engineer"] == engineer.name]
+            ids = {file.stem[:ID_LENGTH] for file in engineer.conversations}
+            own = [item for item in described if item["session"] in ids]
             if own:
                 found = places_of(own, engineer, folder, arguments.command, arguments.semantic)
                 report(engineer.name, found)
                 places += found
     if len(places) != len(described):
-        parser.error("some descriptions name an engineer that the data does not have")
+        parser.error("some descriptions name a conversation that the data does not have")
     report("all", places)
 
 
@@ -58,7 +62,7 @@ def places_of(described, engineer, folder, command, semantic):
     answers = run("search", "--batch", "-", stdin=queries).strip().split("\n")
     places = []
     for item, answer in zip(described, answers, strict=True):
-        found = list(dict.fromkeys(hit.get("session") for hit in json.loads(answer)))
+        found = list(dict.fromkeys(hit.get("session", "")[:ID_LENGTH] for hit in json.loads(answer)))
         places.append(found.index(item["session"]) + 1 if item["session"] in found else None)
     return places
 
