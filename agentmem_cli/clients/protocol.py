@@ -133,9 +133,14 @@ class Client(Protocol):
     last_reply_field: str = ""  # of its stop event, if the transcript may not have the reply yet
     conversation_variable: str = ""  # tells a command that the agent runs which conversation it is in
     shell_variables: tuple[str, ...] = ()  # any others that it sets only for its agent's commands
+    project_variable: str = ""  # tells a hook where the conversation began, if an event's `cwd` follows the shell
 
     def runs_this_command(self) -> bool:
         return any(os.environ.get(name) for name in (self.conversation_variable, *self.shell_variables) if name)
+
+    def start_folder(self) -> str:
+        """Where the conversation of this hook began, or "" if the client does not say."""
+        return os.environ.get(self.project_variable, "") if self.project_variable else ""
 
     def caller(self, payload: Record) -> Client:
         """The client that sent this event, since some also run the hooks in another's settings."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from contextlib import suppress
 from enum import StrEnum
@@ -65,12 +66,16 @@ def input_of(arguments: object) -> Record:
     return arguments if isinstance(arguments, dict) else {"input": string(arguments)}
 
 
-def action_of(name: str, arguments: object, folder: Path | str) -> Action:
-    """What a call does, for a conversation in this folder. It is empty unless it runs a command or opens a file."""
+def action_of(name: str, arguments: object, folder: Path | str, cwd: str = "") -> Action:
+    """What a call does, for a conversation in this folder. It is empty unless it runs a command or opens a file.
+
+    `cwd` is where the agent is now, if that is elsewhere.
+    """
     given = input_of(arguments)
     tool, target = identify(name, given) or ("", "")
-    start = given.get("workdir") or given.get("dir_path") or given.get("working_directory") or given.get("cwd")
-    return action_on(tool, target, folder, start=string(start))
+    workdir = given.get("workdir") or given.get("dir_path") or given.get("working_directory") or given.get("cwd")
+    start = os.path.join(cwd, string(workdir)) if tool == Tool.RUN else cwd
+    return action_on(tool, target, folder, start)
 
 
 def action_on(tool: str, target: str, folder: Path | str, start: str = "") -> Action:
@@ -79,7 +84,9 @@ def action_on(tool: str, target: str, folder: Path | str, start: str = "") -> Ac
     if tool == Tool.RUN:
         return Action(folder, target, changed=patched_files(target) if PATCH_TOOL in target else [], start=start)
     files = target.split("\n")
-    return Action(folder, changed=files if tool == Tool.EDIT else (), read=files if tool == Tool.READ else ())
+    if tool == Tool.EDIT:
+        return Action(folder, changed=files, start=start)
+    return Action(folder, read=files if tool == Tool.READ else (), start=start)
 
 
 def identify(name: str, given: Record) -> tuple[str, str] | None:

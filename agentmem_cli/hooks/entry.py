@@ -80,18 +80,30 @@ def reply_to(client: str, data: bytes, options: dict[str, str], deadline: "_Dead
     deadline.where += f" {event.name}"
     deadline.set(DEADLINES[event.stage])
 
-    if event.stage not in events.TOOL_STAGES:
+    reply = _reply_if_registered(event, options, deadline)
+    start_folder = caller.start_folder()
+    if reply is None and start_folder not in ("", event.cwd):
+        # The agent's shell has left the project, as for a submodule. The conversation keeps that project's memory.
+        reply = _reply_if_registered(event.at(start_folder), options, deadline)
+    return reply or {}
+
+
+def _reply_if_registered(event: "Event", options: dict[str, str], deadline: "_Deadline") -> dict[str, object] | None:
+    """None if the event's folder is in no registered project or workspace."""
+    if not event.is_about_a_tool:
         return _handle(event, options, deadline, None)
 
     from agentmem_cli.hooks.shortcut import Shortcut
 
     shortcut = Shortcut(event, options)
+    if shortcut.is_unregistered:
+        return None
     return {} if shortcut.has_nothing_to_do() else _handle(event, options, deadline, shortcut)
 
 
 def _handle(
     event: "Event", options: dict[str, str], deadline: "_Deadline", shortcut: "Shortcut | None"
-) -> dict[str, object]:
+) -> dict[str, object] | None:
     import logging
 
     from agentmem_cli.connections import hook_failures
@@ -103,6 +115,8 @@ def _handle(
     if root:
         from agentmem_cli.hooks import handlers
 
+        if top := registry.connected_plain_folder(event.folder):
+            event = event.at(top)
         opened = memory = handlers.memory_for(event, root, options)
         deadline.hand_over = lambda: handlers.finish_in_background(opened, event)
         deadline.reply = handlers.handle(memory, event)
@@ -111,7 +125,7 @@ def _handle(
             shortcut.save_table(memory)
         except Exception as error:  # a guard's verdict must not be lost over a cache
             hook_failures.record(deadline.where, error)
-    return deadline.reply
+    return deadline.reply if root else None
 
 
 class _Deadline:

@@ -20,21 +20,25 @@ if TYPE_CHECKING:
     from agentmem_cli.triggers.action import Action
 
 MOST_FILES = 10
-TOOL_STAGES = (Stage.CALL, Stage.TOOL, Stage.FAILURE)
 
 
 class Event:
-    def __init__(self, client: Client, name: str, payload: Record) -> None:
+    def __init__(self, client: Client, name: str, payload: Record, place: str = "") -> None:
         self.client, self.name, self.payload = client, name, payload
         self.stage = client.events[name]
         self.conversation = self.text("session_id")
         self.cwd = os.path.abspath(self.text("cwd"))
+        self.place = place or self.cwd  # the folder whose memory is served
 
     @property
     def folder(self) -> Path:
         from pathlib import Path
 
-        return Path(self.cwd)
+        return Path(self.place)
+
+    def at(self, place: str) -> Event:
+        """The same event, served with the memory of another folder."""
+        return Event(self.client, self.name, self.payload, os.path.abspath(place))
 
     def text(self, key: str) -> str:
         return string(self.payload.get(key))
@@ -77,6 +81,10 @@ class Event:
         return path if os.path.isfile(path) and os.path.getsize(path) else ""
 
     @property
+    def is_about_a_tool(self) -> bool:
+        return self.stage in (Stage.CALL, Stage.TOOL, Stage.FAILURE)
+
+    @property
     def is_snapshot_call(self) -> bool:
         """The plugin of an earlier release names no tool, and sends this event for no other."""
         tool = self.text("tool_name")
@@ -84,7 +92,7 @@ class Event:
 
     @cached_property
     def action(self) -> Action:
-        return tools.action_of(self.text("tool_name"), self.payload.get("tool_input"), self.cwd)
+        return tools.action_of(self.text("tool_name"), self.payload.get("tool_input"), self.place, self.cwd)
 
     @property
     def files(self) -> list[str]:

@@ -22,19 +22,23 @@ class Shortcut:
 
     def __init__(self, event: Event, options: dict[str, str]) -> None:
         self._event = event
-        folder = os.path.realpath(event.cwd)
+        folder = os.path.realpath(event.place)
         variables = [os.environ.get(name) for name in _VARIABLES]
         self._place = json.dumps([__version__, top_of(folder) or folder, sorted(options.items()), variables])
         self._table = table.load(self._place)
+        if self._table and self._table.header["top"]:
+            self._event = event.at(self._table.header["top"])
 
     @property
     def has_table(self) -> bool:
         return self._table is not None
 
+    @property
+    def is_unregistered(self) -> bool:
+        return self._table is not None and not self._table.header["conversations"]
+
     def has_nothing_to_do(self) -> bool:
         event = self._event
-        if self._table and not self._table.header["conversations"]:
-            return True  # the folder is not registered
         if event.is_snapshot_call or event.errors or self._may_be_compacted():
             return False
         if not event.action:
@@ -59,7 +63,8 @@ class Shortcut:
 
             of_workspace, entries = memory.live.actions.table_contents()
             watched, folder = watched | of_workspace, str(conversations.folder())
-        path, data = table.serialise(self._place, watched, entries, conversations=folder)
+        top = registry.connected_plain_folder(self._event.folder)
+        path, data = table.serialise(self._place, watched, entries, conversations=folder, top=top)
         write_atomic(Path(path), data, durable=False)
 
     def _is_triggered(self, known: table.Table) -> bool:

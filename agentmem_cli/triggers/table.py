@@ -17,7 +17,7 @@ from typing import NamedTuple
 from agentmem_cli.triggers import commands
 from agentmem_cli.triggers.action import ANY_FILE, Action
 
-FORMAT = 1
+FORMAT = 2
 LONGEST_SOURCE = 500_000  # characters of a file that are searched for symbols
 
 # The sorts of entry.

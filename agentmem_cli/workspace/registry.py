@@ -51,6 +51,15 @@ def project_key(folder: Path) -> str:
     return folder.as_posix()
 
 
+def connected_plain_folder(folder: Path) -> str:
+    """The top of a project that is no repository or workspace, so that only the registry knows it. Else ""."""
+    folder = folder.resolve()
+    if projects.checkout_of(folder) or _nearest(folder):
+        return ""
+    key = project_key(folder)
+    return key if is_connected(key) else ""
+
+
 def register(root: Path, project: str = "") -> None:
     """Trust a workspace, and make it the one for `project`. Hooks and the proxy use no other."""
     with _editing() as registry:

@@ -115,6 +115,43 @@ def test_a_guard_on_a_path_stops_each_way_of_changing_it_but_not_reading(hook, s
     assert hook("PreToolUse", "cat gen/a.py").decision is None
 
 
+@pytest.mark.parametrize(("inside", "up"), [("lib", ".."), ("..", "payments")])
+def test_a_conversation_keeps_its_project_when_its_shell_leaves_it(hook, shop, memory, git, monkeypatch, inside, up):
+    here = memory.as_(project="git.example.com/shop/payments")
+    here.remember("Frozen.", paths=["db/migrations/**"], commands=["npm install*"], guard="deny")
+    git(shop, "init", "lib")
+    away = {"cwd": str(shop / inside)}
+    assert hook("PreToolUse", "npm install", **away) == {}  # a conversation that began there
+
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(shop))
+    assert hook("PreToolUse", file="db/migrations/1.sql", **away).decision == "deny"
+    assert hook("PreToolUse", f"cd {up} && rm db/migrations/1.sql", **away).decision == "deny"
+    assert hook("PreToolUse", "npm install", **away).decision == "deny"
+    assert "Frozen" in hook("SessionStart", source="compact", **away).text
+    unrelated = hook("PreToolUse", "rm notes.txt", **away)
+    assert unrelated == {} and unrelated.was_quick
+
+
+def test_the_folder_where_a_conversation_began_counts_only_as_a_fallback(hook, shop, memory, project, monkeypatch):
+    memory.as_(project="git.example.com/shop/payments").remember(BUN, commands=["npm"], guard="deny")
+    registry.register(memory.root, "git.example.com/shop/search")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(shop))
+    assert hook("PreToolUse", "npm ci", cwd=str(project("search"))) == {}
+    assert hook("PreToolUse", "npm ci", cwd=str(shop.parent), client="codex") == {}  # the variable is not its own
+    memory.remember("No yarn anywhere.", commands=["yarn"], guard="deny")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project("stranger")))
+    assert hook("PreToolUse", "yarn", cwd=str(shop.parent)) == {}
+
+
+def test_globs_start_at_the_top_of_a_project_that_is_no_repository(hook, memory, tmp_path):
+    folder = tmp_path / "plain/db"
+    folder.mkdir(parents=True)
+    registry.register(memory.root, str(folder.parent))
+    memory.remember("Frozen.", paths=["db/migrations/**"], guard="deny")
+    for _ in ("without a table", "with one"):
+        assert hook("PreToolUse", "touch migrations/1.sql", cwd=str(folder)).decision == "deny"
+
+
 @pytest.mark.parametrize(
     ("path", "fields"),
     [

@@ -31,6 +31,7 @@ class ClaudeCode(Client):
     conversation_variable = "CLAUDE_CODE_SESSION_ID"
     request_header = "x-claude-code-session-id"
     shell_variables = ("CLAUDE_CODE_CHILD_SESSION",)
+    project_variable = "CLAUDE_PROJECT_DIR"
     follows_worktrees = True
     next_step = "Start a new Claude Code conversation. It asks before it first uses a memory tool."
 

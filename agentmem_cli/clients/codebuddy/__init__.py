@@ -34,6 +34,7 @@ class CodeBuddy(Client):
     announces_compaction = False  # not one that it makes in the middle of a turn
     last_reply_field = "last_assistant_message"
     conversation_variable = "CODEBUDDY_SESSION_ID"
+    project_variable = "CODEBUDDY_PROJECT_DIR"
     next_step = "Start a new CodeBuddy conversation. It asks before it first uses a memory tool."
 
     def users_folder(self) -> Path:

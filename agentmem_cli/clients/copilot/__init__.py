@@ -38,6 +38,7 @@ class Copilot(Client):
     waits_for_start = False
     conversation_variable = "COPILOT_AGENT_SESSION_ID"
     shell_variables = ("COPILOT_CLI", "COPILOT_AGENT")
+    project_variable = "COPILOT_PROJECT_DIR"
     next_step = "Start Copilot, in a terminal or in VS Code, and trust this folder: it loads nothing from it before."
 
     def users_folder(self) -> Path:
@@ -52,11 +53,9 @@ class Copilot(Client):
         return _IN_VS_CODE if _is_from_vs_code(payload) else self
 
     def has_own_hooks(self, payload: Record) -> bool:
-        folders = (os.path.join(self._project_of(payload), ".github"), _home_path())
+        project = self.start_folder() or string(payload.get("cwd"))
+        folders = (os.path.join(project, ".github"), _home_path())
         return any(os.path.isfile(os.path.join(folder, HOOKS_FILE)) for folder in folders)
-
-    def _project_of(self, payload: Record) -> str:
-        return os.environ.get("COPILOT_PROJECT_DIR") or string(payload.get("cwd"))
 
     def standard_payload(self, payload: Record) -> Record:
         name = payload.get("hook_event_name") or payload.get("hookEventName")
@@ -130,9 +129,7 @@ class Copilot(Client):
 class _InVsCode(Copilot):
     waits_for_start = True
     can_hold_stop = False  # it could, but never says how full the window is
-
-    def _project_of(self, payload: Record) -> str:
-        return string(payload.get("cwd"))
+    project_variable = ""
 
     def compacts_at(self, payload: Record) -> float:
         return 0
