@@ -3,14 +3,15 @@
 import os
 from collections.abc import Iterable
 
-from agentmem_cli.triggers import shell
+from agentmem_cli.triggers import shell, working_folder
 
 ANY_FILE = "*"
 MOST_READ = 10
 
 _READERS = ("cat", "sed", "head", "tail", "nl", "less", "bat", "type", "Get-Content")
-_WRITERS = ("rm", "mv", "tee", "touch", "truncate", "unlink")
+_WRITERS = ("rm", "mv", "tee", "touch", "truncate", "unlink", "git rm", "git mv")
 _EDITORS = ("sed", "perl")  # with `-i`
+_GIT_OPTIONS_WITH_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
 
 
 class Action:
@@ -34,14 +35,20 @@ class Action:
         self.changed = _absolute(here, changed)
         self.read = _absolute(here, read)
         for command in self.steps:
-            program, *arguments = command.core or [""]
-            if program == "cd" and arguments:
-                here = os.path.join(here, os.path.expanduser(arguments[-1]))
-            self.changed += _absolute(here, command.outputs + _written_by(shell.program_name(program), arguments))
-            if program in _READERS:
-                self.read += filter(os.path.isfile, _absolute(here, arguments))
+            self._add_files_of(command, here)
         self.changed = [file for file in dict.fromkeys(self.changed) if not file.startswith("/dev/")]
         self.read = list(dict.fromkeys(self.read))[:MOST_READ]
+
+    def _add_files_of(self, command: shell.Command, start: str) -> None:
+        self.changed += _absolute(os.path.join(start, command.shell_folder), command.outputs)
+        program, *arguments = command.core or [""]
+        program, folder = shell.program_name(program), os.path.join(start, command.folder)
+        if program == "git":
+            options, verb, arguments = _split_git(arguments)
+            program, folder = f"git {verb}", working_folder.chosen_by(folder, options)
+        self.changed += _absolute(folder, _written_by(program, arguments))
+        if program in _READERS:
+            self.read += filter(os.path.isfile, _absolute(folder, arguments))
 
     def __bool__(self) -> bool:
         return bool(self.commands or self.changed or self.read)
@@ -79,14 +86,21 @@ def top_of(folder: str) -> str:
     return folder
 
 
+def _split_git(arguments: list[str]) -> tuple[list[str], str, list[str]]:
+    """Git's own options, its verb, and the verb's arguments."""
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in _GIT_OPTIONS_WITH_A_VALUE else 1
+    verb, *rest = arguments[at:] or [""]
+    return arguments[:at], verb, rest
+
+
 def _written_by(program: str, arguments: list[str]) -> list[str]:
     operands = [word for word in arguments if not word.startswith("-")]
     if program in _WRITERS:
         return operands
     if program == "cp":
         return operands[-1:]
-    if program == "git" and operands[:1] in (["rm"], ["mv"]):
-        return operands[1:]
     if program in _EDITORS and any(word.startswith(("-i", "-pi", "-Ei", "--in-place")) for word in arguments):
         return list(filter(None, operands))[1:]  # the first is the script
     return []

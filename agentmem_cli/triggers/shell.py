@@ -6,9 +6,12 @@
 import re
 from itertools import pairwise
 
+from agentmem_cli.triggers.working_folder import WorkingFolder, chosen_by
+
 DEEPEST = 20  # levels of `$(...)` and `sh -c`; what is nested deeper is passed over
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+_PIPES = ("|", "|&")
 _KEYWORDS = ("if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac", "!", "{", "}")
 # Programs that run the command that follows them, each with its options that take a value.
 _LAUNCHERS = {
@@ -50,6 +53,7 @@ class Command:
         self.words: list[str] = []
         self.outputs: list[str] = []  # the files that `>` and `>>` write
         self.is_piped = False  # whether it reads what the command before it prints
+        self.shell_folder = ""  # where its shell is by then: absolute, or from where the line starts
 
     def forms(self) -> list[list[str]]:
         """Its words, and then what is left as each variable or launcher is taken off: `sudo npm ci`, `npm ci`."""
@@ -65,10 +69,19 @@ class Command:
         """The program that does the work, with its arguments."""
         return self.forms()[-1] if self.words else []
 
+    @property
+    def folder(self) -> str:
+        """Where its program runs, which `env -C` makes another folder than the shell's."""
+        folder = self.shell_folder
+        for words, launched in pairwise(self.forms()):
+            if program_name(words[0]) == "env":
+                folder = chosen_by(folder, words[: -len(launched)])
+        return folder
+
 
 def split(line: str) -> list[Command]:
     """Every simple command, in the order in which they start. A quote that is never closed runs to the end."""
-    reader = _Reader(line.replace("\r\n", "\n"), 0, [])
+    reader = _Reader(line.replace("\r\n", "\n"), 0, [], WorkingFolder())
     reader.read_commands()
     return reader.commands
 
@@ -100,9 +113,7 @@ def _launched(words: list[str]) -> list[str]:
 
 
 def _inline_script(words: list[str]) -> str:
-    """What `sh -c` or `eval` is given to run."""
-    if words[:1] == ["eval"]:
-        return " ".join(words[1:])
+    """What `sh -c` is given to run."""
     if words and program_name(words[0]) in _SHELLS:
         for option, script in pairwise(words[1:]):
             if option.startswith("-") and not option.startswith("--") and "c" in option:
@@ -111,14 +122,16 @@ def _inline_script(words: list[str]) -> str:
 
 
 class _Reader:
-    def __init__(self, text: str, depth: int, commands: list[Command]) -> None:
-        self.commands = commands
+    def __init__(self, text: str, depth: int, commands: list[Command], folder: WorkingFolder) -> None:
+        self.commands, self.folder = commands, folder
         self._text, self._at, self._depth = text, 0, depth
         self._documents: list[tuple[str, Command]] = []  # here-documents that begin on the next line, by their end
 
     def read_commands(self, is_inside: bool = False) -> None:
         """Up to the end of the text, or if `is_inside` a `$(`, up to its `)`."""
-        command, open_brackets = Command(), 0
+        command = Command()
+        list_start = self.folder  # from before the commands that `&&`, `||` and `|` join
+        outside: list[tuple[WorkingFolder, WorkingFolder]] = []  # for each open `(`: the folder and `list_start`
         while self._skip_blanks():
             found = _OPERATOR.match(self._text, self._at)
             if not found:
@@ -128,15 +141,31 @@ class _Reader:
             if "<" in operator or ">" in operator:
                 self._redirect(command, operator.lstrip("0123456789"))
                 continue
-            if operator == ")" and is_inside and not open_brackets:
+            if operator == ")" and is_inside and not outside:
                 break
-            open_brackets += {"(": 1, ")": -1}.get(operator, 0)
+            before = self.folder
             self._finish(command)
+            # A `cd` ends with its subshell: a part of a pipeline, a job in the background, or brackets.
+            if command.is_piped or operator in _PIPES:
+                self.folder = before
+            if operator == "&":
+                self.folder = list_start
+            elif operator == "(":
+                outside.append((self.folder, list_start))
+            elif operator == ")" and outside:
+                self.folder, list_start = outside.pop()
+            is_line_end = operator == "\n" and not self._continues_after(found.start())
+            if operator in (";", "(") or is_line_end:
+                list_start = self.folder
             command = Command()
-            command.is_piped = operator in ("|", "|&")
+            command.is_piped = operator in _PIPES
             if operator == "\n":
                 self._read_documents()
         self._finish(command)
+
+    def _continues_after(self, line_break: int) -> bool:
+        line = self._text[self._text.rfind("\n", 0, line_break) + 1 : line_break]
+        return line.rstrip().endswith(("&&", "|"))
 
     def _skip_blanks(self) -> bool:
         """And comments. False at the end of the text."""
@@ -168,7 +197,14 @@ class _Reader:
     def _finish(self, command: Command) -> None:
         if command.words or command.outputs:
             self.commands.append(command)
-            self._read_script(_inline_script(command.core))
+            command.shell_folder = self.folder.path
+            core = command.core
+            if core[:1] == ["eval"]:  # it runs in this very shell
+                self.folder = self._read_script(" ".join(core[1:]), self.folder)
+            elif script := _inline_script(core):
+                self._read_script(script, WorkingFolder(command.folder))
+            else:
+                self.folder = self.folder.after(core)
 
     def _read_documents(self) -> None:
         """A here-document is data, unless a shell reads it."""
@@ -181,12 +217,15 @@ class _Reader:
                 lines.append(line)
             program, *arguments = command.core or [""]
             if program_name(program) in _SHELLS and all(word.startswith("-") for word in arguments):
-                self._read_script("\n".join(lines))
+                self._read_script("\n".join(lines), WorkingFolder(command.folder))
         self._documents = []
 
-    def _read_script(self, script: str) -> None:
-        if script and self._depth < DEEPEST:
-            _Reader(script, self._depth + 1, self.commands).read_commands()
+    def _read_script(self, script: str, folder: WorkingFolder) -> WorkingFolder:
+        """Gives the folder that the script ends in."""
+        reader = _Reader(script, self._depth + 1, self.commands, folder)
+        if self._depth < DEEPEST:
+            reader.read_commands()
+        return reader.folder
 
     def _read_word(self) -> str:
         pieces = []
@@ -208,7 +247,7 @@ class _Reader:
             elif character == "\\":
                 pieces.append(self._read_escaped(is_quoted))
             elif character == "`":
-                self._read_script(self._read_up_to("`"))
+                self._read_script(self._read_up_to("`"), self.folder)
                 pieces.append("$()")
             elif opens_command:
                 self._read_substitution()
@@ -228,7 +267,9 @@ class _Reader:
         self._at += 1
         if self._depth < DEEPEST:
             self._depth += 1
+            before = self.folder
             self.read_commands(is_inside=True)
+            self.folder = before
             self._depth -= 1
 
     def _read_up_to(self, end: str) -> str:

@@ -111,6 +111,7 @@ def test_quoted_words_come_back_as_they_were():
 def test_no_text_breaks_the_reader_or_a_pattern():
     rng = random.Random(2)
     pieces = [*" '\"\\$`;&|<>()#\n*[]{},!/\0", "$(", "<<", "EOF", "sh -c ", "sudo ", "a", "-x", "eval ", "cd "]
+    pieces += ["pushd ", "popd", "git -C ", "env -C ", "rm -r ", "mv ", "~"]
     for _ in range(2000):
         text = "".join(rng.choices(pieces, k=rng.randrange(12)))
         action = Action("/", text)
@@ -119,7 +120,7 @@ def test_no_text_breaks_the_reader_or_a_pattern():
         for pattern in when.commands:
             assert all(commands.matches(pattern, words) in (True, False) for words in action.commands)
         assert paths.first_match(when.paths, ["a/b"]) in ("", *when.paths)
-    for opening in ("$(", '"$(', "eval ", "sudo "):
+    for opening in ("$(", '"$(', "eval ", "sudo ", "(", "pushd a;"):
         assert Action("/", opening * 5000 + "x").commands
 
 
@@ -134,6 +135,44 @@ def test_no_text_breaks_the_reader_or_a_pattern():
 )
 def test_a_command_line_tells_which_files_it_plainly_changes(tmp_path, line, changed):
     assert Action(tmp_path, line).changed == [str(tmp_path / path) for path in changed]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "(cd src && make) && rm db/a",
+        "(cd db && (cd ../src); rm a)",
+        "(cd src; ls) > db/a",
+        "cd src; cd -; rm db/a",
+        "cd db; cd ../src; cd -; rm a",
+        "cd -P -- db && rm a",
+        "pushd db; rm a",
+        "pushd src; pushd ../db; popd; popd; popd; rm db/a",
+        "cd db; pushd ../src; pushd; rm a",
+        "{ cd db; }; rm a",
+        "x=$(cd src && pwd); echo `cd src`; rm db/a",
+        "cd db && echo $(rm a)",
+        "sh -c 'cd src'; rm db/a",
+        "cd db && sh -c 'rm a'",
+        "cd db; bash <<EOF\ncd ../src\nEOF\nrm a",
+        "eval cd db; rm a",
+        "cd src | cat; ls | cd src; rm db/a",
+        "cd db && ls | xargs rm a",
+        "cd src && make & rm db/a",
+        "cd db; make & rm a",
+        "cd db\n(make) & rm a",
+        "(cd db)\ncd db && (ls)\nmake & rm a",
+        "cd src &&\nmake &\nrm db/a",
+        "git -C db rm a",
+        "git -C src -c core.quotepath=off -C ../db rm -f a",
+        "git -C src status > db/a",
+        "env -C db rm a",
+        "env --chdir=db sh -c 'rm a'",
+        "cd; rm ../db/a",
+    ],
+)
+def test_a_path_is_read_from_the_folder_that_its_command_runs_in(tmp_path, line):
+    assert Action(tmp_path, line).changed == [str(tmp_path / "db/a")]
 
 
 def test_globs_match_what_git_ignores(project):
