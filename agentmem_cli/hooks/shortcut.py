@@ -74,6 +74,8 @@ class Shortcut:
             entries += known.path_entries(action.names_of(file))
         if event.stage == Stage.CALL and any(entry.is_guard for entry in entries):
             return True
+        if event.stage == Stage.CALL and known.may_remove_guarded(action):
+            return True
         if event.stage == Stage.CALL and not event.client.takes_context_before_tool:
             return False
         for file in action.read:

@@ -8,7 +8,7 @@ from agentmem_cli.triggers import commands, fields, paths
 from agentmem_cli.triggers.fields import When
 from agentmem_cli.triggers.inferred import inferred_from
 from agentmem_cli.triggers.mentions import mentions_in
-from agentmem_cli.triggers.table import COMMAND, FILE_NAME, PATH, SYMBOL, Entry
+from agentmem_cli.triggers.table import COMMAND, FILE_NAME, GUARDED_FOLDER, PATH, SYMBOL, Entry
 from agentmem_cli.workspace import kinds
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.standing import is_rule
@@ -87,6 +87,18 @@ def filed_under(view: "View", scope: "Scope", sort: str, keys: Collection[str]) 
         f" WHERE relation = ? AND target IN {EACH} AND {condition}"
     )
     return view.catalog.rows(query, sort, each(keys), *parameters)
+
+
+def path_guards(view: "View", scope: "Scope") -> list[Asset]:
+    condition, parameters = view.select(scope).as_sql()
+    query = f"SELECT file FROM links CROSS JOIN files ON id = file WHERE relation = ? AND quote LIKE ? AND {condition}"
+    files = view.catalog.column(query, PATH, f"%{_GUARD_MARK}", *parameters)
+    return list(view.load(set(files)).values())
+
+
+def guarded_folder_entries(view: "View", scope: "Scope") -> list[Entry]:
+    globs = [glob for guard in path_guards(view, scope) for glob in stated_when(guard).paths]
+    return [Entry(GUARDED_FOLDER, "", start) for start in paths.fixed_starts(globs)]
 
 
 def paths_by_urgency(view: "View", scope: "Scope", limit: int) -> list[str]:

@@ -91,6 +91,7 @@ class Actions:
 
         def entries(view: View) -> list[table.Entry]:
             patterns = triggers.entries(view, Scope(), (table.COMMAND, table.PATH))
+            patterns += triggers.guarded_folder_entries(view, Scope())
             return patterns + triggers.entries(view, Scope(all_projects=True), (table.FILE_NAME, table.SYMBOL))
 
         return watched, self._handle.read(entries, INDEX_SECONDS)

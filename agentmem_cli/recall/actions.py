@@ -1,11 +1,14 @@
 """The memories that bear on a tool call, or on the error that it ended in."""
 
 import re
+from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from agentmem_cli.index import analysis, triggers
 from agentmem_cli.index.view import Scope, View
+from agentmem_cli.recall.removed_files import removed_files
 from agentmem_cli.triggers import commands, paths, table
 from agentmem_cli.triggers.action import Action
 from agentmem_cli.workspace import kinds, projects
@@ -40,7 +43,10 @@ def for_action(view: View, action: Action) -> list[Match]:
         for file, regex in triggers.filed_under(view, Scope(), table.PATH, table.path_keys(names)):
             if any(re.search(regex, name) for name in names):
                 candidates.add(file)
-    matches = filter(None, (_match(asset, action) for asset in view.load(candidates).values()))
+    matches = list(filter(None, (_match(asset, action) for asset in view.load(candidates).values())))
+    if action.removed:
+        stops = {match.asset.path: match for match in _guards_of_removed_files(view, action)}
+        matches = [match for match in matches if match.asset.path not in stops] + list(stops.values())
     return sorted(matches, key=lambda match: (match.is_stated, importance(match.asset)), reverse=True)
 
 
@@ -69,6 +75,18 @@ def _match(asset: Asset, action: Action) -> Match | None:
         if glob and _holds_for(asset, action, file):
             return Match(asset, f"path {glob}", is_stated, guard if file in action.changed else "")
     return None
+
+
+def _guards_of_removed_files(view: View, action: Action) -> Iterator[Match]:
+    """Only a guard is worth the look into a folder."""
+    files_below = cache(partial(removed_files, action))
+    for asset in triggers.path_guards(view, Scope()):
+        globs = triggers.stated_when(asset).paths
+        for files in map(files_below, paths.fixed_starts(globs)):
+            glob, name = paths.first_matching_name(globs, files)
+            if glob and _holds_for(asset, action, files[name]):
+                yield Match(asset, f"path {glob}", is_stated=True, guard=triggers.guard_of(asset))
+                break
 
 
 def _holds_for(asset: Asset, action: Action, file: str) -> bool:

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from itertools import pairwise
 
 from agentmem_cli.triggers import shell, working_folder
 
@@ -34,6 +36,7 @@ class Action:
         self.commands = [words for command in self.steps for words in command.forms()]
         self.changed = _absolute(here, changed)
         self.read = _absolute(here, read)
+        self.removed: list[str] = []  # folders that it deletes or moves whole; `*` and `?` are not expanded
         for command in self.steps:
             self._add_files_of(command, here)
         self.changed = [file for file in dict.fromkeys(self.changed) if not file.startswith("/dev/")]
@@ -47,6 +50,10 @@ class Action:
             options, verb, arguments = _split_git(arguments)
             program, folder = f"git {verb}", working_folder.chosen_by(folder, options)
         self.changed += _absolute(folder, _written_by(program, arguments))
+        for path in _absolute(folder, _removed_by(program, arguments)):
+            if has_wildcard(path) or os.path.isdir(path):
+                parent, name = os.path.split(path)
+                self.removed.append(os.path.join(os.path.realpath(parent), name))  # a link goes without its target
         if program in _READERS:
             self.read += filter(os.path.isfile, _absolute(folder, arguments))
 
@@ -69,6 +76,16 @@ class Action:
         ending = "/" if os.path.isdir(file) else ""
         return [name.replace(os.sep, "/") + ending for name in dict.fromkeys(names)]
 
+    def places_losing_files(self, fixed_start: str) -> list[str]:
+        """Where a glob's fixed start, such as `db/migrations`, is on the disk, if the call may remove files there."""
+        places = []
+        for removed in self.removed:
+            for top in filter(None, (self.top, top_of(os.path.dirname(removed)))):
+                place = os.path.realpath(os.path.join(top, os.path.expanduser(fixed_start)))
+                if _overlaps(place, removed):
+                    places.append(place)
+        return list(dict.fromkeys(places))
+
     def is_in_project(self, file: str) -> bool:
         return _is_in(file, self.top) or _is_in(os.path.realpath(file), os.path.realpath(self.top))
 
@@ -84,6 +101,25 @@ def top_of(folder: str) -> str:
             return ""
         folder = os.path.dirname(folder)
     return folder
+
+
+def has_wildcard(path: str) -> bool:
+    return "*" in path or "?" in path
+
+
+def as_shell_glob(path: str) -> str:
+    """A `[` is far more often part of a name, as in `app/[id]`, than a wildcard."""
+    return path.replace("[", "[[]")
+
+
+def _overlaps(place: str, removed: str) -> bool:
+    """Whether one of the two is in the other, or they are the same."""
+    pairs = zip(place.rstrip(os.sep).split(os.sep), removed.rstrip(os.sep).split(os.sep), strict=False)
+    for name, typed in pairs:
+        is_alike = fnmatchcase(name, as_shell_glob(typed)) if has_wildcard(typed) else name == typed
+        if not is_alike:
+            return False
+    return True
 
 
 def _split_git(arguments: list[str]) -> tuple[list[str], str, list[str]]:
@@ -104,6 +140,22 @@ def _written_by(program: str, arguments: list[str]) -> list[str]:
     if program in _EDITORS and any(word.startswith(("-i", "-pi", "-Ei", "--in-place")) for word in arguments):
         return list(filter(None, operands))[1:]  # the first is the script
     return []
+
+
+def _removed_by(program: str, arguments: list[str]) -> list[str]:
+    """The operands that go with all that they hold."""
+    operands = [word for word in arguments if not word.startswith("-")]
+    if program in ("rm", "git rm"):
+        letters = "".join(word for word in arguments if word.startswith("-") and not word.startswith("--"))
+        is_recursive = "r" in letters.lower() or "--recursive" in arguments
+        return operands if is_recursive and "--cached" not in arguments else []
+    if program not in ("mv", "git mv"):
+        return []
+    for option, target in pairwise(arguments):
+        if option in ("-t", "--target-directory"):
+            return [word for word in operands if word != target]
+    has_target = any(word.startswith("--target-directory=") for word in arguments)
+    return operands if has_target else operands[:-1]
 
 
 def _absolute(folder: str, paths: Iterable[str]) -> list[str]:

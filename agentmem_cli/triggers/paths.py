@@ -1,7 +1,8 @@
 """Globs for paths, which work as in .gitignore, with `{a,b}` for either as the clients' own rules have it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -11,6 +12,7 @@ from agentmem_cli.triggers.action import ANY_FILE
 MOST_ALTERNATIVES = 64
 
 _ALTERNATIVES = re.compile(r"(?<!\\)\{([^{},]*+,[^{}]*+)\}")
+_ESCAPED = re.compile(r"\\(.)")
 _WILDCARD = re.compile(r"[*?\[\]\\]")
 
 
@@ -47,13 +49,18 @@ def fault_of(glob: str) -> str:
 
 def first_match(globs: Sequence[str], names: Sequence[str]) -> str:
     """The glob that takes in a file, known by any of these names; "" if none does, or a later `!` takes it out."""
+    return first_matching_name(globs, names)[0]
+
+
+def first_matching_name(globs: Sequence[str], names: Iterable[str]) -> tuple[str, str]:
+    """The glob that takes in one of these names, and that name. Both are "" if there is none."""
     lines = [(line, glob) for glob in globs for line in alternatives(glob)]
     patterns = GitIgnoreSpec.from_lines(line for line, _ in lines)
     for name in names:
         result = patterns.check_file(name)
         if result.include and result.index is not None:
-            return lines[result.index][1]
-    return ""
+            return lines[result.index][1], name
+    return "", ""
 
 
 def regex_of(line: str) -> str:
@@ -62,6 +69,20 @@ def regex_of(line: str) -> str:
         if pattern.regex is not None:
             return str(pattern.regex.pattern)
     return ""
+
+
+def fixed_starts(globs: Sequence[str]) -> list[str]:
+    """What the matching paths start with, in whole names: `db/migrations`, or "" for a glob that matches anywhere."""
+    starts = []
+    for glob in globs:
+        if glob.startswith("!"):
+            continue
+        for line in alternatives(glob):
+            is_anchored = "/" in line.rstrip("/")
+            names = line.strip("/").split("/") if is_anchored else []
+            fixed = takewhile(lambda name: not _WILDCARD.search(_ESCAPED.sub("", name)), names)
+            starts.append(_ESCAPED.sub(r"\1", "/".join(fixed)))
+    return list(dict.fromkeys(starts))
 
 
 def key_of(line: str) -> str:

@@ -25,6 +25,7 @@ COMMAND = "command"
 PATH = "path"
 FILE_NAME = "file-name"  # a memory mentions a file, a folder or a module of this name
 SYMBOL = "symbol"  # or a symbol
+GUARDED_FOLDER = "guarded-folder"  # its pattern is the fixed start of a guard's glob
 
 
 class Entry(NamedTuple):
@@ -52,6 +53,12 @@ class Table:
             for entry in self._entries(PATH, key):
                 if any(re.search(entry.pattern, name) for name in names):
                     yield entry
+
+    def may_remove_guarded(self, action: Action) -> bool:
+        """Whether a folder that the call removes may hold a guarded file. It goes by names, and lists no folder."""
+        if not action.removed:
+            return False
+        return any(action.places_losing_files(entry.pattern) for entry in self._entries(GUARDED_FOLDER, ""))
 
     def may_be_mentioned(self, file: str, names: list[str]) -> bool:
         """Whether a memory may name this file, one of its folders, or a symbol that it defines."""

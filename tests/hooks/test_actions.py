@@ -115,6 +115,17 @@ def test_a_guard_on_a_path_stops_each_way_of_changing_it_but_not_reading(hook, s
     assert hook("PreToolUse", "cat gen/a.py").decision is None
 
 
+def test_only_the_removal_of_a_folder_that_may_hold_a_guarded_file_opens_the_workspace(hook, shop, memory):
+    memory.remember("Frozen.", paths=["db/migrations/**"], guard="deny")
+    for folder in ("db/migrations", "db/seeds", "build"):
+        (shop / folder).mkdir(parents=True)
+        (shop / folder / "1.sql").touch()
+    for line in ("rm -rf db", "rm -rf db/*", "mv db old"):
+        assert hook("PreToolUse", line).decision == "deny"
+    unrelated = hook("PreToolUse", "rm -rf build db/seeds *.log")
+    assert unrelated == {} and unrelated.was_quick
+
+
 @pytest.mark.parametrize(("inside", "up"), [("lib", ".."), ("..", "payments")])
 def test_a_conversation_keeps_its_project_when_its_shell_leaves_it(hook, shop, memory, git, monkeypatch, inside, up):
     here = memory.as_(project="git.example.com/shop/payments")
