@@ -239,9 +239,11 @@ class Memory:
         """`commands` and `paths` are the actions that it bears on. A `guard`, "ask" or "deny", stops them."""
         from agentmem_cli.codegraph.staleness import renew_baseline
         from agentmem_cli.curate.remember import remember
+        from agentmem_cli.curate.typed_paths import globs_for
 
         details = (type, _as_list(tags), _as_list(supersedes), pinned, parse_day(expires))
-        triggers = (_as_list(commands), _as_list(paths), guard or "")
+        globs = globs_for(_as_list(paths), self.workspace, self._handle.folder)
+        triggers = (_as_list(commands), globs, guard or "")
         path = self._change_atoms(lambda view: remember(view, text, *details, *triggers))
 
         def read_back(view: View) -> Asset:
@@ -522,9 +524,12 @@ class Memory:
         """
         from agentmem_cli.curate import triggers
         from agentmem_cli.curate.edit import edit
+        from agentmem_cli.curate.typed_paths import globs_for_edit
 
         def work(view: View) -> Asset:
-            changes = triggers.changes(view.own(reference), commands, paths, guard)
+            asset = view.own(reference)
+            globs = globs_for_edit(asset, paths, self.workspace, self.project, self._handle.folder)
+            changes = triggers.changes(asset, commands, globs, guard)
             return edit(view, reference, text, {**fields, **changes}, base_version)
 
         return self._curate(work)

@@ -72,7 +72,7 @@ def _match(asset: Asset, action: Action) -> Match | None:
             return Match(asset, f"command {pattern}", is_stated, guard)
     for file in action.files:  # those that it changes come first
         glob = paths.first_match(when.paths, action.names_of(file))
-        if glob and _holds_for(asset, action, file):
+        if glob and _holds_for(asset, action, glob, file):
             return Match(asset, f"path {glob}", is_stated, guard if file in action.changed else "")
     return None
 
@@ -84,14 +84,16 @@ def _guards_of_removed_files(view: View, action: Action) -> Iterator[Match]:
         globs = triggers.stated_when(asset).paths
         for files in map(files_below, paths.fixed_starts(globs)):
             glob, name = paths.first_matching_name(globs, files)
-            if glob and _holds_for(asset, action, files[name]):
+            if glob and _holds_for(asset, action, glob, files[name]):
                 yield Match(asset, f"path {glob}", is_stated=True, guard=triggers.guard_of(asset))
                 break
 
 
-def _holds_for(asset: Asset, action: Action, file: str) -> bool:
-    """A project's memory is about that project's files, in any of its checkouts."""
-    return not asset.project or action.is_in_project(file) or projects.project_of(Path(file).parent) == asset.project
+def _holds_for(asset: Asset, action: Action, glob: str, file: str) -> bool:
+    """A project's memory is about that project's files, in any of its checkouts, unless its glob starts at home."""
+    if not asset.project or glob.startswith("~/"):
+        return True
+    return action.is_in_project(file) or projects.project_of(Path(file).parent) == asset.project
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:

@@ -25,3 +25,19 @@ def test_the_edit_form_sets_and_lifts_a_guard_and_gives_a_bad_pattern_back(hub, 
     assert '<option value="deny" selected>' in hub.get(page).text
     save()
     assert not {"when", "guard"} & memory.show(atom.id).fields.keys()
+
+
+def test_the_edit_form_takes_a_path_as_the_command_line_does(hub, memory, project):
+    file = project() / "app/[id]/page.tsx"
+    file.parent.mkdir(parents=True)
+    file.touch()
+    atom = memory.as_(project="git.example.com/shop/payments").remember("This page is generated.")
+    page = address("edit", atom.path)
+
+    def save(paths):
+        return hub.post(page, base=hub.field(page, "base"), text=atom.text, commands="", paths=paths, guard="")
+
+    assert "give each by itself" in save("*.sql,*.prisma").text
+    assert save(str(project("search") / ".env")).status_code == 400
+    save(str(file))
+    assert memory.show(atom.id).fields["when"] == {"paths": [r"app/\[id\]/page.tsx"]}

@@ -2,8 +2,10 @@
 
 import pytest
 
+from agentmem_cli import Memory
 from agentmem_cli.errors import DeniedError
 from agentmem_cli.index.triggers import guard_of
+from agentmem_cli.triggers.action import Action
 
 BUN = "Use bun here, never npm."
 
@@ -37,6 +39,8 @@ def test_remember_and_edit_set_a_trigger_and_a_guard(memory, cli):
         (["--path", "src/[a"], "`[` is not closed"),
         (["--path", "../x"], "top of the repository"),
         (["--path", "src\\api"], "separated by"),
+        (["--path", "/usr/x/.env"], "not in this memory's project"),
+        (["--path", "*.sql,*.prisma"], "give each by itself"),
         (["--path", "# x"], "pass over"),
         (["--path", "!x"], "only takes out"),
         (["--path", "{a,b}" * 7], "alternatives"),
@@ -51,6 +55,59 @@ def test_a_bad_pattern_is_refused_when_it_is_set(memory, cli, options, cause):
         result = cli(*command, *options)
         assert result.code == 2 and cause in " ".join(result.err.split())
     assert memory.list(kinds="atom") == [atom]
+
+
+@pytest.fixture
+def top(project, monkeypatch):
+    """A project, with the user in its folder `sub`."""
+    top = project()
+    for name in ("sub/b.txt", "sub/deep/c.txt", "sub/[slug].tsx", "app/[id]/page.tsx", "a,b.csv", "usr/x"):
+        (top / name).parent.mkdir(parents=True, exist_ok=True)
+        (top / name).touch()
+    (top.parent / "link").symlink_to(top)
+    monkeypatch.chdir(top / "sub")
+    return top
+
+
+def test_a_path_means_the_file_as_the_user_sees_it(memory, cli, top):
+    cases = [  # what is typed, the glob that is stored, and a file that it guards
+        (f"{top}/.env", "./.env", ".env"),
+        (f"{top.parent}/link/sub/*.txt", "sub/*.txt", "sub/b.txt"),
+        ("~/../code/payments/gen/", "./gen/", "gen/a.py"),
+        ("./b.txt", "sub/b.txt", "sub/b.txt"),
+        ("../x", "./x", "x"),
+        (".", "./sub", "sub/new.txt"),
+        ("deep/*.txt", "sub/deep/*.txt", "sub/deep/c.txt"),
+        ("b.txt", "b.txt", "other/b.txt"),
+        ("/usr/x", "/usr/x", "usr/x"),
+        ("/db/**", "/db/**", "db/1.sql"),
+        ("~/.netrc", "~/.netrc", "~/.netrc"),
+        ("app/[id]/page.tsx", r"app/\[id\]/page.tsx", "app/[id]/page.tsx"),
+        ("../app/[id]/*.ts", r"app/\[id\]/*.ts", "app/[id]/route.ts"),
+        ("[slug].tsx", r"\[slug\].tsx", "sub/[slug].tsx"),
+        ("app/[ab].ts", "app/[ab].ts", "app/a.ts"),
+        ("../a,b.csv", r"./a\,b.csv", "a,b.csv"),
+        ("*.{a,{b,c}}", "*.{a,{b,c}}", "x.c"),
+    ]
+    atom = cli("remember", BUN, *(f"--path={typed}" for typed, _, _ in cases), "--guard", "deny", "--json").json
+    assert atom["when"]["paths"] == [glob for _, glob, _ in cases]
+    here = Memory.open()
+    for typed, glob, file in cases:
+        assert here.edit(atom["id"], paths=typed).fields["when"]["paths"] == [glob]
+        assert here.live.actions.guard(Action(top, changed=[file])), typed
+    edited = cli("edit", atom["id"], "--path", "./*", "--path", "!./b.txt", "--json").json
+    assert edited["when"]["paths"] == ["sub/*", "!sub/b.txt"]
+    assert cli("edit", atom["id"], "--command", "make", "--json").json["when"]["paths"] == ["sub/*", "!sub/b.txt"]
+
+
+def test_a_path_outside_the_memorys_project_is_refused(memory, cli, top, project):
+    other = project("search")
+    for path in (other / ".env", "../../search/.env"):
+        assert cli("remember", BUN, "--path", path).code == 2
+    atom = memory.as_(project="git.example.com/shop/search").remember(BUN)
+    assert cli("edit", atom.id, "--path", top / ".env").code == 2
+    edited = cli("edit", atom.id, "--path", other / ".env", "--path", "./b.txt", "--json").json
+    assert edited["when"]["paths"] == ["./.env", "./b.txt"]
 
 
 @pytest.mark.parametrize("how", ["as an agent", "from its shell"])

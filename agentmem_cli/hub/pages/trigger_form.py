@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from agentmem_cli.curate import triggers
+from agentmem_cli.curate.typed_paths import globs_for_edit
 from agentmem_cli.hub.pages.page_requests import PageRequest
 from agentmem_cli.index.triggers import GUARD_KINDS, KINDS, stated_when
 from agentmem_cli.triggers.fields import guard_in
@@ -32,10 +33,13 @@ def apply(request: PageRequest, asset: Asset, source: str) -> str:
     sent, stored = of(request, asset), _stored(asset)
     if sent is None or sent == stored:
         return source
+    workspace, typed = request.memory.workspace, sent.paths if sent.paths != stored.paths else None
+    # A browser is in no folder, so `./` is the top of the checkout.
+    globs = globs_for_edit(asset, typed, workspace, request.memory.project, workspace.checkout)
     changes = triggers.changes(
         asset,
         commands=sent.commands if sent.commands != stored.commands else None,
-        paths=sent.paths if sent.paths != stored.paths else None,
+        paths=globs,
         guard=sent.guard if sent.guard != stored.guard else None,
     )
     return frontmatter.set_fields(source, changes, asset.path)

@@ -70,7 +70,8 @@ def pin(request: PageRequest) -> Response:
 
 def set_trigger(request: PageRequest) -> Response:
     """With `guard`, the user is also asked first. Only a rule can guard, so that approves a note."""
-    memory, commands, paths = request.memory, _lines(request.text("commands")), _lines(request.text("paths"))
+    memory = request.memory.at(request.memory.workspace.checkout)  # a browser is in no folder, so `./` is the top
+    commands, paths = _lines(request.text("commands")), _lines(request.text("paths"))
     if not commands and not paths:
         raise UsageError("give a command pattern or a path")
     if request.text("guard"):
