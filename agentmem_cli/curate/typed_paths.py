@@ -8,7 +8,7 @@ from pathlib import Path
 from agentmem_cli.errors import UsageError
 from agentmem_cli.triggers import paths
 from agentmem_cli.triggers.action import top_of
-from agentmem_cli.triggers.working_folder import LONGEST_PATH
+from agentmem_cli.triggers.shell import LONGEST_PATH
 from agentmem_cli.workspace import registry
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.root import Workspace

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from agentmem_cli.triggers import shell, working_folder
+from agentmem_cli.triggers import shell
 
 ANY_FILE = "*"
 MOST_READ = 10
@@ -48,7 +48,7 @@ class Action:
         program, folder = shell.program_name(program), os.path.join(start, command.folder)
         if program == "git":
             options, verb, arguments = _split_git(arguments)
-            program, folder = f"git {verb}", working_folder.chosen_by(folder, options)
+            program, folder = f"git {verb}", shell.folder_chosen_by(folder, options)
         self.changed += _absolute(folder, _written_by(program, arguments))
         for path in _absolute(folder, _removed_by(program, arguments)):
             if has_wildcard(path) or os.path.isdir(path):

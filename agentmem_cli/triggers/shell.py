@@ -3,12 +3,13 @@
 `shlex` knows no here-documents and no `$(...)`, which is how agents write most commit messages.
 """
 
+import os
 import re
 from itertools import pairwise
 
-from agentmem_cli.triggers.working_folder import WorkingFolder, chosen_by
-
 DEEPEST = 20  # levels of `$(...)` and `sh -c`; what is nested deeper is passed over
+LONGEST_PATH = 4096  # no system opens a longer one, and a line of nothing but `cd` stays quick to read
+MOST_PUSHED = 50
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _PIPES = ("|", "|&")
@@ -75,8 +76,40 @@ class Command:
         folder = self.shell_folder
         for words, launched in pairwise(self.forms()):
             if program_name(words[0]) == "env":
-                folder = chosen_by(folder, words[: -len(launched)])
+                folder = folder_chosen_by(folder, words[: -len(launched)])
         return folder
+
+
+class WorkingFolder:
+    """Where a shell is after `cd`, `pushd` and `popd`: an absolute path, or one from where the line starts.
+
+    It is never changed, so a subshell's moves are undone by keeping the one from before it.
+    """
+
+    def __init__(self, path: str = "", previous: str = "", pushed: tuple[str, ...] = ()) -> None:
+        self.path, self._previous, self._pushed = path, previous, pushed
+
+    def after(self, words: list[str]) -> "WorkingFolder":
+        """Once this command has run. It is taken to succeed, as the line may make the folder first."""
+        if not words or words[0] not in ("cd", "pushd", "popd"):
+            return self
+        operands = [word for word in words[1:] if word == "-" or not word.startswith("-")]
+        if words[0] == "cd":
+            return self._moved(self._path_to(operands[-1] if operands else "~"), self._pushed)
+        if words[0] == "pushd" and operands:
+            return self._moved(self._path_to(operands[-1]), (self.path, *self._pushed[:MOST_PUSHED]))
+        if not self._pushed:
+            return self
+        latest, earlier = self._pushed[0], self._pushed[1:]
+        if words[0] == "pushd":  # alone, it swaps the two latest folders
+            return self._moved(latest, (self.path, *earlier))
+        return self._moved(latest, earlier)
+
+    def _path_to(self, operand: str) -> str:
+        return self._previous if operand == "-" else _joined(self.path, operand)
+
+    def _moved(self, path: str, pushed: tuple[str, ...]) -> "WorkingFolder":
+        return WorkingFolder(path, self.path, pushed)
 
 
 def split(line: str) -> list[Command]:
@@ -91,6 +124,22 @@ def program_name(word: str) -> str:
     name = word.rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
     unversioned = name.rstrip("0123456789.")
     return unversioned if unversioned in ("python", "pip") else name
+
+
+def folder_chosen_by(folder: str, options: list[str]) -> str:
+    """Where `git` or `env` works, given the options before its command."""
+    for option, value in pairwise([*options, ""]):
+        if option in ("-C", "--chdir"):
+            folder = _joined(folder, value)
+        elif option.startswith("--chdir="):
+            folder = _joined(folder, option.partition("=")[2])
+    return folder
+
+
+def _joined(folder: str, path: str) -> str:
+    if "\0" in path:
+        return folder
+    return os.path.normpath(os.path.join(folder, os.path.expanduser(path)))[:LONGEST_PATH]
 
 
 def _launched(words: list[str]) -> list[str]:
