@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from agentmem_cli.errors import UsageError
 from agentmem_cli.workspace import frontmatter, markdown, templates
-from agentmem_cli.workspace.actor import Actor, storable
+from agentmem_cli.workspace.actor import Actor, storable_among
 from agentmem_cli.workspace.text import one_line
 
 TITLE_WIDTH = 100
@@ -53,7 +53,8 @@ def log(
     when: datetime | None = None,
 ) -> str:
     """Append an entry to the log of the day of `when`, by default today's, and give the log's path."""
-    text = storable(text)
+    clean = storable_among([text, *how, outcome, *lessons, *tags])
+    text = clean(text)
     if not text:
         raise UsageError("there is nothing to log")
     now, root = (when or datetime.now()).astimezone(), actor.workspace.root
@@ -62,11 +63,11 @@ def log(
         "project": actor.project,
         "task": actor.task,
         "what": "" if title == text else text,
-        "how": _listed([_command(command) for command in map(storable, how) if command]),
+        "how": _listed([_command(command) for command in map(clean, how) if command]),
         "used": used,
-        "outcome": storable(outcome),
-        "lessons": _listed(list(filter(None, map(storable, lessons)))),
-        "tags": " ".join("#" + "-".join(storable(tag).lstrip("#").lower().split()) for tag in tags),
+        "outcome": clean(outcome),
+        "lessons": _listed(list(filter(None, map(clean, lessons)))),
+        "tags": " ".join("#" + "-".join(clean(tag).lstrip("#").lower().split()) for tag in tags),
         "when": now.isoformat(" ", "milliseconds"),  # unique, so a merge never takes two entries' ends for one
     }
     # Indented, a line of the text can be taken neither for a heading nor for a label.

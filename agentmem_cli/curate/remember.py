@@ -11,7 +11,7 @@ from agentmem_cli.index.triggers import stated_when
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.triggers import fields as trigger_fields
 from agentmem_cli.workspace import assets, frontmatter, templates
-from agentmem_cli.workspace.actor import storable
+from agentmem_cli.workspace.actor import storable_among
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.dates import parse_day
@@ -38,7 +38,8 @@ def remember(
     guard: str = "",
 ) -> str:
     """Give the path of the atom that now holds the fact."""
-    typed, text = text, storable(text)
+    clean = storable_among([text, *tags])
+    typed, text = text, clean(text)
     if not text:
         raise UsageError("there is nothing to remember")
     if atom_type not in assets.ATOM_TYPES:
@@ -49,7 +50,7 @@ def remember(
     when = triggers.checked_when(commands, paths)
     options: dict[str, object] = {
         "type": atom_type,
-        "tags": [storable(tag).lstrip("#").lower() for tag in tags],
+        "tags": [clean(tag).lstrip("#").lower() for tag in tags],
         "pinned": pinned,
         "expires": parse_day(expires),
         "supersedes": [asset.id for asset in older],

@@ -74,7 +74,7 @@ class Claim:
 @lru_cache(maxsize=50_000)
 def claim_of(text: str, evidence: str = "") -> Claim:
     """The evidence may say that something changed, in words that the atom has lost."""
-    text = re.sub(r"(?<=\d),(?=\d{3})|['’]s\b|['’]", "", text[:1000])
+    text = re.sub(r"(?<=\d),(?=\d{3})|['’]s\b|['’]|\[redacted [\w-]++\]", "", text[:1000])
     tokens = analysis.tokens(text)
     language = analysis.language_of(tokens)
     reason = _REASON_FIRST.match(text)

@@ -1,4 +1,4 @@
-"""Atoms whose words turn out not to count: the person rewound past them, or they were a template's all along."""
+"""Atoms whose words turn out not to count: the person rewound past them, or they were a template's or a secret."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from agentmem_cli.distill.reconcile import Reconciler
 from agentmem_cli.distill.sources import Source
 from agentmem_cli.index.view import Scope, View
 from agentmem_cli.workspace.assets import Asset
+from agentmem_cli.workspace.text import one_line
 
 
 def archive_withdrawn(view: View, reconciler: Reconciler, sources: list[Source]) -> None:
@@ -16,6 +17,7 @@ def archive_withdrawn(view: View, reconciler: Reconciler, sources: list[Source])
         return
     found = [(atom, "its turn was rewound") for source in sources for atom in _rewound(view, source)]
     found += [(atom, "it came from a template") for atom in _from_templates(view, sources)]
+    found += [(atom, "its words held a secret") for source in sources for atom in _since_redacted(view, source)]
     for atom, reason in found:
         if atom.kind == "atom" and atom.status in ("active", "draft") and is_unreviewed(atom):
             reconciler.edit_of(atom).archive(reason)
@@ -31,6 +33,16 @@ def _rewound(view: View, source: Source) -> Iterator[Asset]:
     for atom in view.citing(source.asset.path):
         is_said_elsewhere = any(not citation.startswith(source.asset.path) for citation in atom.sources)
         if atom.sources[0] in gone and not is_said_elsewhere:
+            yield atom
+
+
+def _since_redacted(view: View, source: Source) -> Iterator[Asset]:
+    """A later message showed that a word of this one is a secret. It is now read again, without that word."""
+    redacted = {source.cite(turn) for turn in source.new_turns if "[redacted " in turn.message.text}
+    if source.asset.kind != "session" or not redacted:
+        return
+    for atom in view.citing(source.asset.path):
+        if atom.sources[0] in redacted and one_line(atom.evidence) not in one_line(source.asset.text):
             yield atom
 
 

@@ -11,7 +11,7 @@ from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.live import conversations, snapshots
 from agentmem_cli.live.snapshots import Episode, Snapshot
 from agentmem_cli.workspace import assets, frontmatter, kinds, layout, ledger, templates, versions
-from agentmem_cli.workspace.actor import Actor, storable
+from agentmem_cli.workspace.actor import Actor, storable, storable_among
 from agentmem_cli.workspace.change import Change
 from agentmem_cli.workspace.text import digest, one_line
 from agentmem_cli.workspace.worktrees import Worktree, worktree_at
@@ -124,8 +124,9 @@ def _number(value: object) -> int:
 
 def _storable(stated: Snapshot) -> Snapshot:
     cleaned = stated.filled()
+    clean = storable_among(value if name == "focus" else "\n".join(value) for name, value in cleaned.items())
     for name, value in cleaned.items():
-        cleaned[name] = storable(value) if name == "focus" else list(filter(None, map(storable, value)))
+        cleaned[name] = clean(value) if name == "focus" else list(filter(None, map(clean, value)))
     return Snapshot(**cleaned)
 
 

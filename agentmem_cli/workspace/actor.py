@@ -1,5 +1,6 @@
 """Who is at work, in which workspace, and on what."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from agentmem_cli.errors import DeniedError, UsageError
@@ -54,3 +55,18 @@ def storable(text: str) -> str:
     if len(text) > limits.TEXT_CHARACTERS:
         raise UsageError(f"the text is longer than {limits.TEXT_CHARACTERS:,} characters: save it as a note instead")
     return redact(without_recalled(unix_lines(text).replace("\0", ""))).strip()
+
+
+def storable_among(texts: Iterable[str]) -> Callable[[str], str]:
+    """`storable` for the fields of one entry. A secret that any of them gives away is removed from all."""
+    from agentmem_cli.workspace import redaction
+
+    with redaction.collecting() as secrets:
+        for text in texts:
+            storable(text)
+
+    def clean(text: str) -> str:
+        cleaned = storable(text)
+        return redaction.replaced(cleaned, redaction.find_repeats(cleaned, secrets))
+
+    return clean

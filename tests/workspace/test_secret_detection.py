@@ -144,6 +144,10 @@ def test_the_secret_goes_and_all_else_stays(listing, values):
         ("password: @@", "$tr0ng" + "Walnut"),
         ("password: @@", "Grüße" + "4821"),
         ("the password is @@", "Walnut.Tree" + "48"),
+        ("the password for staging is @@", "Contraseña" + "4821"),
+        ("Das Passwort ist @@.", "Grüße!" + "4821xy"),
+        ("пароль: @@", "Орех" + "4821"),
+        ("the password is\n@@", "Walnut" + "4821"),
     ],
 )
 def test_a_password_of_any_characters_goes_whole(shape, value):
@@ -151,8 +155,22 @@ def test_a_password_of_any_characters_goes_whole(shape, value):
 
 
 @pytest.mark.parametrize(
+    "shape",
+    [
+        "The passwords are @@ and @@, and the host is Build-07.",
+        "The password for prod is @@ and for staging it is @@",
+        "The password is `@@` on prod, `@@` on staging.",
+    ],
+)
+def test_each_of_several_passwords_goes(shape):
+    text = shape.replace("@@", PASSWORDS[0], 1).replace("@@", RANDOM[:12])
+    assert redact(text) == shape.replace("@@", "[redacted password]")
+
+
+@pytest.mark.parametrize(
     "text",
     shapes("""
+Das Passwort ist ungültig, und der пароль неверный.
 The password is required, and the token is expired.
 The password is hashed with argon2id, and the key is ed25519.
 The password is stored in 1Password.

@@ -59,6 +59,27 @@ def test_an_earlier_stored_message_loses_it_and_is_not_imported_twice(memory, tr
     assert memory.list(kinds="session")[0].text.count("on the staging box") == 1
 
 
+def test_an_atom_that_was_made_before_the_secret_showed_is_no_longer_given(memory, transcript):
+    transcript(("user", f"From now on always connect to the staging replica with {PASSWORD} for reports."))
+    assert PASSWORD in memory.distill().atoms[0].text
+    transcript(("assistant", "Noted."), ("user", f"the password for staging is {PASSWORD}"))
+    memory.distill()
+    assert [atom.text.count("[redacted password]") for atom in memory.list(kinds="atom")] == [1]
+    assert PASSWORD not in memory.wake()
+
+
+def test_a_secret_in_one_field_of_an_entry_leaves_the_others(memory, cli, holders):
+    cli("log", "Fixed login", "--how", f"sshpass -p {PASSWORD} ssh box", "--lesson", f"Quote {PASSWORD} in a shell.")
+    memory.remember(f"Staging needs the VPN, and its password is {PASSWORD}.", tags=[PASSWORD])
+    assert "Quote [redacted password] in a shell." in memory.list(kinds="daily")[0].text
+    assert holders() == []
+
+
+def test_two_facts_do_not_conflict_for_each_having_lost_a_secret(memory):
+    memory.remember(f"the password for münchen-db is {PASSWORD}")
+    assert "conflicts" not in memory.remember(f"mysql --password {RANDOM}").fields
+
+
 def test_a_secret_in_a_file_that_the_agent_read_is_known_though_the_file_is_not_stored(transcript, holders):
     transcript(call("Read", file_path="/app/.env"), result(f"DB_PASS={PASSWORD}"))
     transcript(("assistant", f"The settings have {PASSWORD}."))

@@ -33,8 +33,14 @@ _HINTS = (*_PASSWORD_WORDS, *_LOGIN_WORDS, *_KEY_WORDS)
 _HARMLESS_KEYS = ("public ", "publishable ", "cache ", "idempotency ", "primary ", "partition ", "page ")
 _REACH = 100  # characters from the cue to the start of the secret
 _OUT_OF_REACH = r"""\n|\\n|\[redacted |": ?["{\[]|",\s?\""""  # another line, a secret found already, or a field of JSON
-_COLON_AND_BREAK = r": *+\n\s*+(?:```\w*+\s++)?"  # which leads on to the next line
-_WORD = r"([!#-&(-_a-~]{6,}+)"  # printable ASCII without quotes
+_COLON_AND_BREAK = r"(?::| is) *+\n\s*+(?:```\w*+\s++)?"  # which leads on to the next line
+_WORD = r"([!#-&(-_a-~À-ɏЀ-ӿ]{6,}+)"  # printable Latin or Cyrillic, without quotes
+# What stands between two passwords: "A and B", "A for prod, and for staging it is B".
+_PLACE = r"(?:for|on|in) (?:the )?[\w.-]++"
+_AND_ANOTHER = (
+    rf"""(?i)["'`*]*+(?: {_PLACE})?(?:,? (?:and|or)|[,;])(?: {_PLACE},?)?"""
+    r"""(?: (?:it is|it['’]?s|use|the \w++ one is))? ["'`*]*+"""
+)
 # What leads up to a value: "is", "set to", a colon, or the slash of "admin / hunter2".
 _LEAD_IN = (
     r"(?i)(?:\b(?:is|are|was|be|to|it['’]?s|now|use|try|with|ist|lautet|est|es|é|è)|[:=：/是为は는—–→]|->| -)"
@@ -80,6 +86,8 @@ def find(text: str) -> Iterator[Secret]:
         cue = re.compile(_CUE).match(text, position)
         if cue and (span := _after(cue) or _before(cue)):
             yield Secret("password", *span)
+            while span := _another(cue, span[1]):
+                yield Secret("password", *span)
 
 
 def _after(cue: re.Match[str]) -> tuple[int, int] | None:
@@ -95,6 +103,17 @@ def _after(cue: re.Match[str]) -> tuple[int, int] | None:
         is_adjacent = not between.strip(" \"'`*")
         is_introduced = bool(re.search(_LEAD_IN, between)) or (is_adjacent and bool(between))
         if _fits(cue, text[start:end], is_introduced):
+            return start, end
+    return None
+
+
+def _another(cue: re.Match[str], position: int) -> tuple[int, int] | None:
+    """The next of several values for one cue, of which the last ended at `position`."""
+    text = cue.string
+    if position > cue.end() + 3 * _REACH:
+        return None
+    for start, end in _words(text, position, position + _REACH):
+        if re.fullmatch(_AND_ANOTHER, text[position:start]) and _fits(cue, text[start:end], is_introduced=True):
             return start, end
     return None
 
@@ -130,7 +149,8 @@ def _fits(cue: re.Match[str], word: str, is_introduced: bool) -> bool:
         return False  # An assignment, which has rules of its own.
     if not is_password_like(word):
         return False
-    is_strong = bool(re.search("[a-z]", word) and re.search("[A-Z]", word) and re.search(r"[\d!#$%]", word))
+    has_both_cases = word not in (word.lower(), word.upper())
+    is_strong = has_both_cases and bool(re.search(r"[\d!#$%]", word))
     if says_password:
         return is_introduced or is_strong
     if says_login:

@@ -52,7 +52,7 @@ def is_code(value: str) -> bool:
 def is_password_like(value: str) -> bool:
     """Letters with digits or symbols among them, unlike a word of a sentence or a name in a program."""
     value = value[:_JUDGED]
-    if len(value) < 6 or not re.search("[A-Za-z]", value) or not is_literal(value) or is_code(value):
+    if len(value) < 6 or not re.search("[A-Za-zЀ-ӿ]", value) or not is_literal(value) or is_code(value):
         return False
     if re.search(r"[A-Za-z0-9][!#$%^&*@~]", value):
         return True
