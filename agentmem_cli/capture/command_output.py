@@ -40,6 +40,11 @@ def failure_line(message: Message) -> str:
     return errors[-1] if errors and not success_line(message) else ""
 
 
+def has_failed(message: Message) -> bool:
+    """By its exit code or by its output. A call that was refused did not work either."""
+    return message.failed or bool(failure_line(message))
+
+
 def seems_failed(message: Message) -> bool:
     """For a source that gives no exit code at all, so that only the output can tell."""
     prints_text = _PRINTS_TEXT.match(message.target.replace("2>&1", ""))

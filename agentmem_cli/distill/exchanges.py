@@ -29,10 +29,6 @@ class Exchange:
         return any(turn.message.role == "tool" for turn in self.turns)
 
     @property
-    def has_failure(self) -> bool:
-        return any(turn.message.failed for turn in self.runs)
-
-    @property
     def report(self) -> Turn | None:
         """The assistant's last words, if it has finished."""
         last = self.turns[-1]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from agentmem_cli.capture.command_output import has_failed
 from agentmem_cli.capture.requests import is_request
 from agentmem_cli.clients.messages import Message, Tool
 from agentmem_cli.distill.decisions import decisions_in, prose, prose_sentences
@@ -103,7 +104,7 @@ def episodes(messages: Iterable[Message]) -> list[Episode]:
         episode.timestamp = message.timestamp or episode.timestamp
         if message.role == "assistant":
             episode.outcome = prose(message.text)
-        elif _is_work(message) and not message.failed:
+        elif _is_work(message) and not has_failed(message):
             episode.commands = _last([*episode.commands, message.target], MOST_COMMANDS)
         elif _is_call(message, Tool.EDIT) and not message.failed:
             episode.files = _last_lines([*episode.files, *message.target.split("\n")], MOST_FILES)
@@ -138,7 +139,7 @@ def _command_results(messages: Iterable[Message]) -> tuple[list[str], list[str]]
         program = " ".join(words[:2])
         programs.append(program)
         command = f"`{one_line(message.target, WIDTH // 2)}`"
-        if message.failed:
+        if has_failed(message):
             output = [line for line in message.text.split("\n") if not line.lower().startswith("exit code")]
             failing[program] = f"{command} fails: {''.join(output[-1:]) or 'no output'}"
         elif failing.pop(program, None):

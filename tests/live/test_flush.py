@@ -195,3 +195,10 @@ def test_only_a_persons_own_words_are_requests_and_decisions():
     requests = [episode.request for episode in snapshots.episodes(messages)]
     assert requests == ["Speed up the export.", "Never touch the schema."]
     assert snapshots.read(messages).decisions == ["The user: Never touch the schema."]
+
+
+def test_a_command_that_failed_behind_a_pipe_is_a_blocker_and_did_not_work(memory, talk):
+    talk.user("fix the refund tests").run("make build", "built").run("pytest | tail -3", "1 failed, 3 passed")
+    found = "\n".join(sections(memory, memory.live.flush(talk.assistant("Not yet.").file)).values())
+    assert "`pytest | tail -3` fails: 1 failed, 3 passed" in found
+    assert "Commands that worked: `make build`" in found.replace("- ", "").split("\n")
