@@ -67,11 +67,11 @@ _PROSE_WORD = re.compile(r"[\w./:-]++|\S")
 
 def inferred_from(text: str) -> When:
     text = text[:LONGEST_TEXT]
-    found = {"commands": [*_commands(text), *_commands_in_plain_words(text)], "paths": _globs(text)}
+    found = {"commands": [*commands_in(text), *_commands_in_plain_words(text)], "paths": _globs(text)}
     return read({name: list(dict.fromkeys(patterns))[:MOST_INFERRED] for name, patterns in found.items()})[0]
 
 
-def _commands(text: str) -> Iterator[str]:
+def commands_in(text: str) -> Iterator[str]:
     """A program and its verb, without options: a memory of the right ones is needed where the wrong ones are typed."""
     for block, span in _CODE.findall(text):
         for command in shell.split(re.sub(r"(?m)^\s*+\$ ", "", block or span)):

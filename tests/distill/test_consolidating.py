@@ -143,6 +143,31 @@ def test_going_over_history_replaces_the_builtin_extractors_unreviewed_atoms(mem
     assert atoms() == ["Release tags must be signed.", "We always squash commits when merging."]
 
 
+@pytest.mark.parametrize(("sentences", "is_read_whole"), [(20, True), (120, False)])
+def test_a_model_replaces_only_atoms_whose_words_it_was_shown(memory, model, chat, atoms, sentences, is_read_whole):
+    story = "\n".join(f"I went to the shop on day {day} and could not find my way back." for day in range(sentences))
+    memory.import_(chat("monday", f"{story}\nLessons: never run migrations from a laptop."))
+    assert len(memory.distill(extractor="builtin").atoms) == 1
+    model.replies = ['{"atoms": []}']
+    memory.distill(history=True)
+    assert ("from a laptop" in str(model.requests)) == is_read_whole
+    assert len(atoms()) == (0 if is_read_whole else 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "status"),
+    [
+        ("we never deploy on fridays", "Always deploy on Fridays.", "draft"),
+        ("we never deploy on fridays", "Do not deploy on Fridays.", "active"),
+        ("why do we deploy on fridays?", "Do not deploy on Fridays.", "active"),
+    ],
+)
+def test_an_atom_that_reverses_its_quote_is_only_a_draft(memory, model, tell, words, text, status):
+    model.replies = [proposes(text, quote=words)]
+    tell(words)
+    assert [atom.status for atom in memory.list(kinds="atom", all=True)] == [status]
+
+
 def test_an_agent_can_do_a_whole_distill_itself(memory, chat, spawn, atoms):
     memory.import_(chat("monday", "please squash the commits when merging"))
     step = spawn("distill", "--next", "--json").json

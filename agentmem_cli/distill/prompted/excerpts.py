@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from agentmem_cli.capture.command_output import has_failed
 from agentmem_cli.clients.messages import Origin
 from agentmem_cli.distill import cues
 from agentmem_cli.distill.builtin import classifier
@@ -17,7 +18,7 @@ from agentmem_cli.distill.sources import Source, Turn
 from agentmem_cli.workspace.text import one_line
 
 # In characters.
-LONGEST_WORDS = 1200  # of one message of the person's
+LONGEST_WORDS = 6000  # of one message of the person's
 LONGEST_FINDINGS = 1200  # of one reply
 LONGEST_QUESTION = 160
 LONGEST_COMMAND = 120
@@ -50,6 +51,11 @@ def excerpts_of(source: Source) -> list[Excerpt]:
     return [found[turn] for turn in source.turns if turn in found]
 
 
+def is_cut(turn: Turn) -> bool:
+    """Whether these are a person's words, of which a model is shown only the start."""
+    return turn.message.is_own_words and len(one_line(turn.message.text)) > LONGEST_WORDS
+
+
 def _words_of(turn: Turn) -> str:
     return one_line(turn.message.text, LONGEST_WORDS)
 
@@ -67,10 +73,10 @@ def _mended_failure(exchange: Exchange) -> Iterator[Excerpt]:
     """The first command that failed, if another form of it then worked."""
     runs = [turn for turn in exchange.runs if commands.is_repeatable(turn.message.target)]
     for number, failed in enumerate(runs):
-        if not failed.message.failed:
+        if not has_failed(failed.message):
             continue
         command = commands.core(failed.message.target)
-        later = [turn for turn in runs[number + 1 :] if not turn.message.failed]
+        later = [turn for turn in runs[number + 1 :] if not has_failed(turn.message)]
         alike = [turn for turn in later if commands.purpose_of(turn.message.target) == commands.purpose_of(command)]
         if alike and all(commands.shape(turn.message.target) != commands.shape(command) for turn in later):
             yield Excerpt(failed, f"command failed: {one_line(command, LONGEST_COMMAND)}")

@@ -5,11 +5,13 @@ import re
 from agentmem_cli.clients.messages import Tool
 from agentmem_cli.distill import cues, names, vouching
 from agentmem_cli.distill.candidates import LONGEST_ATOM, Candidate
+from agentmem_cli.distill.claims import claim_of
 from agentmem_cli.distill.exchanges import exchanges_of
 from agentmem_cli.distill.prompted.batches import Batch, Line
 from agentmem_cli.distill.sentences import CODE, sentences
 from agentmem_cli.distill.sources import Turn
 from agentmem_cli.index import analysis
+from agentmem_cli.triggers.inferred import commands_in
 from agentmem_cli.workspace import ledger
 from agentmem_cli.workspace.actor import storable
 from agentmem_cli.workspace.assets import ATOM_TYPES
@@ -44,10 +46,18 @@ def grounded(batch: Batch, cited: list[Line], text: object, quote: object, kind:
     if line.turn.message.role != "user":
         doubt = vouching.doubt_about(source, exchanges_of(source), line.turn, f"{text} {evidence}")
         kind = "lesson" if kind in ("constraint", "preference") else kind  # only a person gives orders
+    if _is_reversed(text, evidence):
+        doubt = "it seems to say the opposite of the words that it cites"
     turns = dict.fromkeys([line.turn, *(other.turn for other in cited if other.source is source)])
     elsewhere = tuple(other.source.cite(other.turn) for other in cited if other.source is not source)
     topic = names.topic_of(source.talk_before(line.turn))
     return Candidate(source, tuple(turns), text, evidence, EXTRACTOR, kind, doubt, topic, cited_elsewhere=elsewhere)
+
+
+def _is_reversed(text: str, evidence: str) -> bool:
+    """The same words, but for a "not". Of a question such as "why do we mock?", that is the right reading."""
+    written, said = claim_of(text), claim_of(evidence)
+    return written.is_negated != said.is_negated and written.terms == said.terms and not cues.is_question(evidence)
 
 
 def _further_citations(batch: Batch, cited: list[Line], origin: Line, text: str) -> list[Line]:
@@ -87,6 +97,10 @@ def missing_literals(text: str, words: list[str]) -> set[str]:
     """The commands, paths and numbers in the text that none of `words` holds."""
     said = _plain(" ".join(words))
     missing = {span for span in CODE.findall(text) if _plain(span) not in said}
+    terms = set(analysis.terms(said))
+    for command in commands_in(CODE.sub(" ; ", text)):
+        if not terms.issuperset(analysis.terms(command.partition(" ")[2])):  # "git push" is fair for "push"
+            missing.add(command)
     tokens = set(analysis.tokens(said))
     known = tokens | {part for token in tokens for part in re.findall(r"\d++(?:\.\d++)*+|[^/:=@]++", token)}
     known |= {number for token in tokens for number in re.findall(r"^\d++", token)}

@@ -9,6 +9,7 @@ from agentmem_cli.distill.procedures import drafts
 from agentmem_cli.distill.procedures.find import procedures_in
 from agentmem_cli.distill.prompted import answers, consolidation, extraction, outcomes, requests
 from agentmem_cli.distill.prompted.batches import Batch, rounds_of
+from agentmem_cli.distill.prompted.excerpts import is_cut
 from agentmem_cli.distill.prompted.extraction import Proposal
 from agentmem_cli.distill.reconcile import Reconciler
 from agentmem_cli.distill.report import Report
@@ -77,7 +78,9 @@ def finish_round(
 ) -> Report:
     """Consolidate outside the workspace's lock, then save under it."""
     read = [(source, turn) for batch in batches for source, turn in batch.turns]
+    # What the built-in extractor found in a message that the model saw only a part of is not the model's to replace.
     citations = {source.cite(turn) for source, turn in read}
+    citations -= {source.cite(turn) for source, turn in read if is_cut(turn)}
     first = read[0][0]
     decisions: list[consolidation.Decision] = []
     waiting = handle.read(lambda view: requests.load(view, first.audience)) if proposals else []
