@@ -13,7 +13,9 @@ FEW_WORDS = 3
 # "Yes" and "go on, please" continue the request before them.
 _ASSENT = re.compile(
     r"(?:(?:y|yes|yep|no|ok|okay|sure|go|on|ahead|continue|proceed|next|please|do|it|that|thanks|thank|you|good|great"
-    r"|sounds|looks|lgtm|keep|going|again|try|retry|and|both|hi|hello|hey|[a-d]|\d+)\b\W*+)++",
+    r"|sounds|looks|lgtm|keep|going|again|try|retry|and|both|[a-d]|\d+"
+    r"|hi|hello|hey|there|morning|hallo|moin|hola|bonjour|salut|ciao|olá|привет|здравствуйте|你好|您好|こんにちは|안녕하세요"
+    r"|ja|nein|oui|non|sí|да|нет|好的?|はい|danke|merci|gracias|спасибо|谢谢|weiter|继续)\b\W*+)++",
     re.I,
 )
 _MARKUP = re.compile(r"^[#>*\-\s]++|\*\*|\\$", re.M)

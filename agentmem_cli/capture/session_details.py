@@ -1,11 +1,12 @@
 """What a session's frontmatter says of its conversation: the title, the branch, the folder and the changed files."""
 
 import os
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from agentmem_cli.capture.sessions import MOST_FILES, TITLE_WIDTH, changed_files, relative_to
+from agentmem_cli.capture.sessions import MOST_FILES, TITLE_WIDTH, changed_files, parse, relative_to
 from agentmem_cli.clients.messages import Conversation, Message
 from agentmem_cli.workspace import frontmatter, yamltext
 from agentmem_cli.workspace.change import Change
@@ -51,6 +52,20 @@ def update(change: Change, path: str, details: dict[str, Any]) -> None:
     changes = {name: value for name, value in wanted.items() if reading.fields.get(name) != value}
     if changes and not reading.problem:
         change.edit(path, changes)
+
+
+def drop_rewound_files(change: Change, parts: list[str]) -> None:
+    """A file that only abandoned turns edited is no longer among a conversation's changed files."""
+    texts = {path: change.read(path) or "" for path in parts}
+    messages = [turn.message for text in texts.values() for turn in parse(text)]
+    ever_changed = changed_files(replace(message, abandoned=False) for message in messages)
+    rewound = set(ever_changed) - set(changed_files(messages))
+    for path, text in texts.items():
+        reading = frontmatter.read(text, path)
+        gone = {relative_to(str(reading.fields.get("folder") or ""), file) for file in rewound}
+        listed = as_list(reading.fields.get("files")) or []
+        if gone.intersection(listed) and not reading.problem:
+            change.edit(path, {"files": [file for file in listed if file not in gone]})
 
 
 def _present_branch(cwd: str, messages: list[Message]) -> str:

@@ -206,8 +206,8 @@ def store(
     return added
 
 
-def mark_abandoned(change: "Change", path: str, is_abandoned: Callable[[Message], bool]) -> None:
-    """Say so in the headings of these messages. Their anchors and their text stay as they are."""
+def mark_abandoned(change: "Change", path: str, is_abandoned: Callable[[Message], bool]) -> bool:
+    """Say so in the headings of these messages, if there are any. Their anchors and their text stay as they are."""
     turns = whole_messages(_turns(change.read(path) or ""))
     anchors = {turn.anchor for turn in turns if not turn.message.abandoned and is_abandoned(turn.message)}
 
@@ -218,6 +218,7 @@ def mark_abandoned(change: "Change", path: str, is_abandoned: Callable[[Message]
 
     if anchors:
         change.rewrite(path, _HEADING.sub(marked, change.source(path)))
+    return bool(anchors)
 
 
 def _start_part(

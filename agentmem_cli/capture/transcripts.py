@@ -183,8 +183,9 @@ def _mark_rewound(change: Change, files: list[str], messages: list[Message], is_
         is_deleted = is_whole and stored.id not in standing and stored.timestamp < messages[-1].timestamp
         return is_deleted or (stored.id or identity(stored)) in abandoned
 
-    for path in files:
-        sessions.mark_abandoned(change, path, is_rewound)
+    marked = [path for path in files if sessions.mark_abandoned(change, path, is_rewound)]
+    if marked:
+        session_details.drop_rewound_files(change, files)
 
 
 def _opened(file: Path, known: str | None, offset: int) -> tuple[TranscriptFormat, Iterable[Record]]:

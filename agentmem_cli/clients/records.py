@@ -112,6 +112,17 @@ def first_value(path: Path, *keys: str) -> str:
     return ""
 
 
+def unreadable_in(folder: Path) -> list[Path]:
+    """The transcripts without a single record. They cannot tell their project, and importing them says why not."""
+    found = []
+    for file in sorted(folder.glob("*.jsonl")):
+        with suppress(OSError):
+            if not file.stat().st_size or next(iter(Records(file)), None) is not None:
+                continue
+        found.append(file)
+    return found
+
+
 def transcripts_in(folder: Path, is_ours: Callable[[str], bool]) -> list[Path]:
     """A project's transcripts in a folder that is laid out as Claude Code's are, and then their subagents'."""
     # A folder's name stands for both `a-b` and `a/b`, so each transcript is asked where it was made.

@@ -10,13 +10,17 @@ class Cue(NamedTuple):
     pattern: str
 
     def search(self, text: str) -> re.Match[str] | None:
-        return re.search(self.pattern, text, re.I)
+        return re.search(self.pattern, _plain(text), re.I)
 
     def match(self, text: str) -> re.Match[str] | None:
-        return re.match(self.pattern, text, re.I)
+        return re.match(self.pattern, _plain(text), re.I)
 
     def fullmatch(self, text: str) -> re.Match[str] | None:
-        return re.fullmatch(self.pattern, text, re.I)
+        return re.fullmatch(self.pattern, _plain(text), re.I)
+
+
+def _plain(text: str) -> str:
+    return text.replace("’", "'")  # as phones and editors type it
 
 
 def anywhere(words: str, unspaced: str = "") -> Cue:

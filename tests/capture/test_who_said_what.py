@@ -287,3 +287,28 @@ def test_an_unreadable_transcript_is_named_with_the_cause(memory, chat, cli, tmp
     (bad := tmp_path / "bad.jsonl").write_bytes(data)
     result = cli("import", bad, chat("good", "Hello."))
     assert (f"bad.jsonl: {cause}" in result.err, "Imported 1 message" in result.err) == (True, True)
+
+
+@pytest.mark.parametrize("greeting", ["Hi there!", "Hallo", "Привет!", "你好", "こんにちは"])
+def test_a_greeting_is_no_title(memory, chat, greeting):
+    memory.import_(chat("talk", greeting, "Hello.", "Fix the refund job"))
+    assert memory.list(kinds="session")[0].title == "Fix the refund job"
+
+
+def test_a_file_that_only_a_rewound_turn_edited_is_no_longer_among_the_changed(memory, tmp_path):
+    talk = Claude(tmp_path / "talk.jsonl").user("Fix the job.", parentUuid="root").edit("job.py")
+    talk.user("Try a cache.", parentUuid="fork").edit("cache.py").edit("job.py")
+    memory.import_(talk.file)
+    assert memory.list(kinds="session")[0].fields["files"] == ["job.py", "cache.py"]
+    memory.import_(talk.user("Try an index.", parentUuid="fork").edit("index.py").file)
+    assert memory.list(kinds="session")[0].fields["files"] == ["job.py", "index.py"]
+
+
+def test_an_unreadable_transcript_in_the_clients_folder_is_named(memory, home, project, cli, monkeypatch):
+    monkeypatch.chdir(folder := project())
+    kept = home / ".claude/projects/payments"
+    kept.mkdir(parents=True)
+    Claude(kept / "good.jsonl", cwd=str(folder)).user("Fix the job.")
+    (kept / "bad.jsonl").write_bytes(bytes(range(256)))
+    assert "bad.jsonl: it is not text" in cli("import", "--from", "claude-code").err
+    assert len(memory.list(kinds="session")) == 1

@@ -5,7 +5,13 @@ WISH = "From now on, squash the commits before you push."
 
 @pytest.mark.parametrize(
     "prompt",
-    [WISH, "No, the fixtures go in testdata.", "Use `bun test` instead of jest.", "why didn't you run the linter?"],
+    [
+        WISH,
+        "No, the fixtures go in testdata.",
+        "Use `bun test` instead of jest.",
+        "why didn't you run the linter?",
+        "We don’t use pip in this repo",
+    ],
 )
 def test_a_correction_or_a_standing_wish_gets_one_short_line(memory, prompt):
     opening, line, closing = memory.live.reminder(prompt).splitlines()

@@ -8,7 +8,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from agentmem_cli.clients.protocol import Client, TranscriptFormat, user_folder
-from agentmem_cli.clients.records import Record, count, transcripts_in
+from agentmem_cli.clients.records import Record, count, transcripts_in, unreadable_in
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -85,6 +85,8 @@ class ClaudeCode(Client):
             transcripts = transcripts_in(folder, is_ours)
             yield from transcripts
             is_projects = transcripts or folder.name == re.sub(r"[^A-Za-z0-9]", "-", str(project))
+            if is_projects:
+                yield from unreadable_in(folder)
             if is_projects and (folder / "memory").is_dir():
                 yield folder / "memory"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from agentmem_cli.clients.protocol import STANDARD_EVENTS, Client, Stage, TranscriptFormat, user_folder
-from agentmem_cli.clients.records import Record, mapping, string, transcripts_in
+from agentmem_cli.clients.records import Record, mapping, string, transcripts_in, unreadable_in
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -69,7 +69,8 @@ class CodeBuddy(Client):
 
     def history(self, project: Path, is_ours: Callable[[str], bool], scratch: Path) -> Iterator[Path]:
         for folder in sorted(_home().glob("projects/*/")):
-            yield from transcripts_in(folder, is_ours)
+            if transcripts := transcripts_in(folder, is_ours):
+                yield from [*transcripts, *unreadable_in(folder)]
 
     def resume_command(self, conversation: str, folder: str) -> list[str] | None:
         is_kept = any(_home().glob(f"projects/*/{conversation}.jsonl"))
