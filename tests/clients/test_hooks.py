@@ -143,7 +143,8 @@ def test_copilot_works_on_when_agentmem_is_gone(copilot, shop, connect, model):
 def test_copilot_gets_its_start_text_and_snapshot_back_after_a_compaction(copilot, shop, connect, memory, model):
     connect("copilot")
     memory.remember("Deploys are frozen on Fridays.", pinned=True)
-    steps = {COMMAND: 1000, "seq 1500": 125_000, "sleep 2": 1000, "echo 2": 1000, "echo 3": 1000}
+    # One pause lets it compact in the background, and the other lets it write that to its transcript.
+    steps = {COMMAND: 1000, "seq 1500": 125_000, "sleep 2": 1000, "sleep 1": 1000, "echo 3": 1000}
     model.script = [Reply(tool="bash", input={"command": c, "description": "Work"}, tokens=n) for c, n in steps.items()]
     copilot(shop, TASK)
     assert all(turn.text.count("frozen on Fridays") <= 1 for turn in model.turns)
@@ -239,7 +240,8 @@ def test_claude_is_asked_once_for_its_lessons_and_records_one(claude, shop, conn
 def test_claudes_subagent_is_woken_and_a_file_brings_its_memory(claude, shop, connect, memory, model, cli):
     connect("claude-code")
     (shop / "legacy_auth.py").write_text("def login(): ...\n")
-    cli("remember", "The mobile app still depends on legacy_auth.py.")
+    too_long_for_the_start = "The mobile app still depends on legacy_auth.py. " + "Old phones never update. " * 10
+    cli("remember", too_long_for_the_start)
     memory.remember("Deploys are frozen on Fridays.", pinned=True)
     (memory.root / "agentmem.yaml").write_text("format: 1\nowner: asha\nbudgets: {loadout: 160}\n")
     model.script = [
