@@ -23,6 +23,37 @@ def test_a_list_gives_the_same_facts_however_it_was_saved(data):
     assert lists.parse(data) == (FACTS, [])
 
 
+@pytest.mark.parametrize(
+    ("text", "items", "passed_over"),
+    [
+        ("Never do these:\n- Push.\n- Merge.", ["Never do these: Push.", "Never do these: Merge."], []),
+        ("# Shop\n## Python\n- Spaces.\n## Go\n- Tabs.", ["Python: Spaces.", "Go: Tabs."], [1]),
+        ("# Python\n- Spaces.\n\nGo\n==\n- Tabs.", ["Python: Spaces.", "Go: Tabs."], []),
+        ("# Don'ts\n- Push.", ["Don'ts: Push."], []),
+        ("## Go\n### Tests\n**Never**\n- Sleep.\n## General\n- Ask.", ["Go: Tests: Never: Sleep.", "Ask."], []),
+        ("Always:\n- Test.\nNever:\n- Push.", ["Always: Test.", "Never: Push."], []),
+        ("- Never:\n- Push.", ["Never: Push."], []),
+        ("Never:\n\nIt broke once.\n\n- Push.\n\nThe rest is advice.\n\n- Test.", ["Never: Push.", "Test."], [3, 7]),
+        ("Avoid the following.\n• Tabs.", ["Avoid the following. Tabs."], []),
+        ("Never:\nPush.\nMerge.\n\nTest.", ["Never: Push.", "Never: Merge.", "Test."], []),
+        ("Run:\n```\nmake\n```\n- Test.", ["Test."], [1, 2]),
+        ("Our rules:\n- Test.", ["Test."], []),
+    ],
+)
+def test_an_item_keeps_the_headings_and_the_lead_in_that_give_it_its_meaning(text, items, passed_over):
+    assert lists.parse(text.encode()) == (items, passed_over)
+
+
+def test_a_prohibition_stays_one_in_a_list_and_in_an_imported_instruction_file(memory, cli, tmp_path):
+    text = "Never do these:\n\n- Commit to main."
+    (tmp_path / "CLAUDE.md").write_text(text)
+    cli("import", "CLAUDE.md")
+    memory.distill()
+    assert [asset.text.strip() for asset in memory.list(kinds=["note", "atom"])] == [text]
+    [atom] = cli("remember", "--list", "CLAUDE.md", "--json").json
+    assert atom["text"] == "Never do these: Commit to main."
+
+
 def test_every_item_comes_out_whole_whatever_the_bullets_and_spacing():
     chance = random.Random(18)
     for _ in range(200):
@@ -33,7 +64,7 @@ def test_every_item_comes_out_whole_whatever_the_bullets_and_spacing():
 
 
 def test_a_list_on_stdin_is_one_commit_and_what_it_passes_over_is_named(memory, cli, git, monkeypatch):
-    text = "Our rules:\n\n- Use bun here.\n- Amounts are cents.\n- Use bun here.\n"
+    text = "We agreed on this in May.\n\n- Use bun here.\n- Amounts are cents.\n- Use bun here.\n"
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     result = cli("remember", "--list", "-", "--tag", "rules", "--json")
     assert [(atom["text"], atom["tags"]) for atom in result.json] == [
