@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from agentmem_cli.errors import UsageError
 from agentmem_cli.team.trees import EXECUTABLE, PLAIN, File
@@ -38,6 +38,10 @@ def belongs(root: Path, path: str) -> bool:
         return layout.inside(root, path).resolve() == root / path
     except UsageError:
         return False
+
+
+def folders_above(path: str) -> list[str]:
+    return [str(folder) for folder in PurePosixPath(path).parents[:-1]]
 
 
 def listing(root: Path) -> Listing:

@@ -13,7 +13,7 @@ from agentmem_cli.distill.edits import is_unreviewed
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import View
 from agentmem_cli.team.trees import EXECUTABLE
-from agentmem_cli.workspace import assets, layout, ledger, templates
+from agentmem_cli.workspace import assets, files, layout, ledger, templates
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
 
@@ -60,28 +60,63 @@ class _Receiver:
 
     def run(self, handle: WorkspaceHandle) -> Received:
         result, root = self._result, self._workspace.root
-        for path in self._changed_there:
-            (result.paths if path in self._ours or is_free(root, path) else result.skipped).append(path)
+        incoming = [path for path in self._changed_there if path in self._theirs]
+        self._make_room(incoming)
+        on_both = self._changed_here.intersection(incoming)
+        wanted = {*map(self._theirs.get, incoming), *map(self._base.blob_of, on_both)}
+        blobs = self._store.contents(filter(None, wanted))
+        our_folders = self._our_folders()
+        for path in incoming:
+            theirs = blobs[self._theirs[path]]
+            if path in on_both and path in self._ours:
+                self._merge(path, blobs.get(self._base.blob_of(path), b""), theirs)
+            elif path in self._ours or self._is_free_once_tidied(path):
+                self._take(path, theirs)
+            elif path in our_folders:
+                self._displace(path, theirs)
+            else:
+                result.skipped.append(path)
+        result.paths = sorted(set(self._changed_there) - set(result.skipped))
         if not result.paths:
             return result
-        on_both = self._changed_here.intersection(result.paths)
-        wanted = {*map(self._theirs.get, result.paths), *map(self._base.blob_of, on_both)}
-        blobs = self._store.contents(filter(None, wanted))
-        for path in result.paths:
-            theirs = blobs.get(self._theirs.get(path, ""))
-            if path in on_both and path in self._ours and theirs is not None:
-                self._merge(path, blobs.get(self._base.blob_of(path), b""), theirs)
-            elif theirs is not None:
-                self._take(path, theirs)
-            elif path not in on_both:  # an edit outlives a deletion, unless that was a `forget`
-                self._delete(path)
         self._change.save()
-        for path in result.paths:
-            if path not in self._ours and self._store.entries[path].mode == EXECUTABLE:
+        for path in set(result.paths) - self._ours.keys() - our_folders:
+            if self._store.entries[path].mode == EXECUTABLE:
                 (root / path).chmod((root / path).stat().st_mode | 0o111)
+            if conflicts.is_draft(path) and self._asset(path).status == "draft":  # the other machine met a conflict
+                result.conflicts.append(path)
         handle.write(self._apply_forgetting)
         handle.write(self._reconcile)
         return result
+
+    def _make_room(self, incoming: list[str]) -> None:
+        """Deletions go first, since a file may arrive in the place of a folder, or a folder in that of a file."""
+        arriving = [path for path in incoming if contents.belongs(self._workspace.root, path)]
+        their_folders = {folder for path in arriving for folder in contents.folders_above(path)}
+        for path in self._changed_there:
+            # An edit outlives a deletion, unless that was a `forget`.
+            if path not in self._theirs and path not in self._changed_here:
+                self._delete(path)
+        for path in sorted(their_folders & self._changed_here & self._ours.keys()):
+            self._displace(path, (self._workspace.root / path).read_bytes())
+            self._change.delete(path)
+        self._change.save()
+
+    def _our_folders(self) -> set[str]:
+        """Those that still hold a file which belongs in the backup."""
+        present = [path for path in self._ours if (self._workspace.root / path).is_file()]
+        return {folder for path in present for folder in contents.folders_above(path)}
+
+    def _is_free_once_tidied(self, path: str) -> bool:
+        """An empty folder gives way to a file."""
+        root = self._workspace.root
+        if contents.belongs(root, path):
+            files.remove_empty_folders(root / path)
+        return is_free(root, path)
+
+    def _displace(self, path: str, data: bytes) -> None:
+        conflicts.keep_displaced(self._change, path, data)
+        self._result.conflicts.append(path)
 
     def _take(self, path: str, data: bytes) -> None:
         if path == layout.CONFIG and self._workspace.config.commit != "own":

@@ -36,8 +36,19 @@ def gather(workspace: Workspace, theirs: dict[str, str], conversations: bool, sk
         absent = theirs.keys() - {*listing.paths, *skipped}
         edits |= {path: None for path in absent if is_free(root, path) or (root / path).is_dir()}
     reasons = {path: contents.secret_in(path, file) for path, file in edits.items() if file}
-    held_back = {path: reason for path, reason in reasons.items() if reason}
+    held_back = {path: reason for path, reason in reasons.items() if reason} | _would_replace(edits, skipped)
     return Outgoing({path: edits[path] for path in sorted(edits.keys() - held_back)}, held_back, dict(listing.left_out))
+
+
+def _would_replace(edits: Edits, skipped: list[str]) -> dict[str, str]:
+    """Git drops a folder for a new file of its name, and the reverse. What was never received must not go so."""
+    folders = {folder for path in skipped for folder in contents.folders_above(path)}
+    names = set(skipped)
+    return {
+        path: f"{path} would replace a file or folder in the backup that is not allowed here: rename it"
+        for path, file in edits.items()
+        if file and (path in folders or not names.isdisjoint(contents.folders_above(path)))
+    }
 
 
 def refuse_many_deletions(workspace: Workspace, store: Store, edits: Edits) -> None:

@@ -106,7 +106,7 @@ class Committer:
     def _stage(self, paths: list[str], index: Path) -> None:
         refresh = ["-q", "--unmerged", "--refresh"] if self._refresh_index else []
         self._refresh_index = False
-        options = [*refresh, "--add", "--remove", "-z", "--stdin"]
+        options = [*refresh, "--add", "--remove", "--replace", "-z", "--stdin"]  # a file may replace a folder
         self.git("update-index", *options, stdin=nul_separated(paths), env=_using(index))
 
     def _commit_tree(self, tree: str, parent: str, message: str) -> str:

@@ -49,6 +49,13 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
+def remove_empty_folders(folder: Path) -> None:
+    """Remove each folder in this one that holds no file, and then this one if nothing is left."""
+    for inner, _, _ in os.walk(folder, topdown=False):
+        with suppress(OSError):  # It is not empty.
+            os.rmdir(inner)
+
+
 def read_state(path: Path) -> dict[str, Any]:
     """One of our own JSON files. A missing or damaged one is empty."""
     try:

@@ -75,10 +75,13 @@ class Journal:
             file = self._target(write.path)
             with suppress(FileNotFoundError, NotADirectoryError):
                 aside(file).unlink()
-            if _checksum(file.read_bytes() if file.is_file() else None) != write.checksum:
+            if write.backup:  # the operation may have made a folder in this file's place
+                files.remove_empty_folders(file)
+            if file.is_dir() or _checksum(file.read_bytes() if file.is_file() else None) != write.checksum:
                 continue
             if not write.backup:
-                file.unlink(missing_ok=True)
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    file.unlink()
             elif not (file.exists() and file.samefile(self._folder / write.backup)):
                 file.parent.mkdir(parents=True, exist_ok=True)
                 _link_or_copy(self._folder / write.backup, aside(file))

@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -127,10 +126,8 @@ def _fill(root: Path, mirror: Mirror, entries: dict[str, TreeEntry]) -> None:
             del missing[path]
         else:
             (folder / path).unlink()
-    for inner, _, _ in os.walk(folder, topdown=False):
-        if inner != str(folder):
-            with suppress(OSError):  # It is not empty.
-                os.rmdir(inner)
+    for inner in filter(Path.is_dir, folder.iterdir()):
+        files.remove_empty_folders(inner)
     blobs = History(Path(mirror.repository)).blobs({entry.blob for entry in missing.values()}) if missing else {}
     for path, entry in missing.items():
         files.write_atomic(folder / path, blobs[entry.blob], durable=False)

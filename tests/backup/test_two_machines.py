@@ -1,10 +1,13 @@
 """Two machines that both distill, edit, forget and purge end up the same, with no git conflict."""
 
+import shutil
+
 import pytest
 
 from agentmem_cli import Memory
 from agentmem_cli.backup import contents
 from agentmem_cli.backup.store import Store
+from agentmem_cli.distill import two_machines
 from agentmem_cli.errors import AgentmemError
 from tests.capture.test_notes import save
 
@@ -105,6 +108,57 @@ def test_hand_edits_on_both_sides_are_merged_or_both_kept(laptop, second_machine
     [draft] = [item for item in laptop.inbox.items() if item.kind == "draft"]
     assert ("notes/deploy.md" in draft.reason, "green cluster" in draft.asset.text) == (True, True)
     assert disagreements(laptop) == [[BATCHES.format(700), BATCHES.format(900)]]
+
+
+@pytest.mark.parametrize("first_to_run", ["file", "folder"])
+@pytest.mark.parametrize("name", ["todo", "notes/todo.md"])
+def test_a_file_and_a_folder_of_one_name_are_both_kept(laptop, second_machine, git, name, first_to_run):
+    desktop = second_machine()
+    save(laptop.root / name, "precious\n")
+    save(desktop.root / name / "deep/y.md", "y\n")
+    first, second = (laptop, desktop) if first_to_run == "file" else (desktop, laptop)
+    first.backup.run()
+    for machine in (second, first):
+        report = machine.backup.run()
+        assert (len(report.conflicts), report.left_out) == (1, {})
+        assert (machine.root / name / "deep/y.md").read_text() == "y\n"
+        [item] = machine.inbox.items()
+        assert (machine.root / item.reason.split()[-1]).read_text() == "precious\n"
+    assert files_of(laptop) == files_of(desktop) and not second.backup.run().received
+
+
+def test_a_file_becomes_a_folder_and_back_in_one_run_even_after_a_failed_one(laptop, second_machine, git, monkeypatch):
+    todo = save(laptop.root / "todo", "one\n")
+    desktop = second_machine()
+
+    def follow():
+        before = files_of(desktop)
+        laptop.backup.run()
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr(two_machines, "reconcile", lambda *_: 1 / 0)
+            desktop.backup.run()
+        assert files_of(desktop) == before
+        report = desktop.backup.run()
+        assert (report.conflicts, report.left_out, files_of(desktop)) == ([], {}, files_of(laptop))
+        assert not git(desktop.root, "status", "--porcelain")
+
+    todo.unlink()
+    save(todo / "deep/y.md", "y\n")
+    follow()
+    shutil.rmtree(todo)
+    save(todo, "two\n")
+    follow()
+
+
+def test_a_file_never_replaces_a_folder_that_was_not_received(laptop, remote, git, tmp_path):
+    laptop.backup.run()
+    git(tmp_path, "clone", remote, "by-hand")
+    save(tmp_path / "by-hand/todo/.env", "A=1\n")
+    for command in ("add .", "commit -m Add", "push"):
+        git(tmp_path / "by-hand", *command.split())
+    save(laptop.root / "todo", "precious\n")
+    assert "todo would replace" in laptop.backup.run().held_back[0]
+    assert git(remote, "show", "HEAD:todo/.env") == "A=1" and (laptop.root / "todo").is_file()
 
 
 def test_a_workspace_that_was_started_apart_joins_the_backup(laptop, remote, tell, tmp_path, write):

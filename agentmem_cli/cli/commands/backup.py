@@ -82,7 +82,7 @@ def _show_report(report: BackupReport) -> None:
         output.note(f"The machines disagree in {count}. Both sides are kept: `agentmem inbox` settles it.", "yellow")
     for line in (*report.notes, *report.held_back):
         output.note(line, "yellow")
-    if report.held_back:
+    if any("a secret" in reason for reason in report.held_back):
         output.note("Take the secret out, or leave its file out of the backup with a .gitignore.", "yellow")
 
 
