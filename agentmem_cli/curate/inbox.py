@@ -138,6 +138,8 @@ def _unsettled(view: View, asset: Asset) -> Item | None:
         return Item("conflict", asset.id, asset.summary, reason, actions, asset, others, command)
     if others:
         reason = "it may contradict what is known" if asset.list_field("conflicts") else "both replace the same asset"
+        if asset.status == "active":  # a draft's doubt only repeats the conflict
+            reason = str(asset.fields.get("doubt") or reason)
         return Item("conflict", asset.id, asset.summary, reason, ("approve", "keep", "reject"), asset, others)
     if asset.status == "draft":
         reason = str(asset.fields.get("doubt") or f"a drafted {asset.kind}")

@@ -11,6 +11,7 @@ from agentmem_cli.distill.reconcile import contradicts
 from agentmem_cli.distill.relations import Relation, relate
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.view import Scope, View
+from agentmem_cli.triggers import fields as trigger_fields
 from agentmem_cli.workspace import assets, files, layout
 from agentmem_cli.workspace.assets import Asset
 from agentmem_cli.workspace.change import Change
@@ -19,7 +20,8 @@ from agentmem_cli.workspace.git_history import History
 from agentmem_cli.workspace.standing import is_rule
 
 # What a person sets on an atom. One that has any of these, and its twin not, cannot simply go.
-_SETTINGS = ("when", "guard", "pinned", "expires", "acl", "shared", "keep_private", "importance", "task")
+_MOVABLE_SETTINGS = ("when", "guard", "pinned", "expires", "keep_private", "importance")  # a twin can take these over
+_SETTINGS = (*_MOVABLE_SETTINGS, "acl", "shared", "task")
 
 
 @dataclass
@@ -47,7 +49,11 @@ def reconcile(view: View, ours: Collection[str], theirs: Collection[str]) -> Set
                 continue
             for known in near:
                 older, newer = sorted((known, arrived), key=lambda edit: (edit.last_said, edit.asset.id))
-                if older.status == newer.status == "active" and contradicts(newer.asset, older.asset):
+                if not older.status == newer.status == "active":
+                    continue
+                if doubt := _other_settings(newer, older):
+                    newer.changes["doubt"] = doubt
+                if doubt or contradicts(newer.asset, older.asset):
                     newer.add("conflicts", older.asset.id)
                     settled.conflicts.append(newer.asset.path)
         for path, edit in edits.items():
@@ -133,24 +139,70 @@ def _as_twins(one: Edit, other: Edit) -> tuple[Edit, Edit] | None:
     """The atom that stays and the one that it stands for, if they say the same. The older stays where either could."""
     older, newer = sorted((one, other), key=lambda edit: (edit.asset.date, edit.asset.id))
     for kept, repeat in ((older, newer), (newer, older)):
-        if _stands_for(kept.asset, repeat.asset):
+        if _stands_for(kept.asset, repeat.asset) and _settings_gained(kept, repeat) is not None:
             return kept, repeat
     return None
 
 
 def _stands_for(kept: Asset, repeat: Asset) -> bool:
-    kept_claim, repeat_claim = claim_of(kept.text, kept.evidence), claim_of(repeat.text, repeat.evidence)
-    if relate(kept_claim, repeat_claim) is not Relation.SAME or kept.project not in ("", repeat.project):
+    if not _say_the_same(kept, repeat) or kept.project not in ("", repeat.project):
         return False
     if kept.status == "draft" and repeat.status != "draft":
-        return False
-    if any(repeat.fields.get(name) not in (None, kept.fields.get(name)) for name in _SETTINGS):
         return False
     if is_unreviewed(repeat):
         return True
     # Words that a person chose go only for the same words, with the same authority.
-    has_same_words = kept.text.casefold().split() == repeat.text.casefold().split()
-    return has_same_words and kept.visibility == repeat.visibility and (is_rule(kept) or not is_rule(repeat))
+    has_authority = is_rule(kept) or not is_rule(repeat)
+    return _have_same_words(kept, repeat) and kept.visibility == repeat.visibility and has_authority
+
+
+def _say_the_same(one: Asset, other: Asset) -> bool:
+    return relate(claim_of(one.text, one.evidence), claim_of(other.text, other.evidence)) is Relation.SAME
+
+
+def _have_same_words(one: Asset, other: Asset) -> bool:
+    return one.text.casefold().split() == other.text.casefold().split()
+
+
+def _settings_gained(kept: Edit, repeat: Edit) -> dict[str, object] | None:
+    """The settings that the atom which stays must take over. None if one atom cannot do the work of both."""
+    for one, other in ((kept, repeat), (repeat, kept)):
+        if one.field("guard") and other.field("expires") and not one.field("expires"):  # the guard would end
+            return None
+    gained = {name: repeat.field(name) for name in _SETTINGS if repeat.field(name) not in (None, kept.field(name))}
+    if not gained:
+        return {}
+    # A setting must not reach other projects, or pass from an agent's note to a person's rule.
+    if kept.asset.project != repeat.asset.project or is_rule(kept.asset) != is_rule(repeat.asset):
+        return None
+    for name in gained:
+        if name not in _MOVABLE_SETTINGS or (name != "when" and kept.field(name) is not None):
+            return None
+    if kept.field("when") and "when" in gained:
+        joined = _joined_when(kept, repeat)
+        return gained | {"when": joined} if joined else None
+    return gained
+
+
+def _joined_when(one: Edit, other: Edit) -> dict[str, list[str]] | None:
+    """The patterns of both. None if that would change what happens at any of them."""
+    joined = trigger_fields.read(one.field("when"))[0].joined(trigger_fields.read(other.field("when"))[0])
+    has_exception = any(pattern.startswith("!") for pattern in (*joined.commands, *joined.paths))
+    is_too_long = max(map(len, joined)) > trigger_fields.MOST_PATTERNS
+    if one.field("guard") != other.field("guard") or has_exception or is_too_long:
+        return None
+    return joined.as_field()
+
+
+def _other_settings(one: Edit, other: Edit) -> str:
+    """For the inbox: how the settings of two atoms differ, if they say the same and one was written or reviewed."""
+    names = [name for name in _SETTINGS if one.field(name) != other.field(name)]
+    if not names or (is_unreviewed(one.asset) and is_unreviewed(other.asset)):
+        return ""
+    if not _have_same_words(one.asset, other.asset) and not _say_the_same(one.asset, other.asset):
+        return ""
+    guards = "; `keep` keeps both, and every guard" if one.field("guard") or other.field("guard") else ""
+    return f"two machines saved this with different settings ({', '.join(names)}){guards}"
 
 
 def _fold(view: View, change: Change, kept: Edit, repeat: Edit) -> None:
@@ -158,6 +210,9 @@ def _fold(view: View, change: Change, kept: Edit, repeat: Edit) -> None:
     if kept.listed("sources"):  # with a source, what a person wrote would pass for distilled
         kept.add("sources", *repeat.listed("sources")[: MOST_SOURCES - len(kept.listed("sources"))])
     kept.add("tags", *repeat.listed("tags"))
+    kept.changes |= _settings_gained(kept, repeat) or {}
+    if kept.asset.type == "fact" and repeat.asset.type != "fact" and is_rule(repeat.asset):  # "fact" is the default
+        kept.changes["type"] = repeat.asset.type
     if repeat.status != "draft":
         kept.add("supersedes", *repeat.listed("supersedes"))
         if repeat.last_said > kept.last_said:

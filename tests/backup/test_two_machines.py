@@ -84,6 +84,36 @@ def test_a_repeated_fact_is_one_atom_and_different_values_reach_the_inbox(memory
     assert disagreements(memory) == []
 
 
+def test_the_same_words_with_other_options_are_one_atom_or_an_inbox_item(laptop, second_machine):
+    npm, yarn, ends = {"commands": ["npm *"]}, {"commands": ["yarn *"]}, {"expires": "2099-01-01"}
+    deny, ask = {"guard": "deny"}, {"guard": "ask"}
+    joinable = {FRIDAYS: (ends, {"pinned": True, "type": "decision"}), PNPM: (npm | deny, yarn | deny)}
+    clashing = {
+        "Amounts are whole cents.": (ends, {"expires": "2098-01-01"}),
+        "Lockfiles are written by the bot.": (npm | deny, yarn | ask),
+        "Packages come from our mirror.": (npm | deny, ends),
+        "Installs need the office network.": (npm | deny, yarn),
+        "Migrations stay as merged.": ({"paths": ["db/**"]} | deny, {"paths": ["*.sql", "!db/new.sql"]} | deny),
+    }
+    desktop = second_machine()
+    for text, (here, there) in (joinable | clashing).items():
+        laptop.remember(text, **here)
+        desktop.remember(text, **there)
+    assert exchange(laptop, desktop).repeats == 2
+
+    atoms = {atom.text.strip(): atom for atom in laptop.list(kinds="atom")}
+    assert (atoms[FRIDAYS].expires, atoms[FRIDAYS].pinned, atoms[FRIDAYS].type) == ("2099-01-01", True, "decision")
+    assert (sorted(atoms[PNPM].fields["when"]["commands"]), atoms[PNPM].fields["guard"]) == (
+        ["npm *", "yarn *"],
+        "deny",
+    )
+    assert disagreements(laptop) == [[text, text] for text in sorted(clashing)]
+    for item in laptop.inbox.items():
+        assert "different settings" in item.reason
+        laptop.inbox.settle(item.id, "keep")
+    assert sum("guard" in atom.fields for atom in laptop.list(kinds="atom")) == 7 and not laptop.inbox.items()
+
+
 def test_hand_edits_on_both_sides_are_merged_or_both_kept(laptop, second_machine, write):
     write("notes/deploy.md", "# Deploy\n\nUse the blue cluster.\n")
     write("notes/old.md", "Old\n")
