@@ -21,6 +21,7 @@ from agentmem_cli.index import semantic
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.index.refresh import build
 from agentmem_cli.index.view import View
+from agentmem_cli.team.in_repo.status import team_in_repo
 from agentmem_cli.workspace import registry, roster, user
 from agentmem_cli.workspace.text import decode_text
 
@@ -59,6 +60,9 @@ def of_workspace(handle: WorkspaceHandle) -> Iterator[Finding]:
     for obstacle in handle.workspace.commit_obstacles():
         yield Finding("commits", "error", f"changes are saved but not committed, because {obstacle}")
     yield from _of_backup(handle)
+    team = team_in_repo(handle)
+    if team and team.problem:
+        yield Finding(f"team {team.name}", "warning", team.problem, team.fix)
     try:
         build(handle.index, None, False, None)
         counts, problems = handle.read(View.counts), handle.read(View.problems) + roster.read_all(root)[1]

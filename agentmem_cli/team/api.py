@@ -25,8 +25,9 @@ from agentmem_cli.team.audiences import Reader
 from agentmem_cli.team.clones import Clone
 from agentmem_cli.team.findings import Finding
 from agentmem_cli.team.in_repo import create as in_repo_create
-from agentmem_cli.team.in_repo.local_team import LocalTeam, repository_of
-from agentmem_cli.team.in_repo.repository import CodeRepository
+from agentmem_cli.team.in_repo.local_team import LocalTeam
+from agentmem_cli.team.in_repo.repository import CodeRepository, repository_of
+from agentmem_cli.team.in_repo.status import team_in_repo
 from agentmem_cli.team.propose import Base, Preview, Proposed
 from agentmem_cli.team.review import Proposal
 from agentmem_cli.team.status import Team
@@ -58,7 +59,9 @@ class Teams:
     # Joining and leaving
 
     def list(self) -> Sequence[Team]:
-        return status.teams(self._handle)
+        """Those that were joined, and the one in this project's repository."""
+        joined, local = status.joined_teams(self._handle), team_in_repo(self._handle)
+        return [*joined, local] if local else joined
 
     def create(self, name: str, url: str, *, install_from: str = "", email: str = "", handle: str = "") -> Team:
         """Start a team on an empty remote, with the user as its admin. Its CI installs agentmem from `install_from`."""

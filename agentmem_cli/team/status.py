@@ -9,7 +9,7 @@ from typing import Any
 
 from agentmem_cli.errors import AgentmemError
 from agentmem_cli.index.handle import WorkspaceHandle
-from agentmem_cli.workspace import background, files, layout, merged, mirrors, roster, user
+from agentmem_cli.workspace import background, files, merged, roster, user
 from agentmem_cli.workspace.roster import ROSTER, Member, Roster
 from agentmem_cli.workspace.text import ago
 
@@ -32,6 +32,7 @@ class Team:
     age_seconds: int | None
     problem: str  # why the user sees nothing, or why the last sync failed
     in_repo: bool = False  # It lives in the project's repository, which `url` names, and has no roster.
+    fix: str = ""  # for such a team, the command that mends its problem
 
     @property
     def summary(self) -> str:
@@ -43,18 +44,12 @@ class Team:
         return f"{text}. {self.problem}" if self.problem else text
 
 
-def teams(handle: WorkspaceHandle) -> list[Team]:
-    """Those that were joined, and the one in this project's repository."""
+def joined_teams(handle: WorkspaceHandle) -> list[Team]:
+    """Those with a repository of their own."""
     root, mirrored = handle.workspace.root, handle.current_mirrors()
     rosters = roster.read_all(root)[0]
     joined = [folder for folder in roster.folders(root) if folder.name not in mirrored]
-    found = [_team(folder, rosters.get(folder.name, Roster()), handle.user) for folder in joined]
-    return found + [_team_in_repo(mirror) for mirror in mirrored.values() if mirror.project == handle.project]
-
-
-def _team_in_repo(mirror: mirrors.Mirror) -> Team:
-    problem = "" if mirror.commit else f"Nothing is recalled until {layout.IN_REPO}/ is on the default branch."
-    return Team(mirror.name, mirror.team_id, mirror.project, mirrors.ROLE, [], "", None, problem, in_repo=True)
+    return [_team(folder, rosters.get(folder.name, Roster()), handle.user) for folder in joined]
 
 
 def clone_folders(root: Path) -> list[Path]:

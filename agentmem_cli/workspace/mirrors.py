@@ -60,7 +60,8 @@ def watched_files(workspace: Workspace, project: str) -> list[Path]:
     """For a cache of what is recalled: the project's mirror is current for as long as none of these changes."""
     seen = _seen_file(workspace, project)
     clones = files.read_state(seen).get("stamps", {})
-    return [seen, *(file for clone in clones for file in default_branch.ref_files(Path(clone)))]
+    configs = [Path(clone, "config") for clone in clones]  # It may name the default branch.
+    return [seen, *configs, *(file for clone in clones for file in default_branch.ref_files(Path(clone)))]
 
 
 def _clones(workspace: Workspace, seen: dict[str, Any], project: str, folder: Path | None) -> list[str]:

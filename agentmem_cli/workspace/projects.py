@@ -42,10 +42,14 @@ def project_of_repository(shared: Path) -> str:
     return (shared.parent if shared.name == ".git" else shared).as_posix()
 
 
+def config_of(shared: Path) -> str:
+    config = shared / "config"
+    return config.read_text(encoding="utf-8", errors="replace") if config.is_file() else ""
+
+
 def main_remote(shared: Path) -> Remote | None:
     """`origin`, else the first by name."""
-    config = shared / "config"
-    remotes = dict(_REMOTE.findall(config.read_text(encoding="utf-8", errors="replace"))) if config.is_file() else {}
+    remotes = dict(_REMOTE.findall(config_of(shared)))
     if not remotes:
         return None
     name = "origin" if "origin" in remotes else min(remotes)

@@ -179,6 +179,50 @@ def test_sync_learns_an_unusual_default_branch_and_says_when_the_remote_is_unrea
     assert ravi.shares(FRIDAYS) and FRIDAYS in ravi.read("AGENTS.md")
 
 
+def test_the_branch_of_ones_own_first_commit_is_the_default_with_or_without_a_remote(shop, git, tmp_path):
+    asha = shop.person("asha")
+    shutil.rmtree(asha.code / ".git")
+    asha.git("init", "-b", "first")
+    asha.commit()
+    asha.git("branch", "-m", "trunk")
+    asha("team", "create", "shop", "--in-repo")
+    asha.shares(BUN)
+    asha.commit()
+    asha.git("switch", "-c", "stranger")
+    asha.shares(FRIDAYS)
+    asha.commit()
+
+    def merged():
+        return [atom.text.strip() for atom in asha.memory.list(kinds="atom") if atom.team]
+
+    assert merged() == [BUN]
+    git(tmp_path, "init", "--bare", "-b", "master", "new.git")
+    asha.git("remote", "add", "origin", tmp_path / "new.git")
+    assert "git remote set-head origin BRANCH" in asha("sync").err
+    asha.git("push", "-u", "origin", "trunk", "stranger")
+    assert (merged(), asha("sync").code, asha.memory.teams.list()[0].problem) == ([BUN], 0, "")
+    asha.git("push", "origin", "stranger:trunk")
+    assert sorted(merged()) == [FRIDAYS, BUN]
+
+
+@pytest.mark.parametrize("fix", ["agentmem sync", "git config agentmem.defaultBranch BRANCH"])
+def test_an_unknown_default_branch_is_never_guessed_and_one_command_mends_it(shop, git, fix):
+    shop.asha.merged(BUN)
+    git(shop.remote, "branch", "-m", "main", "develop")
+    ravi = shop.ravi
+    ravi.git("remote", *(["set-head", "origin", "-d"] if fix == "agentmem sync" else ["remove", "origin"]))
+    assert ravi.rules() == [] and "default branch is not known" in ravi("status").out
+    [finding] = [finding for finding in ravi.memory.live.clients.doctor() if finding.check.startswith("team")]
+    assert (finding.status, finding.fix) == ("warning", fix) and fix in ravi.memory.teams.list()[0].summary
+    if fix == "agentmem sync":
+        ravi("sync")
+    else:
+        refused = ravi("sync")
+        assert (refused.code, refused.out, fix in refused.err) == (1, "", True)
+        ravi.git(*fix.replace("BRANCH", "develop").split()[1:])
+    assert (ravi.rules(), ravi.memory.teams.list()[0].problem) == ([BUN], "")
+
+
 def test_settings_links_and_rosters_in_the_folder_do_nothing(shop, tmp_path):
     asha = shop.asha
     (tmp_path / "secret.md").write_text("A local secret.")

@@ -7,7 +7,8 @@ from agentmem_cli.errors import ConflictError, DeniedError
 from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.team import effects, propose, remote, share, validation
 from agentmem_cli.team.in_repo import generated, settings, writing
-from agentmem_cli.team.in_repo.repository import SETTINGS, CodeRepository
+from agentmem_cli.team.in_repo.repository import SETTINGS, CodeRepository, repository_of
+from agentmem_cli.team.in_repo.status import team_in_repo
 from agentmem_cli.team.propose import Preview, Proposed, Target
 from agentmem_cli.team.sync import Synced
 from agentmem_cli.team.trees import Edits, Tree
@@ -73,9 +74,13 @@ class LocalTeam:
             self.repository.fetch_default_branch()
         except remote.RemoteError as error:
             return Synced(self.name, error=str(error))
+        team = team_in_repo(self.handle)
+        notes = [team.problem] if team and team.problem else []
+        if notes and not self.repository.default_commit():
+            return Synced(self.name, error=notes[0])
         viewer = self.handle.actor().viewer
         changes = effects.between(before, self._merged(), effects.for_reader(viewer, viewer))
-        return Synced(self.name, [change for change in changes if change.kind != "file"])
+        return Synced(self.name, [change for change in changes if change.kind != "file"], notes)
 
     def _merged(self) -> Tree:
         commit = self.repository.default_commit()
@@ -131,13 +136,6 @@ class LocalTeam:
         for path, file in self.repository.tree(self.name, fork).edits_to(merged).items():
             if (path in edits or path in by_id) and file != before.files.get(path):
                 raise ConflictError(f"the default branch has changed {IN_REPO}/{path}: merge it into this one first")
-
-
-def repository_of(handle: WorkspaceHandle) -> CodeRepository | None:
-    """The work tree that the user is in, if it is one of their project's."""
-    if handle.folder and handle.project and handle.workspace.project_at(handle.folder) == handle.project:
-        return CodeRepository.holding(handle.folder)
-    return None
 
 
 def _in_work_tree(edits: Edits) -> Edits:

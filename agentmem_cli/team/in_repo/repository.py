@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agentmem_cli.errors import AgentmemError
+from agentmem_cli.index.handle import WorkspaceHandle
 from agentmem_cli.team import remote
 from agentmem_cli.team.trees import File, Tree, TreeReader
 from agentmem_cli.workspace import default_branch, projects, walking
@@ -40,6 +41,15 @@ class CodeRepository:
         commits = map(self.history.resolve, default_branch.candidate_refs(self.git_folder))
         return next(filter(None, commits), "")
 
+    def default_name(self) -> str:
+        """The default branch's name, or "" if it is not known."""
+        for ref in default_branch.candidate_refs(self.git_folder):
+            if self.history.resolve(ref):
+                full_name = self.git("rev-parse", "--symbolic-full-name", ref)
+                origin = projects.main_remote(self.git_folder)
+                return full_name.removeprefix(f"refs/remotes/{origin.name}/" if origin else "refs/heads/")
+        return ""
+
     def fetch_default_branch(self) -> None:
         """No other branch is fetched, since that would defeat the user's next `git push --force-with-lease`."""
         origin = projects.main_remote(self.git_folder)
@@ -47,12 +57,17 @@ class CodeRepository:
             return
         listing = remote.call(self.top, origin.url, "ls_remote", "--symref", "--", origin.name, "HEAD")
         head = re.match(r"ref: refs/heads/(\S+)", listing)
-        if head is None:
-            raise remote.RemoteError(f"{remote.without_credentials(origin.url)} has no default branch")
-        tracking = f"refs/remotes/{origin.name}/{head[1]}"
+        branch = head[1] if head else self.default_name()  # A bare remote's HEAD may be a branch that nobody pushed.
+        if not branch:
+            command = default_branch.command_to_name(self.git_folder)
+            raise remote.RemoteError(
+                f"{remote.without_credentials(origin.url)} names no default branch: push it, and run `{command}`"
+            )
+        tracking = f"refs/remotes/{origin.name}/{branch}"
         options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-        remote.call(self.top, origin.url, "fetch", *options, "--", origin.name, f"+refs/heads/{head[1]}:{tracking}")
-        self.git("symbolic-ref", f"refs/remotes/{origin.name}/HEAD", tracking)
+        remote.call(self.top, origin.url, "fetch", *options, "--", origin.name, f"+refs/heads/{branch}:{tracking}")
+        if head:
+            self.git("symbolic-ref", f"refs/remotes/{origin.name}/HEAD", tracking)
 
     def tree(self, name: str, revision: str = "") -> Tree:
         """The team's folder at a revision, or else in the work tree."""
@@ -86,3 +101,10 @@ class CodeRepository:
         if not target.is_relative_to(self.top) or ".git" in target.relative_to(self.top).parts:
             raise AgentmemError(f"{path} is a link that leads out of the work tree, so agentmem will not write there")
         return target.relative_to(self.top).as_posix()
+
+
+def repository_of(handle: WorkspaceHandle) -> CodeRepository | None:
+    """The work tree that the user is in, if it is one of their project's."""
+    if handle.folder and handle.project and handle.workspace.project_at(handle.folder) == handle.project:
+        return CodeRepository.holding(handle.folder)
+    return None
