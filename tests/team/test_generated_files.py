@@ -80,6 +80,23 @@ def test_uncommitted_work_stays_and_an_edit_inside_the_block_is_never_written_ov
     assert asha("check", "--fix").code == 0 and "Typed by hand" not in asha.read("AGENTS.md")
 
 
+def test_a_committed_line_by_hand_is_quoted_before_it_is_dropped(shop):
+    asha = shop.asha
+    rule = asha.shares(BUN)
+    asha.write({".agentmem/skills/replay/SKILL.md": SKILL})
+    asha("check", "--fix")
+    copy = ".agents/skills/replay/SKILL.md"
+    edited = asha.read("AGENTS.md").replace(f"- {BUN}", f"- {BUN}\n- Typed by hand.")
+    asha.commit({"AGENTS.md": edited, copy: asha.read(copy) + "Wear gloves.\n"})
+    number = edited.split("\n").index("- Typed by hand.") + 1
+    new = asha.memory.remember(FRIDAYS).id
+    for command in (("share", new, "--dry-run"), ("unshare", rule, "--dry-run"), ("check", "--fix")):
+        said = asha(*command).err
+        assert f"AGENTS.md:{number}: - Typed by hand." in said and "outside the marked block" in said
+        assert "Wear gloves." in said and BUN not in said
+    assert "drops" not in asha("share", new, "--yes").err
+
+
 def test_an_uncommitted_edit_of_a_rules_file_survives_unshare_and_overwrite(shop):
     asha = shop.asha
     rule = asha.merged(BUN)

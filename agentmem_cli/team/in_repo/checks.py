@@ -1,5 +1,6 @@
 """`check` in a code repository that has a team, and `check --fix`."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,6 +11,8 @@ from agentmem_cli.team.in_repo import generated, touched, writing
 from agentmem_cli.team.in_repo.repository import CodeRepository
 from agentmem_cli.team.trees import Tree, repo_path
 from agentmem_cli.workspace.layout import IN_REPO
+
+log = logging.getLogger("agentmem")
 
 _NAME = "team"
 
@@ -55,7 +58,10 @@ def _of_generated(repository: CodeRepository, tree: Tree, revision: str) -> Iter
 
 def fix(repository: CodeRepository) -> list[str]:
     """Make the generated files match the team's folder, and return the paths that changed."""
-    edits = generated.update_of_sound(repository, repository.tree(_NAME)).edits
+    tree = repository.tree(_NAME)
+    edits = generated.update_of_sound(repository, tree).edits
     writing.require_writable(repository, edits)
+    for warning in generated.dropped_lines(repository, tree, edits):
+        log.warning("%s", warning)
     writing.write(repository, edits)
     return sorted(edits)

@@ -1,6 +1,7 @@
 """The files that are made from the team's folder: the block in AGENTS.md, skills, and path-scoped rules."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -14,9 +15,11 @@ from agentmem_cli.team.trees import Edits, File, Tree, is_markdown, repo_path
 from agentmem_cli.workspace import layout
 from agentmem_cli.workspace.marked_blocks import TEAM_RULES
 from agentmem_cli.workspace.roster import ROSTER
+from agentmem_cli.workspace.text import decode_text, one_line, unix_lines
 
 INSTRUCTIONS = "AGENTS.md"
 SKILL_FOLDERS = (".agents/skills", ".claude/skills")
+_CONFLICT_MARKER = re.compile(r"[<>|]{7} |={7}$")
 _SKILL_NOTICE = f"This folder is made from {layout.IN_REPO}/skills: change the skill there.\n".encode()
 
 
@@ -48,6 +51,32 @@ def update_of_sound(repository: CodeRepository, tree: Tree) -> Update:
     if problems := errors(for_report(validation.of_files(tree, tree.files))):
         raise AgentmemError(f"nothing was written: {layout.IN_REPO}/{problems[0]}")
     return update(repository, tree)
+
+
+def dropped_lines(repository: CodeRepository, tree: Tree, edits: Edits) -> list[str]:
+    """A warning for each generated file that would lose lines which `tree`, the folder as it is, does not make."""
+    warnings = []
+    for path, expected in update(repository, tree).edits.items():
+        if path not in edits or not (repository.top / path).is_file():
+            continue
+        known = {line.strip() for file in (expected, edits[path]) for line in _lines(file)}
+        dropped = [
+            f"  {path}:{number}: {one_line(line, 200)}"
+            for number, line in enumerate(_lines(File.at(repository.top / path)), 1)
+            if line.strip() and line.strip() not in known and not _CONFLICT_MARKER.match(line)
+        ]
+        if not dropped:
+            continue
+        place = f"in {layout.IN_REPO}/"
+        if path == repository.followed(INSTRUCTIONS):
+            place = f"outside the marked block, or {place} by `agentmem remember` and `agentmem share`"
+        head = f"This drops what {layout.IN_REPO}/ does not say from {path}. A line written by hand belongs {place}:"
+        warnings.append("\n".join([head, *dropped]))
+    return warnings
+
+
+def _lines(file: File | None) -> list[str]:
+    return unix_lines(decode_text(file.data)).split("\n") if file and not file.is_binary else []
 
 
 def _update_block(result: Update, repository: CodeRepository, tree: Tree, revision: str) -> None:

@@ -114,6 +114,7 @@ class LocalTeam:
         edits = _in_work_tree(preview.edits) | update.edits
         writing.require_writable(self.repository, edits)
         notes = [f"{path} was not written by agentmem, and is left as it is." for path in update.left_alone]
+        notes += generated.dropped_lines(self.repository, target.tree, update.edits)
         if ignored := self.repository.ignored(path for path, file in edits.items() if file):
             notes.append(f"Git ignores {', '.join(sorted(ignored))}: teammates get that only after `git add --force`.")
         return replace(
