@@ -5,11 +5,12 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from agentmem_cli import clients
 from agentmem_cli.capture import includes
-from agentmem_cli.workspace import layout, limits, walking
+from agentmem_cli.workspace import layout, limits, scan, walking
 from agentmem_cli.workspace.git import Git, GitError
 from agentmem_cli.workspace.text import well_formed
 
@@ -18,7 +19,9 @@ DOCS_FOLDERS = ("docs", "doc")
 
 # Beside those that the clients name themselves.
 _OTHER_INSTRUCTIONS = ("AGENTS.override.md", ".clinerules", ".windsurfrules", ".windsurf/rules")
-_OTHERS_CODE = re.compile(r"(?:^|/)(?:vendor|third_party|node_modules|testdata|fixtures|\.agentmem)/")
+_OTHERS_CODE = {"vendor", "third_party", "testdata", "fixtures"}
+_NEVER_LISTED = {"node_modules", layout.IN_REPO}
+_SETTINGS_AS_TEXT = re.compile(r"(?i)(?:.*requirements.*|constraints|cmakelists|robots)\.txt")
 _BOILERPLATE = re.compile(r"(?i)(?:change-?log|changes|history|news|licen[cs]es?|code[-_]of[-_]conduct|authors)\.\w+")
 _OTHER_FORMATS = (".pdf", ".docx", ".html", ".htm")
 _COPY_MARKERS = (".agentmem-export", layout.TEAM_SKILL_MARKER)  # in a skill's folder that was made from memory
@@ -34,17 +37,20 @@ class Found:
 
 
 def find(checkout: Path) -> Found:
-    listed = _listed(checkout)
+    left_out = defaultdict(list)
+    everything = _listed(checkout)
+    listed = [path for path in everything if not _is_others_code(path)]
     instructions = [path for path in listed if is_instruction(path)]
     readable = [checkout / path for path in instructions if (checkout / path).resolve().is_relative_to(checkout)]
     included = includes.follow(readable, checkout)
-    left_out = defaultdict(list)
     for file, reason in included.left_out.items():
         left_out[reason].append(_name(file, checkout))
 
     files: dict[str, None] = {}
     named = [*instructions, *(_name(file, checkout) for file in included.files)]
-    for path in dict.fromkeys([*named, *filter(_is_documentation, listed)]):
+    # The top docs folder comes first, so that the limit is not spent on the READMEs of packages.
+    documentation = sorted(filter(_is_documentation, listed), key=_is_in_a_package)
+    for path in dict.fromkeys([*named, *documentation]):
         target = _name((checkout / path).resolve(), checkout)  # CLAUDE.md is often a link to AGENTS.md
         reason = _why_not(checkout, path, target, is_named=path in named)
         if not reason and len(files) >= MOST_DOCUMENTS:
@@ -53,6 +59,14 @@ def find(checkout: Path) -> Found:
             left_out[reason].append(path)
         else:
             files[target] = None
+    accounted_for = {*files, *named}
+    for path in everything:
+        if path in accounted_for or not scan.is_markdown(path):
+            continue
+        if _is_others_code(path):
+            left_out["in a folder of others' code or of test data"].append(path)
+        elif not _is_documentation(path):
+            left_out["markdown that is no README, and is outside docs/"].append(path)
     return Found(list(files), dict(left_out), _watched(checkout, [*named, *left_out[includes.MISSING]]))
 
 
@@ -91,21 +105,30 @@ def _listed(checkout: Path) -> list[str]:
     endings = (*includes.TEXT_SUFFIXES, *_OTHER_FORMATS, "rules", "readme")
     paths = {path for path in os.fsdecode(listing).split("\0") if path.lower().endswith(endings)}
     paths.update(_instruction_places())  # git ignores CLAUDE.local.md, and its client reads it all the same
-    wanted = [path for path in paths if is_instruction(path) or _is_documentation(path)]
-    wanted = [path for path in wanted if os.path.isfile(checkout / path) and not _OTHERS_CODE.search(path)]
+    wanted = [path for path in paths if _NEVER_LISTED.isdisjoint(path.split("/")) and os.path.isfile(checkout / path)]
     return sorted(wanted, key=lambda path: (path.count("/"), path))
+
+
+def _is_others_code(path: str) -> bool:
+    """Inside a docs folder, `vendor` is a subject that the project writes about."""
+    above_docs = takewhile(lambda folder: folder.lower() not in DOCS_FOLDERS, path.split("/")[:-1])
+    return not _OTHERS_CODE.isdisjoint(above_docs)
 
 
 def _is_documentation(path: str) -> bool:
     file = PurePosixPath(path.lower())
     if file.stem == "readme" and "/" not in path:
         return True
-    if file.suffix not in (*includes.TEXT_SUFFIXES, *_OTHER_FORMATS) or file.suffix == ".txt":
-        return False
-    if file.parts[0] in DOCS_FOLDERS:
+    if file.suffix not in (*includes.TEXT_SUFFIXES, *_OTHER_FORMATS):
+        return file.name == "readme"
+    if file.stem == "readme" or any(folder in DOCS_FOLDERS for folder in file.parts[:-1]):
         return True
     is_usual_place = "/" not in path or path.startswith(tuple(f"{folder}/" for folder in _skill_folders()))
-    return file.suffix not in _OTHER_FORMATS and (is_usual_place or path == ".github/CONTRIBUTING.md")
+    return file.suffix not in (".txt", *_OTHER_FORMATS) and (is_usual_place or path == ".github/CONTRIBUTING.md")
+
+
+def _is_in_a_package(path: str) -> bool:
+    return "/" in path and not path.startswith(tuple(f"{place}/" for place in _places()))
 
 
 def _why_not(checkout: Path, path: str, target: str, is_named: bool) -> str:
@@ -120,6 +143,8 @@ def _why_not(checkout: Path, path: str, target: str, is_named: bool) -> str:
         return "in a format for `agentmem wiki add`"
     if _BOILERPLATE.fullmatch(file.name) and not is_named:
         return "a licence, a change log or the like"
+    if _SETTINGS_AS_TEXT.fullmatch(file.name) and not is_named:
+        return "a tool's settings"
     if file.stat().st_size > limits.FILE_BYTES:
         return f"larger than {limits.FILE_BYTES // limits.MIB} MiB"
     folders = PurePosixPath(path).parents if "skills/" in path else ()

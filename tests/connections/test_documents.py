@@ -43,15 +43,27 @@ def test_each_kind_of_file_is_found_and_nothing_else(shop, git):
     wanted += [".claude/rules/api/v2/paging.md", "web/.cursor/rules/ts.mdc", ".cursorrules", "doc/deep/er.mdx"]
     wanted += [".github/copilot-instructions.md", ".github/instructions/go.instructions.md"]
     wanted += [".claude/skills/ship/SKILL.md", "team/style.txt", "team/more.md"]
-    others = ["src/notes.md", "CHANGELOG.md", "vendor/x/AGENTS.md", "docs/_build/page.md", ".agentmem/memory/a.md"]
+    wanted += ["docs/a.txt", "docs/vendor/stripe.md", "pkg/a/README.md", "pkg/a/docs/x.md"]
+    others = [
+        "docs/requirements.txt",
+        "vendor/x/docs/y.md",
+        "src/notes.md",
+        "CHANGELOG.md",
+        "vendor/x/AGENTS.md",
+        "docs/_build/page.md",
+        ".agentmem/memory/a.md",
+    ]
     others += [".claude/skills/ours/SKILL.md", ".claude/skills/ours/.agentmem-export", "team/in-code.md"]
     for name in wanted + others:
         save(shop / name, f"The willow of {name}.")
     save(shop / "CLAUDE.md", "The willow. See @team/style.txt, ask @asha, and not `@team/in-code.md`.")
     save(shop / "team/style.txt", "The willow.\n@more.md\n@../CLAUDE.md")
     save(shop / ".gitignore", "CLAUDE.local.md\n_build/\n")
-    git(shop, "add", "api", "web", "vendor", "src", ".agentmem")
+    git(shop, "add", "api", "web", "vendor", "src", "pkg", ".agentmem")
     assert sorted(paths("willow", limit=50)) == sorted(str(shop / name) for name in wanted)
+    counted = {path for paths in project_documents.find(shop).left_out.values() for path in paths}
+    assert counted >= {"docs/requirements.txt", "vendor/x/docs/y.md", "vendor/x/AGENTS.md", "src/notes.md"}
+    assert counted.isdisjoint(wanted)
 
 
 def test_what_is_left_out_is_counted_with_the_reason(shop, cli, tmp_path, monkeypatch):
