@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from agentmem_cli.errors import UsageError
 from agentmem_cli.team.trees import EXECUTABLE, PLAIN, File
-from agentmem_cli.workspace import assets, kinds, layout, limits, walking, yamledit
+from agentmem_cli.workspace import assets, kinds, layout, limits, roster, walking, yamledit
 from agentmem_cli.workspace.git import Git
 from agentmem_cli.workspace.redaction import find_secrets
 from agentmem_cli.workspace.root import Workspace
@@ -48,6 +48,8 @@ def listing(root: Path) -> Listing:
     """All that could go, conversations included."""
     sessions = [SESSIONS + path for path in walking.list_files(root / SESSIONS) if path.endswith(".md")]
     found = Listing()
+    if in_teams := roster.files_of_no_team(root):
+        found.left_out[f"under {layout.TEAMS}/, which is kept for agentmem's teams"] = in_teams
     for path in sorted({*_not_ignored(root), *sessions}):
         file = root / path
         if path.endswith("/"):

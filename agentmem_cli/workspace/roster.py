@@ -1,10 +1,11 @@
 """A team's team.yaml: who is in it, and in which role."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentmem_cli.errors import BrokenFileError
-from agentmem_cli.workspace import layout, merged, yamltext
+from agentmem_cli.workspace import layout, merged, walking, yamltext
 from agentmem_cli.workspace.config import check_format
 from agentmem_cli.workspace.user import parse_settings, read_settings
 
@@ -88,4 +89,16 @@ def read_all(root: Path) -> tuple[dict[str, Roster], list[str]]:
 
 def folders(root: Path) -> list[Path]:
     """The folder of each of a workspace's teams."""
-    return sorted(folder for folder in (root / layout.TEAMS).glob("[!.]*") if folder.is_dir())
+    return sorted(folder for folder in (root / layout.TEAMS).glob("[!.]*") if _is_a_teams(root, folder))
+
+
+def files_of_no_team(root: Path) -> list[str]:
+    """An adopted vault may have a `teams/` of its own. These are its files, by their paths in the workspace."""
+    teams = {folder.name for folder in folders(root)}
+    paths = walking.list_files(root / layout.TEAMS, skip=lambda folder: folder in teams or walking.is_clutter(folder))
+    return sorted(f"{layout.TEAMS}/{path}" for path in paths if "/." not in f"/{path}")
+
+
+def _is_a_teams(root: Path, folder: Path) -> bool:
+    marks = (folder / ROSTER, folder / ".git", root / merged.mirror_manifest(folder.name))
+    return folder.is_dir() and any(map(os.path.lexists, marks))

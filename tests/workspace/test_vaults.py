@@ -60,6 +60,24 @@ def test_what_is_left_out_is_counted_with_the_reason(cli, tmp_path, monkeypatch)
     assert cli("status", "--json", "--user", "ravi").json["left_out"] == {}
 
 
+def test_a_vaults_own_teams_and_templates_are_counted_and_make_no_team(memory, write, cli, git, tmp_path):
+    for path in ("teams/infra/x.md", "teams/overview.md", "templates/meeting.md", "teams/shop/notes/a.md"):
+        write(path, "Text.")
+    write("teams/shop/team.yaml", "members: [ravi]\n")
+    status = cli("status", "--json").json
+    assert [team["name"] for team in status["teams"]] == ["shop"]
+    assert sorted(status["left_out"].values()) == [["teams/infra/x.md"], ["templates/meeting.md"]]
+    git(tmp_path, "init", "--bare", "backup.git")
+    not_sent = memory.backup.plan(str(tmp_path / "backup.git")).left_out
+    assert list(not_sent.values()) == [["teams/infra/x.md", "teams/overview.md"]]
+
+
+def test_another_users_atom_is_not_even_counted(memory, write):
+    write("plan.md", "---\nkind: atom\nowner: bob\n---\nThe cumin launch is in June.\n")
+    assert (memory.search("cumin"), memory.left_out()) == ([], {})
+    assert [atom.path for atom in Memory.open(user="bob").list()] == ["plan.md"]
+
+
 def test_a_linked_memory_folder_is_named_as_the_cause(cli, memory, tmp_path):
     elsewhere = save(tmp_path / "vault/memory/2026-02-03.md", "The egret job runs hourly.").parent
     (tmp_path / "ws").mkdir()
