@@ -133,10 +133,8 @@ def test_hermes_gets_its_snapshot_back_after_a_compaction(hermes, memory, projec
     assert ran == [*commands, "echo full", "echo after"]
 
 
-@pytest.fixture
-def gateway(openclaw, run_client, home, cli):
-    """Run a command against a connected OpenClaw's gateway, which ends with the test's namespace."""
-    assert cli("connect", "openclaw").code == 0
+def start_gateway(run_client, home):
+    """Gives a way to run commands against it. It is no fixture, since those are also set up outside the namespace."""
     token = {"OPENCLAW_GATEWAY_TOKEN": "dummy-token"}
     arguments = ("openclaw", ["gateway", "run", "--allow-unconfigured", "--bind", "loopback"], home, token, 800)
     threading.Thread(target=run_client, args=arguments, daemon=True).start()
@@ -147,7 +145,9 @@ def gateway(openclaw, run_client, home, cli):
     pytest.fail("the gateway did not start")
 
 
-def test_openclaws_gateway_gives_nothing_twice_and_flushes_at_a_reset(gateway, home, model):
+def test_openclaws_gateway_gives_nothing_twice_and_flushes_at_a_reset(openclaw, run_client, home, cli, model):
+    assert cli("connect", "openclaw").code == 0
+    gateway = start_gateway(run_client, home)
     crowd_the_start(memory := Memory.open(home / ".openclaw/workspace"))
     model.script = [Reply("They are accepted."), Reply(tool="exec", input={"command": COMMAND})]
     for prompt in ("What do duplicate refunds get?", TASK):
