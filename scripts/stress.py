@@ -17,6 +17,7 @@ from agentmem_cli import Memory
 
 WORKERS = 8
 LONGEST_RUN = 1800  # seconds
+RECOVERED = "an operation was interrupted, and what it had written is rolled back"  # the right thing after a kill
 
 
 def work(folder, name, seed):
@@ -74,7 +75,8 @@ def stress(folder, kills, seed):
             for worker in workers:
                 worker.kill()
                 worker.wait()
-    faults += [f"a worker said: {line}" for line in (folder / "errors").read_text().splitlines()[-30:]]
+    said = [line for line in (folder / "errors").read_text().splitlines() if line != RECOVERED]
+    faults += [f"a worker said: {line}" for line in said[-30:]]
     return len(_marks(folder)), faults + _audit(folder)
 
 
