@@ -39,7 +39,7 @@ class Action:
         self.removed: list[str] = []  # folders that it deletes or moves whole; `*` and `?` are not expanded
         for command in self.steps:
             self._add_files_of(command, here)
-        self.changed = [file for file in dict.fromkeys(self.changed) if not file.startswith("/dev/")]
+        self.changed = [file for file in dict.fromkeys(self.changed) if not _is_device(file)]
         self.read = list(dict.fromkeys(self.read))[:MOST_READ]
 
     def _add_files_of(self, command: shell.Command, start: str) -> None:
@@ -165,3 +165,7 @@ def _absolute(folder: str, paths: Iterable[str]) -> list[str]:
 
 def _is_in(path: str, folder: str) -> bool:
     return path.startswith(os.path.join(folder, ""))
+
+
+def _is_device(file: str) -> bool:
+    return file.startswith("/dev/") and not file.startswith("/dev/shm/")  # that one holds ordinary files

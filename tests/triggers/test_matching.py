@@ -130,6 +130,7 @@ def test_no_text_breaks_the_reader_or_a_pattern():
         ("echo x >> a.txt 2>/dev/null", ["a.txt"]),
         ("cd db && sed -i 's/a/b/' one.sql", ["db/one.sql"]),
         ("sed -n 1,5p one.sql 2>&1", []),
+        ("make > /dev/shm/shop/log 2> /dev/stderr", ["/dev/shm/shop/log"]),
         ("cp a b; rm -f c; git mv d e | tee f", ["b", "c", "d", "e", "f"]),
     ],
 )
