@@ -29,6 +29,11 @@ CLIENTS_VARIABLES = (
 MODEL_CACHE = os.environ.get("HF_HOME", str(CHECKOUT / ".venv/huggingface"))
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests often wait for a disk or a server."""
+    return (os.cpu_count() or 1) + 1
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):
