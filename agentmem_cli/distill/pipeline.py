@@ -63,9 +63,11 @@ def run_in_background(handle: WorkspaceHandle, extractor: str | None, has_ended:
     """Distill until nothing is pending. If another process is at it, ask that one to look again instead."""
     wanted = schedule.request_file(handle.actor())
     wanted.touch()
+    pause = 0.0
     with suppress(BusyError):
         for _ in range(MOST_RUNS):
-            with locked(wanted.with_suffix(".lock"), timeout=0):
+            with locked(schedule.lock_file(wanted), timeout=0):
+                time.sleep(pause)
                 wanted.unlink(missing_ok=True)
                 report = run_unattended(handle, extractor, has_ended)
                 refresh.build(handle.index, None, False, None)  # so that the next prompt finds the index warm
@@ -74,8 +76,7 @@ def run_in_background(handle: WorkspaceHandle, extractor: str | None, has_ended:
             # What a model left pending met a failure or a cap, and another run would defeat the cap.
             if report.pending or not (report.sources or wanted.exists()):
                 return
-            if wanted.exists():
-                time.sleep(schedule.PAUSE_SECONDS)
+            pause = schedule.PAUSE_SECONDS if wanted.exists() else 0
         if wanted.exists():  # whoever asked is counting on this process, which has had its runs
             background.start(handle.actor(), "distill", "--background")
 

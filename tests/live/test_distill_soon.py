@@ -1,5 +1,7 @@
 import os
 
+from agentmem_cli.distill import pipeline, schedule
+from agentmem_cli.distill.report import Report
 from agentmem_cli.workspace import background
 
 
@@ -16,3 +18,17 @@ def test_a_burst_of_requests_starts_one_process_until_it_has_run_or_is_overdue(m
     os.utime(request, (0, 0))
     memory.live.distill_soon()
     assert len(started) == 3
+
+
+def test_a_request_during_a_run_starts_no_second_process_and_is_not_lost(memory, monkeypatch):
+    started, runs = [], []
+    monkeypatch.setattr(background, "start", lambda _, *command: started.append(command) or True)
+    monkeypatch.setattr(schedule, "PAUSE_SECONDS", 0)
+
+    def run(*_):
+        runs.append(memory.live.distill_soon() if not runs else None)
+        return Report()
+
+    monkeypatch.setattr(pipeline, "run_unattended", run)
+    memory.distill_in_background()
+    assert (started, len(runs)) == ([], 2)
