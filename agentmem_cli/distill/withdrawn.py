@@ -41,8 +41,9 @@ def _since_redacted(view: View, source: Source) -> Iterator[Asset]:
     redacted = {source.cite(turn) for turn in source.new_turns if "[redacted " in turn.message.text}
     if source.asset.kind != "session" or not redacted:
         return
+    stored = one_line(source.asset.text)
     for atom in view.citing(source.asset.path):
-        if atom.sources[0] in redacted and one_line(atom.evidence) not in one_line(source.asset.text):
+        if atom.sources[0] in redacted and one_line(atom.evidence) not in stored:
             yield atom
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from agentmem_cli.errors import DeniedError, UsageError
 from agentmem_cli.workspace import limits
@@ -61,12 +62,13 @@ def storable_among(texts: Iterable[str]) -> Callable[[str], str]:
     """`storable` for the fields of one entry. A secret that any of them gives away is removed from all."""
     from agentmem_cli.workspace import redaction
 
+    storable_once = cache(storable)  # looking for secrets is slow
     with redaction.collecting() as secrets:
         for text in texts:
-            storable(text)
+            storable_once(text)
 
     def clean(text: str) -> str:
-        cleaned = storable(text)
+        cleaned = storable_once(text)
         return redaction.replaced(cleaned, redaction.find_repeats(cleaned, secrets))
 
     return clean

@@ -97,9 +97,9 @@ def missing_literals(text: str, words: list[str]) -> set[str]:
     """The commands, paths and numbers in the text that none of `words` holds."""
     said = _plain(" ".join(words))
     missing = {span for span in CODE.findall(text) if _plain(span) not in said}
-    terms = set(analysis.terms(said))
     for command in commands_in(CODE.sub(" ; ", text)):
-        if not terms.issuperset(analysis.terms(command.partition(" ")[2])):  # "git push" is fair for "push"
+        verbs = set(analysis.terms(command.partition(" ")[2]))  # "git push" is fair for "push"
+        if not verbs.issubset(analysis.terms(said)):
             missing.add(command)
     tokens = set(analysis.tokens(said))
     known = tokens | {part for token in tokens for part in re.findall(r"\d++(?:\.\d++)*+|[^/:=@]++", token)}
